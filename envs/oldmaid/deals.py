@@ -1,0 +1,104 @@
+"""How a round starts: a deal code, or chosen hands."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from oldmaid.engine.records import NONE, Array
+from oldmaid.errors import InputError, brief, unknown
+from oldmaid.game import Game
+from oldmaid.limits import MAX_SEATS, MAX_SEED, MIN_SEATS
+from oldmaid.rule_sets import OWN_LETTER, RULE_SETS
+
+RULES_BY_LETTER = {rule_set.letter: name for name, rule_set in RULE_SETS.items()}
+_CODE = re.compile(r"([A-Z])([0-9A-Z])([0-9A-Z])([0-9]{7,40})")
+
+
+class DealCode(NamedTuple):
+    letter: str
+    seats: int
+    first: int
+    seed: int
+
+    def __str__(self) -> str:
+        digits = np.base_repr(self.seats, 36) + np.base_repr(self.first, 36)
+        return f"{self.letter}{digits}{self.seed:07d}"
+
+    @classmethod
+    def parse(cls, text: object) -> "DealCode":
+        found = _CODE.fullmatch(text.strip().upper()) if isinstance(text, str) else None
+        if not found:
+            raise InputError(
+                f"{brief(text)} is not a deal code: that is a rule set's letter, the seats, "
+                "the first seat and a seed of at least seven digits, as in J401739204"
+            )
+        code = cls(found[1], int(found[2], 36), int(found[3], 36), int(found[4]))
+        if code.letter not in (letters := [*RULES_BY_LETTER, OWN_LETTER]):
+            raise unknown(f"rule set in deal code {found[0]}:", code.letter, letters)
+        if not MIN_SEATS <= code.seats <= MAX_SEATS:
+            fault = f"has a seat count of {code.seats}, not {MIN_SEATS} to {MAX_SEATS}"
+        elif code.first >= code.seats:
+            fault = f"starts at seat {code.first}, but its seats are 0 to {code.seats - 1}"
+        elif code.seed > MAX_SEED:
+            fault = "has a seed of 2^63 or more"
+        else:
+            return code
+        raise InputError(f"deal code {found[0]} {fault}")
+
+    @classmethod
+    def for_game(cls, text: object, game: Game) -> "DealCode":
+        code = cls.parse(text)
+        if (code.letter, code.seats) != (game.letter, game.seats):
+            rules = RULES_BY_LETTER.get(code.letter, "a user's own rule set")
+            raise InputError(
+                f"deal code {code} is for {rules} at {code.seats} seats, "
+                f"but this table plays {game.rules.name} at {game.seats} seats"
+            )
+        return code
+
+
+def seat_name(seat: int) -> str:
+    return f"player_{seat}"
+
+
+def holders_of(hands: object, game: Game) -> Array:
+    """Who holds each card of the pack, given chosen hands. Cards in no hand count as discarded."""
+    pack = game.pack
+    holders = np.full(len(pack.cards), NONE, np.int8)
+    for seat, hand in enumerate(_by_seat(hands, game.seats)):
+        for name in hand:
+            copies = pack.copies(name)
+            free = [card for card in copies if holders[card] == NONE]
+            if not free:
+                face = pack.cards[copies[0]]
+                raise InputError(f"the hands hold {face} more often than the pack's {len(copies)}")
+            holders[free[0]] = seat
+        if game.rules.late_discard and len(hand) >= game.layout.slots:
+            most = game.layout.slots - 1
+            raise InputError(f"seat {seat} has {len(hand)} cards; a late discard allows {most}")
+
+    class_of = np.array(pack.class_of)
+    odd = np.flatnonzero(np.bincount(class_of[holders != NONE], minlength=len(pack.classes)) % 2)
+    if len(odd) != 1 or game.layout.odd_class not in (None, odd[0]):
+        due = "one card" if game.layout.odd_class is None else pack.classes[game.layout.odd_class]
+        left = ", ".join(pack.classes[index] for index in odd) or "nothing"
+        raise InputError(f"the hands must pair off to leave just {due}, but they leave {left}")
+    if game.layout.odd_class is None:
+        holders[np.flatnonzero((class_of == odd[0]) & (holders == NONE))[0]] = game.seats
+    return holders
+
+
+def _by_seat(hands: object, seats: int) -> Sequence[Sequence[object]]:
+    names = [seat_name(seat) for seat in range(seats)]
+    if isinstance(hands, Mapping):
+        by_name = {seat_name(key) if isinstance(key, int) else key: hands[key] for key in hands}
+        for key in by_name.keys() - names:
+            raise unknown("seat", key, names)
+        hands = [by_name[name] for name in names if name in by_name]
+    if not isinstance(hands, list | tuple) or not all(isinstance(h, list | tuple) for h in hands):
+        raise InputError(f"hands must be a list of card names for each seat, not {brief(hands)}")
+    if len(hands) != seats:
+        raise InputError(f"there are {len(hands)} hands for {seats} seats")
+    return hands

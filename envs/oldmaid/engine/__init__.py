@@ -1,0 +1,1 @@
+"""The rules of play, compiled. Python calls only the functions in `kernels`."""

@@ -1,0 +1,55 @@
+"""Counter-based random streams: any value is a pure function of a seed and a position.
+
+Deal codes depend on every constant here, so none may ever change.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from oldmaid.engine.compiler import compiled
+
+Word = Any  # uint64
+
+# Streams of a deal's seed. Seat s draws on SEAT + s.
+DEAL, FAN, NEXT_DEAL, POOL, SEAT = 0, 1, 2, 3, 16
+# Streams of a table's seed.
+MATCHES, FIRST_SEAT = 4, 5
+
+
+@compiled
+def mix(value: Word) -> Word:
+    """SplitMix64's output function (Steele, Lea and Flood, 2014)."""
+    value = np.uint64(value)
+    value = (value ^ (value >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    value = (value ^ (value >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return value ^ (value >> np.uint64(31))
+
+
+@compiled
+def word(key: Word, stream: int, counter: int) -> Word:
+    place = np.uint64((stream << 40) + counter + 1)
+    return mix(key + place * np.uint64(0x9E3779B97F4A7C15))
+
+
+@compiled
+def high_below(bits: Word, limit: int) -> int:
+    """A whole number under `limit`, from a word's upper half."""
+    return (np.int64(bits >> np.uint64(32)) * limit) >> 32  # type: ignore[return-value]
+
+
+@compiled
+def low_below(bits: Word, limit: int) -> int:
+    """A whole number under `limit`, from a word's lower half."""
+    return high_below(bits << np.uint64(32), limit)
+
+
+@compiled
+def fraction(bits: Word) -> float:
+    """A number strictly between 0 and 1. The half step keeps it off boundaries such as 3/4."""
+    return (np.int64(bits >> np.uint64(32)) + 0.5) / 2.0**32
+
+
+@compiled
+def as_seed(bits: Word) -> int:
+    return np.int64(bits >> np.uint64(1))  # type: ignore[return-value]

@@ -1,0 +1,34 @@
+"""The errors that a user's input can cause. Each message is one line that names the cause."""
+
+import difflib
+import numbers
+from collections.abc import Iterable
+
+
+class InputError(ValueError):
+    """An option, name, code, action or file that cannot be used."""
+
+
+class AgentError(InputError):
+    """An agent failed, or gave something other than a distribution over the legal actions."""
+
+
+def unknown(kind: str, name: object, choices: Iterable[str]) -> InputError:
+    names = list(choices)
+    near = difflib.get_close_matches(str(name), names, n=1)
+    hint = f" (did you mean {near[0]}?)" if near else ""
+    return InputError(f"unknown {kind} {brief(name)}{hint}; choose from {', '.join(names)}")
+
+
+def brief(value: object) -> str:
+    """A value as it appears in a message: quoted, on one line, and short."""
+    text = repr(value).replace("\n", " ")
+    return text if len(text) <= 100 else text[:97] + "..."
+
+
+def whole_number(name: str, value: object, least: int, most: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral):
+        raise InputError(f"{name} must be a whole number, not {brief(value)}")
+    if not least <= int(value) <= most:
+        raise InputError(f"{name} must be from {least:,} to {most:,}, not {int(value):,}")
+    return int(value)

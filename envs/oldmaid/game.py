@@ -1,0 +1,63 @@
+"""A game: the options, fixed to a number of seats, and turned into data for the engine."""
+
+import dataclasses
+import math
+
+import numpy as np
+
+from oldmaid import rule_sets
+from oldmaid.engine.records import GAME, NONE, REWARDS, Array
+from oldmaid.errors import whole_number
+from oldmaid.layout import Layout
+from oldmaid.limits import MAX_SEATS, MIN_SEATS
+from oldmaid.options import Options
+
+
+def seat_count(players: object) -> int:
+    return whole_number("the number of seats", players, MIN_SEATS, MAX_SEATS)
+
+
+class Game:
+    def __init__(self, options: Options, seats: int) -> None:
+        self.options, self.rules, self.seats = options, options.rules, seat_count(seats)
+        if options.first is not None:
+            whole_number("first", options.first, 0, self.seats - 1)
+        self.letter = rule_sets.letter(self.rules)
+        self.pack = self.rules.pack(self.seats)
+        # A hand holds one card of a class at most, except before a late discard: then it holds
+        # what it was dealt and one drawn card.
+        slots = len(self.pack.classes)
+        if self.rules.late_discard:
+            slots = max(slots, math.ceil(len(self.pack.cards) / self.seats) + 1)
+        plain = Layout(
+            self.seats, self.pack.classes, self.pack.class_sizes, slots, rules=self.rules.name
+        )
+        self.layouts = {False: plain, True: dataclasses.replace(plain, memory=True)}
+        self.layout = self.layouts[options.memory]
+
+    def record(self) -> Array:
+        """The engine's GAME record, but for who sits where."""
+        options, rules, pack = self.options, self.rules, self.pack
+        games = np.zeros(1, GAME)
+        game = games[0]
+        game["seats"], game["cards"] = self.seats, len(pack.cards)
+        game["classes"] = len(pack.classes)
+        game["max_draws"], game["match_rounds"] = options.max_draws, options.match_rounds
+        game["first"] = NONE if options.first is None else options.first
+        game["reward"] = REWARDS.index(options.reward)
+        game["give_first"] = rules.order == "give-first"
+        game["opens_with_offer"] = rules.opens == "offer"
+        game["late_discard"], game["sorted_fan"] = rules.late_discard, rules.fan == "sorted"
+        game["sweep_class"] = pack.class_of[pack.copies(rules.sweep)[0]] if rules.sweep else NONE
+        for name, part in self.layouts[True].parts.items():
+            game["offsets"][name] = part.start
+
+        class_cards = game["class_cards"].view(np.uint64)
+        for card, (name, pairing_class) in enumerate(zip(pack.cards, pack.class_of, strict=True)):
+            game["class_of"][card], game["face_of"][card] = pairing_class, pack.cards.index(name)
+            class_cards[pairing_class, card // 64] |= np.uint64(1 << card % 64)
+        odd_class = self.layout.odd_class
+        game["odd_class"] = NONE if odd_class is None else odd_class
+        if odd_class is not None:
+            game["old_maids"] = game["class_cards"][odd_class]
+        return games

@@ -1,0 +1,95 @@
+"""What the numbers in an observation and an action mean."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+
+from oldmaid.engine.habits import PHASE_FLAGS
+from oldmaid.errors import unknown, whole_number
+from oldmaid.pack import spelling
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The observations and actions of one kind of table. Equal layouts can share an agent."""
+
+    seats: int
+    classes: tuple[str, ...]
+    class_sizes: tuple[int, ...]
+    slots: int
+    memory: bool = False
+    rules: str = field(default="custom", compare=False)
+
+    @property
+    def actions(self) -> int:
+        return 1 + len(self.classes) + self.slots
+
+    @property
+    def size(self) -> int:
+        return len(self.high)
+
+    @property
+    def odd_class(self) -> int | None:
+        """The Old Maid's class, or None where a card is set aside and it is secret."""
+        return next((index for index, size in enumerate(self.class_sizes) if size % 2), None)
+
+    @cached_property
+    def parts(self) -> dict[str, slice]:
+        """Where each named part lies in an observation."""
+        parts, start = {}, 0
+        for name, highs in self._highs().items():
+            parts[name] = slice(start, start + len(highs))
+            start += len(highs)
+        return parts
+
+    @cached_property
+    def high(self) -> NDArray[np.float32]:
+        """Each entry's upper bound. Every lower bound is 0."""
+        return np.concatenate(list(self._highs().values()), dtype=np.float32)
+
+    def raise_action(self, name: str) -> int:
+        """The action that raises a card of this pairing class."""
+        for index, known in enumerate(self.classes):
+            if spelling(known) == spelling(str(name)):
+                return 1 + index
+        raise unknown("pairing class", name, self.classes)
+
+    def draw_action(self, slot: int) -> int:
+        """The action that draws the card in this slot, counted from 0."""
+        return 1 + len(self.classes) + whole_number("slot", slot, 0, self.slots - 1)
+
+    def observation_space(self) -> spaces.Dict:
+        return spaces.Dict(
+            observation=spaces.Box(np.zeros_like(self.high), self.high),
+            action_mask=spaces.Box(0, 1, (self.actions,), np.int8),
+        )
+
+    def action_space(self) -> spaces.Discrete[np.int64]:
+        return spaces.Discrete(self.actions)
+
+    def __str__(self) -> str:
+        sizes = f"{sum(self.class_sizes)} cards, {len(self.classes)} classes, {self.slots} slots"
+        return f"{self.rules} at {self.seats} seats ({sizes})"
+
+    def _highs(self) -> dict[str, list[int]]:
+        seats, sizes = self.seats, list(self.class_sizes)
+        highs = {
+            "phase": [1] * PHASE_FLAGS,
+            "old_maid": [1] * len(sizes),
+            "raised_slot": [1] * self.slots,
+            "hand": sizes,
+            "hand_sizes": [self.slots] * seats,
+            "giver": [1] * seats,
+            "drawer": [1] * seats,
+            "places": [seats] * seats,
+            "discards": [max(1, size // 2) for size in sizes],
+        }
+        remembered = {
+            "passed": sizes * (seats - 1),
+            "latest_offer": [1] * 2 * (seats - 1),
+            "tallies": [1] * 6 * (seats - 1),
+        }
+        return highs | remembered if self.memory else highs

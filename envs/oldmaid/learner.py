@@ -1,0 +1,57 @@
+"""Tables at which the caller has seat 0: what the Gymnasium and SB3 environments share."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from oldmaid import rendering
+from oldmaid.engine.records import Array
+from oldmaid.game import Game
+from oldmaid.options import Options
+from oldmaid.scene import scene_of
+from oldmaid.seating import Opponent, opponent_seats
+from oldmaid.tables import Observation, Report, Tables
+from oldmaid.view import View, decode
+
+LEARNER = 0
+
+
+class LearnerTables(Tables):
+    def __init__(
+        self,
+        count: int,
+        opponents: Sequence[Opponent] | None = None,
+        pool: Opponent | None = None,
+        players: int | None = None,
+        render_mode: str | None = None,
+        **options: Any,
+    ) -> None:
+        others = opponent_seats(opponents, pool, players)
+        self.render_mode = rendering.checked_mode(render_mode)
+        super().__init__(Game(Options(**options), len(others) + 1), [None, *others], count)
+        self._learners = np.full(self.count, LEARNER)
+
+    def learner_observations(self, rows: Array | None = None) -> Observation:
+        self.require_dealt()
+        return self.observe(LEARNER, self.rows if rows is None else rows, self.game.layout.memory)
+
+    def learner_report(self, rows: Array | None = None) -> Report:
+        rows = self.rows if rows is None else rows
+        return self.report(rows, self._learners[: len(rows)])
+
+    def masks(self) -> Array:
+        self.require_dealt()
+        return self.observe(LEARNER, self.rows, False)["action_mask"].view(np.bool_)
+
+    def view(self, row: int) -> View:
+        seen = self.learner_observations(self.rows[[row]])
+        return decode(self.game.layout, seen["observation"][0], seen["action_mask"][0])
+
+    def deal_codes(self) -> list[str]:
+        return [self.deal_code(row) for row in range(self.count)]
+
+    def render(self, row: int) -> Any:
+        """One table, as the learner sees it."""
+        names = [f"{name} ({seat})" for seat, name in enumerate(self.player_names(row))]
+        return rendering.render(scene_of(self, row, LEARNER, names), self.render_mode)

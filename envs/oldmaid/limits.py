@@ -1,0 +1,11 @@
+"""Sizes past which input is refused before anything is allocated."""
+
+MIN_SEATS = 2
+MAX_SEATS = 12
+MAX_TABLES = 2**22
+MAX_MATCH_ROUNDS = 10_000
+MAX_DRAWS = 10**9
+MAX_SEED = 2**63 - 1
+MAX_POOL = 4096
+MAX_CARDS = 128
+MAX_CLASSES = 64

@@ -1,0 +1,122 @@
+"""The native Stable-Baselines3 `VecEnv`. Importing this module loads torch."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import gymnasium
+import numpy as np
+from stable_baselines3.common import vec_env
+from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
+
+from oldmaid.engine.records import PASS, Array
+from oldmaid.errors import InputError
+from oldmaid.learner import LearnerTables
+from oldmaid.seating import Opponent
+from oldmaid.tables import Observation
+
+__all__ = ["VecEnv"]
+
+_ATTRIBUTES = ("render_mode", "layout", "observation_space", "action_space", "metadata")
+
+
+class VecEnv(vec_env.VecEnv):
+    """Many tables, with the learner in seat 0. A table that finishes is dealt again at once."""
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        opponents: Sequence[Opponent] | None = None,
+        *,
+        seed: int | None = None,
+        **options: Any,
+    ) -> None:
+        self._tables = LearnerTables(num_envs, opponents, **options)
+        self._tables.seed(seed)
+        self.layout = self._tables.game.layout
+        self.render_mode = self._tables.render_mode
+        self._masks: Array | None = None
+        spaces = self.layout.observation_space(), self.layout.action_space()
+        super().__init__(self._tables.count, *spaces)
+
+    def reset(self) -> Observation:
+        seeds: Any = None if self._seeds[0] is None else self._seeds
+        self._tables.reset(seeds, self._merged_options())
+        self._reset_seeds()
+        self._reset_options()
+        self.reset_infos = self._tables.learner_report().infos()
+        return self._keeping_masks(self._tables.learner_observations())
+
+    def step_async(self, actions: Array) -> None:
+        self._actions = actions
+
+    def step_wait(self) -> VecEnvStepReturn:
+        tables = self._tables
+        tables.step(self._actions)
+        report = tables.learner_report()
+        dones = report.terminated | report.truncated
+        infos = report.infos()
+        for info, truncated in zip(infos, report.truncated.tolist(), strict=True):
+            info["TimeLimit.truncated"] = truncated
+
+        ended = np.flatnonzero(dones)
+        final = tables.learner_observations(ended)
+        tables.advance(ended, np.full(len(ended), PASS))
+        fresh = tables.learner_report(ended).infos()
+        for row, seen, mask, info in zip(ended.tolist(), *final.values(), fresh, strict=True):
+            infos[row]["terminal_observation"] = {"observation": seen, "action_mask": mask}
+            self.reset_infos[row] = info
+        seen = self._keeping_masks(tables.learner_observations())
+        return seen, report.rewards.astype(np.float32), dones, infos
+
+    def action_masks(self) -> Array:
+        self._tables.require_dealt()
+        return np.array(self._masks)
+
+    def deal_codes(self) -> list[str]:
+        """Each table's current code. A code gives away every hand."""
+        return self._tables.deal_codes()
+
+    def env_method(
+        self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
+    ) -> list[Any]:
+        """Call `action_masks`, `deal_code`, `view` or `render` on the chosen tables."""
+        if method_name == "action_masks":
+            masks = self.action_masks()
+            return list(masks if indices is None else masks[list(self._get_indices(indices))])
+        return [method(*args, **kwargs) for method in self.get_attr(method_name, indices)]
+
+    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        rows = self._get_indices(indices)
+        if attr_name in _ATTRIBUTES:
+            return [getattr(self, attr_name) for _ in rows]
+        if attr_name == "action_masks":
+            return [lambda row=row: self.action_masks()[row] for row in rows]
+        if attr_name in ("deal_code", "view", "render"):
+            return [lambda row=row: getattr(self._tables, attr_name)(row) for row in rows]
+        raise AttributeError(f"the tables have no attribute {attr_name!r}")
+
+    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        raise AttributeError(f"cannot set {attr_name!r}: the tables' options are fixed when made")
+
+    def env_is_wrapped(
+        self, wrapper_class: type[gymnasium.Wrapper[Any, Any, Any, Any]], indices: VecEnvIndices = None
+    ) -> list[bool]:
+        return [False for _ in self._get_indices(indices)]
+
+    def get_images(self) -> Sequence[Array | None]:
+        return self.env_method("render")
+
+    def close(self) -> None:
+        """There is nothing to release."""
+
+    def _keeping_masks(self, seen: Observation) -> Observation:
+        self._masks = seen["action_mask"].astype(np.bool_)
+        return seen
+
+    def _merged_options(self) -> dict[str, Any]:
+        """SB3 keeps options for each table. Only deal codes may differ between them."""
+        shared = [{k: v for k, v in one.items() if k != "deal"} for one in self._options]
+        if any(one != shared[0] for one in shared):
+            raise InputError("only deal codes can differ between the tables' reset options")
+        deals = [one.get("deal") for one in self._options]
+        return shared[0] | {"deal": deals if any(d is not None for d in deals) else None}

@@ -1,0 +1,92 @@
+"""A table as a renderer needs it: card faces and seat numbers, for one seat's eyes or for all."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from oldmaid.engine.records import DRAW, NONE, RAISE, Array
+from oldmaid.tables import Tables
+
+
+@dataclass(frozen=True)
+class SeatScene:
+    name: str
+    cards: tuple[str | None, ...]  # faces in pack order, or None for each back
+    raised: int | None  # an index into `cards`
+    place: int | None
+
+
+@dataclass(frozen=True)
+class Scene:
+    title: str
+    seats: tuple[SeatScene, ...]
+    viewer: int | None  # None sees every hand
+    giver: int | None
+    drawer: int | None
+    raised_slot: int | None
+    offered: bool  # the giver has chosen, and the drawer is to act
+    discards: tuple[str, ...]
+    has_aside: bool
+    aside: str | None  # its face, once that may be known
+    draws: int
+    truncated: bool
+
+
+def cards_in(words: Array) -> list[int]:
+    """The cards of one of the engine's sets, in pack order."""
+    bits = np.unpackbits(words.astype("<i8").view(np.uint8), bitorder="little")
+    return np.flatnonzero(bits).tolist()  # type: ignore[no-any-return]
+
+
+def scene_of(tables: Tables, row: int, viewer: int | None, names: list[str]) -> Scene:
+    tables.require_dealt()
+    game, table = tables.game, tables.batch.tables[row]
+    faces, live = game.pack.cards, table["phase"] in (RAISE, DRAW)
+    raised_slot = None if table["raised_slot"] == NONE else int(table["raised_slot"])
+    decided = not live and not table["truncated"]
+
+    def seat_scene(seat: int) -> SeatScene:
+        hand, place = cards_in(table["hands"][seat]), int(table["places"][seat]) or None
+        raised = raised_slot if seat == table["giver"] else None
+        if viewer not in (None, seat) and not decided:
+            return SeatScene(names[seat], (None,) * len(hand), raised, place)
+        raised = None if raised is None else hand.index(table["raised_card"])
+        return SeatScene(names[seat], tuple(faces[card] for card in hand), raised, place)
+
+    title = game.rules.name
+    if game.options.match_rounds > 1:
+        number = int(table["round"]) + (table["actor"] != NONE)
+        title += f", round {number} of {game.options.match_rounds}"
+    has_aside = bool(table["aside"] != NONE)
+    return Scene(
+        title=title,
+        seats=tuple(map(seat_scene, range(game.seats))),
+        viewer=viewer,
+        giver=int(table["giver"]) if live else None,
+        drawer=int(table["drawer"]) if live else None,
+        raised_slot=raised_slot,
+        offered=bool(table["phase"] == DRAW),
+        discards=tuple(faces[card] for card in cards_in(table["discards"])),
+        has_aside=has_aside,
+        aside=faces[table["aside"]] if has_aside and (viewer is None or decided) else None,
+        draws=int(table["draws"]),
+        truncated=bool(table["truncated"]),
+    )
+
+
+def place_name(place: int, seats: int) -> str:
+    return "last" if place == seats else {1: "1st", 2: "2nd", 3: "3rd"}.get(place, f"{place}th")
+
+
+def status(scene: Scene) -> str:
+    """What is happening, in one sentence."""
+    if scene.giver is None or scene.drawer is None:
+        if scene.truncated:
+            return f"Cut off after {scene.draws:,} draws, with nobody last."
+        loser = next(seat for seat in scene.seats if seat.place == len(scene.seats))
+        return f"{loser.name} comes last."
+    giver, drawer = scene.seats[scene.giver].name, scene.seats[scene.drawer].name
+    if not scene.offered:
+        return f"{giver} may raise a card for {drawer}."
+    raised = "nothing" if scene.raised_slot is None else f"slot {scene.raised_slot}"
+    return f"{drawer} draws from {giver}, who raised {raised}."

@@ -1,0 +1,89 @@
+"""Who sits where: each seat is the caller's, or is filled from a pool of agents."""
+
+import itertools
+from collections.abc import Sequence
+
+import numpy as np
+
+from oldmaid.agents import BOTS, Agent, Habit, as_agent, as_player, has_memory, name_of
+from oldmaid.engine.records import CALLER, NONE, PLAYER, Array
+from oldmaid.errors import InputError, brief
+from oldmaid.game import Game, seat_count
+from oldmaid.limits import MAX_POOL
+
+Opponent = str | Agent | Sequence[str | Agent]
+Pool = tuple[Agent, ...]
+Seat = Pool | None  # None is the caller's
+
+DEFAULT_SEATS = 4
+
+
+def opponent_seats(
+    opponents: Sequence[Opponent] | None = None,
+    pool: Opponent | None = None,
+    players: int | None = None,
+) -> list[Pool]:
+    """Seats 1 onward, from the arguments that every single-seat environment takes."""
+    if opponents is None:
+        count = seat_count(DEFAULT_SEATS if players is None else players) - 1
+        opponents = list(itertools.islice(itertools.cycle(BOTS), count))
+    if not isinstance(opponents, list | tuple):
+        raise InputError(f"opponents must be a list, one for each seat, not {brief(opponents)}")
+    seats = seat_count(len(opponents) + 1)
+    if players is not None and seat_count(players) != seats:
+        raise InputError(f"players is {players}, but the opponents and the learner make {seats}")
+    pools = [as_pool(opponent) for opponent in opponents]
+    return pools if pool is None else [as_pool(pool)] * len(pools)
+
+
+def as_pool(opponent: object) -> Pool:
+    members = opponent.split("/") if isinstance(opponent, str) else opponent
+    if not isinstance(members, list | tuple):
+        members = [members]
+    if not 1 <= len(members) <= MAX_POOL:
+        raise InputError(f"a pool holds 1 to {MAX_POOL:,} players, not {len(members):,}")
+    return tuple(as_agent(member) for member in members)
+
+
+def seated(agent: Agent, game: Game) -> Agent:
+    """The agent that plays for this one in this game."""
+    at_table = getattr(agent, "at_table", None)
+    return at_table(game.layouts[has_memory(agent)]) if at_table else agent
+
+
+class Seating:
+    """The seats as the engine needs them. An agent in several seats is one entry in `agents`."""
+
+    def __init__(self, game: Game, seats: Sequence[Seat], remember_all: bool = False) -> None:
+        self.seats = list(seats)
+        self.agents: list[Agent] = []
+        self.names: list[str] = []
+        self.remembering: list[int] = []
+        numbers: dict[int, int] = {}
+        players: list[tuple[int, float, float, float]] = []
+        for seat, pool in enumerate(seats):
+            if remember_all or (game.options.memory if pool is None else any(map(has_memory, pool))):
+                self.remembering.append(seat)
+            if pool is None:
+                players.append((CALLER, 0, 0, 0))
+                self.names.append("you")
+            for agent in pool or ():
+                self.names.append(name_of(agent))
+                if type(agent) is Habit:  # a subclass may play otherwise
+                    players.append(as_player(agent))
+                    continue
+                if id(agent) not in numbers:
+                    numbers[id(agent)] = len(self.agents)
+                    self.agents.append(seated(agent, game))
+                players.append((numbers[id(agent)], 0, 0, 0))
+        self.players = np.array(players, PLAYER)
+
+    def write(self, games: Array) -> None:
+        record, start = games[0], 0
+        record["memory_of"] = NONE
+        record["memory_of"][self.remembering] = range(len(self.remembering))
+        for seat, pool in enumerate(self.seats):
+            size = 1 if pool is None else len(pool)
+            record["pool_start"][seat], record["pool_size"][seat] = start, size
+            record["callers"] |= (pool is None) << seat
+            start += size

@@ -1,0 +1,69 @@
+"""The base of everything that users set by keyword or in a file."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
+
+from oldmaid.errors import InputError, brief, unknown
+
+
+def tidy(name: Any) -> Any:
+    """A name as the code spells it, whatever its letter case and spacing."""
+    return re.sub(r"[\s_-]+", "-", name.strip().lower()) if isinstance(name, str) else name
+
+
+Tidy = BeforeValidator(tidy)
+
+
+def tidy_keys(values: Mapping[str, Any]) -> dict[str, Any]:
+    result: dict[str, Any] = {}
+    for key, value in values.items():
+        name = tidy(str(key)).replace("-", "_")
+        if name in result:
+            raise InputError(f"{name} is given twice")
+        result[name] = value
+    return result
+
+
+def _plain(value: Any, depth: int = 2) -> Any:
+    """Lists as tuples and NumPy scalars as Python's, which strict checking would refuse."""
+    if isinstance(value, list | tuple) and depth:
+        return tuple(_plain(item, depth - 1) for item in value)
+    return value.item() if isinstance(value, np.generic) else value
+
+
+class Settings(BaseModel):
+    """Frozen and strictly typed. Any mistake is one `InputError`."""
+
+    model_config = ConfigDict(frozen=True, strict=True, allow_inf_nan=False, defer_build=True)
+
+    def __init__(self, /, **values: Any) -> None:
+        values = tidy_keys(values)
+        for key in values:
+            if key not in self.known_keys():
+                raise unknown("key", key, self.known_keys())
+        try:
+            super().__init__(**{key: _plain(value) for key, value in values.items()})
+        except ValidationError as error:
+            raise InputError(_describe(error)) from None
+
+    @classmethod
+    def known_keys(cls) -> list[str]:
+        return list(cls.model_fields)
+
+
+def _describe(error: ValidationError) -> str:
+    problem = error.errors()[0]
+    key = ".".join(map(str, problem["loc"]))
+    if problem["type"] == "value_error":
+        return str(problem["ctx"]["error"])
+    if problem["type"] == "missing":
+        return f"{key} is missing"
+    demand = re.sub(r"^(Input|Tuple|String) ", "", problem["msg"])
+    demand = demand.replace("a valid tuple", "a list").replace(" after validation", "")
+    if problem["type"] in ("too_short", "too_long"):
+        return f"{key} {demand}"
+    return f"{key} {demand}, not {brief(problem['input'])}"

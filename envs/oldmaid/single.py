@@ -1,0 +1,64 @@
+"""The Gymnasium environment: one table, with the learner in seat 0."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import gymnasium
+
+from oldmaid import rendering
+from oldmaid.engine.records import NONE, Array
+from oldmaid.errors import InputError
+from oldmaid.learner import LEARNER, LearnerTables
+from oldmaid.seating import Opponent
+from oldmaid.tables import Observation
+from oldmaid.view import View
+
+
+class OldMaidEnv(gymnasium.Env[Observation, Any]):
+    """A step is one of the learner's decisions; the opponents' turns pass in between."""
+
+    metadata = dict(rendering.METADATA)  # noqa: RUF012
+
+    def __init__(self, opponents: Sequence[Opponent] | None = None, **options: Any) -> None:
+        self._tables = LearnerTables(1, opponents, **options)
+        self.layout = self._tables.game.layout
+        self.render_mode = self._tables.render_mode
+        self.observation_space = self.layout.observation_space()
+        self.action_space = self.layout.action_space()
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observation, dict[str, Any]]:
+        self._tables.reset(seed, options)
+        super().reset(seed=None if seed is None else int(seed))
+        observation, _, _, _, info = self._outcome()
+        return observation, info
+
+    def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+        if self._tables.batch.tables[0]["actor"] == NONE:
+            raise InputError("the episode is over: call reset()")
+        self._tables.step([action])
+        return self._outcome()
+
+    def action_masks(self) -> Array:
+        """True for each legal action, as MaskablePPO expects."""
+        return self._tables.masks()[0]  # type: ignore[no-any-return]
+
+    def view(self) -> View:
+        """The learner's observation, in words."""
+        return self._tables.view(0)
+
+    def deal_code(self) -> str:
+        """The current round's code. It gives away every hand."""
+        return self._tables.deal_code(0)
+
+    def render(self) -> Any:
+        return self._tables.render(0)
+
+    def _outcome(self) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+        report = self._tables.learner_report()
+        if self.render_mode == "human":
+            self.render()
+        observation = self._tables.observe_one(LEARNER, self.layout.memory)
+        ends = bool(report.terminated[0]), bool(report.truncated[0])
+        return observation, float(report.rewards[0]), *ends, report.infos()[0]

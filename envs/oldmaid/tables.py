@@ -1,0 +1,249 @@
+"""A batch of tables: the one caller of the engine, on which every environment is built."""
+
+import warnings
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from oldmaid.agents import Agent, has_memory, name_of
+from oldmaid.deals import DealCode, holders_of
+from oldmaid.engine import kernels
+from oldmaid.engine.records import CALLER, MEMORY, NONE, RESULT, TABLE, Array, Batch
+from oldmaid.errors import AgentError, InputError, brief, whole_number
+from oldmaid.game import Game
+from oldmaid.limits import MAX_TABLES
+from oldmaid.seating import Seat, Seating
+
+Observation = dict[str, Array]
+
+_FAULTS = {
+    kernels.NOT_A_NUMBER: "returned NaN",
+    kernels.NEGATIVE: "returned a negative probability",
+    kernels.ILLEGAL_MOVE: "gave probability to an illegal move",
+    kernels.BAD_TOTAL: "returned probabilities that do not sum to 1",
+}
+_NO_HANDS = np.empty((0, 0), np.int8)
+# PettingZoo's api_test sends the key "options".
+_RESET_KEYS = {"deal", "hands", "options"}
+
+
+class Report(NamedTuple):
+    rewards: Array
+    terminated: Array
+    truncated: Array
+    info: Array  # a row for each of INFO_KEYS
+
+    def info_arrays(self) -> dict[str, Array]:
+        return dict(zip(kernels.INFO_KEYS, self.info, strict=True))
+
+    def infos(self) -> list[dict[str, Any]]:
+        return [
+            {"illegal": illegal, "place": place, "rounds": rounds, "lasts": lasts}
+            for illegal, place, rounds, lasts in zip(*self.info.tolist(), strict=True)
+        ]
+
+
+class Tables:
+    """Plays every seat but the caller's. A finished table starts a new match on its next step."""
+
+    def __init__(
+        self,
+        game: Game,
+        seats: Sequence[Seat],
+        count: int = 1,
+        *,
+        remember_all: bool = False,
+        keep_results: bool = False,
+    ) -> None:
+        self.game = game
+        self.count = count = whole_number("the number of tables", count, 1, MAX_TABLES)
+        self.seating = Seating(game, seats, remember_all)
+        games, remembering = game.record(), len(self.seating.remembering)
+        self.seating.write(games)
+        self.batch = Batch(
+            games,
+            self.seating.players,
+            np.zeros(count, TABLE),
+            np.zeros((count, remembering), MEMORY),
+            np.zeros((count, remembering, len(game.pack.cards), game.seats), np.float32),
+            np.zeros((count, game.options.match_rounds * keep_results), RESULT),
+        )
+        self.rows = np.arange(count)
+        self._arrays = tuple(self.batch)
+        self._seeded = self._dealt = self._warned = False
+
+    def seed(self, seed: int | Sequence[int] | None) -> None:
+        """One seed for each table, or one for the first, which the others count on from."""
+        if seed is None and self._seeded:
+            return
+        if seed is None:
+            seed = int(np.random.default_rng().integers(2**63))
+        if isinstance(seed, list | tuple):
+            seeds = np.array([_checked_seed(one) for one in self._each(seed, "seeds")], np.uint64)
+        else:
+            seeds = self.rows.astype(np.uint64) + np.uint64(_checked_seed(seed))
+        self.batch.tables["seed"], self.batch.tables["matches"] = seeds, 0
+        self._seeded = True
+
+    def reset(self, seed: int | Sequence[int] | None = None, options: object = None) -> None:
+        """Start a match at every table. `options` may hold `deal` or `hands`."""
+        codes, holders = self._read_reset_options(options)
+        self.seed(seed)
+        deal_seeds, firsts = np.empty((2, self.count), np.int64)
+        kernels.draw_deals(self._arrays, deal_seeds, firsts)
+        if len(holders) and self.game.options.first is None:
+            firsts[:] = 0
+        for row, code in codes.items():
+            deal_seeds[row], firsts[row] = code.seed, code.first
+        self.start(deal_seeds, firsts, holders)
+
+    def start(self, deal_seeds: Array, firsts: Array, holders: Array = _NO_HANDS) -> None:
+        kernels.start(self._arrays, deal_seeds, firsts, holders)
+        self.advance(self.rows, np.full(self.count, NONE))
+
+    def step(self, actions: Any) -> None:
+        """Play the caller's action at every table. If any is refused, no table changes."""
+        self.require_dealt()
+        chosen = np.asarray(actions)
+        if chosen.shape != (self.count,) or chosen.dtype.kind not in "iu":
+            wanted = "a whole number" if self.count == 1 else f"{self.count} whole numbers"
+            raise InputError(f"step takes {wanted}, not {chosen.dtype} of shape {chosen.shape}")
+        chosen = np.ascontiguousarray(chosen, np.int64)
+        size, strict = self.game.layout.actions, self.game.options.illegal == "error"
+        if (row := kernels.first_refused(self._arrays, chosen, size, strict)) != NONE:
+            fault = "masked out" if 0 <= chosen[row] < size else f"not one of 0 to {size - 1}"
+            where = f" at table {row}" if self.count > 1 else ""
+            raise InputError(f"action {chosen[row]}{where} is {fault}")
+        if self.advance(self.rows, chosen) and not self._warned:
+            self._warned = True
+            warnings.warn(
+                "a masked-out action forfeited the round; this is not repeated, "
+                'but info["illegal"] marks each forfeit',
+                stacklevel=3,
+            )
+
+    def advance(self, rows: Array, chosen: Array) -> bool:
+        """Play on to the caller's next turns. Says whether anyone forfeited."""
+        self._dealt = False  # an agent's failure leaves tables in mid-turn
+        movers = np.empty(len(rows), np.int64)
+        waiting, forfeited = kernels.advance(self._arrays, rows, chosen, movers)
+        while waiting:
+            rows, movers = rows[movers != CALLER], movers[movers != CALLER]
+            chosen = np.empty(len(rows), np.int64)
+            for mover in np.flatnonzero(np.bincount(movers)):
+                its_turn = movers == mover
+                chosen[its_turn] = self.choose(self.seating.agents[mover], rows[its_turn])
+            waiting, _ = kernels.advance(self._arrays, rows, chosen, movers)
+        self._dealt = True
+        return forfeited
+
+    def choose(self, agent: Agent, rows: Array) -> Array:
+        """Ask an agent once for the seat to act at each of these tables, and sample."""
+        seen = self.observe(NONE, rows, has_memory(agent))
+        shape = seen["action_mask"].shape
+        try:
+            answer = agent.probabilities(seen["observation"], seen["action_mask"])
+            odds = np.ascontiguousarray(answer, np.float64)
+        except Exception as error:
+            row = rows[_first_to_fail(agent, self.observe(NONE, rows, has_memory(agent)))]
+            raise self._blame(agent, row, f"raised {brief(error)}") from error
+        if odds.shape != shape:
+            raise self._blame(agent, rows[0], f"returned the shape {odds.shape}, not {shape},")
+        chosen = np.empty(len(rows), np.int64)
+        index, fault = kernels.sample(self._arrays, rows, odds, chosen)
+        if index != NONE:
+            raise self._blame(agent, rows[index], _FAULTS[fault])
+        return chosen
+
+    def observe(self, seat: int, rows: Array, memory: bool) -> Observation:
+        """New arrays, with a row for each table. NONE stands for the seat to act."""
+        layout = self.game.layouts[memory]
+        seen = np.empty((len(rows), layout.size), np.float32)
+        masks = np.empty((len(rows), layout.actions), np.int8)
+        kernels.observations(self._arrays, rows, seat, seen, masks)
+        return {"observation": seen, "action_mask": masks}
+
+    def observe_one(self, seat: int, memory: bool) -> Observation:
+        """What a seat sees at the first table."""
+        self.require_dealt()
+        seen = self.observe(seat, self.rows[:1], memory)
+        return {"observation": seen["observation"][0], "action_mask": seen["action_mask"][0]}
+
+    def report(self, rows: Array, seats: Array) -> Report:
+        """Collect the rewards of a seat at each of these tables."""
+        rewards, ends = np.empty(len(rows)), np.empty((2, len(rows)), np.bool_)
+        info = np.empty((len(kernels.INFO_KEYS), len(rows)), np.int32)
+        kernels.report(self._arrays, rows, seats, rewards, ends, info)
+        return Report(rewards, ends[0], ends[1], info)
+
+    def deal_code(self, row: int) -> str:
+        self.require_dealt()
+        if self._from_chosen_hands(row):
+            raise InputError("a round from chosen hands has no deal code, only a replay")
+        return self._code(row)
+
+    def player_names(self, row: int) -> list[str]:
+        """Who sits in each seat for this table's current match."""
+        players = self.batch.tables[row]["players"][: self.game.seats]
+        return [self.seating.names[player] for player in players]
+
+    def require_dealt(self) -> None:
+        if not self._dealt:
+            raise InputError("no round is in play: call reset() first")
+
+    def _code(self, row: int) -> str:
+        table = self.batch.tables[row]
+        first, seed = int(table["first"]), int(table["deal_seed"])
+        return str(DealCode(self.game.letter, self.game.seats, first, seed))
+
+    def _from_chosen_hands(self, row: int) -> bool:
+        return bool(self.batch.tables[row]["chosen_hands"])
+
+    def _blame(self, agent: Agent, row: int, fault: str) -> AgentError:
+        deal = "chosen hands" if self._from_chosen_hands(row) else f"deal {self._code(row)}"
+        seat = self.batch.tables[row]["actor"]
+        return AgentError(f"agent {name_of(agent)} {fault} in seat {seat} of {deal}")
+
+    def _each(self, values: Sequence[Any], what: str) -> Sequence[Any]:
+        if len(values) != self.count:
+            raise InputError(f"there are {len(values)} {what} for {self.count} tables")
+        return values
+
+    def _read_reset_options(self, options: object) -> tuple[dict[int, DealCode], Array]:
+        if options is None:
+            return {}, _NO_HANDS
+        if not isinstance(options, Mapping):
+            raise InputError(f"reset's options must be a dict, not {brief(options)}")
+        if strays := sorted(map(str, options.keys() - _RESET_KEYS)):
+            warnings.warn(f"reset ignores {strays}: it takes deal or hands", stacklevel=4)
+        deal, hands = options.get("deal"), options.get("hands")
+        if hands is not None:
+            if deal is not None:
+                raise InputError("reset takes a deal code or chosen hands, not both")
+            return {}, np.tile(holders_of(hands, self.game), (self.count, 1))
+        if isinstance(deal, list | tuple):
+            given = enumerate(self._each(deal, "deal codes"))
+            codes = {row: DealCode.for_game(c, self.game) for row, c in given if c is not None}
+            return codes, _NO_HANDS
+        if deal is None:
+            return {}, _NO_HANDS
+        return dict.fromkeys(range(self.count), DealCode.for_game(deal, self.game)), _NO_HANDS
+
+
+def _checked_seed(seed: object) -> int:
+    return whole_number("seed", seed, 0, 2**64 - 1)
+
+
+def _first_to_fail(agent: Agent, seen: Observation) -> int:
+    """Which row of a batch makes the agent throw, found by halving."""
+    start, stop = 0, len(seen["observation"])
+    while stop - start > 1:
+        middle = (start + stop) // 2
+        try:
+            half = slice(start, middle)
+            agent.probabilities(seen["observation"][half], seen["action_mask"][half])
+            start = middle
+        except Exception:
+            stop = middle
+    return start
