@@ -41,7 +41,7 @@ class Game:
         games = np.zeros(1, GAME)
         game = games[0]
         game["seats"], game["cards"] = self.seats, len(pack.cards)
-        game["classes"] = len(pack.classes)
+        game["classes"], game["slots"] = len(pack.classes), self.layout.slots
         game["max_draws"], game["match_rounds"] = options.max_draws, options.match_rounds
         game["first"] = NONE if options.first is None else options.first
         game["reward"] = REWARDS.index(options.reward)
@@ -52,12 +52,16 @@ class Game:
         for name, part in self.layouts[True].parts.items():
             game["offsets"][name] = part.start
 
-        class_cards = game["class_cards"].view(np.uint64)
+        alone, class_cards = game["alone"].view(np.uint64), game["class_cards"].view(np.uint64)
         for card, (name, pairing_class) in enumerate(zip(pack.cards, pack.class_of, strict=True)):
             game["class_of"][card], game["face_of"][card] = pairing_class, pack.cards.index(name)
-            class_cards[pairing_class, card // 64] |= np.uint64(1 << card % 64)
+            game["class_bit"].view(np.uint64)[card] = 1 << pairing_class
+            alone[card, card // 64] = 1 << card % 64
+            class_cards[pairing_class] |= alone[card]
+        game["mates"] = game["class_cards"][game["class_of"]]
         odd_class = self.layout.odd_class
         game["odd_class"] = NONE if odd_class is None else odd_class
         if odd_class is not None:
             game["old_maids"] = game["class_cards"][odd_class]
+            game["odd_class_bit"] = game["class_bit"][pack.class_of.index(odd_class)]
         return games

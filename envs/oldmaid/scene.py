@@ -41,12 +41,15 @@ def cards_in(words: Array) -> list[int]:
 def scene_of(tables: Tables, row: int, viewer: int | None, names: list[str]) -> Scene:
     tables.require_dealt()
     game, table = tables.game, tables.batch.tables[row]
+    seats = tables.batch.seats[row]
+    hands = [cards_in(hand) for hand in seats["hand"]]
+    not_out = {int(table["aside"])}.union(*hands)
     faces, live = game.pack.cards, table["phase"] in (RAISE, DRAW)
     raised_slot = None if table["raised_slot"] == NONE else int(table["raised_slot"])
     decided = not live and not table["truncated"]
 
     def seat_scene(seat: int) -> SeatScene:
-        hand, place = cards_in(table["hands"][seat]), int(table["places"][seat]) or None
+        hand, place = hands[seat], int(table["places"][seat]) or None
         raised = raised_slot if seat == table["giver"] else None
         if viewer not in (None, seat) and not decided:
             return SeatScene(names[seat], (None,) * len(hand), raised, place)
@@ -66,7 +69,7 @@ def scene_of(tables: Tables, row: int, viewer: int | None, names: list[str]) -> 
         drawer=int(table["drawer"]) if live else None,
         raised_slot=raised_slot,
         offered=bool(table["phase"] == DRAW),
-        discards=tuple(faces[card] for card in cards_in(table["discards"])),
+        discards=tuple(face for card, face in enumerate(faces) if card not in not_out),
         has_aside=has_aside,
         aside=faces[table["aside"]] if has_aside and (viewer is None or decided) else None,
         draws=int(table["draws"]),

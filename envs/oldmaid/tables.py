@@ -9,7 +9,8 @@ import numpy as np
 from oldmaid.agents import Agent, has_memory, name_of
 from oldmaid.deals import DealCode, holders_of
 from oldmaid.engine import kernels
-from oldmaid.engine.records import CALLER, MEMORY, NONE, RESULT, TABLE, Array, Batch
+from oldmaid.engine.lanes import SLACK
+from oldmaid.engine.records import CALLER, MEMORY, NONE, RESULT, SEAT, TABLE, Array, Batch
 from oldmaid.errors import AgentError, InputError, brief, whole_number
 from oldmaid.game import Game
 from oldmaid.limits import MAX_TABLES
@@ -32,15 +33,15 @@ class Report(NamedTuple):
     rewards: Array
     terminated: Array
     truncated: Array
-    info: Array  # a row for each of INFO_KEYS
+    info: Array  # a column for each of INFO_KEYS
 
     def info_arrays(self) -> dict[str, Array]:
-        return dict(zip(kernels.INFO_KEYS, self.info, strict=True))
+        return dict(zip(kernels.INFO_KEYS, self.info.T, strict=True))
 
     def infos(self) -> list[dict[str, Any]]:
         return [
             {"illegal": illegal, "place": place, "rounds": rounds, "lasts": lasts}
-            for illegal, place, rounds, lasts in zip(*self.info.tolist(), strict=True)
+            for illegal, place, rounds, lasts in self.info.tolist()
         ]
 
 
@@ -65,6 +66,7 @@ class Tables:
             games,
             self.seating.players,
             np.zeros(count, TABLE),
+            np.zeros((count, game.seats), SEAT),
             np.zeros((count, remembering), MEMORY),
             np.zeros((count, remembering, len(game.pack.cards), game.seats), np.float32),
             np.zeros((count, game.options.match_rounds * keep_results), RESULT),
@@ -159,8 +161,8 @@ class Tables:
     def observe(self, seat: int, rows: Array, memory: bool) -> Observation:
         """New arrays, with a row for each table. NONE stands for the seat to act."""
         layout = self.game.layouts[memory]
-        seen = np.empty((len(rows), layout.size), np.float32)
-        masks = np.empty((len(rows), layout.actions), np.int8)
+        seen = _with_slack(len(rows), layout.size, np.float32)
+        masks = _with_slack(len(rows), layout.actions, np.int8)
         kernels.observations(self._arrays, rows, seat, seen, masks)
         return {"observation": seen, "action_mask": masks}
 
@@ -172,8 +174,8 @@ class Tables:
 
     def report(self, rows: Array, seats: Array) -> Report:
         """Collect the rewards of a seat at each of these tables."""
-        rewards, ends = np.empty(len(rows)), np.empty((2, len(rows)), np.bool_)
-        info = np.empty((len(kernels.INFO_KEYS), len(rows)), np.int32)
+        rewards, ends = np.zeros(len(rows)), np.zeros((2, len(rows)), np.bool_)
+        info = np.zeros((len(rows), len(kernels.INFO_KEYS)), np.int32)
         kernels.report(self._arrays, rows, seats, rewards, ends, info)
         return Report(rewards, ends[0], ends[1], info)
 
@@ -185,7 +187,7 @@ class Tables:
 
     def player_names(self, row: int) -> list[str]:
         """Who sits in each seat for this table's current match."""
-        players = self.batch.tables[row]["players"][: self.game.seats]
+        players = self.batch.seats[row]["player"]
         return [self.seating.names[player] for player in players]
 
     def require_dealt(self) -> None:
@@ -229,6 +231,10 @@ class Tables:
         if deal is None:
             return {}, _NO_HANDS
         return dict.fromkeys(range(self.count), DealCode.for_game(deal, self.game)), _NO_HANDS
+
+
+def _with_slack(rows: int, width: int, dtype: type) -> Array:
+    return np.empty(rows * width + SLACK, dtype)[:-SLACK].reshape(rows, width)
 
 
 def _checked_seed(seed: object) -> int:

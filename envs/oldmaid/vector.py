@@ -63,7 +63,7 @@ class OldMaidVectorEnv(VectorEnv[Observation, Array, Array]):
         report = self._tables.learner_report()
         info = report.info_arrays()
         # Gymnasium marks the tables that have each key. Here all do.
-        info |= {f"_{key}": np.ones(self.num_envs, np.bool_) for key in info}
+        info |= dict.fromkeys([f"_{key}" for key in info], np.ones(self.num_envs, np.bool_))
         if self.render_mode == "human":
             self.render()
         seen = self._tables.learner_observations()

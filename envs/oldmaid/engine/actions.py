@@ -1,8 +1,9 @@
 """The action space: pass, then one raise for each class, then one draw for each slot."""
 
 from oldmaid.engine import cards, chance, memory, moves
+from oldmaid.engine.bits import unsigned
 from oldmaid.engine.compiler import compiled
-from oldmaid.engine.records import DRAW, NONE, PASS, RAISE, Batch, Game, Table
+from oldmaid.engine.records import DRAW, NONE, PASS, RAISE, Batch, Game, Seat, Table
 
 
 @compiled
@@ -16,33 +17,33 @@ def draw_action(game: Game, slot: int) -> int:
 
 
 @compiled
-def is_legal(game: Game, table: Table, action: int) -> bool:
+def is_legal(game: Game, table: Table, giver: Seat, action: int) -> bool:
     if table.phase == DRAW:
         return 0 <= action - draw_action(game, 0) < table.sizes[table.giver]
-    if action == PASS:
-        return True
     if table.phase != RAISE or action >= draw_action(game, 0):
-        return False
-    return cards.has_any(_named_cards(game, table, action))
+        return action == PASS
+    return (action == PASS) | cards.has_any(_named_cards(game, giver, max(action, 1)))
 
 
 @compiled
-def play(batch: Batch, row: int, action: int) -> None:
-    """Make a legal raise or draw."""
-    game, table = batch.games[0], batch.tables[row]
-    if table.phase == DRAW:
-        card = chance.card_in_slot(game, table, action - draw_action(game, 0))
-        before = memory.before_draw(table, card)
-        paired = moves.draw(game, table, card)
-        if batch.memories.shape[1]:
-            memory.watch_draw(batch, row, before, paired)
-    elif action == PASS:
+def play_raise(game: Game, table: Table, giver: Seat, action: int) -> None:
+    if action == PASS:
         moves.offer(table, NONE, NONE)
     else:
-        card = cards.lowest(_named_cards(game, table, action))
-        moves.offer(table, card, chance.slot_of_raised(game, table, card))
+        card = cards.lowest(_named_cards(game, giver, action))
+        moves.offer(table, card, chance.slot_of_raised(game, table, giver, card))
 
 
 @compiled
-def _named_cards(game: Game, table: Table, action: int) -> cards.Cards:
-    return moves.of_class(game, moves.hand(table, table.giver), action - raise_action(0))
+def play_draw(batch: Batch, row: int, action: int) -> None:
+    game, table, seats = batch.games[0], batch.tables[row], batch.seats[row]
+    card = chance.card_in_slot(game, table, seats[table.giver], action - draw_action(game, 0))
+    if batch.memories.shape[1] == 0:
+        moves.draw(game, table, seats, card)
+    else:
+        memory.watched_draw(game, table, seats, batch.memories, batch.whereabouts, row, card)
+
+
+@compiled
+def _named_cards(game: Game, giver: Seat, action: int) -> cards.Cards:
+    return moves.of_class(game, moves.hand(giver), unsigned(action - raise_action(0)))

@@ -1,37 +1,10 @@
 """Sets of cards as two 64-bit words. A card is its position in pack order."""
 
-from typing import Any
-
-import numpy as np
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
-
+from oldmaid.engine.bits import bit_count, drop_lowest_bits, lowest_bit
 from oldmaid.engine.compiler import compiled
 from oldmaid.engine.records import Array
 
 Cards = tuple[int, int]
-
-
-@intrinsic
-def bit_count(context: Any, word: Any) -> Any:
-    return types.int64(types.int64), lambda _, builder, __, args: builder.ctpop(args[0])
-
-
-@intrinsic
-def lowest_bit(context: Any, word: Any) -> Any:
-    def emit(_: Any, builder: Any, __: Any, args: Any) -> Any:
-        return builder.cttz(args[0], cgutils.false_bit)
-
-    return types.int64(types.int64), emit
-
-
-@intrinsic
-def highest_bit(context: Any, word: Any) -> Any:
-    def emit(_: Any, builder: Any, __: Any, args: Any) -> Any:
-        return builder.sub(args[0].type(63), builder.ctlz(args[0], cgutils.false_bit))
-
-    return types.int64(types.int64), emit
 
 
 @compiled
@@ -46,9 +19,8 @@ def store(words: Array, cards: Cards) -> None:
 
 @compiled
 def only(card: int) -> Cards:
-    """The set of this card, or the empty set for NONE."""
-    bit = np.int64(1) << (card & 63)
-    return bit * (card >> 6 == 0), bit * (card >> 6 == 1)  # type: ignore[return-value]
+    bit = 1 << (card & 63)
+    return (bit, 0) if card < 64 else (0, bit)
 
 
 @compiled
@@ -64,6 +36,12 @@ def common(some: Cards, others: Cards) -> Cards:
 @compiled
 def without(some: Cards, others: Cards) -> Cards:
     return some[0] & ~others[0], some[1] & ~others[1]
+
+
+@compiled
+def only_if(cards: Cards, condition: bool) -> Cards:
+    """The cards or none, without a branch that the processor would have to guess."""
+    return cards[0] * condition, cards[1] * condition
 
 
 @compiled
@@ -90,9 +68,9 @@ def all_but_lowest(cards: Cards) -> Cards:
 @compiled
 def nth(cards: Cards, index: int) -> int:
     """The card at this position of the set, in pack order."""
-    for _ in range(index):
-        cards = all_but_lowest(cards)
-    return lowest(cards)
+    if index < bit_count(cards[0]):
+        return lowest_bit(drop_lowest_bits(cards[0], index))
+    return 64 + lowest_bit(drop_lowest_bits(cards[1], index - bit_count(cards[0])))
 
 
 @compiled

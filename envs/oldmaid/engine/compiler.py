@@ -23,9 +23,14 @@ _DIGEST = _source_digest()
 
 
 def compiled(function: Function) -> Function:
-    """Compile a function that only other compiled functions call."""
+    """Compile a small function, to be copied into the compiled functions that call it."""
     compile_ = numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)
     return cast(Function, compile_(function))
+
+
+def compiled_apart(function: Function) -> Function:
+    """Compile a function that runs seldom, and would crowd the registers of the hot loop."""
+    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
 
 
 def kernel(function: Function) -> Function:

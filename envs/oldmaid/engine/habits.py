@@ -4,9 +4,10 @@ Both pick the first action whose running total of probability passes the seat's 
 a bot makes the same moves whether the engine plays it or Python calls it as an agent.
 """
 
-from oldmaid.engine import actions, cards, chance, moves
+from oldmaid.engine import actions, cards, chance, moves, streams
+from oldmaid.engine.bits import lowest_bit
 from oldmaid.engine.compiler import compiled
-from oldmaid.engine.records import DRAW, NONE, PASS, RAISE, Array, Game, Player, Table
+from oldmaid.engine.records import DRAW, NONE, PASS, RAISE, Array, Game, Player, Seat, Table
 
 # The phase flags open every observation. The Old Maid's class and the raised slot follow, lined up
 # with actions 1 onward, and then the hand. So a bot can read any table without knowing its rules.
@@ -36,38 +37,39 @@ def draw_odds(habit: Player, slots: int, raised: bool) -> tuple[float, float]:
 
 
 @compiled
-def choose(game: Game, table: Table, habit: Player) -> int:
-    if table.phase == DRAW:
-        return actions.draw_action(game, _choose_slot(table, habit))
-    hand = moves.hand(table, table.giver)
-    old_maids = cards.count(cards.common(hand, cards.load(game.old_maids)))
-    if old_maids == 0:
+def choose_raise(game: Game, table: Table, giver: Seat, habit: Player) -> int:
+    classes = moves.classes_held(game, table, giver)
+    if not classes & giver.raises_on:
         return PASS
+    old_maids = cards.count(moves.old_maids_held(game, giver))
     nothing, old_maid, each_plain = raise_odds(habit, table.sizes[table.giver] - old_maids)
-    left = chance.actors_fraction(table) - nothing
+    left = streams.fraction(chance.seats_word(table, table.giver)) - nothing
+    if left < 0:
+        return PASS
+    if each_plain == 0:
+        return actions.raise_action(game.odd_class)
     action = PASS
-    for pairing_class in range(game.classes):
-        if left < 0:
-            break
-        held = cards.count(moves.of_class(game, hand, pairing_class))
+    while classes and left >= 0:
+        pairing_class = lowest_bit(classes)
+        classes &= classes - 1
+        held = cards.count(moves.of_class(game, moves.hand(giver), pairing_class))
         odds = old_maid if pairing_class == game.odd_class else each_plain * held
-        if odds > 0:
-            action = actions.raise_action(pairing_class)
-            left -= odds
+        action = actions.raise_action(pairing_class) if odds > 0 else action
+        left -= odds
     return action
 
 
 @compiled
-def _choose_slot(table: Table, habit: Player) -> int:
-    slots, left = table.sizes[table.giver], chance.actors_fraction(table)
+def choose_draw(game: Game, table: Table, slots: int, habit: Player) -> int:
+    bits = chance.seats_word(table, table.drawer)
     if not heeds_raise(habit, slots, table.raised_slot != NONE):
-        return int(left * slots)
+        return actions.draw_action(game, streams.fraction_of(bits, slots))
     raised, each_other = draw_odds(habit, slots, True)
-    for slot in range(slots - 1):
-        left -= raised if slot == table.raised_slot else each_other
-        if left < 0:
-            return slot
-    return slots - 1
+    left, slot = streams.fraction(bits), 0
+    for passed in range(slots - 1):
+        left -= raised if passed == table.raised_slot else each_other
+        slot += left >= 0
+    return actions.draw_action(game, slot)
 
 
 @compiled

@@ -5,13 +5,14 @@ Each takes the batch as a plain tuple, which numba unpacks much faster than a na
 
 from typing import Any
 
-from oldmaid.engine import actions, chance, habits, matches, moves, observe
-from oldmaid.engine.compiler import compiled, kernel
+from oldmaid.engine import actions, chance, habits, matches, moves, observe, streams
+from oldmaid.engine.bits import unsigned
+from oldmaid.engine.compiler import compiled, compiled_apart, kernel
 from oldmaid.engine.records import CALLER, NONE, OVER, SCORING, Array, Batch
 
 Arrays = tuple[Any, ...]
 
-# Rows of the arrays that `report` fills.
+# Parts of the arrays that `report` fills.
 INFO_KEYS = ("illegal", "place", "rounds", "lasts")
 ILLEGAL, PLACE, ROUNDS, LASTS = range(4)
 TERMINATED, TRUNCATED = range(2)
@@ -36,14 +37,14 @@ def start(arrays: Arrays, deal_seeds: Array, firsts: Array, holders: Array) -> N
     batch = Batch(*arrays)
     game = batch.games[0]
     for row in range(len(batch.tables)):
-        table = batch.tables[row]
+        table, seats = batch.tables[row], batch.seats[row]
         matches.seat_players(batch, row, deal_seeds[row])
         matches.clear_table(batch, row, deal_seeds[row], firsts[row])
         if len(holders):
-            matches.lay_out(game, table, holders[row])
+            matches.lay_out(game, table, seats, holders[row])
         else:
-            chance.deal(game, table)
-        moves.open_round(game, table)
+            chance.deal(game, table, seats)
+        moves.open_round(game, table, seats)
 
 
 @kernel
@@ -57,7 +58,7 @@ def advance(arrays: Arrays, rows: Array, chosen: Array, movers: Array) -> tuple[
     game = batch.games[0]
     waiting, forfeited = 0, False
     for index in range(len(rows)):
-        row, action = rows[index], chosen[index]
+        row, action = unsigned(rows[index]), chosen[index]
         table = batch.tables[row]
         deal_seed, first = NONE, NONE
         if table.phase == OVER:
@@ -65,10 +66,7 @@ def advance(arrays: Arrays, rows: Array, chosen: Array, movers: Array) -> tuple[
             matches.seat_players(batch, row, deal_seed)
             action = NONE
         elif action != NONE:
-            seat = table.actor
-            if not matches.take_turn(game, table, action):
-                action = NONE
-            forfeited |= table.illegal >> seat & 1 != 0
+            forfeited |= matches.take_turn(game, table, batch.seats[row], action)
 
         while True:
             if deal_seed != NONE:
@@ -80,9 +78,9 @@ def advance(arrays: Arrays, rows: Array, chosen: Array, movers: Array) -> tuple[
             action = NONE
 
         movers[index] = CALLER
-        if table.phase != OVER:
-            movers[index] = batch.players[table.players[table.actor]].moved_by
-        waiting += movers[index] != CALLER
+        if table.phase != OVER and not game.callers >> table.actor & 1:
+            movers[index] = batch.players[batch.seats[row, table.actor].player].moved_by
+            waiting += 1
     return waiting, forfeited
 
 
@@ -91,10 +89,9 @@ def first_refused(arrays: Arrays, chosen: Array, space: int, strict: bool) -> in
     """The first row whose action is outside the space or, if `strict`, masked out; or NONE."""
     batch = Batch(*arrays)
     for row in range(len(batch.tables)):
-        table, action = batch.tables[row], chosen[row]
-        if not 0 <= action < space:
+        if not 0 <= chosen[row] < space:
             return row
-        if strict and table.phase != OVER and not actions.is_legal(batch.games[0], table, action):
+        if strict and batch.tables[row].phase != OVER and not _is_legal(batch, row, chosen[row]):
             return row
     return NONE
 
@@ -103,40 +100,44 @@ def first_refused(arrays: Arrays, chosen: Array, space: int, strict: bool) -> in
 def observations(arrays: Arrays, rows: Array, seat: int, out: Array, masks: Array) -> None:
     """What `seat`, or for NONE the seat to act, sees. Memory is added if `out` has room for it."""
     batch = Batch(*arrays)
-    game = batch.games[0]
+    game, tables, seats = batch.games[0], batch.tables, batch.seats
+    with_memory = out.shape[1] > game.offsets.passed
     for index in range(len(rows)):
-        row = rows[index]
-        for column in range(out.shape[1]):
-            out[index, column] = 0
-        for column in range(masks.shape[1]):
-            masks[index, column] = 0
-        table = batch.tables[row]
-        observer = table.actor if seat == NONE else seat
-        observe.write_table(game, table, observer, out[index], masks[index])
-        if out.shape[1] > game.offsets.passed:
-            own = game.memory_of[observer]
-            memory, whereabouts = batch.memories[row, own], batch.whereabouts[row, own]
-            observe.write_memory(game, memory, whereabouts, observer, out[index])
+        row = unsigned(rows[index])
+        table = tables[row]
+        observer = unsigned(table.actor if seat == NONE else seat)
+        observe.write_mask(game, table, seats[row, observer], observer, masks[index])
+        observe.write_table(game, table, seats[row, observer], observer, out[index])
+        if with_memory:
+            _write_memory(game, batch.memories, batch.whereabouts, row, observer, out, index)
+
+
+@compiled_apart
+def _write_memory(game: Any, memories: Array, whereabouts: Array, row: int, seat: int, out: Array, index: int) -> None:
+    own = unsigned(game.memory_of[seat])
+    observe.write_memory(game, memories[row, own], whereabouts[row, own], seat, out[index])
 
 
 @kernel
 def report(arrays: Arrays, rows: Array, seats: Array, pay: Array, ends: Array, info: Array) -> None:
-    """Collect what each row owes its seat, and say how its match stands."""
+    """Collect what each row owes its seat, and say how its match stands. Outputs start as zeros."""
     batch = Batch(*arrays)
     game = batch.games[0]
     for index in range(len(rows)):
-        table, seat = batch.tables[rows[index]], seats[index]
-        pay[index] = 0.0
+        row, number = unsigned(rows[index]), unsigned(seats[index])
+        table, seat = batch.tables[row], batch.seats[row, number]
+        if table.round | table.illegal == 0:
+            continue
         # A reset cannot pay, so rounds that ended before the caller's first move wait for it.
-        if table.acted and table.owed[seat]:
-            pay[index] = table.owed[seat] / (game.seats - 1)
-            table.owed[seat] = 0
-        ends[TERMINATED, index] = table.phase == OVER and not table.truncated
-        ends[TRUNCATED, index] = table.phase == OVER and table.truncated
-        info[ILLEGAL, index] = table.illegal >> seat & 1
-        info[PLACE, index] = table.latest_places[seat]
-        info[ROUNDS, index] = table.finished
-        info[LASTS, index] = table.lasts[seat]
+        due = seat.owed * (table.acted != 0)
+        seat.owed -= due
+        pay[index] = due / (game.seats - 1)
+        over, truncated = table.phase == OVER, table.truncated
+        ends[TERMINATED, index], ends[TRUNCATED, index] = over & (not truncated), over & truncated
+        info[index, ILLEGAL] = table.illegal >> number & 1
+        info[index, PLACE] = seat.latest_place
+        info[index, ROUNDS] = table.finished
+        info[index, LASTS] = seat.lasts
 
 
 @kernel
@@ -147,15 +148,15 @@ def sample(arrays: Arrays, rows: Array, probabilities: Array, chosen: Array) -> 
     wrong with it, or NONE twice.
     """
     batch = Batch(*arrays)
-    game = batch.games[0]
     for index in range(len(rows)):
-        table, odds = batch.tables[rows[index]], probabilities[index]
-        total, fault = _legal_total(game, table, odds)
+        row, odds = rows[index], probabilities[index]
+        total, fault = _legal_total(batch, row, odds)
         if fault != NONE:
             return index, fault
-        left = chance.actors_fraction(table) * total
+        table = batch.tables[row]
+        left = streams.fraction(chance.seats_word(table, table.actor)) * total
         for action in range(len(odds)):
-            if odds[action] > 0 and actions.is_legal(game, table, action):
+            if odds[action] > 0 and _is_legal(batch, row, action):
                 chosen[index] = action
                 left -= odds[action]
                 if left < 0:
@@ -164,12 +165,18 @@ def sample(arrays: Arrays, rows: Array, probabilities: Array, chosen: Array) -> 
 
 
 @compiled
-def _legal_total(game: Any, table: Any, odds: Array) -> tuple[float, int]:
+def _is_legal(batch: Batch, row: int, action: int) -> bool:
+    table = batch.tables[row]
+    return actions.is_legal(batch.games[0], table, batch.seats[row, table.giver], action)
+
+
+@compiled
+def _legal_total(batch: Batch, row: int, odds: Array) -> tuple[float, int]:
     total, stray = 0.0, 0.0
     for action in range(len(odds)):
         if not odds[action] >= 0:
             return total, NEGATIVE if odds[action] < 0 else NOT_A_NUMBER
-        if odds[action] > 0 and actions.is_legal(game, table, action):
+        if odds[action] > 0 and _is_legal(batch, row, action):
             total += odds[action]
         else:
             stray += odds[action]

@@ -6,10 +6,10 @@ because nobody can tell two copies of a card apart.
 
 from typing import NamedTuple
 
-from oldmaid.engine import cards
+from oldmaid.engine import cards, moves
 from oldmaid.engine.cards import Cards
-from oldmaid.engine.compiler import compiled
-from oldmaid.engine.records import NONE, Array, Batch, Game, Memory, Table
+from oldmaid.engine.compiler import compiled, compiled_apart
+from oldmaid.engine.records import NONE, Array, Game, Memory, Seats, Table
 
 HITS, CHANCES = range(2)
 
@@ -22,16 +22,8 @@ class Draw(NamedTuple):
     card: int
     raised_card: int
     slots: int
-    discards: Cards
+    in_play: Cards
     discarding: bool
-
-
-@compiled
-def before_draw(table: Table, card: int) -> Draw:
-    slots, discards = table.sizes[table.giver], cards.load(table.discards)
-    return Draw(
-        table.giver, table.drawer, card, table.raised_card, slots, discards, table.discarding
-    )
 
 
 @compiled
@@ -49,15 +41,19 @@ def forget_match(game: Game, memory: Memory) -> None:
             memory.honest[seat, column] = 0
 
 
-@compiled
-def watch_draw(batch: Batch, row: int, draw: Draw, paired: bool) -> None:
-    game, table = batch.games[0], batch.tables[row]
+@compiled_apart
+def watched_draw(
+    game: Game, table: Table, seats: Seats, memories: Array, whereabouts: Array, row: int, card: int
+) -> None:
+    """Make a draw, and let each remembering seat note what it saw."""
+    slots, held = table.sizes[table.giver], moves.in_play(seats)
+    draw = Draw(table.giver, table.drawer, card, table.raised_card, slots, held, table.discarding)
+    paired = moves.draw(game, table, seats, card)
     for seat in range(game.seats):
         index = game.memory_of[seat]
         if index != NONE:
-            memory = batch.memories[row, index]
-            _tally(game, memory, seat, draw, paired)
-            _follow_cards(game, table, memory, batch.whereabouts[row, index], seat, draw, paired)
+            _tally(game, memories[row, index], seat, draw, paired)
+            _follow_cards(game, table, seats, memories[row, index], whereabouts[row, index], seat, draw, paired)
 
 
 @compiled
@@ -84,7 +80,7 @@ def _tally(game: Game, memory: Memory, seat: int, draw: Draw, paired: bool) -> N
 
 @compiled
 def _follow_cards(
-    game: Game, table: Table, memory: Memory, chances: Array, seat: int, draw: Draw, paired: bool
+    game: Game, table: Table, seats: Seats, memory: Memory, chances: Array, seat: int, draw: Draw, paired: bool
 ) -> None:
     passed, face = cards.load(memory.passed), game.face_of[draw.card]
     if seat == draw.giver:
@@ -93,21 +89,21 @@ def _follow_cards(
             chances[face, holder] = holder == draw.drawer
     elif seat == draw.drawer:
         passed = cards.without(passed, cards.only(face))
-    discarded = cards.without(cards.load(table.discards), draw.discards)
+    discarded = cards.without(draw.in_play, moves.in_play(seats))
     while cards.has_any(discarded):
         passed = cards.without(passed, cards.only(game.face_of[cards.lowest(discarded)]))
         discarded = cards.all_but_lowest(discarded)
     cards.store(memory.passed, passed)
 
     unseen = not paired and seat != draw.giver and seat != draw.drawer
-    someone_is_out = table.placed > 0
+    someone_went_out = table.sizes[draw.giver] * table.sizes[draw.drawer] == 0 or not draw.discarding
     while cards.has_any(passed):
         holders = chances[cards.lowest(passed)]
         if unseen:
             moved = holders[draw.giver] / draw.slots
             holders[draw.giver] -= moved
             holders[draw.drawer] += moved
-        if someone_is_out:
+        if someone_went_out:
             _rule_out_empty_hands(game, table, holders)
         passed = cards.all_but_lowest(passed)
 

@@ -1,58 +1,67 @@
-"""What one seat may know, written into an observation and a mask that start as zeros."""
+"""What one seat may know, written into an observation and a mask."""
 
-from oldmaid.engine import actions, cards, moves
+from oldmaid.engine import actions, cards, lanes, moves
 from oldmaid.engine.compiler import compiled
+from oldmaid.engine.habits import PHASE_FLAGS
 from oldmaid.engine.memory import CHANCES, HITS
-from oldmaid.engine.records import DRAW, NONE, OVER, PASS, RAISE, WAIT, Array, Game, Memory, Table
+from oldmaid.engine.records import DRAW, NONE, OVER, PASS, RAISE, Array, Game, Memory, Seat, Table
+from oldmaid.limits import MAX_SEATS
 
 # A tally's weight is chances / (chances + HALF_WEIGHT): bounded, however long the match.
 HALF_WEIGHT = 8
 
 
 @compiled
-def write_table(game: Game, table: Table, seat: int, out: Array, mask: Array) -> None:
-    at, phase = game.offsets, table.phase
-    to_act = seat == table.actor
-    raising = to_act & (phase == RAISE)
+def write_mask(game: Game, table: Table, own: Seat, seat: int, mask: Array) -> None:
+    # Flags are multiplied, not tested: each table of a batch is in a phase of its own, so the
+    # processor would guess a branch wrong half the time.
+    to_act, phase = seat == table.actor, table.phase
+    raising, drawing = to_act & (phase == RAISE), to_act & (phase == DRAW)
+    classes, slots = moves.classes_held(game, table, own), table.sizes[table.giver]
+    mask[PASS] = (phase == OVER) | (to_act ^ drawing)
+    lanes.write_bits(mask, actions.raise_action(0), classes * raising, game.classes)
+    lanes.write_ones(mask, actions.draw_action(game, 0), slots * drawing, game.slots)
 
-    mask[PASS] = phase == OVER or (to_act and phase != DRAW)
-    if to_act and phase == DRAW:
-        for slot in range(table.sizes[table.giver]):
-            mask[actions.draw_action(game, slot)] = 1
 
-    held = moves.hand(table, seat)
-    if game.odd_class != NONE:
-        holds_old_maid = cards.has_any(cards.common(held, cards.load(game.old_maids)))
-        out[at.old_maid + game.odd_class] = holds_old_maid
-    while cards.has_any(held):
-        pairing_class = game.class_of[cards.lowest(held)]
-        out[at.hand + pairing_class] += 1
-        mask[actions.raise_action(pairing_class)] = raising
-        held = cards.all_but_lowest(held)
-
+@compiled
+def write_table(game: Game, table: Table, own: Seat, seat: int, out: Array) -> None:
+    at, seats, classes = game.offsets, game.seats, game.classes
     # A truncated round is shown as it stood, so that a learner can bootstrap from it.
-    shown_phase = RAISE if phase == OVER and table.truncated else phase
-    if shown_phase <= WAIT:
-        out[at.phase + shown_phase] = 1
-    if shown_phase <= DRAW:
-        out[at.giver + _relative(game, seat, table.giver)] = 1
-        out[at.drawer + _relative(game, seat, table.drawer)] = 1
-    if table.raised_slot != NONE:
-        out[at.raised_slot + table.raised_slot] = 1
+    phase = RAISE if table.truncated and table.phase == OVER else table.phase
+    held = moves.classes_held(game, table, own)
+    lanes.write_one(out, 0, phase, PHASE_FLAGS)
+    lanes.write_bits(out, PHASE_FLAGS, held & game.odd_class_bit, classes)
+    lanes.write_one(out, at.raised_slot, table.raised_slot, game.slots)
+    lanes.write_bits(out, at.hand, held, classes)
+    if not table.discarding:
+        _count_duplicates(game, own, out)
+    _write_from_seat(out, at.hand_sizes, table.sizes, seat, seats)
+    live = phase <= DRAW
+    lanes.write_one(out, at.giver, _relative(seats, seat, table.giver) if live else NONE, MAX_SEATS)
+    lanes.write_one(out, at.drawer, _relative(seats, seat, table.drawer) if live else NONE, MAX_SEATS)
+    _write_from_seat(out, at.places, table.places, seat, seats)
+    lanes.write_run(out, at.discards, table.pairs_out, 0, classes)
 
-    for steps in range(game.seats):
-        other = moves.seat_at(game, seat, steps)
-        out[at.hand_sizes + steps] = table.sizes[other]
-        out[at.places + steps] = table.places[other]
-    discards = cards.load(table.discards)
+
+@compiled
+def _count_duplicates(game: Game, own: Seat, out: Array) -> None:
     for pairing_class in range(game.classes):
-        pairs = cards.count(moves.of_class(game, discards, pairing_class)) >> 1
-        out[at.discards + pairing_class] = pairs
+        held = moves.of_class(game, moves.hand(own), pairing_class)
+        out[game.offsets.hand + pairing_class] = cards.count(held)
+
+
+@compiled
+def _write_from_seat(out: Array, at: int, by_seat: Array, seat: int, seats: int) -> None:
+    """The observer's value, then the others' in turn."""
+    lanes.write_run(out, at, by_seat, seat, MAX_SEATS)
+    if seat:
+        lanes.write_run(out, at + seats - seat, by_seat, 0, MAX_SEATS)
 
 
 @compiled
 def write_memory(game: Game, memory: Memory, whereabouts: Array, seat: int, out: Array) -> None:
     at = game.offsets
+    lanes.write_zeros(out, at.passed, (game.seats - 1) * game.classes)
     passed = cards.load(memory.passed)
     while cards.has_any(passed):
         face = cards.lowest(passed)
@@ -77,5 +86,5 @@ def _write_tally(tally: Array, out: Array, index: int) -> None:
 
 
 @compiled
-def _relative(game: Game, observer: int, seat: int) -> int:
-    return seat - observer + game.seats * (seat < observer)
+def _relative(seats: int, observer: int, seat: int) -> int:
+    return seat - observer + seats * (seat < observer)

@@ -11,6 +11,8 @@ from oldmaid.limits import MAX_CARDS, MAX_CLASSES, MAX_SEATS
 Game = Any
 Player = Any
 Table = Any
+Seat = Any
+Seats = Any
 Memory = Any
 Array = NDArray[Any]
 
@@ -48,6 +50,7 @@ GAME = np.dtype(
         ("seats", np.int64),
         ("cards", np.int64),
         ("classes", np.int64),
+        ("slots", np.int64),
         ("max_draws", np.int64),
         ("match_rounds", np.int64),
         ("first", np.int8),  # NONE spreads the first seat evenly
@@ -58,16 +61,20 @@ GAME = np.dtype(
         ("opens_with_offer", np.bool_),
         ("late_discard", np.bool_),
         ("sorted_fan", np.bool_),
-        ("callers", np.int16),  # one bit for each seat that the caller plays
+        ("callers", np.uint16),  # one bit for each seat that the caller plays
         ("pool_start", np.uint16, _PER_SEAT),  # each seat's candidates among the players
         ("pool_size", np.uint16, _PER_SEAT),
         ("memory_of", np.int8, _PER_SEAT),  # which of a table's memories is this seat's, or NONE
         ("offsets", OFFSETS),
-        ("class_of", np.int8, (MAX_CARDS,)),
-        ("face_of", np.int8, (MAX_CARDS,)),  # the first card that looks the same
+        ("class_of", np.uint8, (MAX_CARDS,)),
+        ("face_of", np.uint8, (MAX_CARDS,)),  # the first card that looks the same
+        ("odd_class_bit", np.int64),  # or 0 when it is secret
+        ("class_bit", np.int64, (MAX_CARDS,)),  # these three are by card, to save look-ups
+        ("alone", np.int64, (MAX_CARDS, 2)),
+        ("mates", np.int64, (MAX_CARDS, 2)),
         ("class_cards", np.int64, (MAX_CLASSES, 2)),
         ("old_maids", *_CARD_SET),  # the cards of the odd class, if that is public
-        ("deck", np.int8, (MAX_CARDS,)),  # room to shuffle in
+        ("deck", np.uint8, (MAX_CARDS,)),  # room to shuffle in
     ],
     align=True,
 )
@@ -82,42 +89,50 @@ PLAYER = np.dtype(
     align=True,
 )
 
-# One table. The fields that every move touches come first, to share cache lines.
 TABLE = np.dtype(
     [
         ("key", np.uint64),  # of this round's random streams
         ("draws", np.int32),
-        ("holding", np.int16),  # one bit for each seat that is still in
-        ("acted", np.int16),  # one bit for each of the caller's seats that has moved
-        ("illegal", np.int16),  # one bit for each seat whose latest action was masked out
-        ("round", np.int16),  # rounds of this match that have been paid
+        ("holding", np.uint16),  # one bit for each seat that is still in
+        ("habits", np.uint16),  # one bit for each seat that the engine plays
+        ("acted", np.uint16),  # one bit for each of the caller's seats that has moved
+        ("illegal", np.uint16),  # one bit for each seat whose latest action was masked out
+        ("round", np.int16),  # rounds of this match that have ended
+        ("finished", np.int16),  # those of them that were not truncated
         ("phase", np.int8),
         ("actor", np.int8),
-        ("giver", np.int8),
-        ("drawer", np.int8),
+        ("giver", np.uint8),
+        ("drawer", np.uint8),
         ("raised_card", np.int8),
         ("raised_slot", np.int8),
         ("discarding", np.bool_),  # false until a late discard
         ("truncated", np.bool_),
-        ("sizes", np.int8, _PER_SEAT),
-        ("places", np.int8, _PER_SEAT),  # from 1; 0 while still in
-        ("discards", *_CARD_SET),
-        ("players", np.uint16, _PER_SEAT),
-        ("pairs", np.int8, _PER_SEAT),
         ("placed", np.int8),
         ("first", np.int8),
         ("aside", np.int8),
-        ("sweeper", np.int8),
-        ("hands", np.int64, (MAX_SEATS, 2)),
-        ("owed", np.int32, _PER_SEAT),  # rewards not yet collected, times seats - 1
-        ("latest_places", np.int8, _PER_SEAT),
-        ("lasts", np.int16, _PER_SEAT),
-        ("finished", np.int16),  # rounds of this match that were not truncated
         ("opening_pairs", np.int8),
         ("chosen_hands", np.bool_),
+        ("sizes", np.int8, _PER_SEAT),
+        ("places", np.int8, _PER_SEAT),  # from 1; 0 while still in
+        ("pairs_out", np.uint8, (MAX_CLASSES,)),
         ("deal_seed", np.int64),
         ("seed", np.uint64),  # deals this table's matches
         ("matches", np.int64),
+    ],
+    align=True,
+)
+
+SEAT = np.dtype(
+    [
+        ("hand", *_CARD_SET),
+        ("odd_classes", np.int64),  # one bit for each class of which it holds an odd number
+        ("raises_on", np.int64),  # the odd class's bit, if this is a habit that ever raises
+        ("pairs", np.int8),
+        ("swept", np.bool_),  # it made the pair that sweeps the pool
+        ("latest_place", np.int8),  # in the match's latest round to end
+        ("player", np.uint16),
+        ("lasts", np.int16),
+        ("owed", np.int32),  # rewards not yet collected, times seats - 1
     ],
     align=True,
 )
@@ -156,6 +171,7 @@ class Batch(NamedTuple):
     games: Array  # one GAME
     players: Array  # PLAYER, each seat's candidates in turn
     tables: Array  # TABLE, by row
+    seats: Array  # SEAT, by row and seat
     memories: Array  # MEMORY, by row and remembering seat
     whereabouts: Array  # chances by row, remembering seat, face and holder
     results: Array  # RESULT, by row and round; no rounds wide unless results are kept

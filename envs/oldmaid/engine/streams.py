@@ -51,5 +51,11 @@ def fraction(bits: Word) -> float:
 
 
 @compiled
+def fraction_of(bits: Word, limit: int) -> int:
+    """`int(fraction(bits) * limit)`, without floats."""
+    return (2 * np.int64(bits >> np.uint64(32)) + 1) * limit >> 33  # type: ignore[return-value]
+
+
+@compiled
 def as_seed(bits: Word) -> int:
     return np.int64(bits >> np.uint64(1))  # type: ignore[return-value]
