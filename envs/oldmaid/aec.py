@@ -13,9 +13,10 @@ from oldmaid.engine.records import NONE, PASS, WAIT, Array
 from oldmaid.errors import unknown
 from oldmaid.game import Game
 from oldmaid.options import Options
+from oldmaid.outputs import Observation
 from oldmaid.scene import scene_of
 from oldmaid.seating import DEFAULT_SEATS, seated
-from oldmaid.tables import Observation, Tables
+from oldmaid.tables import Tables
 from oldmaid.view import View, decode
 
 

@@ -1,6 +1,5 @@
 """A game: the options, fixed to a number of seats, and turned into data for the engine."""
 
-import dataclasses
 import math
 
 import numpy as np
@@ -32,7 +31,7 @@ class Game:
         plain = Layout(
             self.seats, self.pack.classes, self.pack.class_sizes, slots, rules=self.rules.name
         )
-        self.layouts = {False: plain, True: dataclasses.replace(plain, memory=True)}
+        self.layouts = {False: plain, True: plain.with_memory()}
         self.layout = self.layouts[options.memory]
 
     def record(self) -> Array:

@@ -1,6 +1,6 @@
 """What the numbers in an observation and an action mean."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -49,6 +49,9 @@ class Layout:
     def high(self) -> NDArray[np.float32]:
         """Each entry's upper bound. Every lower bound is 0."""
         return np.concatenate(list(self._highs().values()), dtype=np.float32)
+
+    def with_memory(self) -> "Layout":
+        return replace(self, memory=True)
 
     def raise_action(self, name: str) -> int:
         """The action that raises a card of this pairing class."""

@@ -9,9 +9,10 @@ from oldmaid import rendering
 from oldmaid.engine.records import Array
 from oldmaid.game import Game
 from oldmaid.options import Options
+from oldmaid.outputs import Observation, Report
 from oldmaid.scene import scene_of
 from oldmaid.seating import Opponent, opponent_seats
-from oldmaid.tables import Observation, Report, Tables
+from oldmaid.tables import Tables
 from oldmaid.view import View, decode
 
 LEARNER = 0

@@ -11,8 +11,8 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvS
 from oldmaid.engine.records import PASS, Array
 from oldmaid.errors import InputError
 from oldmaid.learner import LearnerTables
+from oldmaid.outputs import Observation
 from oldmaid.seating import Opponent
-from oldmaid.tables import Observation
 
 __all__ = ["VecEnv"]
 
@@ -54,9 +54,9 @@ class VecEnv(vec_env.VecEnv):
         tables.step(self._actions)
         report = tables.learner_report()
         dones = report.terminated | report.truncated
-        infos = report.infos()
-        for info, truncated in zip(infos, report.truncated.tolist(), strict=True):
-            info["TimeLimit.truncated"] = truncated
+        infos = report.infos(**{"TimeLimit.truncated": False})
+        for row in np.flatnonzero(report.truncated):
+            infos[row]["TimeLimit.truncated"] = True
 
         ended = np.flatnonzero(dones)
         final = tables.learner_observations(ended)
@@ -99,7 +99,9 @@ class VecEnv(vec_env.VecEnv):
         raise AttributeError(f"cannot set {attr_name!r}: the tables' options are fixed when made")
 
     def env_is_wrapped(
-        self, wrapper_class: type[gymnasium.Wrapper[Any, Any, Any, Any]], indices: VecEnvIndices = None
+        self,
+        wrapper_class: type[gymnasium.Wrapper[Any, Any, Any, Any]],
+        indices: VecEnvIndices = None,
     ) -> list[bool]:
         return [False for _ in self._get_indices(indices)]
 

@@ -62,7 +62,9 @@ class Seating:
         numbers: dict[int, int] = {}
         players: list[tuple[int, float, float, float]] = []
         for seat, pool in enumerate(seats):
-            if remember_all or (game.options.memory if pool is None else any(map(has_memory, pool))):
+            if remember_all or (
+                game.options.memory if pool is None else any(map(has_memory, pool))
+            ):
                 self.remembering.append(seat)
             if pool is None:
                 players.append((CALLER, 0, 0, 0))

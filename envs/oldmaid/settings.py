@@ -28,6 +28,20 @@ def tidy_keys(values: Mapping[str, Any]) -> dict[str, Any]:
     return result
 
 
+def check_format(stored: object, newest: int) -> dict[str, Any]:
+    """The fields of a stored file, if this release can read its format version."""
+    if not isinstance(stored, dict):
+        raise InputError(f"it should hold named fields, not {brief(stored)}")
+    fields = tidy_keys(stored)
+    if "format" not in fields:
+        raise InputError("it has no format version")
+    if type(version := fields["format"]) is not int or version < 1:
+        raise InputError(f"format must be a version number such as 1, not {brief(version)}")
+    if version > newest:
+        raise InputError(f"it has format {version}, and this release reads up to {newest}: upgrade")
+    return fields
+
+
 def _plain(value: Any, depth: int = 2) -> Any:
     """Lists as tuples and NumPy scalars as Python's, which strict checking would refuse."""
     if isinstance(value, list | tuple) and depth:

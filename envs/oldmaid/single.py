@@ -9,8 +9,8 @@ from oldmaid import rendering
 from oldmaid.engine.records import NONE, Array
 from oldmaid.errors import InputError
 from oldmaid.learner import LEARNER, LearnerTables
+from oldmaid.outputs import Observation
 from oldmaid.seating import Opponent
-from oldmaid.tables import Observation
 from oldmaid.view import View
 
 

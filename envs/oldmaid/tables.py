@@ -2,21 +2,19 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from oldmaid.agents import Agent, has_memory, name_of
 from oldmaid.deals import DealCode, holders_of
 from oldmaid.engine import kernels
-from oldmaid.engine.lanes import SLACK
 from oldmaid.engine.records import CALLER, MEMORY, NONE, RESULT, SEAT, TABLE, Array, Batch
 from oldmaid.errors import AgentError, InputError, brief, whole_number
 from oldmaid.game import Game
 from oldmaid.limits import MAX_TABLES
+from oldmaid.outputs import Observation, Report, blank_observations, only_row
 from oldmaid.seating import Seat, Seating
-
-Observation = dict[str, Array]
 
 _FAULTS = {
     kernels.NOT_A_NUMBER: "returned NaN",
@@ -27,22 +25,6 @@ _FAULTS = {
 _NO_HANDS = np.empty((0, 0), np.int8)
 # PettingZoo's api_test sends the key "options".
 _RESET_KEYS = {"deal", "hands", "options"}
-
-
-class Report(NamedTuple):
-    rewards: Array
-    terminated: Array
-    truncated: Array
-    info: Array  # a column for each of INFO_KEYS
-
-    def info_arrays(self) -> dict[str, Array]:
-        return dict(zip(kernels.INFO_KEYS, self.info.T, strict=True))
-
-    def infos(self) -> list[dict[str, Any]]:
-        return [
-            {"illegal": illegal, "place": place, "rounds": rounds, "lasts": lasts}
-            for illegal, place, rounds, lasts in self.info.tolist()
-        ]
 
 
 class Tables:
@@ -106,24 +88,27 @@ class Tables:
 
     def step(self, actions: Any) -> None:
         """Play the caller's action at every table. If any is refused, no table changes."""
-        self.require_dealt()
-        chosen = np.asarray(actions)
-        if chosen.shape != (self.count,) or chosen.dtype.kind not in "iu":
-            wanted = "a whole number" if self.count == 1 else f"{self.count} whole numbers"
-            raise InputError(f"step takes {wanted}, not {chosen.dtype} of shape {chosen.shape}")
-        chosen = np.ascontiguousarray(chosen, np.int64)
-        size, strict = self.game.layout.actions, self.game.options.illegal == "error"
-        if (row := kernels.first_refused(self._arrays, chosen, size, strict)) != NONE:
-            fault = "masked out" if 0 <= chosen[row] < size else f"not one of 0 to {size - 1}"
-            where = f" at table {row}" if self.count > 1 else ""
-            raise InputError(f"action {chosen[row]}{where} is {fault}")
-        if self.advance(self.rows, chosen) and not self._warned:
+        if self.advance(self.rows, self._accepted(actions)) and not self._warned:
             self._warned = True
             warnings.warn(
                 "a masked-out action forfeited the round; this is not repeated, "
                 'but info["illegal"] marks each forfeit',
                 stacklevel=3,
             )
+
+    def _accepted(self, actions: Any) -> Array:
+        self.require_dealt()
+        chosen = np.asarray(actions)
+        if chosen.shape != (self.count,) or chosen.dtype.kind not in "iu":
+            wanted = "a whole number" if self.count == 1 else f"{self.count} whole numbers"
+            raise InputError(f"step takes {wanted}, not {chosen.dtype} of shape {chosen.shape}")
+        chosen = np.require(chosen, np.int64, "CW")
+        size, strict = self.game.layout.actions, self.game.options.illegal == "error"
+        if (row := kernels.first_refused(self._arrays, chosen, size, strict)) != NONE:
+            fault = "masked out" if 0 <= chosen[row] < size else f"not one of 0 to {size - 1}"
+            where = f" at table {row}" if self.count > 1 else ""
+            raise InputError(f"action {chosen[row]}{where} is {fault}")
+        return chosen
 
     def advance(self, rows: Array, chosen: Array) -> bool:
         """Play on to the caller's next turns. Says whether anyone forfeited."""
@@ -160,24 +145,20 @@ class Tables:
 
     def observe(self, seat: int, rows: Array, memory: bool) -> Observation:
         """New arrays, with a row for each table. NONE stands for the seat to act."""
-        layout = self.game.layouts[memory]
-        seen = _with_slack(len(rows), layout.size, np.float32)
-        masks = _with_slack(len(rows), layout.actions, np.int8)
-        kernels.observations(self._arrays, rows, seat, seen, masks)
-        return {"observation": seen, "action_mask": masks}
+        seen = blank_observations(self.game.layouts[memory], len(rows))
+        kernels.observations(self._arrays, rows, seat, *seen.values())
+        return seen
 
     def observe_one(self, seat: int, memory: bool) -> Observation:
         """What a seat sees at the first table."""
         self.require_dealt()
-        seen = self.observe(seat, self.rows[:1], memory)
-        return {"observation": seen["observation"][0], "action_mask": seen["action_mask"][0]}
+        return only_row(self.observe(seat, self.rows[:1], memory))
 
     def report(self, rows: Array, seats: Array) -> Report:
         """Collect the rewards of a seat at each of these tables."""
-        rewards, ends = np.zeros(len(rows)), np.zeros((2, len(rows)), np.bool_)
-        info = np.zeros((len(rows), len(kernels.INFO_KEYS)), np.int32)
-        kernels.report(self._arrays, rows, seats, rewards, ends, info)
-        return Report(rewards, ends[0], ends[1], info)
+        report = Report.blank(len(rows))
+        kernels.report(self._arrays, rows, seats, tuple(report))
+        return report
 
     def deal_code(self, row: int) -> str:
         self.require_dealt()
@@ -231,10 +212,6 @@ class Tables:
         if deal is None:
             return {}, _NO_HANDS
         return dict.fromkeys(range(self.count), DealCode.for_game(deal, self.game)), _NO_HANDS
-
-
-def _with_slack(rows: int, width: int, dtype: type) -> Array:
-    return np.empty(rows * width + SLACK, dtype)[:-SLACK].reshape(rows, width)
 
 
 def _checked_seed(seed: object) -> int:

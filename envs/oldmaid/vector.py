@@ -11,8 +11,8 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from oldmaid import rendering
 from oldmaid.engine.records import Array
 from oldmaid.learner import LearnerTables
+from oldmaid.outputs import Observation
 from oldmaid.seating import Opponent
-from oldmaid.tables import Observation
 
 
 class OldMaidVectorEnv(VectorEnv[Observation, Array, Array]):

@@ -15,7 +15,6 @@ Arrays = tuple[Any, ...]
 # Parts of the arrays that `report` fills.
 INFO_KEYS = ("illegal", "place", "rounds", "lasts")
 ILLEGAL, PLACE, ROUNDS, LASTS = range(4)
-TERMINATED, TRUNCATED = range(2)
 
 # What `sample` can find wrong with an agent's probabilities.
 NOT_A_NUMBER, NEGATIVE, ILLEGAL_MOVE, BAD_TOTAL = range(1, 5)
@@ -113,16 +112,18 @@ def observations(arrays: Arrays, rows: Array, seat: int, out: Array, masks: Arra
 
 
 @compiled_apart
-def _write_memory(game: Any, memories: Array, whereabouts: Array, row: int, seat: int, out: Array, index: int) -> None:
+def _write_memory(
+    game: Any, memories: Array, whereabouts: Array, row: int, seat: int, out: Array, index: int
+) -> None:
     own = unsigned(game.memory_of[seat])
     observe.write_memory(game, memories[row, own], whereabouts[row, own], seat, out[index])
 
 
 @kernel
-def report(arrays: Arrays, rows: Array, seats: Array, pay: Array, ends: Array, info: Array) -> None:
+def report(arrays: Arrays, rows: Array, seats: Array, outputs: Arrays) -> None:
     """Collect what each row owes its seat, and say how its match stands. Outputs start as zeros."""
     batch = Batch(*arrays)
-    game = batch.games[0]
+    game, (pay, terminated, truncated, info) = batch.games[0], outputs
     for index in range(len(rows)):
         row, number = unsigned(rows[index]), unsigned(seats[index])
         table, seat = batch.tables[row], batch.seats[row, number]
@@ -132,8 +133,8 @@ def report(arrays: Arrays, rows: Array, seats: Array, pay: Array, ends: Array, i
         due = seat.owed * (table.acted != 0)
         seat.owed -= due
         pay[index] = due / (game.seats - 1)
-        over, truncated = table.phase == OVER, table.truncated
-        ends[TERMINATED, index], ends[TRUNCATED, index] = over & (not truncated), over & truncated
+        terminated[index] = table.phase == OVER and not table.truncated
+        truncated[index] = table.phase == OVER and table.truncated
         info[index, ILLEGAL] = table.illegal >> number & 1
         info[index, PLACE] = seat.latest_place
         info[index, ROUNDS] = table.finished

@@ -53,7 +53,16 @@ def watched_draw(
         index = game.memory_of[seat]
         if index != NONE:
             _tally(game, memories[row, index], seat, draw, paired)
-            _follow_cards(game, table, seats, memories[row, index], whereabouts[row, index], seat, draw, paired)
+            _follow_cards(
+                game,
+                table,
+                seats,
+                memories[row, index],
+                whereabouts[row, index],
+                seat,
+                draw,
+                paired,
+            )
 
 
 @compiled
@@ -80,7 +89,14 @@ def _tally(game: Game, memory: Memory, seat: int, draw: Draw, paired: bool) -> N
 
 @compiled
 def _follow_cards(
-    game: Game, table: Table, seats: Seats, memory: Memory, chances: Array, seat: int, draw: Draw, paired: bool
+    game: Game,
+    table: Table,
+    seats: Seats,
+    memory: Memory,
+    chances: Array,
+    seat: int,
+    draw: Draw,
+    paired: bool,
 ) -> None:
     passed, face = cards.load(memory.passed), game.face_of[draw.card]
     if seat == draw.giver:
@@ -96,7 +112,9 @@ def _follow_cards(
     cards.store(memory.passed, passed)
 
     unseen = not paired and seat != draw.giver and seat != draw.drawer
-    someone_went_out = table.sizes[draw.giver] * table.sizes[draw.drawer] == 0 or not draw.discarding
+    someone_went_out = (
+        table.sizes[draw.giver] * table.sizes[draw.drawer] == 0 or not draw.discarding
+    )
     while cards.has_any(passed):
         holders = chances[cards.lowest(passed)]
         if unseen:

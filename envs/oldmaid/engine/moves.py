@@ -141,7 +141,9 @@ def draw(game: Game, table: Table, seats: Seats, card: int) -> bool:
     paired = cards.has_any(mate)
 
     cards.store(giver.hand, cards.without(hand(giver), drawn))
-    cards.store(drawer.hand, cards.union(cards.without(held, mate), cards.only_if(drawn, not paired)))
+    cards.store(
+        drawer.hand, cards.union(cards.without(held, mate), cards.only_if(drawn, not paired))
+    )
     giver.odd_classes ^= game.class_bit[card]
     drawer.odd_classes ^= game.class_bit[card]
     table.sizes[giving] -= 1

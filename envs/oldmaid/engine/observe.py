@@ -38,7 +38,9 @@ def write_table(game: Game, table: Table, own: Seat, seat: int, out: Array) -> N
     _write_from_seat(out, at.hand_sizes, table.sizes, seat, seats)
     live = phase <= DRAW
     lanes.write_one(out, at.giver, _relative(seats, seat, table.giver) if live else NONE, MAX_SEATS)
-    lanes.write_one(out, at.drawer, _relative(seats, seat, table.drawer) if live else NONE, MAX_SEATS)
+    lanes.write_one(
+        out, at.drawer, _relative(seats, seat, table.drawer) if live else NONE, MAX_SEATS
+    )
     _write_from_seat(out, at.places, table.places, seat, seats)
     lanes.write_run(out, at.discards, table.pairs_out, 0, classes)
 

@@ -1,0 +1,82 @@
+"""Finding an agent from what a user typed."""
+
+import importlib
+import os
+import re
+import sys
+from functools import reduce
+from pathlib import Path
+
+from oldmaid import Agent, InputError
+from oldmaid.agents import BOTS, as_agent
+from oldmaid.errors import brief, unknown
+from oldmaid.settings import tidy
+
+AGENT_FILE = "agent.safetensors"
+_IMPORT = re.compile(r"([^\W\d][\w.]*):([^\W\d][\w.]*)")
+
+
+def load(source: str | os.PathLike[str]) -> Agent:
+    """A bot by its name, an agent file or the run folder that holds one, or `module:attr`.
+
+    Opening a file runs none of its contents. `module:attr` imports your code, so it does.
+    """
+    if not isinstance(source, str | os.PathLike):
+        raise InputError(f"an agent is named by a string or a path, not {brief(source)}")
+    if isinstance(source, str) and tidy(source) in BOTS:
+        return as_agent(source)
+    text = os.fspath(source).strip()
+    if path := _agent_file(os.fspath(source)) or _agent_file(text):
+        from oldmaid_agents.agent_file import read  # loads torch, which bots do without
+
+        return read(path)
+    if found := _IMPORT.fullmatch(text):
+        return _imported(found[1], found[2])
+    if Path(text).suffix or len(Path(text).parts) > 1:
+        raise InputError(f"there is no agent file at {brief(text)}")
+    raise unknown("agent", text, [*BOTS, "an agent file", "module:attr"])
+
+
+def load_pool(text: str) -> list[Agent]:
+    """The agents in `bruno/rusty/mochi`. A slash that is part of a file's path stays in it."""
+    if _agent_file(text.strip()):
+        return [load(text)]
+    members: list[str] = []
+    parts: list[str] = []
+    for part in text.split("/"):
+        parts.append(part)
+        name = "/".join(parts).strip()
+        if tidy(name) in BOTS or _IMPORT.fullmatch(name) or os.path.isfile(_expanded(name)):  # noqa: PTH113
+            members.append(name)
+            parts.clear()
+    if parts:  # a mistyped bot or a missing file, which `load` reports
+        members.append(parts[0] if tidy(parts[-1]) in BOTS else "/".join(parts))
+    return [load(member) for member in members]
+
+
+def _expanded(text: str) -> str:
+    return os.path.expanduser(text)  # noqa: PTH111 (Path's raises on an unknown user)
+
+
+def _agent_file(text: str) -> Path | None:
+    # os.path says no to a name that is too long or holds a null, where Path raises.
+    for candidate in (_expanded(text), os.path.join(_expanded(text), AGENT_FILE)):  # noqa: PTH118
+        if text and os.path.isfile(candidate):  # noqa: PTH113
+            return Path(candidate)
+    return None
+
+
+def _imported(module: str, attribute: str) -> Agent:
+    name = f"{module}:{attribute}"
+    # A console script, unlike `python`, does not look in the current folder.
+    sys.path.append(folder := str(Path.cwd()))
+    try:
+        found = reduce(getattr, attribute.split("."), importlib.import_module(module))
+        agent = found() if isinstance(found, type) else found
+    except Exception as error:
+        raise InputError(f"cannot load the agent {name}: {brief(error)}") from error
+    finally:
+        sys.path.remove(folder)
+    if not callable(getattr(agent, "probabilities", None)):
+        raise InputError(f"{name} is not an agent: it has no probabilities method")
+    return agent  # type: ignore[return-value]

@@ -1,0 +1,3 @@
+from oldmaid_training.cli import main
+
+main()

@@ -1,0 +1,119 @@
+"""The `oldmaid` command. Commands import their work when run, so that `--help` is quick."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, NoReturn
+
+import typer
+from typer import Argument, Option
+from typer.exceptions import TyperException
+
+app = typer.Typer(
+    help="Train and benchmark agents at Old Maid with one bluff, the raised card.",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+MISTAKE, INTERRUPTED = 2, 130
+
+Vs = Annotated[
+    str | None,
+    Option(
+        metavar="AGENTS",
+        help="Who fills seats 1 onward, separated by commas; a/b/c fills one seat from a pool. "
+        "[default: bruno,rusty,mochi]",
+    ),
+]
+RuleSet = Annotated[str | None, Option(metavar="NAME", help="The rule set. [default: joker]")]
+Assignments = Annotated[
+    list[str] | None,
+    Option("--set", metavar="KEY=VALUE", help="Any config key or game option. Can be repeated."),
+]
+Seed = Annotated[int | None, Option(metavar="N", help="Fixes the deals. [default: 0]")]
+First = Annotated[
+    int | None, Option(metavar="SEAT", help="The seat that starts. [default: spread evenly]")
+]
+AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
+
+
+@app.command()
+def train(
+    config: Annotated[Path | None, Argument(metavar="[CONFIG]", help="A TOML file.")] = None,
+    assignments: Assignments = None,
+    vs: Vs = None,
+    rules: RuleSet = None,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="Where the run goes. [default: new, under runs/]")
+    ] = None,
+    seconds: Annotated[
+        float | None, Option(metavar="S", help="Train this long. [default: 60]")
+    ] = None,
+    steps: Annotated[int | None, Option(metavar="N", help="Train for this many steps.")] = None,
+    seed: Seed = None,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace the run in --out.")] = False,
+) -> None:
+    """Train an agent in seat 0, save it, and compare it with the bots."""
+    from oldmaid_training import train_command
+    from oldmaid_training.config import TrainConfig, gather
+
+    flags = {"vs": vs, "rules": rules, "seconds": seconds, "steps": steps, "seed": seed}
+    settings = TrainConfig(**gather(config, assignments, **flags))
+    train_command.run(settings, out, config.stem if config else "train", overwrite)
+
+
+@app.command()
+def bench(
+    agents: Annotated[
+        list[str], Argument(metavar="AGENT...", help="Bots, agent files or module:attr.")
+    ],
+    vs: Vs = None,
+    rules: RuleSet = None,
+    assignments: Assignments = None,
+    rounds: Annotated[int, Option(metavar="N", help="Rounds for each agent.")] = 200_000,
+    first: First = None,
+    seed: Seed = None,
+    as_json: AsJson = False,
+) -> None:
+    """Measure how often each agent comes last from seat 0."""
+    from oldmaid_training import bench_command
+    from oldmaid_training.config import TableConfig, gather
+
+    config = TableConfig(**gather(None, assignments, vs=vs, rules=rules, first=first, seed=seed))
+    bench_command.run(agents, config, rounds, as_json)
+
+
+@app.command()
+def speed(
+    seconds: Annotated[float, Option(metavar="S", help="Time for each environment.")] = 1.5,
+    as_json: AsJson = False,
+) -> None:
+    """Measure steps a second beside other libraries, memory and start-up."""
+    from oldmaid_training import speed
+
+    speed.run(seconds, as_json)
+
+
+def main(arguments: list[str] | None = None) -> NoReturn:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    try:
+        sys.exit(app(arguments or ["--help"], prog_name="oldmaid", standalone_mode=False))
+    except (typer.Abort, KeyboardInterrupt):
+        sys.exit(INTERRUPTED)
+    except TyperException as error:
+        _refuse(f"{error.format_message().rstrip('.')} (see --help)")
+    except OSError as error:
+        _refuse(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except MemoryError as error:
+        _refuse(f"out of memory: {error}")
+    except ValueError as error:
+        from oldmaid import InputError
+
+        if not isinstance(error, InputError):
+            raise
+        _refuse(str(error))
+
+
+def _refuse(cause: str) -> NoReturn:
+    print("oldmaid:", *cause.split(), file=sys.stderr)
+    sys.exit(MISTAKE)

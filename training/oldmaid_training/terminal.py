@@ -1,0 +1,56 @@
+"""What the commands print. Users' names are shown as they are, never read as markup."""
+
+import contextlib
+import json
+from collections.abc import Callable, Iterator, Sequence
+
+from rich import box
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+from rich.table import Table
+
+UNWRAPPED = 1000  # columns, when output is not a terminal
+
+
+def console(stderr: bool = False) -> Console:
+    plain = Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+    if not plain.is_terminal and not stderr:
+        plain.width = UNWRAPPED
+    return plain
+
+
+def say(text: str = "") -> None:
+    console().print(text, soft_wrap=True)
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value, indent=2, allow_nan=False))
+
+
+def print_table(headings: Sequence[str], rows: Sequence[Sequence[str]], words: int = 1) -> None:
+    """The first `words` columns hold text, and the others numbers."""
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for column, heading in enumerate(headings):
+        table.add_column(heading, justify="left" if column < words else "right", overflow="fold")
+    for row in rows:
+        table.add_row(*row)
+    console().print(table)
+
+
+@contextlib.contextmanager
+def progress_bar(label: str, keep: bool = False) -> Iterator[Callable[[float, str], None]]:
+    """Yields a function of the share done and a note. The bar is on standard error."""
+    errors = console(stderr=True)
+    columns = BarColumn(20), TaskProgressColumn(), TimeElapsedColumn()
+    with Progress(
+        TextColumn(label, markup=False),
+        *columns,
+        TextColumn("{task.description}", markup=False),
+        console=errors,
+        transient=not keep,
+        disable=not (keep or errors.is_terminal),
+        refresh_per_second=4,
+        redirect_stdout=False,
+    ) as bar:
+        task = bar.add_task("", total=1)
+        yield lambda share, note: bar.update(task, completed=min(share, 1), description=note)

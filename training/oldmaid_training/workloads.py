@@ -1,0 +1,83 @@
+"""What `oldmaid speed` times: our environments and the peers', all under random legal play.
+
+A workload is a generator. Each `next` plays a little, and yields the decisions made and the seconds
+spent in the environment. Choosing actions is not timed. Dealing again is, but is not a decision.
+"""
+
+import random
+from collections.abc import Iterator
+from time import perf_counter
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+import oldmaid
+from oldmaid.engine.records import Array
+
+Workload = Iterator[tuple[int, float]]
+
+
+def _random_legal(masks: Array, generator: np.random.Generator) -> Array:
+    return (generator.random(masks.shape, np.float32) + masks).argmax(axis=1)  # type: ignore[no-any-return]
+
+
+def vector(tables: int, **options: Any) -> Workload:
+    envs = gymnasium.make_vec("oldmaid:OldMaid-v0", num_envs=tables, **options)
+    generator = np.random.default_rng(0)
+    seen, _ = envs.reset(seed=0)
+    deciding = tables
+    while True:
+        actions = _random_legal(seen["action_mask"], generator)
+        start = perf_counter()
+        seen, _, terminated, truncated, _ = envs.step(actions)
+        yield deciding, perf_counter() - start
+        deciding = tables - np.count_nonzero(terminated | truncated)
+
+
+def _aec(env: Any) -> Workload:
+    generator = random.Random(0)
+    env.reset(seed=0)
+    while True:
+        decisions, choosing, start = 0, 0.0, perf_counter()
+        for _ in env.agent_iter():
+            seen, _, terminated, truncated, _ = env.last()
+            action = None
+            if not (terminated or truncated):
+                before = perf_counter()
+                action = generator.choice(np.flatnonzero(seen["action_mask"]).tolist())
+                choosing += perf_counter() - before
+                decisions += 1
+            env.step(action)
+        env.reset()
+        yield decisions, perf_counter() - start - choosing
+
+
+def aec() -> Workload:
+    return _aec(oldmaid.env())
+
+
+def pettingzoo_leduc() -> Workload:
+    from pettingzoo.classic.rlcard_envs import leduc_holdem  # what leduc_holdem_v4 exports
+
+    yield from _aec(leduc_holdem.env())
+
+
+def pgx_leduc(tables: int) -> Workload:
+    import jax
+    import pgx
+    from pgx.experimental import auto_reset
+
+    jax.config.update("jax_platforms", "cpu")
+    game, generator, key = pgx.make("leduc_holdem"), np.random.default_rng(0), jax.random.key(0)
+    step = jax.jit(jax.vmap(auto_reset(game.step, game.init)))
+    state = jax.jit(jax.vmap(game.init))(jax.random.split(key, tables))
+    while True:
+        key, fresh = jax.random.split(key)
+        actions = _random_legal(np.asarray(state.legal_action_mask), generator)
+        inputs = jax.block_until_ready(
+            (jax.numpy.asarray(actions), jax.random.split(fresh, tables))
+        )
+        start = perf_counter()
+        state = jax.block_until_ready(step(state, *inputs))
+        yield tables, perf_counter() - start
