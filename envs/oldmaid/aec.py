@@ -83,7 +83,7 @@ class OldMaidAEC(AECEnv[str, Observation, Any]):
         """Seat 0's observation without memory; then, by class, each other hand, the raised card
         and the card set aside."""
         seen = [self._tables.observe_one(s, False)["observation"] for s in self._seats.values()]
-        table, class_of = self._tables.batch.tables[0], self._tables.game.pack.class_of
+        table, class_of = self._tables.batch.tables[0], self._tables.game.pack.face_classes
         secrets = np.zeros((2, len(self.layout.classes)), np.float32)
         for secret, card in zip(secrets, (table["raised_card"], table["aside"]), strict=True):
             if card != NONE:

@@ -51,16 +51,16 @@ class Game:
         for name, part in self.layouts[True].parts.items():
             game["offsets"][name] = part.start
 
-        alone, class_cards = game["alone"].view(np.uint64), game["class_cards"].view(np.uint64)
-        for card, (name, pairing_class) in enumerate(zip(pack.cards, pack.class_of, strict=True)):
-            game["class_of"][card], game["face_of"][card] = pairing_class, pack.cards.index(name)
-            game["class_bit"].view(np.uint64)[card] = 1 << pairing_class
-            alone[card, card // 64] = 1 << card % 64
-            class_cards[pairing_class] |= alone[card]
+        classes = np.array(pack.face_classes)
+        bits = np.int64(1) << np.arange(len(classes))
+        game["pack"][: len(pack.cards)] = [pack.faces.index(name) for name in pack.cards]
+        game["class_sizes"][: len(pack.classes)] = pack.class_sizes
+        np.bitwise_or.at(game["class_cards"], classes, bits)
+        game["class_of"][: len(classes)] = classes
+        game["class_bit"][: len(classes)] = bits[classes]
         game["mates"] = game["class_cards"][game["class_of"]]
         odd_class = self.layout.odd_class
         game["odd_class"] = NONE if odd_class is None else odd_class
         if odd_class is not None:
-            game["old_maids"] = game["class_cards"][odd_class]
-            game["odd_class_bit"] = game["class_bit"][pack.class_of.index(odd_class)]
+            game["old_maids"], game["odd_class_bit"] = game["class_cards"][odd_class], bits[odd_class]
         return games

@@ -35,6 +35,15 @@ class Pack:
         sizes = Counter(self.class_of)
         return tuple(sizes[index] for index in range(len(self.classes)))
 
+    @cached_property
+    def faces(self) -> tuple[str, ...]:
+        """The different cards, which the engine numbers in this order."""
+        return tuple(dict.fromkeys(self.cards))
+
+    @cached_property
+    def face_classes(self) -> tuple[int, ...]:
+        return tuple(dict(zip(self.cards, self.class_of, strict=True)).values())
+
     @property
     def odd_classes(self) -> list[int]:
         return [index for index, size in enumerate(self.class_sizes) if size % 2]
@@ -75,6 +84,5 @@ def picture_pack(groups: Sequence[Sequence[str]]) -> Pack:
     cards = []
     for group in groups:
         names = list(dict.fromkeys(group))
-        # Copies lie together, so that the lowest card of a hand never depends on which copy it is.
         cards += [(card, " & ".join(names)) for card in sorted(group, key=names.index)]
     return _pack_of(cards)

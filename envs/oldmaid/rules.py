@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from oldmaid.errors import InputError, brief, unknown
-from oldmaid.limits import MAX_CARDS, MAX_CLASSES
+from oldmaid.limits import MAX_CARDS, MAX_CLASSES, MAX_FACES
 from oldmaid.pack import RANKS, Pack, picture_pack, spelling, suited_pack
 from oldmaid.settings import Settings, Tidy, tidy, tidy_keys
 
@@ -115,15 +115,17 @@ class Rules(Settings):
         for key in ("ranks", *PACK_SWITCHES):
             if key in self.model_fields_set:
                 raise InputError(f"{self.name} has a picture pack, which does not take {key}")
-        if (size := sum(map(len, self.pictures))) > MAX_CARDS:
-            raise InputError(f"a pack has at most {MAX_CARDS} cards, not {size}")
         first_seen: dict[str, tuple[int, str]] = {}
         for index, group in enumerate(self.pictures):
             for name in group:
                 other_index, other = first_seen.setdefault(spelling(name), (index, name))
                 if other_index != index:
                     raise InputError(f"the picture {name} is in two groups")
+                if group.count(name) > 2:
+                    raise InputError(f"a picture has at most two copies, but {name} has more")
                 if other != name:
                     raise InputError(f"the pictures {other} and {name} cannot be told apart")
+        if len(first_seen) > MAX_FACES:
+            raise InputError(f"a pack has at most {MAX_FACES} pictures, not {len(first_seen)}")
         if len(picture_pack(self.pictures).classes) < len(self.pictures):
             raise InputError("two groups of pictures would have the same name")

@@ -1,10 +1,12 @@
 """A table as a renderer needs it: card faces and seat numbers, for one seat's eyes or for all."""
 
+import itertools
+from collections import Counter
 from dataclasses import dataclass
+from typing import Any
 
-import numpy as np
-
-from oldmaid.engine.records import DRAW, NONE, RAISE, Array
+from oldmaid.engine.records import DRAW, NONE, RAISE
+from oldmaid.limits import MAX_FACES
 from oldmaid.tables import Tables
 
 
@@ -32,19 +34,17 @@ class Scene:
     truncated: bool
 
 
-def cards_in(words: Array) -> list[int]:
-    """The cards of one of the engine's sets, in pack order."""
-    bits = np.unpackbits(words.astype("<i8").view(np.uint8), bitorder="little")
-    return np.flatnonzero(bits).tolist()  # type: ignore[no-any-return]
+def hand_of(seat: Any) -> list[int]:
+    """The cards in one of the engine's seats, in pack order."""
+    layers = int(seat["hand"]), int(seat["twice"])
+    return [card for card in range(MAX_FACES) for layer in layers if layer >> card & 1]
 
 
 def scene_of(tables: Tables, row: int, viewer: int | None, names: list[str]) -> Scene:
     tables.require_dealt()
     game, table = tables.game, tables.batch.tables[row]
-    seats = tables.batch.seats[row]
-    hands = [cards_in(hand) for hand in seats["hand"]]
-    not_out = {int(table["aside"])}.union(*hands)
-    faces, live = game.pack.cards, table["phase"] in (RAISE, DRAW)
+    hands = [hand_of(seat) for seat in tables.batch.seats[row]]
+    faces, live = game.pack.faces, table["phase"] in (RAISE, DRAW)
     raised_slot = None if table["raised_slot"] == NONE else int(table["raised_slot"])
     decided = not live and not table["truncated"]
 
@@ -61,6 +61,8 @@ def scene_of(tables: Tables, row: int, viewer: int | None, names: list[str]) -> 
         number = int(table["round"]) + (table["actor"] != NONE)
         title += f", round {number} of {game.options.match_rounds}"
     has_aside = bool(table["aside"] != NONE)
+    not_out = [*itertools.chain(*hands), *[table["aside"]] * has_aside]
+    discards = Counter(game.pack.cards) - Counter(faces[card] for card in not_out)
     return Scene(
         title=title,
         seats=tuple(map(seat_scene, range(game.seats))),
@@ -69,7 +71,7 @@ def scene_of(tables: Tables, row: int, viewer: int | None, names: list[str]) -> 
         drawer=int(table["drawer"]) if live else None,
         raised_slot=raised_slot,
         offered=bool(table["phase"] == DRAW),
-        discards=tuple(face for card, face in enumerate(faces) if card not in not_out),
+        discards=tuple(discards.elements()),
         has_aside=has_aside,
         aside=faces[table["aside"]] if has_aside and (viewer is None or decided) else None,
         draws=int(table["draws"]),

@@ -84,6 +84,7 @@ class Seating:
         record, start = games[0], 0
         record["memory_of"] = NONE
         record["memory_of"][self.remembering] = range(len(self.remembering))
+        record["remembering"][: len(self.remembering)] = self.remembering
         for seat, pool in enumerate(self.seats):
             size = 1 if pool is None else len(pool)
             record["pool_start"][seat], record["pool_size"][seat] = start, size

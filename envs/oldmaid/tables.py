@@ -50,7 +50,7 @@ class Tables:
             np.zeros(count, TABLE),
             np.zeros((count, game.seats), SEAT),
             np.zeros((count, remembering), MEMORY),
-            np.zeros((count, remembering, len(game.pack.cards), game.seats), np.float32),
+            np.zeros((count, remembering, len(game.pack.faces), game.seats), np.float32),
             np.zeros((count, game.options.match_rounds * keep_results), RESULT),
         )
         self.rows = np.arange(count)
@@ -102,7 +102,7 @@ class Tables:
         if chosen.shape != (self.count,) or chosen.dtype.kind not in "iu":
             wanted = "a whole number" if self.count == 1 else f"{self.count} whole numbers"
             raise InputError(f"step takes {wanted}, not {chosen.dtype} of shape {chosen.shape}")
-        chosen = np.require(chosen, np.int64, "CW")
+        chosen = np.require(chosen, np.int64, ["C", "W"])
         size, strict = self.game.layout.actions, self.game.options.illegal == "error"
         if (row := kernels.first_refused(self._arrays, chosen, size, strict)) != NONE:
             fault = "masked out" if 0 <= chosen[row] < size else f"not one of 0 to {size - 1}"

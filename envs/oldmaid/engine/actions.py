@@ -1,7 +1,7 @@
 """The action space: pass, then one raise for each class, then one draw for each slot."""
 
-from oldmaid.engine import cards, chance, memory, moves
-from oldmaid.engine.bits import unsigned
+from oldmaid.engine import chance, memory, moves
+from oldmaid.engine.bits import lowest_bit, unsigned
 from oldmaid.engine.compiler import compiled
 from oldmaid.engine.records import DRAW, NONE, PASS, RAISE, Batch, Game, Seat, Table
 
@@ -22,7 +22,7 @@ def is_legal(game: Game, table: Table, giver: Seat, action: int) -> bool:
         return 0 <= action - draw_action(game, 0) < table.sizes[table.giver]
     if table.phase != RAISE or action >= draw_action(game, 0):
         return action == PASS
-    return (action == PASS) | cards.has_any(_named_cards(game, giver, max(action, 1)))
+    return (action == PASS) | (_named_cards(game, giver, max(action, 1)) != 0)
 
 
 @compiled
@@ -30,7 +30,7 @@ def play_raise(game: Game, table: Table, giver: Seat, action: int) -> None:
     if action == PASS:
         moves.offer(table, NONE, NONE)
     else:
-        card = cards.lowest(_named_cards(game, giver, action))
+        card = lowest_bit(_named_cards(game, giver, action))
         moves.offer(table, card, chance.slot_of_raised(game, table, giver, card))
 
 
@@ -45,5 +45,6 @@ def play_draw(batch: Batch, row: int, action: int) -> None:
 
 
 @compiled
-def _named_cards(game: Game, giver: Seat, action: int) -> cards.Cards:
-    return moves.of_class(game, moves.hand(giver), unsigned(action - raise_action(0)))
+def _named_cards(game: Game, giver: Seat, action: int) -> int:
+    cards: int = giver.hand & game.class_cards[unsigned(action - raise_action(0))]
+    return cards

@@ -1,29 +1,28 @@
-"""Processor instructions that numba does not offer: counting and finding a word's set bits."""
+"""Processor instructions that numba does not offer: mostly for finding a word's set bits."""
 
 from typing import Any
 
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
 
-from oldmaid.engine.compiler import compiled
+from oldmaid.engine.compiler import compiled, instruction
 
 _WORD = ir.IntType(64)
 _OF_ONE_WORD = types.int64(types.int64)
 
 
-@intrinsic
+@instruction
 def bit_count(typing: Any, word: Any) -> Any:
     return _OF_ONE_WORD, lambda _, builder, __, args: builder.ctpop(args[0])
 
 
-@intrinsic
+@instruction
 def lowest_bit(typing: Any, word: Any) -> Any:
     return _OF_ONE_WORD, lambda _, builder, __, args: builder.cttz(args[0], cgutils.false_bit)
 
 
-@intrinsic
+@instruction
 def highest_bit(typing: Any, word: Any) -> Any:
     def emit(_: Any, builder: Any, __: Any, args: Any) -> Any:
         return builder.xor(_WORD(63), builder.ctlz(args[0], cgutils.false_bit))
@@ -37,7 +36,7 @@ def _drop_lowest_bits(word: int, how_many: int) -> int:
     return word
 
 
-@intrinsic
+@instruction
 def drop_lowest_bits(typing: Any, word: Any, how_many: Any) -> Any:
     """Clear a word's lowest set bits: in one instruction where the processor has BMI2."""
 
@@ -51,6 +50,18 @@ def drop_lowest_bits(typing: Any, word: Any, how_many: Any) -> Any:
         return builder.call(deposit, [builder.shl(_WORD(-1), args[1]), args[0]])
 
     return types.int64(types.int64, types.int64), emit
+
+
+@instruction
+def folded_product(typing: Any, left: Any, right: Any) -> Any:
+    """The two halves of a 128-bit product, combined by exclusive or."""
+
+    def emit(_: Any, builder: Any, __: Any, args: Any) -> Any:
+        wide = ir.IntType(128)
+        product = builder.mul(*(builder.zext(arg, wide) for arg in args))
+        return builder.trunc(builder.xor(product, builder.lshr(product, wide(64))), _WORD)
+
+    return types.uint64(types.uint64, types.uint64), emit
 
 
 @compiled

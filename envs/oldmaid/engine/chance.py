@@ -5,50 +5,51 @@ and the rest in pack order, cut at a uniformly random point. No seat can tell th
 shuffle, and it costs one random word.
 """
 
-from oldmaid.engine import cards, moves, streams
-from oldmaid.engine.bits import unsigned
+from oldmaid.engine import moves, streams
+from oldmaid.engine.bits import drop_lowest_bits, lowest_bit, unsigned
 from oldmaid.engine.compiler import compiled
-from oldmaid.engine.records import NONE, Array, Game, Seat, Seats, Table
+from oldmaid.engine.records import NONE, Game, Seat, Seats, Table
+from oldmaid.limits import MAX_CARDS
 
 
 @compiled
 def deal(game: Game, table: Table, seats: Seats) -> None:
-    """Deal after an inside-out Fisher-Yates shuffle, in which each word places two cards."""
-    deck, key = game.deck, table.key
-    for pair in range((game.cards + 1) >> 1):
-        bits, card = streams.word(key, streams.DEAL, pair), 2 * pair
-        _insert(deck, card, streams.high_below(bits, card + 1))
-        if card + 1 < game.cards:
-            _insert(deck, card + 1, streams.low_below(bits, card + 2))
-    moves.deal(game, table, seats, deck)
-
-
-@compiled
-def _insert(deck: Array, card: int, index: int) -> None:
-    deck[unsigned(card)] = deck[unsigned(index)]
-    deck[unsigned(index)] = card
+    """From the first seat on, each takes its share at random. Any card left over is set aside."""
+    deck, key, left = game.deck, table.key, game.cards
+    for index in range(MAX_CARDS):
+        deck[index] = game.pack[index]
+    for turn in range(game.seats):
+        hand = twice = odd_classes = 0
+        for _ in range(moves.share_of_pack(game, turn)):
+            index = unsigned(streams.high_below(streams.word(key, streams.DEAL, left), left))
+            left = unsigned(left - 1)
+            card, deck[index] = deck[index], deck[left]
+            twice |= hand & 1 << card
+            hand |= 1 << card
+            odd_classes ^= game.class_bit[card]
+        seat = seats[moves.seat_at(game, table.first, turn)]
+        seat.hand, seat.twice, seat.odd_classes = hand, twice, odd_classes
+    if left:
+        table.aside = deck[0]
 
 
 @compiled
 def slot_of_raised(game: Game, table: Table, giver: Seat, card: int) -> int:
     if game.sorted_fan:
-        return cards.position(moves.hand(giver), card)
+        return _position(giver, card)
     return streams.high_below(_fan_word(table), table.sizes[table.giver])
 
 
 @compiled
 def card_in_slot(game: Game, table: Table, giver: Seat, slot: int) -> int:
-    index, unraised, fan = slot, table.sizes[table.giver], moves.hand(giver)
-    if table.raised_slot != NONE:
-        if slot == table.raised_slot:
-            return unsigned(table.raised_card)
-        fan = cards.without(fan, cards.only(table.raised_card))
-        index -= slot > table.raised_slot
-        unraised -= 1
-    if not game.sorted_fan:
-        index += streams.low_below(_fan_word(table), unraised)
-        index -= unraised * (index >= unraised)
-    return cards.nth(fan, index)
+    if game.sorted_fan:
+        return _card_at(giver, slot)
+    size, bits = table.sizes[table.giver], _fan_word(table)
+    if table.raised_slot == NONE:
+        return _card_at(giver, _cut(slot, size, bits))
+    raised = _position(giver, table.raised_card)
+    other = _cut(slot - (slot > table.raised_slot), size - 1, bits)
+    return _card_at(giver, raised if slot == table.raised_slot else other + (other >= raised))
 
 
 @compiled
@@ -60,3 +61,25 @@ def seats_word(table: Table, seat: int) -> streams.Word:
 @compiled
 def _fan_word(table: Table) -> streams.Word:
     return streams.word(table.key, streams.FAN, table.draws)
+
+
+@compiled
+def _cut(index: int, size: int, bits: streams.Word) -> int:
+    index += streams.low_below(bits, size)
+    return index - size * (index >= size)
+
+
+@compiled
+def _position(seat: Seat, card: int) -> int:
+    """Where a card lies in its hand, in pack order."""
+    return moves.count(seat, (1 << card) - 1)
+
+
+@compiled
+def _card_at(seat: Seat, position: int) -> int:
+    if not seat.twice:
+        return lowest_bit(drop_lowest_bits(seat.hand, position)) & 63
+    cards = seat.hand
+    while moves.count(seat, cards ^ (cards - 1)) <= position:
+        cards &= cards - 1
+    return lowest_bit(cards) & 63

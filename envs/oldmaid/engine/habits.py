@@ -4,7 +4,7 @@ Both pick the first action whose running total of probability passes the seat's 
 a bot makes the same moves whether the engine plays it or Python calls it as an agent.
 """
 
-from oldmaid.engine import actions, cards, chance, moves, streams
+from oldmaid.engine import actions, chance, moves, streams
 from oldmaid.engine.bits import lowest_bit
 from oldmaid.engine.compiler import compiled
 from oldmaid.engine.records import DRAW, NONE, PASS, RAISE, Array, Game, Player, Seat, Table
@@ -38,21 +38,20 @@ def draw_odds(habit: Player, slots: int, raised: bool) -> tuple[float, float]:
 
 @compiled
 def choose_raise(game: Game, table: Table, giver: Seat, habit: Player) -> int:
-    classes = moves.classes_held(game, table, giver)
-    if not classes & giver.raises_on:
+    if not giver.hand & giver.raises_on:
         return PASS
-    old_maids = cards.count(moves.old_maids_held(game, giver))
+    old_maids = moves.count(giver, game.old_maids)
     nothing, old_maid, each_plain = raise_odds(habit, table.sizes[table.giver] - old_maids)
     left = streams.fraction(chance.seats_word(table, table.giver)) - nothing
     if left < 0:
         return PASS
     if each_plain == 0:
         return actions.raise_action(game.odd_class)
-    action = PASS
+    action, classes = PASS, moves.classes_held(game, table, giver)
     while classes and left >= 0:
         pairing_class = lowest_bit(classes)
         classes &= classes - 1
-        held = cards.count(moves.of_class(game, moves.hand(giver), pairing_class))
+        held = moves.count(giver, game.class_cards[pairing_class])
         odds = old_maid if pairing_class == game.odd_class else each_plain * held
         action = actions.raise_action(pairing_class) if odds > 0 else action
         left -= odds

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic
 
-from oldmaid.engine.compiler import compiled
+from oldmaid.engine.bits import unsigned
+from oldmaid.engine.compiler import compiled, instruction
 from oldmaid.engine.records import Array
 
-LANES = 16
+LANES = 8
 SLACK = LANES
 
 
@@ -31,7 +31,7 @@ def _store(context: Any, builder: Any, signature: Any, args: Any, values: Any) -
     return context.get_dummy_value()
 
 
-@intrinsic
+@instruction
 def _store_bits(typing: Any, out: Any, at: Any, word: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         bits = builder.trunc(args[2], ir.IntType(LANES))
@@ -41,7 +41,7 @@ def _store_bits(typing: Any, out: Any, at: Any, word: Any) -> Any:
     return types.none(out, types.int64, types.int64), emit
 
 
-@intrinsic
+@instruction
 def _store_run(typing: Any, out: Any, at: Any, source: Any, start: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         pointer, vector = _vector_at(context, builder, signature.args[2], args[2], args[3])
@@ -54,9 +54,12 @@ def _store_run(typing: Any, out: Any, at: Any, source: Any, start: Any) -> Any:
 def write_bits(out: Array, at: int, word: int, length: int) -> None:
     """`out[at + i]` gets bit i of the word."""
     _store_bits(out, at, word)
-    if length > LANES:  # kept out of the common case, because a loop is costly to enter
-        for start in range(LANES, length, LANES):
+    if length > LANES:
+        _store_bits(out, at + LANES, word >> LANES)
+        start = 2 * LANES
+        while start < length:  # the first two groups cover most games, without entering a loop
             _store_bits(out, at + start, word >> start)
+            start = unsigned(start + LANES)
 
 
 @compiled
@@ -64,13 +67,17 @@ def write_run(out: Array, at: int, source: Array, first: int, length: int) -> No
     """`out[at + i]` gets `source[first + i]`. It reads whole groups too."""
     _store_run(out, at, source, first)
     if length > LANES:
-        for start in range(LANES, length, LANES):
+        _store_run(out, at + LANES, source, first + LANES)
+        start = 2 * LANES
+        while start < length:
             _store_run(out, at + start, source, first + start)
+            start = unsigned(start + LANES)
 
 
 @compiled
 def write_zeros(out: Array, at: int, length: int) -> None:
-    write_bits(out, at, 0, length)
+    for start in range(0, length, LANES):
+        _store_bits(out, at + start, 0)
 
 
 _LONGEST_RUN = 128

@@ -49,7 +49,7 @@ def seat_players(batch: Batch, row: int, deal_seed: int) -> None:
         seat.owed = seat.lasts = seat.latest_place = 0
         player = batch.players[seat.player]
         table.habits |= (player.moved_by == HABIT) << number
-        seat.raises_on = game.odd_class_bit * (player.raise_old_maid + player.raise_plain > 0)
+        seat.raises_on = game.old_maids * (player.raise_old_maid + player.raise_plain > 0)
     for index in range(batch.memories.shape[1]):
         memory.forget_match(game, batch.memories[row, index])
     for index in range(batch.results.shape[1]):
@@ -71,9 +71,9 @@ def lay_out(game: Game, table: Table, seats: Seats, holders: Array) -> None:
     table.chosen_hands = True
     for card in range(game.cards):
         if holders[card] == game.seats:
-            table.aside = card
+            table.aside = game.pack[card]
         elif holders[card] != NONE:
-            moves.give(game, seats[holders[card]], card)
+            moves.give(game, seats[holders[card]], game.pack[card])
 
 
 @compiled_apart

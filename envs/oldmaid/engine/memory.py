@@ -1,13 +1,12 @@
 """What a seat remembers: where the cards that it gave away may be, and the others' habits.
 
-Everything here is worked out from what the remembering seat saw. Cards are followed by face,
-because nobody can tell two copies of a card apart.
+Everything here is worked out from what the remembering seat saw.
 """
 
 from typing import NamedTuple
 
-from oldmaid.engine import cards, moves
-from oldmaid.engine.cards import Cards
+from oldmaid.engine import moves
+from oldmaid.engine.bits import lowest_bit, unsigned
 from oldmaid.engine.compiler import compiled, compiled_apart
 from oldmaid.engine.records import NONE, Array, Game, Memory, Seats, Table
 
@@ -15,20 +14,20 @@ HITS, CHANCES = range(2)
 
 
 class Draw(NamedTuple):
-    """A draw, and the table just before it."""
-
     giver: int
     drawer: int
     card: int
     raised_card: int
     slots: int
-    in_play: Cards
-    discarding: bool
+    discarding: bool  # as the draw began
+    discarded: int
+    paired: bool  # the drawn card was shown, and discarded with its mate
+    someone_went_out: bool
 
 
 @compiled
 def forget_round(game: Game, memory: Memory) -> None:
-    cards.store(memory.passed, (0, 0))
+    memory.passed = 0
     for seat in range(game.seats):
         memory.raised[seat] = memory.taken[seat] = False
 
@@ -46,23 +45,14 @@ def watched_draw(
     game: Game, table: Table, seats: Seats, memories: Array, whereabouts: Array, row: int, card: int
 ) -> None:
     """Make a draw, and let each remembering seat note what it saw."""
-    slots, held = table.sizes[table.giver], moves.in_play(seats)
-    draw = Draw(table.giver, table.drawer, card, table.raised_card, slots, held, table.discarding)
-    paired = moves.draw(game, table, seats, card)
-    for seat in range(game.seats):
-        index = game.memory_of[seat]
-        if index != NONE:
-            _tally(game, memories[row, index], seat, draw, paired)
-            _follow_cards(
-                game,
-                table,
-                seats,
-                memories[row, index],
-                whereabouts[row, index],
-                seat,
-                draw,
-                paired,
-            )
+    before = table.giver, table.drawer, card, table.raised_card, table.sizes[table.giver]
+    discarding, placed = table.discarding, table.placed
+    discarded = moves.draw(game, table, seats, unsigned(card))
+    draw = Draw(*before, discarding, discarded, discarding & (discarded != 0), table.placed > placed)
+    for index in range(memories.shape[1]):
+        seat, memory = game.remembering[index], memories[unsigned(row), index]
+        _tally(game, memory, seat, draw)
+        _follow_cards(game, table, memory, whereabouts[unsigned(row), index], seat, draw)
 
 
 @compiled
@@ -72,7 +62,7 @@ def _count(tally: Array, hit: bool) -> None:
 
 
 @compiled
-def _tally(game: Game, memory: Memory, seat: int, draw: Draw, paired: bool) -> None:
+def _tally(game: Game, memory: Memory, seat: int, draw: Draw) -> None:
     raised, taken = draw.raised_card != NONE, draw.raised_card == draw.card
     memory.raised[draw.giver], memory.taken[draw.giver] = raised, taken
     _count(memory.raises[draw.giver], raised)
@@ -80,7 +70,7 @@ def _tally(game: Game, memory: Memory, seat: int, draw: Draw, paired: bool) -> N
         return
     if draw.slots > 1:
         _count(memory.takes[draw.drawer], taken)
-    if game.odd_class != NONE and (paired or seat == draw.drawer):
+    if game.odd_class != NONE and (draw.paired or seat == draw.drawer):
         drew_old_maid = game.class_of[draw.card] == game.odd_class
         # Once pairs are out, a hand that gave up an Old Maid unraised had raised a plain card.
         if taken or (drew_old_maid and draw.discarding):
@@ -89,41 +79,28 @@ def _tally(game: Game, memory: Memory, seat: int, draw: Draw, paired: bool) -> N
 
 @compiled
 def _follow_cards(
-    game: Game,
-    table: Table,
-    seats: Seats,
-    memory: Memory,
-    chances: Array,
-    seat: int,
-    draw: Draw,
-    paired: bool,
+    game: Game, table: Table, memory: Memory, chances: Array, seat: int, draw: Draw
 ) -> None:
-    passed, face = cards.load(memory.passed), game.face_of[draw.card]
-    if seat == draw.giver:
-        passed = cards.union(passed, cards.only(face))
+    passed, giver, drawer = memory.passed, draw.giver, draw.drawer
+    if seat == giver:
+        passed |= 1 << draw.card
         for holder in range(game.seats):
-            chances[face, holder] = holder == draw.drawer
-    elif seat == draw.drawer:
-        passed = cards.without(passed, cards.only(face))
-    discarded = cards.without(draw.in_play, moves.in_play(seats))
-    while cards.has_any(discarded):
-        passed = cards.without(passed, cards.only(game.face_of[cards.lowest(discarded)]))
-        discarded = cards.all_but_lowest(discarded)
-    cards.store(memory.passed, passed)
+            chances[unsigned(draw.card), holder] = 0
+        chances[unsigned(draw.card), drawer] = 1
+    elif seat == drawer:
+        passed &= ~(1 << draw.card)
+    memory.passed = passed = passed & ~draw.discarded
 
-    unseen = not paired and seat != draw.giver and seat != draw.drawer
-    someone_went_out = (
-        table.sizes[draw.giver] * table.sizes[draw.drawer] == 0 or not draw.discarding
-    )
-    while cards.has_any(passed):
-        holders = chances[cards.lowest(passed)]
+    unseen = not draw.paired and seat != giver and seat != drawer
+    while passed and (unseen or draw.someone_went_out):
+        holders = chances[lowest_bit(passed)]
+        passed &= passed - 1
         if unseen:
-            moved = holders[draw.giver] / draw.slots
-            holders[draw.giver] -= moved
-            holders[draw.drawer] += moved
-        if someone_went_out:
+            moved = holders[giver] / draw.slots
+            holders[giver] -= moved
+            holders[drawer] += moved
+        if draw.someone_went_out:
             _rule_out_empty_hands(game, table, holders)
-        passed = cards.all_but_lowest(passed)
 
 
 @compiled

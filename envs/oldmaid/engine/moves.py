@@ -1,47 +1,39 @@
 """The rules of one round. Nothing here is random: moves take their chance outcomes as arguments."""
 
-from oldmaid.engine import cards
 from oldmaid.engine.bits import bit_count, highest_bit, lowest_bit, unsigned
-from oldmaid.engine.cards import Cards
 from oldmaid.engine.compiler import compiled, compiled_apart
-from oldmaid.engine.records import DRAW, NONE, RAISE, SCORING, Array, Game, Seat, Seats, Table
-from oldmaid.limits import MAX_SEATS
+from oldmaid.engine.records import (
+    DRAW,
+    NONE,
+    PAY_COUNTERS,
+    RAISE,
+    SCORING,
+    Game,
+    Seat,
+    Seats,
+    Table,
+)
+from oldmaid.limits import MAX_CLASSES, MAX_SEATS
+
+EVERY_CARD = -1
 
 
 @compiled
-def hand(seat: Seat) -> Cards:
-    return cards.load(seat.hand)
-
-
-@compiled
-def of_class(game: Game, some: Cards, pairing_class: int) -> Cards:
-    return cards.common(some, cards.load(game.class_cards[pairing_class]))
-
-
-@compiled
-def old_maids_held(game: Game, seat: Seat) -> Cards:
-    """None where the odd class is secret."""
-    return cards.common(hand(seat), cards.load(game.old_maids))
+def count(seat: Seat, cards: int) -> int:
+    """How many of these cards the seat holds."""
+    return bit_count(seat.hand & cards) + bit_count(seat.twice & cards)
 
 
 @compiled
 def classes_held(game: Game, table: Table, seat: Seat) -> int:
     """One bit for each class in the hand."""
-    classes = seat.odd_classes
+    classes: int = seat.odd_classes
     if not table.discarding:
-        held = hand(seat)
-        while cards.has_any(held):
-            classes |= game.class_bit[cards.lowest(held)]
-            held = cards.all_but_lowest(held)
+        cards = seat.hand
+        while cards:
+            classes |= game.class_bit[lowest_bit(cards)]
+            cards &= cards - 1
     return classes
-
-
-@compiled
-def in_play(seats: Seats) -> Cards:
-    held = (0, 0)
-    for seat in seats:
-        held = cards.union(held, hand(seat))
-    return held
 
 
 @compiled
@@ -72,8 +64,8 @@ def dealer(game: Game, table: Table) -> int:
 @compiled
 def clear(game: Game, table: Table, seats: Seats, first: int) -> None:
     for seat in seats:
-        cards.store(seat.hand, (0, 0))
-        seat.odd_classes, seat.pairs, seat.swept = 0, 0, False
+        seat.hand = seat.twice = seat.odd_classes = seat.weddings = 0
+        seat.swept = False
     for number in range(MAX_SEATS):
         table.places[number] = 0
     table.holding = (1 << game.seats) - 1
@@ -84,38 +76,28 @@ def clear(game: Game, table: Table, seats: Seats, first: int) -> None:
 
 
 @compiled
-def give(game: Game, seat: Seat, card: int) -> None:
-    seat.hand[card >> 6] |= 1 << (card & 63)
-    seat.odd_classes ^= 1 << game.class_of[card]
+def share_of_pack(game: Game, turn: int) -> int:
+    """How many cards the seat `turn` places after the first gets, when they are dealt singly."""
+    dealt = game.cards - (game.odd_class == NONE)
+    return unsigned(dealt + game.seats - 1 - turn) // unsigned(game.seats)
 
 
 @compiled
-def deal(game: Game, table: Table, seats: Seats, deck: Array) -> None:
-    """Deal singly from the first seat. Where a card is set aside, it is the deck's last."""
-    dealt = game.cards
-    if game.odd_class == NONE:
-        dealt -= 1
-        table.aside = deck[dealt]
-    for turn in range(game.seats):
-        held, odd_classes, index = (0, 0), 0, turn
-        while index < dealt:
-            held = cards.union(held, cards.load(game.alone[deck[index]]))
-            odd_classes ^= game.class_bit[deck[index]]
-            index = unsigned(index + game.seats)
-        seat = seats[seat_at(game, table.first, turn)]
-        cards.store(seat.hand, held)
-        seat.odd_classes = odd_classes
+def give(game: Game, seat: Seat, card: int) -> None:
+    seat.twice |= seat.hand & 1 << card
+    seat.hand |= 1 << card
+    seat.odd_classes ^= game.class_bit[card]
 
 
 @compiled
 def open_round(game: Game, table: Table, seats: Seats) -> None:
     """Go from dealt hands to the first offer."""
     for seat in range(game.seats):
-        table.sizes[seat] = cards.count(hand(seats[seat]))
+        table.sizes[seat] = count(seats[seat], EVERY_CARD)
     _settle_hands(game, table, seats, not game.late_discard)
     table.opening_pairs = 0
-    for seat in seats:
-        table.opening_pairs += seat.pairs
+    for seat in range(game.seats):
+        table.opening_pairs += seats[seat].weddings
     if _decided(table):
         return
     opener = next_in(table, dealer(game, table))
@@ -132,39 +114,25 @@ def offer(table: Table, card: int, slot: int) -> None:
 
 
 @compiled
-def draw(game: Game, table: Table, seats: Seats, card: int) -> bool:
-    """The drawer takes `card` from the giver. Says whether it was discarded with a mate at once."""
-    giving, drawing = table.giver, table.drawer
-    giver, drawer = seats[giving], seats[drawing]
-    drawn, pairing_class, held = cards.load(game.alone[card]), game.class_of[card], hand(drawer)
-    mate = cards.common(held, cards.load(game.mates[card])) if table.discarding else (0, 0)
-    paired = cards.has_any(mate)
-
-    cards.store(giver.hand, cards.without(hand(giver), drawn))
-    cards.store(
-        drawer.hand, cards.union(cards.without(held, mate), cards.only_if(drawn, not paired))
-    )
-    giver.odd_classes ^= game.class_bit[card]
-    drawer.odd_classes ^= game.class_bit[card]
-    table.sizes[giving] -= 1
-    table.sizes[drawing] += 1 - 2 * paired
-    drawer.pairs += paired
-    table.pairs_out[pairing_class] += paired
-    drawer.swept |= paired & (pairing_class == game.sweep_class)
+def draw(game: Game, table: Table, seats: Seats, card: int) -> int:
+    """The drawer takes `card` from the giver. Returns the cards that were discarded."""
+    giver, drawer = table.giver, table.drawer
     table.draws += 1
     table.raised_card = table.raised_slot = NONE
-
-    if min(table.sizes[giving], table.sizes[drawing]) == 0 or not table.discarding:
-        _place_if_out(table, giving)
-        _place_if_out(table, drawing)
-        if not table.discarding:
-            _settle_hands(game, table, seats, drawing == dealer(game, table))
-        if _decided(table):
-            return paired
-    _start_turn(game, table, next_in(table, drawing))
-    if table.draws == game.max_draws:
-        table.truncated, table.phase = True, SCORING
-    return paired
+    if table.discarding:
+        discarded = _take_and_pair(game, table, seats[giver], seats[drawer], card)
+        givers_size, drawers_size = bit_count(seats[giver].hand), bit_count(seats[drawer].hand)
+        table.sizes[giver], table.sizes[drawer] = givers_size, drawers_size
+        if givers_size * drawers_size == 0:
+            _place_if_out(table, giver)
+            _place_if_out(table, drawer)
+    else:
+        discarded = _draw_before_discards(game, table, seats, card)
+    if not _decided(table):
+        _start_turn(game, table, next_in(table, drawer))
+        if table.draws == game.max_draws:
+            table.truncated, table.phase = True, SCORING
+    return discarded
 
 
 @compiled
@@ -182,6 +150,35 @@ def forfeit(game: Game, table: Table, offender: int) -> None:
 
 
 @compiled
+def _take_and_pair(game: Game, table: Table, giver: Seat, drawer: Seat, card: int) -> int:
+    drawn, pairing_class, class_bit = 1 << card, game.class_of[card], game.class_bit[card]
+    mate: int = drawer.hand & game.mates[card]
+    paired = mate != 0  # a toss-up, so it is multiplied by and never branched on
+    giver.hand ^= drawn
+    drawer.hand ^= mate | drawn * (not paired)
+    giver.odd_classes ^= class_bit
+    drawer.odd_classes ^= class_bit
+    table.pairs_out[pairing_class] += paired
+    if game.reward == PAY_COUNTERS:
+        drawer.weddings += paired
+        drawer.swept |= paired & (pairing_class == game.sweep_class)
+    return mate | drawn * paired
+
+
+@compiled_apart
+def _draw_before_discards(game: Game, table: Table, seats: Seats, card: int) -> int:
+    giver = seats[table.giver]
+    giver.hand &= giver.twice | ~(1 << card)
+    giver.twice &= ~(1 << card)
+    giver.odd_classes ^= game.class_bit[card]
+    give(game, seats[table.drawer], card)
+    table.sizes[table.giver] -= 1
+    table.sizes[table.drawer] += 1
+    _place_if_out(table, table.giver)
+    return _settle_hands(game, table, seats, table.drawer == dealer(game, table))
+
+
+@compiled
 def _start_turn(game: Game, table: Table, drawer: int) -> None:
     giver = next_in(table, drawer) if game.give_first else previous_in(table, drawer)
     table.drawer, table.giver = drawer, giver
@@ -189,39 +186,56 @@ def _start_turn(game: Game, table: Table, drawer: int) -> None:
 
 
 @compiled_apart
-def _settle_hands(game: Game, table: Table, seats: Seats, discard_now: bool) -> None:
-    """Everyone discards, if the time for it has come. Empty hands place in dealing order."""
+def _settle_hands(game: Game, table: Table, seats: Seats, discard_now: bool) -> int:
+    """Everyone discards, if the time for it has come, and empty hands place in dealing order.
+    Returns the cards that were discarded."""
+    in_play = 0
+    for seat in range(game.seats):
+        in_play += table.sizes[seat]
     # A dealer with no cards, or with all of them, will never draw.
-    dealers_size = table.sizes[dealer(game, table)]
-    table.discarding = discard_now or dealers_size in (0, cards.count(in_play(seats)))
+    table.discarding = discard_now or table.sizes[dealer(game, table)] in (0, in_play)
+    discarded = 0
     for turn in range(game.seats):
         seat = seat_at(game, table.first, turn)
         if table.discarding:
-            table.sizes[seat] = _discard_pairs(game, seats[seat])
+            discarded |= _discard_pairs(game, seats[seat])
+            table.sizes[seat] = bit_count(seats[seat].hand)
         if table.places[seat] == 0:
             _place_if_out(table, seat)
-
-    not_out = in_play(seats)
-    if table.aside != NONE:
-        not_out = cards.union(not_out, cards.only(table.aside))
-    for pairing_class in range(game.classes):
-        out = cards.without(cards.load(game.class_cards[pairing_class]), not_out)
-        table.pairs_out[pairing_class] = cards.count(out) >> 1
+    _count_pairs_out(game, table, seats)
+    return discarded
 
 
 @compiled
 def _discard_pairs(game: Game, seat: Seat) -> int:
-    """Keep the lowest card of each odd group. Returns how many that leaves."""
-    held, kept, odd_classes = hand(seat), (0, 0), seat.odd_classes
+    """Keep the lowest card of each odd group."""
+    kept, odd_classes = 0, seat.odd_classes
     while odd_classes:
-        group = of_class(game, held, lowest_bit(odd_classes))
-        kept = cards.union(kept, cards.without(group, cards.all_but_lowest(group)))
+        group = seat.hand & game.class_cards[lowest_bit(odd_classes)]
+        kept |= group & -group
         odd_classes &= odd_classes - 1
-    cards.store(seat.hand, kept)
-    seat.pairs += cards.count(cards.without(held, kept)) >> 1
+    seat.weddings += (count(seat, EVERY_CARD) - bit_count(kept)) >> 1
     if game.sweep_class != NONE:
-        seat.swept = cards.count(of_class(game, held, game.sweep_class)) == 2
-    return cards.count(kept)
+        seat.swept = count(seat, game.class_cards[game.sweep_class]) == 2
+    discarded: int = seat.hand & ~kept | seat.twice
+    seat.hand, seat.twice = kept, 0
+    return discarded
+
+
+@compiled
+def _count_pairs_out(game: Game, table: Table, seats: Seats) -> None:
+    """Half of what nobody holds, rounded down to leave out a card that is set aside."""
+    out = table.pairs_out
+    for pairing_class in range(MAX_CLASSES):
+        out[pairing_class] = game.class_sizes[pairing_class]
+    for seat in seats:
+        for layer in (seat.hand, seat.twice):
+            cards = layer
+            while cards:
+                out[game.class_of[lowest_bit(cards)]] -= 1
+                cards &= cards - 1
+    for pairing_class in range(MAX_CLASSES):
+        out[pairing_class] >>= 1
 
 
 @compiled

@@ -1,11 +1,11 @@
 """What one seat may know, written into an observation and a mask."""
 
-from oldmaid.engine import actions, cards, lanes, moves
+from oldmaid.engine import actions, lanes, moves
+from oldmaid.engine.bits import lowest_bit
 from oldmaid.engine.compiler import compiled
 from oldmaid.engine.habits import PHASE_FLAGS
 from oldmaid.engine.memory import CHANCES, HITS
-from oldmaid.engine.records import DRAW, NONE, OVER, PASS, RAISE, Array, Game, Memory, Seat, Table
-from oldmaid.limits import MAX_SEATS
+from oldmaid.engine.records import DRAW, OVER, PASS, RAISE, Array, Game, Memory, Seat, Table
 
 # A tally's weight is chances / (chances + HALF_WEIGHT): bounded, however long the match.
 HALF_WEIGHT = 8
@@ -36,11 +36,9 @@ def write_table(game: Game, table: Table, own: Seat, seat: int, out: Array) -> N
     if not table.discarding:
         _count_duplicates(game, own, out)
     _write_from_seat(out, at.hand_sizes, table.sizes, seat, seats)
-    live = phase <= DRAW
-    lanes.write_one(out, at.giver, _relative(seats, seat, table.giver) if live else NONE, MAX_SEATS)
-    lanes.write_one(
-        out, at.drawer, _relative(seats, seat, table.drawer) if live else NONE, MAX_SEATS
-    )
+    roles = 1 << _relative(seats, seat, table.giver)
+    roles |= 1 << (seats + _relative(seats, seat, table.drawer))
+    lanes.write_bits(out, at.giver, roles * (phase <= DRAW), 2 * seats)
     _write_from_seat(out, at.places, table.places, seat, seats)
     lanes.write_run(out, at.discards, table.pairs_out, 0, classes)
 
@@ -48,29 +46,28 @@ def write_table(game: Game, table: Table, own: Seat, seat: int, out: Array) -> N
 @compiled
 def _count_duplicates(game: Game, own: Seat, out: Array) -> None:
     for pairing_class in range(game.classes):
-        held = moves.of_class(game, moves.hand(own), pairing_class)
-        out[game.offsets.hand + pairing_class] = cards.count(held)
+        out[game.offsets.hand + pairing_class] = moves.count(own, game.class_cards[pairing_class])
 
 
 @compiled
 def _write_from_seat(out: Array, at: int, by_seat: Array, seat: int, seats: int) -> None:
     """The observer's value, then the others' in turn."""
-    lanes.write_run(out, at, by_seat, seat, MAX_SEATS)
+    lanes.write_run(out, at, by_seat, seat, seats)
     if seat:
-        lanes.write_run(out, at + seats - seat, by_seat, 0, MAX_SEATS)
+        lanes.write_run(out, at + seats - seat, by_seat, 0, seats)
 
 
 @compiled
 def write_memory(game: Game, memory: Memory, whereabouts: Array, seat: int, out: Array) -> None:
     at = game.offsets
     lanes.write_zeros(out, at.passed, (game.seats - 1) * game.classes)
-    passed = cards.load(memory.passed)
-    while cards.has_any(passed):
-        face = cards.lowest(passed)
+    passed = memory.passed
+    while passed:
+        card = lowest_bit(passed)
         for other in range(game.seats - 1):
-            chance = whereabouts[face, moves.seat_at(game, seat, other + 1)]
-            out[at.passed + other * game.classes + game.class_of[face]] += min(chance, 1)
-        passed = cards.all_but_lowest(passed)
+            chance = whereabouts[card, moves.seat_at(game, seat, other + 1)]
+            out[at.passed + other * game.classes + game.class_of[card]] += min(chance, 1)
+        passed &= passed - 1
 
     for other in range(game.seats - 1):
         watched = moves.seat_at(game, seat, other + 1)

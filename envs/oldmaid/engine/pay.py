@@ -33,5 +33,5 @@ def _for_weddings(seats: Seats, seat: int) -> int:
     """From each other seat, one for a wedding and its stake for the sweep."""
     own, total = seats[seat], 0
     for other in seats:
-        total += own.pairs - other.pairs + STAKE * (int(own.swept) - int(other.swept))
+        total += own.weddings - other.weddings + STAKE * (int(own.swept) - int(other.swept))
     return total

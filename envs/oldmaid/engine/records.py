@@ -1,11 +1,15 @@
-"""The engine's data: NumPy records with named fields, and the constants stored in them."""
+"""The engine's data: NumPy records with named fields, and the constants stored in them.
+
+A card is the position of its face in pack order, and a set of cards is a word with a bit for each.
+Two copies of a face are the same card, because nobody can tell them apart.
+"""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from oldmaid.limits import MAX_CARDS, MAX_CLASSES, MAX_SEATS
+from oldmaid.limits import MAX_CARDS, MAX_CLASSES, MAX_FACES, MAX_SEATS
 
 # Records, as compiled code sees them.
 Game = Any
@@ -29,7 +33,6 @@ PAY_LAST, PAY_PLACES, PAY_COUNTERS = range(3)
 CALLER = -1
 HABIT = -2
 
-_CARD_SET = (np.int64, 2)
 _PER_SEAT = (MAX_SEATS,)
 
 # Where each part of an observation starts.
@@ -65,15 +68,16 @@ GAME = np.dtype(
         ("pool_start", np.uint16, _PER_SEAT),  # each seat's candidates among the players
         ("pool_size", np.uint16, _PER_SEAT),
         ("memory_of", np.int8, _PER_SEAT),  # which of a table's memories is this seat's, or NONE
+        ("remembering", np.uint8, _PER_SEAT),  # and whose each memory is
         ("offsets", OFFSETS),
-        ("class_of", np.uint8, (MAX_CARDS,)),
-        ("face_of", np.uint8, (MAX_CARDS,)),  # the first card that looks the same
-        ("odd_class_bit", np.int64),  # or 0 when it is secret
-        ("class_bit", np.int64, (MAX_CARDS,)),  # these three are by card, to save look-ups
-        ("alone", np.int64, (MAX_CARDS, 2)),
-        ("mates", np.int64, (MAX_CARDS, 2)),
-        ("class_cards", np.int64, (MAX_CLASSES, 2)),
-        ("old_maids", *_CARD_SET),  # the cards of the odd class, if that is public
+        ("odd_class_bit", np.int64),  # these two are 0 when the odd class is secret
+        ("old_maids", np.int64),
+        ("class_of", np.uint8, (MAX_FACES,)),
+        ("class_bit", np.int64, (MAX_FACES,)),  # these two are by card, to save look-ups
+        ("mates", np.int64, (MAX_FACES,)),
+        ("class_cards", np.int64, (MAX_CLASSES,)),
+        ("class_sizes", np.uint8, (MAX_CLASSES,)),
+        ("pack", np.uint8, (MAX_CARDS,)),  # every copy of every card, in pack order
         ("deck", np.uint8, (MAX_CARDS,)),  # room to shuffle in
     ],
     align=True,
@@ -124,10 +128,11 @@ TABLE = np.dtype(
 
 SEAT = np.dtype(
     [
-        ("hand", *_CARD_SET),
+        ("hand", np.int64),
+        ("twice", np.int64),  # the cards of which it holds both copies, until pairs are discarded
         ("odd_classes", np.int64),  # one bit for each class of which it holds an odd number
-        ("raises_on", np.int64),  # the odd class's bit, if this is a habit that ever raises
-        ("pairs", np.int8),
+        ("raises_on", np.int64),  # the Old Maids, if this is a habit that ever raises
+        ("weddings", np.int8),  # pairs made; kept up only in a game for counters
         ("swept", np.bool_),  # it made the pair that sweeps the pool
         ("latest_place", np.int8),  # in the match's latest round to end
         ("player", np.uint16),
@@ -140,7 +145,7 @@ SEAT = np.dtype(
 # What one seat has seen. A tally is a pair: how often it happened, out of how many chances.
 MEMORY = np.dtype(
     [
-        ("passed", *_CARD_SET),  # faces that it gave away and has not seen since
+        ("passed", np.int64),  # cards that it gave away and has not seen since
         ("raised", np.int8, _PER_SEAT),  # in each seat's latest offer of this round
         ("taken", np.int8, _PER_SEAT),
         ("raises", np.int64, (MAX_SEATS, 2)),
@@ -173,5 +178,5 @@ class Batch(NamedTuple):
     tables: Array  # TABLE, by row
     seats: Array  # SEAT, by row and seat
     memories: Array  # MEMORY, by row and remembering seat
-    whereabouts: Array  # chances by row, remembering seat, face and holder
+    whereabouts: Array  # chances by row, remembering seat, card and holder
     results: Array  # RESULT, by row and round; no rounds wide unless results are kept

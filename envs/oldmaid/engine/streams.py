@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from oldmaid.engine.bits import folded_product
 from oldmaid.engine.compiler import compiled
 
 Word = Any  # uint64
@@ -15,11 +16,12 @@ Word = Any  # uint64
 DEAL, FAN, NEXT_DEAL, POOL, SEAT = 0, 1, 2, 3, 16
 # Streams of a table's seed.
 MATCHES, FIRST_SEAT = 4, 5
+STREAMS = 32
 
 
 @compiled
 def mix(value: Word) -> Word:
-    """SplitMix64's output function (Steele, Lea and Flood, 2014)."""
+    """A seed's key, by SplitMix64's output function (Steele, Lea and Flood, 2014)."""
     value = np.uint64(value)
     value = (value ^ (value >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     value = (value ^ (value >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
@@ -28,8 +30,9 @@ def mix(value: Word) -> Word:
 
 @compiled
 def word(key: Word, stream: int, counter: int) -> Word:
-    place = np.uint64((stream << 40) + counter + 1)
-    return mix(key + place * np.uint64(0x9E3779B97F4A7C15))
+    """Wang Yi's wyrand, whose outputs are shared out among the streams in turn."""
+    state = key + np.uint64(STREAMS * counter + stream + 1) * np.uint64(0xA0761D6478BD642F)
+    return folded_product(state, state ^ np.uint64(0xE7037ED1A0B428DB))
 
 
 @compiled
