@@ -10,7 +10,7 @@ from oldmaid import rendering
 from oldmaid.agents import Agent, as_agent
 from oldmaid.deals import seat_name
 from oldmaid.engine.records import NONE, PASS, WAIT, Array
-from oldmaid.errors import unknown
+from oldmaid.errors import InputError, unknown
 from oldmaid.game import Game
 from oldmaid.options import Options
 from oldmaid.outputs import Observation
@@ -35,8 +35,8 @@ class OldMaidAEC(AECEnv[str, Observation, Any]):
         # Every seat remembers, because `act` may be given an agent with memory at any turn.
         self._tables = Tables(game, [None] * game.seats, remember_all=True)
         self._seats = {seat_name(seat): seat for seat in range(game.seats)}
-        self._every_seat = np.zeros(game.seats, np.int64), np.arange(game.seats)
-        self.possible_agents, self.agents = list(self._seats), []
+        self.possible_agents = list(self._seats)
+        self.agents: list[str] = []
         self.observation_spaces = {name: self.layout.observation_space() for name in self._seats}
         self.action_spaces = {name: self.layout.action_space() for name in self._seats}
         plain = game.layouts[False]
@@ -53,19 +53,22 @@ class OldMaidAEC(AECEnv[str, Observation, Any]):
         self._tables.reset(seed, options)
         self.agents = list(self.possible_agents)
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
-        self._take_report()
+        self.rewards: dict[str, float] = {}
+        self._reported: list[int] = []
+        self._take_stock()
 
     def step(self, action: Any) -> None:
         self._tables.require_dealt()
         if not self.agents:
-            raise ValueError("the episode is over: call reset()")
+            raise InputError("the episode is over: call reset()")
         agent = self.agent_selection
         if self.terminations[agent] or self.truncations[agent]:
             self._was_dead_step(action)
             return
-        self._tables.step([action])
+        self._tables.step_one(action)
         self._cumulative_rewards[agent] = 0.0
-        self._take_report()
+        self.rewards = dict.fromkeys(self.agents, 0.0)
+        self._take_stock()
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         self._tables.require_dealt()
@@ -120,14 +123,18 @@ class OldMaidAEC(AECEnv[str, Observation, Any]):
             raise unknown("seat", agent, self._seats)
         return self._seats[agent]
 
-    def _take_report(self) -> None:
-        report, agents = self._tables.report(*self._every_seat), self.agents
-        self.rewards = dict(zip(agents, report.rewards.tolist(), strict=True))
-        self.terminations = dict.fromkeys(agents, bool(report.terminated[0]))
-        self.truncations = dict.fromkeys(agents, bool(report.truncated[0]))
-        self.infos = dict(zip(agents, report.infos(), strict=True))
-        self._accumulate_rewards()
-        self.agent_selection = agents[max(0, self._tables.batch.tables[0]["actor"])]
+    def _take_stock(self) -> None:
+        actor, *standing = self._tables.standing()
+        self.agent_selection = self.agents[max(0, actor)]
+        if standing != self._reported:
+            self._reported, self.infos = standing, {}
+            for agent, seat in self._seats.items():
+                report = self._tables.report(seat, self._tables.rows)
+                self.rewards[agent] = report.rewards.item()
+                self.infos[agent] = report.infos()[0]
+            self.terminations = dict.fromkeys(self.agents, report.terminated.item())
+            self.truncations = dict.fromkeys(self.agents, report.truncated.item())
+            self._accumulate_rewards()
         if self.render_mode == "human":
             self.render()
 

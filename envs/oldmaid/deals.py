@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oldmaid.engine.records import NONE, Array
+from oldmaid.engine.records import Array
 from oldmaid.errors import InputError, brief, unknown
 from oldmaid.game import Game
 from oldmaid.limits import MAX_SEATS, MAX_SEED, MIN_SEATS
@@ -63,31 +63,33 @@ def seat_name(seat: int) -> str:
     return f"player_{seat}"
 
 
-def holders_of(hands: object, game: Game) -> Array:
-    """Who holds each card of the pack, given chosen hands. Cards in no hand count as discarded."""
-    pack = game.pack
-    holders = np.full(len(pack.cards), NONE, np.int8)
+def cards_held(hands: object, game: Game) -> Array:
+    """Chosen hands as each seat's count of each card, with a last row for the card set aside.
+
+    Cards in no hand count as discarded.
+    """
+    pack, odd_class = game.pack, game.layout.odd_class
+    held, spare = np.zeros((game.seats + 1, len(pack.faces)), np.int8), np.array(pack.face_copies)
     for seat, hand in enumerate(_by_seat(hands, game.seats)):
         for name in hand:
-            copies = pack.copies(name)
-            free = [card for card in copies if holders[card] == NONE]
-            if not free:
-                face = pack.cards[copies[0]]
-                raise InputError(f"the hands hold {face} more often than the pack's {len(copies)}")
-            holders[free[0]] = seat
+            card = pack.faces.index(face := pack.cards[pack.copies(name)[0]])
+            if not spare[card]:
+                raise InputError(f"the hands hold {face} more often than the pack does")
+            held[seat, card] += 1
+            spare[card] -= 1
         if game.rules.late_discard and len(hand) >= game.layout.slots:
             most = game.layout.slots - 1
             raise InputError(f"seat {seat} has {len(hand)} cards; a late discard allows {most}")
 
-    class_of = np.array(pack.class_of)
-    odd = np.flatnonzero(np.bincount(class_of[holders != NONE], minlength=len(pack.classes)) % 2)
-    if len(odd) != 1 or game.layout.odd_class not in (None, odd[0]):
-        due = "one card" if game.layout.odd_class is None else pack.classes[game.layout.odd_class]
+    classes = np.array(pack.face_classes)
+    odd = np.flatnonzero(np.bincount(classes, held.sum(axis=0)) % 2)
+    if len(odd) != 1 or odd_class not in (None, odd[0]):
+        due = "one card" if odd_class is None else pack.classes[odd_class]
         left = ", ".join(pack.classes[index] for index in odd) or "nothing"
         raise InputError(f"the hands must pair off to leave just {due}, but they leave {left}")
-    if game.layout.odd_class is None:
-        holders[np.flatnonzero((class_of == odd[0]) & (holders == NONE))[0]] = game.seats
-    return holders
+    if odd_class is None:
+        held[-1, np.flatnonzero((classes == odd[0]) & (spare > 0))[0]] = 1
+    return held
 
 
 def _by_seat(hands: object, seats: int) -> Sequence[Sequence[object]]:

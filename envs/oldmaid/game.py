@@ -53,8 +53,8 @@ class Game:
 
         classes = np.array(pack.face_classes)
         bits = np.int64(1) << np.arange(len(classes))
-        game["pack"][: len(pack.cards)] = [pack.faces.index(name) for name in pack.cards]
-        game["class_sizes"][: len(pack.classes)] = pack.class_sizes
+        game["first_copies"] = bits.sum()
+        game["second_copies"] = bits.sum(where=np.array(pack.face_copies) == 2)
         np.bitwise_or.at(game["class_cards"], classes, bits)
         game["class_of"][: len(classes)] = classes
         game["class_bit"][: len(classes)] = bits[classes]
@@ -62,5 +62,8 @@ class Game:
         odd_class = self.layout.odd_class
         game["odd_class"] = NONE if odd_class is None else odd_class
         if odd_class is not None:
-            game["old_maids"], game["odd_class_bit"] = game["class_cards"][odd_class], bits[odd_class]
+            game["old_maids"], game["odd_class_bit"] = (
+                game["class_cards"][odd_class],
+                bits[odd_class],
+            )
         return games

@@ -23,11 +23,11 @@ class Layout:
     memory: bool = False
     rules: str = field(default="custom", compare=False)
 
-    @property
+    @cached_property
     def actions(self) -> int:
         return 1 + len(self.classes) + self.slots
 
-    @property
+    @cached_property
     def size(self) -> int:
         return len(self.high)
 

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from oldmaid import rendering
+from oldmaid.engine import kernels
 from oldmaid.engine.records import Array
 from oldmaid.game import Game
 from oldmaid.options import Options
-from oldmaid.outputs import Observation, Report
+from oldmaid.outputs import Observation, Report, blank_observations
 from oldmaid.scene import scene_of
 from oldmaid.seating import Opponent, opponent_seats
 from oldmaid.tables import Tables
@@ -31,15 +32,25 @@ class LearnerTables(Tables):
         others = opponent_seats(opponents, pool, players)
         self.render_mode = rendering.checked_mode(render_mode)
         super().__init__(Game(Options(**options), len(others) + 1), [None, *others], count)
-        self._learners = np.full(self.count, LEARNER)
+
+    def learner_step(self, actions: Any) -> tuple[Observation, Report]:
+        if self.seating.agents:
+            self.step(actions)
+            return self.learner_observations(), self.learner_report()
+        chosen = self._accepted(actions)
+        seen, report = blank_observations(self.game.layout, self.count), Report.blank(self.count)
+        if kernels.step_among_habits(
+            self._arrays, self.rows, chosen, tuple(report), *seen.values()
+        ):
+            self._warn_of_forfeit()
+        return seen, report
 
     def learner_observations(self, rows: Array | None = None) -> Observation:
         self.require_dealt()
         return self.observe(LEARNER, self.rows if rows is None else rows, self.game.layout.memory)
 
     def learner_report(self, rows: Array | None = None) -> Report:
-        rows = self.rows if rows is None else rows
-        return self.report(rows, self._learners[: len(rows)])
+        return self.report(LEARNER, self.rows if rows is None else rows)
 
     def masks(self) -> Array:
         self.require_dealt()

@@ -38,9 +38,6 @@ class Report(NamedTuple):
         info = np.zeros((rows, len(INFO_KEYS)), np.int32)
         return cls(np.zeros(rows), np.zeros(rows, np.bool_), np.zeros(rows, np.bool_), info)
 
-    def info_arrays(self) -> dict[str, Array]:
-        return {key: self.info[:, column] for column, key in enumerate(INFO_KEYS)}
-
     def infos(self, **shared: Any) -> list[dict[str, Any]]:
         """A dict for each row. Most rows are all zeros, and copying a dict is quick."""
         zeros = dict.fromkeys(INFO_KEYS, 0) | shared

@@ -41,6 +41,10 @@ class Pack:
         return tuple(dict.fromkeys(self.cards))
 
     @cached_property
+    def face_copies(self) -> tuple[int, ...]:
+        return tuple(Counter(self.cards).values())
+
+    @cached_property
     def face_classes(self) -> tuple[int, ...]:
         return tuple(dict(zip(self.cards, self.class_of, strict=True)).values())
 

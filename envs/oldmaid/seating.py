@@ -82,7 +82,7 @@ class Seating:
 
     def write(self, games: Array) -> None:
         record, start = games[0], 0
-        record["memory_of"] = NONE
+        record["has_agents"], record["memory_of"] = bool(self.agents), NONE
         record["memory_of"][self.remembering] = range(len(self.remembering))
         record["remembering"][: len(self.remembering)] = self.remembering
         for seat, pool in enumerate(self.seats):

@@ -35,9 +35,9 @@ class OldMaidEnv(gymnasium.Env[Observation, Any]):
         return observation, info
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
-        if self._tables.batch.tables[0]["actor"] == NONE:
+        if self._tables.standing()[0] == NONE:
             raise InputError("the episode is over: call reset()")
-        self._tables.step([action])
+        self._tables.step_one(action)
         return self._outcome()
 
     def action_masks(self) -> Array:

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from oldmaid.agents import Agent, has_memory, name_of
-from oldmaid.deals import DealCode, holders_of
+from oldmaid.deals import DealCode, cards_held
 from oldmaid.engine import kernels
-from oldmaid.engine.records import CALLER, MEMORY, NONE, RESULT, SEAT, TABLE, Array, Batch
+from oldmaid.engine.records import CALLER, NONE, NOTES, RESULT, SEAT, TABLE, Array, Batch
 from oldmaid.errors import AgentError, InputError, brief, whole_number
 from oldmaid.game import Game
 from oldmaid.limits import MAX_TABLES
@@ -22,7 +22,7 @@ _FAULTS = {
     kernels.ILLEGAL_MOVE: "gave probability to an illegal move",
     kernels.BAD_TOTAL: "returned probabilities that do not sum to 1",
 }
-_NO_HANDS = np.empty((0, 0), np.int8)
+_NO_HANDS = np.empty((0, 0, 0), np.int8)
 # PettingZoo's api_test sends the key "options".
 _RESET_KEYS = {"deal", "hands", "options"}
 
@@ -49,7 +49,7 @@ class Tables:
             self.seating.players,
             np.zeros(count, TABLE),
             np.zeros((count, game.seats), SEAT),
-            np.zeros((count, remembering), MEMORY),
+            np.zeros((count, remembering, game.seats), NOTES),
             np.zeros((count, remembering, len(game.pack.faces), game.seats), np.float32),
             np.zeros((count, game.options.match_rounds * keep_results), RESULT),
         )
@@ -72,38 +72,54 @@ class Tables:
 
     def reset(self, seed: int | Sequence[int] | None = None, options: object = None) -> None:
         """Start a match at every table. `options` may hold `deal` or `hands`."""
-        codes, holders = self._read_reset_options(options)
+        codes, hands = self._read_reset_options(options)
         self.seed(seed)
         deal_seeds, firsts = np.empty((2, self.count), np.int64)
         kernels.draw_deals(self._arrays, deal_seeds, firsts)
-        if len(holders) and self.game.options.first is None:
+        if len(hands) and self.game.options.first is None:
             firsts[:] = 0
         for row, code in codes.items():
             deal_seeds[row], firsts[row] = code.seed, code.first
-        self.start(deal_seeds, firsts, holders)
+        self.start(deal_seeds, firsts, hands)
 
-    def start(self, deal_seeds: Array, firsts: Array, holders: Array = _NO_HANDS) -> None:
-        kernels.start(self._arrays, deal_seeds, firsts, holders)
+    def start(self, deal_seeds: Array, firsts: Array, hands: Array = _NO_HANDS) -> None:
+        kernels.start(self._arrays, deal_seeds, firsts, hands)
         self.advance(self.rows, np.full(self.count, NONE))
 
     def step(self, actions: Any) -> None:
         """Play the caller's action at every table. If any is refused, no table changes."""
-        if self.advance(self.rows, self._accepted(actions)) and not self._warned:
+        if self.advance(self.rows, self._accepted(actions)):
+            self._warn_of_forfeit()
+
+    def step_one(self, action: Any) -> None:
+        """`step` for a lone table, without the cost of checking an array."""
+        usual = type(action) in (int, np.int64) and 0 <= action < self.game.layout.actions
+        if not (usual and self._dealt and self.game.options.illegal == "forfeit"):
+            action = self._accepted([action])[0]
+        if self.advance(self.rows, np.array([action])):
+            self._warn_of_forfeit()
+
+    def standing(self) -> tuple[int, int, int, bool]:
+        """The first table's seat to act or NONE, then values that change when its reports do."""
+        return kernels.standing(self._arrays)
+
+    def _warn_of_forfeit(self) -> None:
+        if not self._warned:
             self._warned = True
             warnings.warn(
                 "a masked-out action forfeited the round; this is not repeated, "
                 'but info["illegal"] marks each forfeit',
-                stacklevel=3,
+                stacklevel=4,
             )
 
     def _accepted(self, actions: Any) -> Array:
         self.require_dealt()
+        size, strict = self.game.layout.actions, self.game.options.illegal == "error"
         chosen = np.asarray(actions)
         if chosen.shape != (self.count,) or chosen.dtype.kind not in "iu":
             wanted = "a whole number" if self.count == 1 else f"{self.count} whole numbers"
             raise InputError(f"step takes {wanted}, not {chosen.dtype} of shape {chosen.shape}")
-        chosen = np.require(chosen, np.int64, ["C", "W"])
-        size, strict = self.game.layout.actions, self.game.options.illegal == "error"
+        chosen = chosen.astype(np.int64)  # a copy, so that every input compiles as one type
         if (row := kernels.first_refused(self._arrays, chosen, size, strict)) != NONE:
             fault = "masked out" if 0 <= chosen[row] < size else f"not one of 0 to {size - 1}"
             where = f" at table {row}" if self.count > 1 else ""
@@ -154,10 +170,10 @@ class Tables:
         self.require_dealt()
         return only_row(self.observe(seat, self.rows[:1], memory))
 
-    def report(self, rows: Array, seats: Array) -> Report:
+    def report(self, seat: int, rows: Array) -> Report:
         """Collect the rewards of a seat at each of these tables."""
         report = Report.blank(len(rows))
-        kernels.report(self._arrays, rows, seats, tuple(report))
+        kernels.report(self._arrays, rows, seat, tuple(report))
         return report
 
     def deal_code(self, row: int) -> str:
@@ -204,7 +220,7 @@ class Tables:
         if hands is not None:
             if deal is not None:
                 raise InputError("reset takes a deal code or chosen hands, not both")
-            return {}, np.tile(holders_of(hands, self.game), (self.count, 1))
+            return {}, np.tile(cards_held(hands, self.game), (self.count, 1, 1))
         if isinstance(deal, list | tuple):
             given = enumerate(self._each(deal, "deal codes"))
             codes = {row: DealCode.for_game(c, self.game) for row, c in given if c is not None}

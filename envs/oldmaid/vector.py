@@ -9,9 +9,10 @@ from gymnasium import spaces
 from gymnasium.vector import AutoresetMode, VectorEnv
 
 from oldmaid import rendering
+from oldmaid.engine.kernels import INFO_KEYS
 from oldmaid.engine.records import Array
 from oldmaid.learner import LearnerTables
-from oldmaid.outputs import Observation
+from oldmaid.outputs import Observation, Report
 from oldmaid.seating import Opponent
 
 
@@ -41,12 +42,13 @@ class OldMaidVectorEnv(VectorEnv[Observation, Array, Array]):
         self._tables.reset(seed, options)
         if seed is not None:
             super().reset(seed=int(self._tables.batch.tables[0]["seed"]))
-        observations, _, _, _, info = self._outcome()
-        return observations, info
+        self._show()
+        return self._tables.learner_observations(), _info(self._tables.learner_report())
 
     def step(self, actions: Array) -> tuple[Observation, Array, Array, Array, dict[str, Any]]:
-        self._tables.step(actions)
-        return self._outcome()
+        seen, report = self._tables.learner_step(actions)
+        self._show()
+        return seen, report.rewards, report.terminated, report.truncated, _info(report)
 
     def action_masks(self) -> Array:
         return self._tables.masks()
@@ -59,15 +61,17 @@ class OldMaidVectorEnv(VectorEnv[Observation, Array, Array]):
         frames = tuple(self._tables.render(row) for row in range(self.num_envs))
         return None if frames[0] is None else frames
 
-    def _outcome(self) -> tuple[Observation, Array, Array, Array, dict[str, Any]]:
-        report = self._tables.learner_report()
-        info = report.info_arrays()
-        # Gymnasium marks the tables that have each key. Here all do.
-        info |= dict.fromkeys([f"_{key}" for key in info], np.ones(self.num_envs, np.bool_))
+    def _show(self) -> None:
         if self.render_mode == "human":
             self.render()
-        seen = self._tables.learner_observations()
-        return seen, report.rewards, report.terminated, report.truncated, info
+
+
+def _info(report: Report) -> dict[str, Any]:
+    info, everywhere = {}, np.ones(len(report.info), np.bool_)
+    for column, key in enumerate(INFO_KEYS):
+        # Gymnasium marks the tables that have each key. Here all do.
+        info[key], info[f"_{key}"] = report.info[:, column], everywhere
+    return info
 
 
 def _repeated(box: Any, count: int) -> Any:

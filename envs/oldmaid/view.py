@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from oldmaid.engine.observe import HALF_WEIGHT
+from oldmaid.engine.memory import HALF_WEIGHT
 from oldmaid.engine.records import Array
 from oldmaid.layout import Layout
 

@@ -10,6 +10,7 @@ from time import perf_counter
 from typing import Any
 
 import gymnasium
+import numba
 import numpy as np
 
 import oldmaid
@@ -19,7 +20,19 @@ Workload = Iterator[tuple[int, float]]
 
 
 def _random_legal(masks: Array, generator: np.random.Generator) -> Array:
-    return (generator.random(masks.shape, np.float32) + masks).argmax(axis=1)  # type: ignore[no-any-return]
+    return _legal_at(masks, generator.random(len(masks)))
+
+
+@numba.njit
+def _legal_at(masks: Array, fractions: Array) -> Array:
+    """Compiled, because NumPy's temporaries would push the environment out of the cache."""
+    actions = np.zeros(len(masks), np.int32)
+    for row in range(len(masks)):
+        wanted, seen = int(fractions[row] * masks[row].sum()), 0
+        for action in range(masks.shape[1]):
+            seen += masks[row, action]
+            actions[row] += seen <= wanted
+    return actions
 
 
 def vector(tables: int, **options: Any) -> Workload:
@@ -32,7 +45,7 @@ def vector(tables: int, **options: Any) -> Workload:
         start = perf_counter()
         seen, _, terminated, truncated, _ = envs.step(actions)
         yield deciding, perf_counter() - start
-        deciding = tables - np.count_nonzero(terminated | truncated)
+        deciding = tables - int(np.count_nonzero(terminated | truncated))
 
 
 def _aec(env: Any) -> Workload:

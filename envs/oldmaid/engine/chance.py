@@ -6,31 +6,40 @@ shuffle, and it costs one random word.
 """
 
 from oldmaid.engine import moves, streams
-from oldmaid.engine.bits import drop_lowest_bits, lowest_bit, unsigned
+from oldmaid.engine.bits import bit_count, drop_lowest_bits, lowest_bit
 from oldmaid.engine.compiler import compiled
 from oldmaid.engine.records import NONE, Game, Seat, Seats, Table
-from oldmaid.limits import MAX_CARDS
 
 
 @compiled
 def deal(game: Game, table: Table, seats: Seats) -> None:
     """From the first seat on, each takes its share at random. Any card left over is set aside."""
-    deck, key, left = game.deck, table.key, game.cards
-    for index in range(MAX_CARDS):
-        deck[index] = game.pack[index]
+    key, left = table.key, game.cards
+    firsts, seconds = game.first_copies, game.second_copies
     for turn in range(game.seats):
-        hand = twice = odd_classes = 0
-        for _ in range(moves.share_of_pack(game, turn)):
-            index = unsigned(streams.high_below(streams.word(key, streams.DEAL, left), left))
-            left = unsigned(left - 1)
-            card, deck[index] = deck[index], deck[left]
-            twice |= hand & 1 << card
-            hand |= 1 << card
-            odd_classes ^= game.class_bit[card]
+        firsts_before, seconds_before = firsts, seconds
+        share = moves.share_of_pack(game, turn)
+        if share == left:
+            firsts = seconds = 0
+        else:
+            for _ in range(share):
+                index = streams.high_below(streams.word(key, streams.DEAL, left), left)
+                if index < bit_count(firsts):
+                    firsts = _without(firsts, index)
+                else:
+                    seconds = _without(seconds, index - bit_count(firsts))
+                left -= 1
         seat = seats[moves.seat_at(game, table.first, turn)]
-        seat.hand, seat.twice, seat.odd_classes = hand, twice, odd_classes
-    if left:
-        table.aside = deck[0]
+        moves.give(seat, firsts_before ^ firsts)
+        moves.give(seat, seconds_before ^ seconds)
+    if firsts | seconds:
+        table.aside = lowest_bit(firsts | seconds)
+
+
+@compiled
+def _without(cards: int, index: int) -> int:
+    rest = drop_lowest_bits(cards, index)
+    return cards ^ (rest & -rest)
 
 
 @compiled

@@ -5,10 +5,12 @@ Each takes the batch as a plain tuple, which numba unpacks much faster than a na
 
 from typing import Any
 
-from oldmaid.engine import actions, chance, habits, matches, moves, observe, streams
+import numpy as np
+
+from oldmaid.engine import actions, chance, habits, matches, moves, observe, streams, turns
 from oldmaid.engine.bits import unsigned
 from oldmaid.engine.compiler import compiled, compiled_apart, kernel
-from oldmaid.engine.records import CALLER, NONE, OVER, SCORING, Array, Batch
+from oldmaid.engine.records import CALLER, NONE, OVER, Array, Batch, Game
 
 Arrays = tuple[Any, ...]
 
@@ -21,6 +23,8 @@ NOT_A_NUMBER, NEGATIVE, ILLEGAL_MOVE, BAD_TOTAL = range(1, 5)
 STRAY_TOLERANCE = 1e-6
 TOTAL_TOLERANCE = 1e-3
 
+_BLOCK = 128  # tables that fit in the processor's cache together
+
 
 @kernel
 def draw_deals(arrays: Arrays, deal_seeds: Array, firsts: Array) -> None:
@@ -31,16 +35,16 @@ def draw_deals(arrays: Arrays, deal_seeds: Array, firsts: Array) -> None:
 
 
 @kernel
-def start(arrays: Arrays, deal_seeds: Array, firsts: Array, holders: Array) -> None:
-    """Begin a match at every table, from the chosen hands in `holders` unless that is empty."""
+def start(arrays: Arrays, deal_seeds: Array, firsts: Array, hands: Array) -> None:
+    """Begin a match at every table, from the chosen hands in `hands` unless that is empty."""
     batch = Batch(*arrays)
     game = batch.games[0]
     for row in range(len(batch.tables)):
         table, seats = batch.tables[row], batch.seats[row]
         matches.seat_players(batch, row, deal_seeds[row])
         matches.clear_table(batch, row, deal_seeds[row], firsts[row])
-        if len(holders):
-            matches.lay_out(game, table, seats, holders[row])
+        if len(hands):
+            matches.lay_out(game, table, seats, hands[row])
         else:
             chance.deal(game, table, seats)
         moves.open_round(game, table, seats)
@@ -57,29 +61,14 @@ def advance(arrays: Arrays, rows: Array, chosen: Array, movers: Array) -> tuple[
     game = batch.games[0]
     waiting, forfeited = 0, False
     for index in range(len(rows)):
-        row, action = unsigned(rows[index]), chosen[index]
-        table = batch.tables[row]
-        deal_seed, first = NONE, NONE
-        if table.phase == OVER:
-            deal_seed, first = matches.next_match(game, table)
-            matches.seat_players(batch, row, deal_seed)
-            action = NONE
-        elif action != NONE:
-            forfeited |= matches.take_turn(game, table, batch.seats[row], action)
-
-        while True:
-            if deal_seed != NONE:
-                matches.deal_round(batch, row, deal_seed, first)
-            matches.play_until_called(batch, row, action)
-            if table.phase != SCORING or not matches.close_round(batch, row):
-                break
-            deal_seed, first = matches.next_round(game, table)
-            action = NONE
-
-        movers[index] = CALLER
-        if table.phase != OVER and not game.callers >> table.actor & 1:
-            movers[index] = batch.players[batch.seats[row, table.actor].player].moved_by
-            waiting += 1
+        forfeited |= turns.play(batch, unsigned(rows[index]), chosen[index])
+    if game.has_agents:
+        for index in range(len(rows)):
+            table, movers[index] = batch.tables[rows[index]], CALLER
+            if table.phase != OVER:
+                player = batch.seats[rows[index], table.actor].player
+                movers[index] = batch.players[player].moved_by
+            waiting += movers[index] != CALLER
     return waiting, forfeited
 
 
@@ -108,25 +97,33 @@ def observations(arrays: Arrays, rows: Array, seat: int, out: Array, masks: Arra
         observe.write_mask(game, table, seats[row, observer], observer, masks[index])
         observe.write_table(game, table, seats[row, observer], observer, out[index])
         if with_memory:
-            _write_memory(game, batch.memories, batch.whereabouts, row, observer, out, index)
+            passed = seats[row, observer].passed
+            _write_memory(game, passed, batch.notes, batch.whereabouts, row, observer, out[index])
 
 
 @compiled_apart
 def _write_memory(
-    game: Any, memories: Array, whereabouts: Array, row: int, seat: int, out: Array, index: int
+    game: Game, passed: int, notes: Array, whereabouts: Array, row: int, seat: int, out: Array
 ) -> None:
-    own = unsigned(game.memory_of[seat])
-    observe.write_memory(game, memories[row, own], whereabouts[row, own], seat, out[index])
+    row, own = unsigned(row), unsigned(game.memory_of[unsigned(seat)])
+    observe.write_memory(game, passed, notes[row, own], whereabouts[row, own], seat, out)
 
 
 @kernel
-def report(arrays: Arrays, rows: Array, seats: Array, outputs: Arrays) -> None:
-    """Collect what each row owes its seat, and say how its match stands. Outputs start as zeros."""
+def standing(arrays: Arrays) -> tuple[int, int, int, bool]:
+    """The first table's seat to act, and then all that its reports depend on."""
+    table = Batch(*arrays).tables[0]
+    return table.actor, table.round, table.illegal, table.acted != 0 and table.round > 0
+
+
+@kernel
+def report(arrays: Arrays, rows: Array, number: int, outputs: Arrays) -> None:
+    """Collect what each row owes this seat, and say how its match stands. Outputs start as zeros."""
     batch = Batch(*arrays)
     game, (pay, terminated, truncated, info) = batch.games[0], outputs
     for index in range(len(rows)):
-        row, number = unsigned(rows[index]), unsigned(seats[index])
-        table, seat = batch.tables[row], batch.seats[row, number]
+        row = unsigned(rows[index])
+        table, seat = batch.tables[row], batch.seats[row, unsigned(number)]
         if table.round | table.illegal == 0:
             continue
         # A reset cannot pay, so rounds that ended before the caller's first move wait for it.
@@ -139,6 +136,23 @@ def report(arrays: Arrays, rows: Array, seats: Array, outputs: Arrays) -> None:
         info[index, PLACE] = seat.latest_place
         info[index, ROUNDS] = table.finished
         info[index, LASTS] = seat.lasts
+
+
+@kernel
+def step_among_habits(
+    arrays: Arrays, rows: Array, chosen: Array, outputs: Arrays, out: Array, masks: Array
+) -> bool:
+    """`advance`, `report` and `observations` for seat 0, where there are no agents to call. A large
+    batch is read from memory once instead of three times. Says whether anyone forfeited."""
+    pay, terminated, truncated, info = outputs
+    forfeited = False
+    for start in range(0, len(rows), _BLOCK):
+        block = slice(start, start + _BLOCK)
+        some, seat = rows[block], np.int64(0)
+        forfeited |= advance(arrays, some, chosen[block], some)[1]
+        report(arrays, some, seat, (pay[block], terminated[block], truncated[block], info[block]))
+        observations(arrays, some, seat, out[block], masks[block])
+    return forfeited
 
 
 @kernel

@@ -1,13 +1,12 @@
 """Episodes: a match's rounds, the bots' turns between a caller's moves, waiting and scoring."""
 
-from oldmaid.engine import actions, chance, habits, memory, moves, pay, streams
-from oldmaid.engine.bits import lowest_bit
+from oldmaid.engine import chance, memory, moves, pay, streams
+from oldmaid.engine.bits import bit_count, lowest_bit
 from oldmaid.engine.compiler import compiled, compiled_apart
 from oldmaid.engine.records import (
     HABIT,
     NONE,
     OVER,
-    RAISE,
     SCORING,
     WAIT,
     Array,
@@ -50,8 +49,7 @@ def seat_players(batch: Batch, row: int, deal_seed: int) -> None:
         player = batch.players[seat.player]
         table.habits |= (player.moved_by == HABIT) << number
         seat.raises_on = game.old_maids * (player.raise_old_maid + player.raise_plain > 0)
-    for index in range(batch.memories.shape[1]):
-        memory.forget_match(game, batch.memories[row, index])
+    memory.forget(batch.notes[row], True)
     for index in range(batch.results.shape[1]):
         batch.results[row, index].played = False
 
@@ -61,19 +59,25 @@ def clear_table(batch: Batch, row: int, deal_seed: int, first: int) -> None:
     game, table = batch.games[0], batch.tables[row]
     table.deal_seed, table.key = deal_seed, streams.mix(deal_seed)
     moves.clear(game, table, batch.seats[row], first)
-    for index in range(batch.memories.shape[1]):
-        memory.forget_round(game, batch.memories[row, index])
+    memory.forget(batch.notes[row], False)
 
 
 @compiled
-def lay_out(game: Game, table: Table, seats: Seats, holders: Array) -> None:
-    """Put each card with its holder: a seat, `game.seats` for aside, or NONE for the discards."""
+def lay_out(game: Game, table: Table, seats: Seats, held: Array) -> None:
+    """Deal chosen hands: each seat's count of each card, then that of the card set aside."""
     table.chosen_hands = True
-    for card in range(game.cards):
-        if holders[card] == game.seats:
-            table.aside = game.pack[card]
-        elif holders[card] != NONE:
-            moves.give(game, seats[holders[card]], game.pack[card])
+    for card in range(held.shape[1]):
+        for seat in range(game.seats):
+            for _ in range(held[seat, card]):
+                moves.give(seats[seat], 1 << card)
+        if held[game.seats, card]:
+            table.aside = card
+    for pairing_class in range(game.classes):
+        cards = game.class_cards[pairing_class]
+        out = bit_count(game.first_copies & cards) + bit_count(game.second_copies & cards)
+        for holder in seats:
+            out -= moves.count(holder, cards)
+        table.pairs_out[pairing_class] = out >> 1
 
 
 @compiled_apart
@@ -84,44 +88,24 @@ def deal_round(batch: Batch, row: int, deal_seed: int, first: int) -> None:
     moves.open_round(game, table, seats)
 
 
-@compiled
-def take_turn(game: Game, table: Table, seats: Seats, action: int) -> bool:
-    """Note that the seat to act has chosen. Says whether it forfeited."""
-    bit, legal = 1 << table.actor, actions.is_legal(game, table, seats[table.giver], action)
-    table.acted |= game.callers & bit
-    table.illegal &= ~bit
-    if not legal:
-        table.illegal |= bit
-        moves.forfeit(game, table, table.actor)
-    elif table.phase == WAIT:
-        table.phase = SCORING
-    return not legal
-
-
-@compiled
-def play_until_called(batch: Batch, row: int, action: int) -> None:
-    """Play `action`, unless it is NONE, then the habits' turns, until Python has to decide."""
-    game, table, seats = batch.games[0], batch.tables[row], batch.seats[row]
-    while table.phase != SCORING:
-        giver = seats[table.giver]
-        if table.phase == RAISE:
-            if action == NONE:
-                if not table.habits >> table.giver & 1:
-                    return
-                action = habits.choose_raise(game, table, giver, batch.players[giver.player])
-            actions.play_raise(game, table, giver, action)
-            action = NONE
-        if action == NONE:
-            if not table.habits >> table.drawer & 1:
-                return
-            habit = batch.players[seats[table.drawer].player]
-            action = habits.choose_draw(game, table, table.sizes[table.giver], habit)
-        actions.play_draw(batch, row, action)
-        action = NONE
+@compiled_apart
+def begin_next_match(batch: Batch, row: int) -> None:
+    deal_seed, first = next_match(batch.games[0], batch.tables[row])
+    seat_players(batch, row, deal_seed)
+    deal_round(batch, row, deal_seed, first)
 
 
 @compiled_apart
-def close_round(batch: Batch, row: int) -> bool:
+def close_rounds(batch: Batch, row: int) -> None:
+    """Pay the round that has ended, and deal on until one is in play or the match is over."""
+    game, table = batch.games[0], batch.tables[row]
+    while table.phase == SCORING and _close_round(batch, row):
+        deal_seed, first = next_round(game, table)
+        deal_round(batch, row, deal_seed, first)
+
+
+@compiled
+def _close_round(batch: Batch, row: int) -> bool:
     """Pay a round that has ended, once nobody has to wait. Says whether another follows."""
     game, table, seats = batch.games[0], batch.tables[row], batch.seats[row]
     ends_match = table.truncated or table.round + 1 == game.match_rounds

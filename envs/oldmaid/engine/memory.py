@@ -8,9 +8,12 @@ from typing import NamedTuple
 from oldmaid.engine import moves
 from oldmaid.engine.bits import lowest_bit, unsigned
 from oldmaid.engine.compiler import compiled, compiled_apart
-from oldmaid.engine.records import NONE, Array, Game, Memory, Seats, Table
+from oldmaid.engine.records import NONE, TALLIES, Array, Game, Notes, Seat, Seats, Table
 
-HITS, CHANCES = range(2)
+RAISES, TAKES, HONEST = range(TALLIES)
+RAISED, TAKEN = range(2)
+# A tally's weight is chances / (chances + HALF_WEIGHT): bounded, however long the match.
+HALF_WEIGHT = 8
 
 
 class Draw(NamedTuple):
@@ -26,62 +29,63 @@ class Draw(NamedTuple):
 
 
 @compiled
-def forget_round(game: Game, memory: Memory) -> None:
-    memory.passed = 0
-    for seat in range(game.seats):
-        memory.raised[seat] = memory.taken[seat] = False
-
-
-@compiled
-def forget_match(game: Game, memory: Memory) -> None:
-    for seat in range(game.seats):
-        for column in (HITS, CHANCES):
-            memory.raises[seat, column] = memory.takes[seat, column] = 0
-            memory.honest[seat, column] = 0
+def forget(notes: Array, tallies_too: bool) -> None:
+    """Clear a table's notes for a new round, or for a new match."""
+    for own in notes:
+        for other in own:
+            other.latest_offer[RAISED] = other.latest_offer[TAKEN] = 0
+            for tally in range(TALLIES * tallies_too):
+                other.hits[tally] = other.chances[tally] = 0
+                other.tallies[2 * tally] = other.tallies[2 * tally + 1] = 0
 
 
 @compiled_apart
 def watched_draw(
-    game: Game, table: Table, seats: Seats, memories: Array, whereabouts: Array, row: int, card: int
+    game: Game, table: Table, seats: Seats, notes: Array, whereabouts: Array, row: int, card: int
 ) -> None:
     """Make a draw, and let each remembering seat note what it saw."""
     before = table.giver, table.drawer, card, table.raised_card, table.sizes[table.giver]
     discarding, placed = table.discarding, table.placed
     discarded = moves.draw(game, table, seats, unsigned(card))
-    draw = Draw(*before, discarding, discarded, discarding & (discarded != 0), table.placed > placed)
-    for index in range(memories.shape[1]):
-        seat, memory = game.remembering[index], memories[unsigned(row), index]
-        _tally(game, memory, seat, draw)
-        _follow_cards(game, table, memory, whereabouts[unsigned(row), index], seat, draw)
+    draw = Draw(
+        *before, discarding, discarded, discarding & (discarded != 0), table.placed > placed
+    )
+    for index in range(notes.shape[1]):
+        seat, own = game.remembering[index], notes[unsigned(row), index]
+        _note(game, own[draw.giver], own[draw.drawer], seat, draw)
+        _follow_cards(game, table, seats[seat], whereabouts[unsigned(row), index], seat, draw)
 
 
 @compiled
-def _count(tally: Array, hit: bool) -> None:
-    tally[HITS] += hit
-    tally[CHANCES] += 1
+def _count(notes: Notes, tally: int, hit: bool) -> None:
+    notes.hits[tally] += hit
+    notes.chances[tally] += 1
+    chances = notes.chances[tally]
+    notes.tallies[2 * tally] = notes.hits[tally] / chances
+    notes.tallies[2 * tally + 1] = chances / (chances + HALF_WEIGHT)
 
 
 @compiled
-def _tally(game: Game, memory: Memory, seat: int, draw: Draw) -> None:
+def _note(game: Game, giver: Notes, drawer: Notes, seat: int, draw: Draw) -> None:
     raised, taken = draw.raised_card != NONE, draw.raised_card == draw.card
-    memory.raised[draw.giver], memory.taken[draw.giver] = raised, taken
-    _count(memory.raises[draw.giver], raised)
+    giver.latest_offer[RAISED], giver.latest_offer[TAKEN] = raised, taken
+    _count(giver, RAISES, raised)
     if not raised:
         return
     if draw.slots > 1:
-        _count(memory.takes[draw.drawer], taken)
+        _count(drawer, TAKES, taken)
     if game.odd_class != NONE and (draw.paired or seat == draw.drawer):
         drew_old_maid = game.class_of[draw.card] == game.odd_class
         # Once pairs are out, a hand that gave up an Old Maid unraised had raised a plain card.
         if taken or (drew_old_maid and draw.discarding):
-            _count(memory.honest[draw.giver], taken and drew_old_maid)
+            _count(giver, HONEST, taken and drew_old_maid)
 
 
 @compiled
 def _follow_cards(
-    game: Game, table: Table, memory: Memory, chances: Array, seat: int, draw: Draw
+    game: Game, table: Table, own: Seat, chances: Array, seat: int, draw: Draw
 ) -> None:
-    passed, giver, drawer = memory.passed, draw.giver, draw.drawer
+    passed, giver, drawer = own.passed, draw.giver, draw.drawer
     if seat == giver:
         passed |= 1 << draw.card
         for holder in range(game.seats):
@@ -89,7 +93,7 @@ def _follow_cards(
         chances[unsigned(draw.card), drawer] = 1
     elif seat == drawer:
         passed &= ~(1 << draw.card)
-    memory.passed = passed = passed & ~draw.discarded
+    own.passed = passed = passed & ~draw.discarded
 
     unseen = not draw.paired and seat != giver and seat != drawer
     while passed and (unseen or draw.someone_went_out):
@@ -98,7 +102,7 @@ def _follow_cards(
         if unseen:
             moved = holders[giver] / draw.slots
             holders[giver] -= moved
-            holders[drawer] += moved
+            holders[drawer] = min(holders[drawer] + moved, 1)
         if draw.someone_went_out:
             _rule_out_empty_hands(game, table, holders)
 
@@ -109,6 +113,6 @@ def _rule_out_empty_hands(game: Game, table: Table, holders: Array) -> None:
     for seat in range(game.seats):
         holders[seat] *= table.sizes[seat] > 0
         total += holders[seat]
-    if 0 < total < 1:
+    if total > 0:
         for seat in range(game.seats):
             holders[seat] /= total

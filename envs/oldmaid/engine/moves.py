@@ -27,7 +27,7 @@ def count(seat: Seat, cards: int) -> int:
 @compiled
 def classes_held(game: Game, table: Table, seat: Seat) -> int:
     """One bit for each class in the hand."""
-    classes: int = seat.odd_classes
+    classes: int = seat.classes
     if not table.discarding:
         cards = seat.hand
         while cards:
@@ -64,10 +64,12 @@ def dealer(game: Game, table: Table) -> int:
 @compiled
 def clear(game: Game, table: Table, seats: Seats, first: int) -> None:
     for seat in seats:
-        seat.hand = seat.twice = seat.odd_classes = seat.weddings = 0
+        seat.hand = seat.twice = seat.classes = seat.passed = seat.weddings = 0
         seat.swept = False
     for number in range(MAX_SEATS):
         table.places[number] = 0
+    for pairing_class in range(MAX_CLASSES):
+        table.pairs_out[pairing_class] = 0
     table.holding = (1 << game.seats) - 1
     table.first = first
     table.draws = table.placed = 0
@@ -83,10 +85,9 @@ def share_of_pack(game: Game, turn: int) -> int:
 
 
 @compiled
-def give(game: Game, seat: Seat, card: int) -> None:
-    seat.twice |= seat.hand & 1 << card
-    seat.hand |= 1 << card
-    seat.odd_classes ^= game.class_bit[card]
+def give(seat: Seat, cards: int) -> None:
+    seat.twice |= seat.hand & cards
+    seat.hand |= cards
 
 
 @compiled
@@ -156,8 +157,8 @@ def _take_and_pair(game: Game, table: Table, giver: Seat, drawer: Seat, card: in
     paired = mate != 0  # a toss-up, so it is multiplied by and never branched on
     giver.hand ^= drawn
     drawer.hand ^= mate | drawn * (not paired)
-    giver.odd_classes ^= class_bit
-    drawer.odd_classes ^= class_bit
+    giver.classes ^= class_bit
+    drawer.classes ^= class_bit
     table.pairs_out[pairing_class] += paired
     if game.reward == PAY_COUNTERS:
         drawer.weddings += paired
@@ -170,8 +171,7 @@ def _draw_before_discards(game: Game, table: Table, seats: Seats, card: int) -> 
     giver = seats[table.giver]
     giver.hand &= giver.twice | ~(1 << card)
     giver.twice &= ~(1 << card)
-    giver.odd_classes ^= game.class_bit[card]
-    give(game, seats[table.drawer], card)
+    give(seats[table.drawer], 1 << card)
     table.sizes[table.giver] -= 1
     table.sizes[table.drawer] += 1
     _place_if_out(table, table.giver)
@@ -198,44 +198,30 @@ def _settle_hands(game: Game, table: Table, seats: Seats, discard_now: bool) -> 
     for turn in range(game.seats):
         seat = seat_at(game, table.first, turn)
         if table.discarding:
-            discarded |= _discard_pairs(game, seats[seat])
+            discarded |= _discard_pairs(game, table, seats[seat])
             table.sizes[seat] = bit_count(seats[seat].hand)
         if table.places[seat] == 0:
             _place_if_out(table, seat)
-    _count_pairs_out(game, table, seats)
     return discarded
 
 
 @compiled
-def _discard_pairs(game: Game, seat: Seat) -> int:
+def _discard_pairs(game: Game, table: Table, seat: Seat) -> int:
     """Keep the lowest card of each odd group."""
-    kept, odd_classes = 0, seat.odd_classes
-    while odd_classes:
-        group = seat.hand & game.class_cards[lowest_bit(odd_classes)]
-        kept |= group & -group
-        odd_classes &= odd_classes - 1
+    hand, twice, kept, classes = seat.hand, seat.twice, 0, 0
+    for pairing_class in range(game.classes):
+        cards = game.class_cards[pairing_class]
+        group = hand & cards
+        size = bit_count(group) + bit_count(twice & cards)
+        table.pairs_out[pairing_class] += size >> 1
+        kept |= group & -group & -(size & 1)
+        classes |= (size & 1) << pairing_class
     seat.weddings += (count(seat, EVERY_CARD) - bit_count(kept)) >> 1
     if game.sweep_class != NONE:
         seat.swept = count(seat, game.class_cards[game.sweep_class]) == 2
-    discarded: int = seat.hand & ~kept | seat.twice
-    seat.hand, seat.twice = kept, 0
+    seat.hand, seat.twice, seat.classes = kept, 0, classes
+    discarded: int = hand & ~kept | twice
     return discarded
-
-
-@compiled
-def _count_pairs_out(game: Game, table: Table, seats: Seats) -> None:
-    """Half of what nobody holds, rounded down to leave out a card that is set aside."""
-    out = table.pairs_out
-    for pairing_class in range(MAX_CLASSES):
-        out[pairing_class] = game.class_sizes[pairing_class]
-    for seat in seats:
-        for layer in (seat.hand, seat.twice):
-            cards = layer
-            while cards:
-                out[game.class_of[lowest_bit(cards)]] -= 1
-                cards &= cards - 1
-    for pairing_class in range(MAX_CLASSES):
-        out[pairing_class] >>= 1
 
 
 @compiled

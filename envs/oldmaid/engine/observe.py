@@ -1,14 +1,10 @@
 """What one seat may know, written into an observation and a mask."""
 
 from oldmaid.engine import actions, lanes, moves
-from oldmaid.engine.bits import lowest_bit
+from oldmaid.engine.bits import lowest_bit, unsigned
 from oldmaid.engine.compiler import compiled
 from oldmaid.engine.habits import PHASE_FLAGS
-from oldmaid.engine.memory import CHANCES, HITS
-from oldmaid.engine.records import DRAW, OVER, PASS, RAISE, Array, Game, Memory, Seat, Table
-
-# A tally's weight is chances / (chances + HALF_WEIGHT): bounded, however long the match.
-HALF_WEIGHT = 8
+from oldmaid.engine.records import DRAW, OVER, PASS, RAISE, TALLIES, Array, Game, Seat, Table
 
 
 @compiled
@@ -58,30 +54,25 @@ def _write_from_seat(out: Array, at: int, by_seat: Array, seat: int, seats: int)
 
 
 @compiled
-def write_memory(game: Game, memory: Memory, whereabouts: Array, seat: int, out: Array) -> None:
-    at = game.offsets
-    lanes.write_zeros(out, at.passed, (game.seats - 1) * game.classes)
-    passed = memory.passed
+def write_memory(
+    game: Game, passed: int, notes: Array, whereabouts: Array, seat: int, out: Array
+) -> None:
+    at, others, classes = game.offsets, game.seats - 1, game.classes
+    lanes.write_zeros(out, at.passed, others * classes)
     while passed:
-        card = lowest_bit(passed)
-        for other in range(game.seats - 1):
-            chance = whereabouts[card, moves.seat_at(game, seat, other + 1)]
-            out[at.passed + other * game.classes + game.class_of[card]] += min(chance, 1)
+        card, holder = lowest_bit(passed) & 63, seat
+        index = at.passed + game.class_of[card]
+        for _ in range(others):
+            holder = moves.seat_at(game, holder, 1)
+            out[unsigned(index)] += whereabouts[card, holder]
+            index += classes
         passed &= passed - 1
-
-    for other in range(game.seats - 1):
-        watched = moves.seat_at(game, seat, other + 1)
-        out[at.latest_offer + 2 * other] = memory.raised[watched]
-        out[at.latest_offer + 2 * other + 1] = memory.taken[watched]
-        _write_tally(memory.raises[watched], out, at.tallies + 6 * other)
-        _write_tally(memory.takes[watched], out, at.tallies + 6 * other + 2)
-        _write_tally(memory.honest[watched], out, at.tallies + 6 * other + 4)
-
-
-@compiled
-def _write_tally(tally: Array, out: Array, index: int) -> None:
-    out[index] = tally[HITS] / max(tally[CHANCES], 1)
-    out[index + 1] = tally[CHANCES] / (tally[CHANCES] + HALF_WEIGHT)
+    for other in range(others):
+        watched = notes[moves.seat_at(game, seat, other + 1)]
+        lanes.write_run(out, at.latest_offer + 2 * other, watched.latest_offer, 0, 2)
+    for other in range(others):
+        watched = notes[moves.seat_at(game, seat, other + 1)]
+        lanes.write_run(out, at.tallies + 2 * TALLIES * other, watched.tallies, 0, 2 * TALLIES)
 
 
 @compiled

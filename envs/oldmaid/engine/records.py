@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from oldmaid.limits import MAX_CARDS, MAX_CLASSES, MAX_FACES, MAX_SEATS
+from oldmaid.limits import MAX_CLASSES, MAX_FACES, MAX_SEATS
 
 # Records, as compiled code sees them.
 Game = Any
@@ -17,7 +17,7 @@ Player = Any
 Table = Any
 Seat = Any
 Seats = Any
-Memory = Any
+Notes = Any
 Array = NDArray[Any]
 
 NONE = -1  # no card, seat, slot or class
@@ -32,6 +32,7 @@ PAY_LAST, PAY_PLACES, PAY_COUNTERS = range(3)
 # Who makes a player's moves. Zero and above number the agents that Python calls.
 CALLER = -1
 HABIT = -2
+
 
 _PER_SEAT = (MAX_SEATS,)
 
@@ -64,6 +65,7 @@ GAME = np.dtype(
         ("opens_with_offer", np.bool_),
         ("late_discard", np.bool_),
         ("sorted_fan", np.bool_),
+        ("has_agents", np.bool_),
         ("callers", np.uint16),  # one bit for each seat that the caller plays
         ("pool_start", np.uint16, _PER_SEAT),  # each seat's candidates among the players
         ("pool_size", np.uint16, _PER_SEAT),
@@ -76,9 +78,8 @@ GAME = np.dtype(
         ("class_bit", np.int64, (MAX_FACES,)),  # these two are by card, to save look-ups
         ("mates", np.int64, (MAX_FACES,)),
         ("class_cards", np.int64, (MAX_CLASSES,)),
-        ("class_sizes", np.uint8, (MAX_CLASSES,)),
-        ("pack", np.uint8, (MAX_CARDS,)),  # every copy of every card, in pack order
-        ("deck", np.uint8, (MAX_CARDS,)),  # room to shuffle in
+        ("first_copies", np.int64),  # the pack
+        ("second_copies", np.int64),
     ],
     align=True,
 )
@@ -130,7 +131,8 @@ SEAT = np.dtype(
     [
         ("hand", np.int64),
         ("twice", np.int64),  # the cards of which it holds both copies, until pairs are discarded
-        ("odd_classes", np.int64),  # one bit for each class of which it holds an odd number
+        ("classes", np.int64),  # one bit for each class in the hand, once pairs are discarded
+        ("passed", np.int64),  # if it remembers: cards that it gave away and has not seen since
         ("raises_on", np.int64),  # the Old Maids, if this is a habit that ever raises
         ("weddings", np.int8),  # pairs made; kept up only in a game for counters
         ("swept", np.bool_),  # it made the pair that sweeps the pool
@@ -142,15 +144,14 @@ SEAT = np.dtype(
     align=True,
 )
 
-# What one seat has seen. A tally is a pair: how often it happened, out of how many chances.
-MEMORY = np.dtype(
+# What one seat has seen of another. The floats are kept ready to be copied into an observation.
+TALLIES = 3
+NOTES = np.dtype(
     [
-        ("passed", np.int64),  # cards that it gave away and has not seen since
-        ("raised", np.int8, _PER_SEAT),  # in each seat's latest offer of this round
-        ("taken", np.int8, _PER_SEAT),
-        ("raises", np.int64, (MAX_SEATS, 2)),
-        ("takes", np.int64, (MAX_SEATS, 2)),
-        ("honest", np.int64, (MAX_SEATS, 2)),
+        ("latest_offer", np.float32, (2,)),  # whether it raised, and whether that card was taken
+        ("tallies", np.float32, (2 * TALLIES,)),  # each as a share and a weight
+        ("hits", np.int64, (TALLIES,)),
+        ("chances", np.int64, (TALLIES,)),
     ],
     align=True,
 )
@@ -177,6 +178,6 @@ class Batch(NamedTuple):
     players: Array  # PLAYER, each seat's candidates in turn
     tables: Array  # TABLE, by row
     seats: Array  # SEAT, by row and seat
-    memories: Array  # MEMORY, by row and remembering seat
+    notes: Array  # NOTES, by row, remembering seat and watched seat
     whereabouts: Array  # chances by row, remembering seat, card and holder
     results: Array  # RESULT, by row and round; no rounds wide unless results are kept

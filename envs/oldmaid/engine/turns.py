@@ -1,0 +1,59 @@
+"""Playing a table up to the next decision that Python has to make."""
+
+from oldmaid.engine import actions, habits, matches, moves
+from oldmaid.engine.compiler import compiled
+from oldmaid.engine.records import DRAW, NONE, OVER, RAISE, SCORING, WAIT, Batch, Game, Seats, Table
+
+
+@compiled
+def play(batch: Batch, row: int, action: int) -> bool:
+    """Play `action`, unless it is NONE, then the habits' turns. Says whether it was a forfeit."""
+    game, table = batch.games[0], batch.tables[row]
+    forfeited = False
+    if table.phase == OVER:
+        matches.begin_next_match(batch, row)
+        action = NONE
+    elif action != NONE:
+        forfeited = _accept(game, table, batch.seats[row], action)
+    while True:
+        if table.phase == SCORING:
+            matches.close_rounds(batch, row)
+            action = NONE
+        if table.phase > DRAW or not _play_turn(batch, row, action):
+            return forfeited
+        action = NONE
+
+
+@compiled
+def _accept(game: Game, table: Table, seats: Seats, action: int) -> bool:
+    """Note that the seat to act has chosen. Says whether it forfeited."""
+    bit, legal = 1 << table.actor, actions.is_legal(game, table, seats[table.giver], action)
+    table.acted |= game.callers & bit
+    table.illegal &= ~bit
+    if not legal:
+        table.illegal |= bit
+        moves.forfeit(game, table, table.actor)
+    elif table.phase == WAIT:
+        table.phase = SCORING
+    return not legal
+
+
+@compiled
+def _play_turn(batch: Batch, row: int, action: int) -> bool:
+    """Play through one draw. Says False if it stopped at a decision that is not a habit's."""
+    game, table, seats = batch.games[0], batch.tables[row], batch.seats[row]
+    giver = seats[table.giver]
+    if table.phase == RAISE:
+        if action == NONE:
+            if not table.habits >> table.giver & 1:
+                return False
+            action = habits.choose_raise(game, table, giver, batch.players[giver.player])
+        actions.play_raise(game, table, giver, action)
+        action = NONE
+    if action == NONE:
+        if not table.habits >> table.drawer & 1:
+            return False
+        habit = batch.players[seats[table.drawer].player]
+        action = habits.choose_draw(game, table, table.sizes[table.giver], habit)
+    actions.play_draw(batch, row, action)
+    return True
