@@ -6,10 +6,11 @@ from oldmaid.aec import env
 from oldmaid.agents import Agent, Habit
 from oldmaid.errors import AgentError, InputError
 from oldmaid.layout import Layout
+from oldmaid.replay import Replay
 from oldmaid.rules import Rules
 from oldmaid.view import View
 
-__all__ = ["Agent", "AgentError", "Habit", "InputError", "Layout", "Rules", "View", "env"]
+__all__ = ["Agent", "AgentError", "Habit", "InputError", "Layout", "Replay", "Rules", "View", "env"]
 
 gymnasium.register(
     "OldMaid-v0",

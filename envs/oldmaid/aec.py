@@ -14,6 +14,7 @@ from oldmaid.errors import InputError, unknown
 from oldmaid.game import Game
 from oldmaid.options import Options
 from oldmaid.outputs import Observation
+from oldmaid.replay import Replay, episode_replays
 from oldmaid.scene import scene_of
 from oldmaid.seating import DEFAULT_SEATS, seated
 from oldmaid.tables import Tables
@@ -72,7 +73,7 @@ class OldMaidAEC(AECEnv[str, Observation, Any]):
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         self._tables.require_dealt()
-        return super().last(observe)
+        return super().last(observe)  # type: ignore[no-any-return]
 
     def observe(self, agent: str) -> Observation:
         return self._tables.observe_one(self._seat(agent), self.layout.memory)
@@ -109,6 +110,10 @@ class OldMaidAEC(AECEnv[str, Observation, Any]):
     def deal_code(self) -> str:
         """The current round's code. It gives away every hand."""
         return self._tables.deal_code(0)
+
+    def replays(self) -> list[Replay]:
+        """A replay of each round of this episode that has ended."""
+        return episode_replays(self._tables, self.possible_agents)
 
     def render(self) -> Any:
         """The table with every hand open."""

@@ -59,6 +59,14 @@ class DealCode(NamedTuple):
         return code
 
 
+class Opening(NamedTuple):
+    """How a round begins. With chosen hands, the seed still fixes the fans and the bots."""
+
+    seed: int
+    first: int
+    hands: Array | None = None  # as `cards_held` gives them
+
+
 def seat_name(seat: int) -> str:
     return f"player_{seat}"
 

@@ -34,6 +34,11 @@ class Game:
         self.layouts = {False: plain, True: plain.with_memory()}
         self.layout = self.layouts[options.memory]
 
+    def one_round(self) -> "Game":
+        """This game without its matches, in which a masked-out action forfeits."""
+        changes = {"match_rounds": 1, "illegal": "forfeit"}
+        return Game(Options(**self.options.game_keywords() | changes), self.seats)
+
     def record(self) -> Array:
         """The engine's GAME record, but for who sits where."""
         options, rules, pack = self.options, self.rules, self.pack

@@ -11,8 +11,8 @@ from oldmaid.engine.records import Array
 from oldmaid.game import Game
 from oldmaid.options import Options
 from oldmaid.outputs import Observation, Report, blank_observations
-from oldmaid.scene import scene_of
-from oldmaid.seating import Opponent, opponent_seats
+from oldmaid.scene import labels, scene_of
+from oldmaid.seating import Opponent, opponent_seats, pool_name
 from oldmaid.tables import Tables
 from oldmaid.view import View, decode
 
@@ -29,7 +29,7 @@ class LearnerTables(Tables):
         render_mode: str | None = None,
         **options: Any,
     ) -> None:
-        others = opponent_seats(opponents, pool, players)
+        self._others = others = opponent_seats(opponents, pool, players)
         self.render_mode = rendering.checked_mode(render_mode)
         super().__init__(Game(Options(**options), len(others) + 1), [None, *others], count)
 
@@ -65,5 +65,6 @@ class LearnerTables(Tables):
 
     def render(self, row: int) -> Any:
         """One table, as the learner sees it."""
-        names = [f"{name} ({seat})" for seat, name in enumerate(self.player_names(row))]
-        return rendering.render(scene_of(self, row, LEARNER, names), self.render_mode)
+        # The learner is not told who was drawn from a pool, even in a picture.
+        names = ["you", *map(pool_name, self._others)]
+        return rendering.render(scene_of(self, row, LEARNER, labels(names)), self.render_mode)

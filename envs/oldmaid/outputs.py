@@ -19,10 +19,6 @@ def blank_observations(layout: Layout, rows: int) -> Observation:
     }
 
 
-def only_row(seen: Observation) -> Observation:
-    return {"observation": seen["observation"][0], "action_mask": seen["action_mask"][0]}
-
-
 def _with_slack(rows: int, width: int, dtype: type) -> Array:
     return np.ndarray((rows, width), dtype, np.empty(rows * width + SLACK, dtype))
 

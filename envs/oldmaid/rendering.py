@@ -1,12 +1,15 @@
 """The render modes."""
 
+from collections.abc import Sequence
 from typing import Any
+
+import numpy as np
 
 from oldmaid.errors import unknown
 from oldmaid.scene import Scene, SeatScene, place_name, status
 from oldmaid.settings import tidy
 
-METADATA: dict[str, Any] = {"render_modes": ["ansi", "human"], "render_fps": 2}
+METADATA: dict[str, Any] = {"render_modes": ["ansi", "human", "rgb_array"], "render_fps": 2}
 BACK = "##"
 
 
@@ -17,6 +20,10 @@ def checked_mode(mode: object) -> str | None:
 
 
 def render(scene: Scene, mode: str | None) -> Any:
+    if mode == "rgb_array":
+        from oldmaid.picture import paint  # loads Pillow and a font
+
+        return np.array(paint(scene))
     if mode == "human":
         print(as_text(scene), end="\n\n")
     return as_text(scene) if mode == "ansi" else None
@@ -35,7 +42,7 @@ def as_text(scene: Scene) -> str:
     return "\n".join([*lines, status(scene)])
 
 
-def card_list(names: list[str] | tuple[str, ...]) -> str:
+def card_list(names: Sequence[str]) -> str:
     return (", " if any(" " in name for name in names) else " ").join(names)
 
 

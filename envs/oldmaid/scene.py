@@ -2,6 +2,7 @@
 
 import itertools
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -27,7 +28,9 @@ class Scene:
     drawer: int | None
     raised_slot: int | None
     offered: bool  # the giver has chosen, and the drawer is to act
+    discarding: bool  # false until a late discard
     discards: tuple[str, ...]
+    class_of: dict[str, int]
     has_aside: bool
     aside: str | None  # its face, once that may be known
     draws: int
@@ -71,12 +74,19 @@ def scene_of(tables: Tables, row: int, viewer: int | None, names: list[str]) -> 
         drawer=int(table["drawer"]) if live else None,
         raised_slot=raised_slot,
         offered=bool(table["phase"] == DRAW),
+        discarding=bool(table["discarding"]),
         discards=tuple(discards.elements()),
+        class_of=dict(zip(faces, game.pack.face_classes, strict=True)),
         has_aside=has_aside,
         aside=faces[table["aside"]] if has_aside and (viewer is None or decided) else None,
         draws=int(table["draws"]),
         truncated=bool(table["truncated"]),
     )
+
+
+def labels(names: Sequence[str]) -> list[str]:
+    """Players' names with their seats, since one bot may sit twice."""
+    return [f"{name} ({seat})" for seat, name in enumerate(names)]
 
 
 def place_name(place: int, seats: int) -> str:
@@ -89,9 +99,9 @@ def status(scene: Scene) -> str:
         if scene.truncated:
             return f"Cut off after {scene.draws:,} draws, with nobody last."
         loser = next(seat for seat in scene.seats if seat.place == len(scene.seats))
-        return f"{loser.name} comes last."
+        return f"Last place: {loser.name}."
     giver, drawer = scene.seats[scene.giver].name, scene.seats[scene.drawer].name
     if not scene.offered:
-        return f"{giver} may raise a card for {drawer}."
+        return f"Next: {giver} may raise a card for {drawer}."
     raised = "nothing" if scene.raised_slot is None else f"slot {scene.raised_slot}"
-    return f"{drawer} draws from {giver}, who raised {raised}."
+    return f"Next: {drawer} to draw from {giver}, who raised {raised}."

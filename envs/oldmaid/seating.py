@@ -18,6 +18,10 @@ Seat = Pool | None  # None is the caller's
 DEFAULT_SEATS = 4
 
 
+def default_opponents(players: int) -> list[str]:
+    return list(itertools.islice(itertools.cycle(BOTS), seat_count(players) - 1))
+
+
 def opponent_seats(
     opponents: Sequence[Opponent] | None = None,
     pool: Opponent | None = None,
@@ -25,8 +29,7 @@ def opponent_seats(
 ) -> list[Pool]:
     """Seats 1 onward, from the arguments that every single-seat environment takes."""
     if opponents is None:
-        count = seat_count(DEFAULT_SEATS if players is None else players) - 1
-        opponents = list(itertools.islice(itertools.cycle(BOTS), count))
+        opponents = default_opponents(DEFAULT_SEATS if players is None else players)
     if not isinstance(opponents, list | tuple):
         raise InputError(f"opponents must be a list, one for each seat, not {brief(opponents)}")
     seats = seat_count(len(opponents) + 1)
@@ -45,6 +48,10 @@ def as_pool(opponent: object) -> Pool:
     return tuple(as_agent(member) for member in members)
 
 
+def pool_name(pool: Pool) -> str:
+    return "/".join(map(name_of, pool))
+
+
 def seated(agent: Agent, game: Game) -> Agent:
     """The agent that plays for this one in this game."""
     at_table = getattr(agent, "at_table", None)
@@ -57,7 +64,7 @@ class Seating:
     def __init__(self, game: Game, seats: Sequence[Seat], remember_all: bool = False) -> None:
         self.seats = list(seats)
         self.agents: list[Agent] = []
-        self.names: list[str] = []
+        self.candidates: list[Agent | None] = []  # one for each of `players`
         self.remembering: list[int] = []
         numbers: dict[int, int] = {}
         players: list[tuple[int, float, float, float]] = []
@@ -68,9 +75,9 @@ class Seating:
                 self.remembering.append(seat)
             if pool is None:
                 players.append((CALLER, 0, 0, 0))
-                self.names.append("you")
+                self.candidates.append(None)
             for agent in pool or ():
-                self.names.append(name_of(agent))
+                self.candidates.append(agent)
                 if type(agent) is Habit:  # a subclass may play otherwise
                     players.append(as_player(agent))
                     continue

@@ -10,6 +10,7 @@ from oldmaid.engine.records import NONE, Array
 from oldmaid.errors import InputError
 from oldmaid.learner import LEARNER, LearnerTables
 from oldmaid.outputs import Observation
+from oldmaid.replay import Replay, episode_replays
 from oldmaid.seating import Opponent
 from oldmaid.view import View
 
@@ -51,6 +52,10 @@ class OldMaidEnv(gymnasium.Env[Observation, Any]):
     def deal_code(self) -> str:
         """The current round's code. It gives away every hand."""
         return self._tables.deal_code(0)
+
+    def replays(self) -> list[Replay]:
+        """A replay of each round of this episode that has ended."""
+        return episode_replays(self._tables, self._tables.player_names(0))
 
     def render(self) -> Any:
         return self._tables.render(0)

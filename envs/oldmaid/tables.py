@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 
 from oldmaid.agents import Agent, has_memory, name_of
-from oldmaid.deals import DealCode, cards_held
+from oldmaid.deals import DealCode, Opening, cards_held
 from oldmaid.engine import kernels
+from oldmaid.engine.lanes import SLACK
 from oldmaid.engine.records import CALLER, NONE, NOTES, RESULT, SEAT, TABLE, Array, Batch
 from oldmaid.errors import AgentError, InputError, brief, whole_number
 from oldmaid.game import Game
 from oldmaid.limits import MAX_TABLES
-from oldmaid.outputs import Observation, Report, blank_observations, only_row
+from oldmaid.outputs import Observation, Report, blank_observations
 from oldmaid.seating import Seat, Seating
 
 _FAULTS = {
@@ -55,7 +56,8 @@ class Tables:
         )
         self.rows = np.arange(count)
         self._arrays = tuple(self.batch)
-        self._seeded = self._dealt = self._warned = False
+        self._seeded = self._dealt = False
+        self.warns = True  # of the next forfeit
 
     def seed(self, seed: int | Sequence[int] | None) -> None:
         """One seed for each table, or one for the first, which the others count on from."""
@@ -84,6 +86,9 @@ class Tables:
 
     def start(self, deal_seeds: Array, firsts: Array, hands: Array = _NO_HANDS) -> None:
         kernels.start(self._arrays, deal_seeds, firsts, hands)
+        # With the caller's moves, this is enough to play the first table's match again.
+        self.opening = Opening(int(deal_seeds[0]), int(firsts[0]), hands[0] if len(hands) else None)
+        self.moves: list[int] = []
         self.advance(self.rows, np.full(self.count, NONE))
 
     def step(self, actions: Any) -> None:
@@ -96,6 +101,7 @@ class Tables:
         usual = type(action) in (int, np.int64) and 0 <= action < self.game.layout.actions
         if not (usual and self._dealt and self.game.options.illegal == "forfeit"):
             action = self._accepted([action])[0]
+        self.moves.append(action)
         if self.advance(self.rows, np.array([action])):
             self._warn_of_forfeit()
 
@@ -104,8 +110,8 @@ class Tables:
         return kernels.standing(self._arrays)
 
     def _warn_of_forfeit(self) -> None:
-        if not self._warned:
-            self._warned = True
+        if self.warns:
+            self.warns = False
             warnings.warn(
                 "a masked-out action forfeited the round; this is not repeated, "
                 'but info["illegal"] marks each forfeit',
@@ -162,13 +168,17 @@ class Tables:
     def observe(self, seat: int, rows: Array, memory: bool) -> Observation:
         """New arrays, with a row for each table. NONE stands for the seat to act."""
         seen = blank_observations(self.game.layouts[memory], len(rows))
-        kernels.observations(self._arrays, rows, seat, *seen.values())
+        kernels.observations(self._arrays, rows, seat, memory, *seen.values())
         return seen
 
     def observe_one(self, seat: int, memory: bool) -> Observation:
-        """What a seat sees at the first table."""
+        """What a seat sees at a lone table."""
         self.require_dealt()
-        return only_row(self.observe(seat, self.rows[:1], memory))
+        layout = self.game.layouts[memory]
+        seen = np.empty((1, layout.size + SLACK), np.float32)
+        mask = np.empty((1, layout.actions + SLACK), np.int8)
+        kernels.observations(self._arrays, self.rows, seat, memory, seen, mask)
+        return {"observation": seen[0, :-SLACK], "action_mask": mask[0, :-SLACK]}
 
     def report(self, seat: int, rows: Array) -> Report:
         """Collect the rewards of a seat at each of these tables."""
@@ -182,10 +192,17 @@ class Tables:
             raise InputError("a round from chosen hands has no deal code, only a replay")
         return self._code(row)
 
-    def player_names(self, row: int) -> list[str]:
-        """Who sits in each seat for this table's current match."""
+    def players(self, row: int) -> list[Agent | None]:
+        """Who sits in each seat for this table's current match. None is the caller."""
         players = self.batch.seats[row]["player"]
-        return [self.seating.names[player] for player in players]
+        return [self.seating.candidates[player] for player in players]
+
+    def player_names(self, row: int) -> list[str]:
+        return ["you" if agent is None else name_of(agent) for agent in self.players(row)]
+
+    def next_opening(self) -> Opening:
+        """What follows the first table's round in a match."""
+        return Opening(*kernels.next_round(self._arrays))
 
     def require_dealt(self) -> None:
         if not self._dealt:

@@ -7,10 +7,9 @@ from collections.abc import Sequence
 
 import oldmaid_agents
 from oldmaid import Agent
-from oldmaid.agents import name_of
 from oldmaid.game import Game
 from oldmaid.scene import place_name
-from oldmaid.seating import Pool
+from oldmaid.seating import Pool, pool_name
 from oldmaid_training import terminal
 from oldmaid_training.bench import Result, bench
 from oldmaid_training.config import TableConfig
@@ -27,7 +26,7 @@ def run(sources: Sequence[str], config: TableConfig, rounds: int, as_json: bool)
     terminal.print_json(
         {
             "options": game.options.as_keywords(),
-            "vs": seat_names(opponents),
+            "vs": [pool_name(pool) for pool in opponents],
             "seed": config.seed,
             "results": [dataclasses.asdict(result) for result in results],
         }
@@ -52,12 +51,8 @@ def bench_with_bar(
         return bench(entrants, game, opponents, rounds, seed, on_rounds)
 
 
-def seat_names(opponents: Sequence[Pool]) -> list[str]:
-    return ["/".join(map(name_of, pool)) for pool in opponents]
-
-
 def table_title(game: Game, opponents: Sequence[Pool]) -> str:
-    return f"{game.rules.name}, seat 0 against {', '.join(seat_names(opponents))}"
+    return f"{game.rules.name}, seat 0 against {', '.join(map(pool_name, opponents))}"
 
 
 def print_results(results: Sequence[Result], game: Game, opponents: Sequence[Pool]) -> None:

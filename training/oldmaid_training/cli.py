@@ -1,5 +1,6 @@
 """The `oldmaid` command. Commands import their work when run, so that `--help` is quick."""
 
+import io
 import sys
 from pathlib import Path
 from typing import Annotated, NoReturn
@@ -33,6 +34,9 @@ Assignments = Annotated[
 Seed = Annotated[int | None, Option(metavar="N", help="Fixes the deals. [default: 0]")]
 First = Annotated[
     int | None, Option(metavar="SEAT", help="The seat that starts. [default: spread evenly]")
+]
+Config = Annotated[
+    Path | None, Option(metavar="FILE", help="Take the game and opponents from a TOML config.")
 ]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
 
@@ -70,23 +74,85 @@ def bench(
     vs: Vs = None,
     rules: RuleSet = None,
     assignments: Assignments = None,
+    config: Config = None,
     rounds: Annotated[int, Option(metavar="N", help="Rounds for each agent.")] = 200_000,
     first: First = None,
     seed: Seed = None,
-    as_json: AsJson = False,
+    as_json: Config = Annotated[
+    Path | None, Option(metavar="FILE", help="Take the game and opponents from a TOML config.")
+]
+AsJson = False,
 ) -> None:
     """Measure how often each agent comes last from seat 0."""
     from oldmaid_training import bench_command
-    from oldmaid_training.config import TableConfig, gather
+    from oldmaid_training.config import TableConfig, table_settings
 
-    config = TableConfig(**gather(None, assignments, vs=vs, rules=rules, first=first, seed=seed))
-    bench_command.run(agents, config, rounds, as_json)
+    settings = table_settings(config, assignments, vs=vs, rules=rules, first=first, seed=seed)
+    bench_command.run(agents, TableConfig(**settings), rounds, as_json)
+
+
+@app.command()
+def play(
+    vs: Vs = None,
+    rules: RuleSet = None,
+    assignments: Assignments = None,
+    config: Config = None,
+    deal: Annotated[str | None, Option(metavar="CODE", help="Begin with this deal.")] = None,
+    first: First = None,
+    seed: Annotated[int | None, Option(metavar="N", help="Fixes the deals.")] = None,
+    replays: Annotated[Path | None, Option(metavar="DIR", help="Save each round here.")] = None,
+) -> None:
+    """Play in seat 0 against bots or agents."""
+    from oldmaid.deals import DealCode
+    from oldmaid_training import play_command
+    from oldmaid_training.config import TableConfig, config_for, table_settings
+
+    settings = table_settings(config, assignments, vs=vs, rules=rules, first=first, seed=seed)
+    table = TableConfig(**settings) if deal is None else config_for(DealCode.parse(deal), settings)
+    play_command.run(table, deal, replays)
+
+
+@app.command()
+def replay(
+    source: Annotated[str, Argument(metavar="FILE|CODE", help="A replay file or a deal code.")],
+    agent: Annotated[
+        str | None, Argument(metavar="[AGENT]", help="With a code: seat 0. [default: mochi]")
+    ] = None,
+    vs: Vs = None,
+    assignments: Assignments = None,
+    config: Config = None,
+    number: Annotated[
+        int | None, Option("--round", metavar="N", help="Which round of the code's match.")
+    ] = None,
+    seat: Annotated[
+        int | None, Option(metavar="N", help="Tell only what this seat saw. [default: all hands]")
+    ] = None,
+    gif: Annotated[Path | None, Option(metavar="FILE", help="Write an animation.")] = None,
+    save: Annotated[Path | None, Option(metavar="FILE", help="Write a replay file.")] = None,
+) -> None:
+    """Tell a round move by move."""
+    from oldmaid_training import replay_command
+    from oldmaid_training.config import table_settings
+
+    found = replay_command.find(source, agent, table_settings(config, assignments, vs=vs), number)
+    replay_command.run(found, seat, gif, save)
+
+
+@app.command("rules")
+def list_rules(as_json: AsJson = False) -> None:
+    """List the rule sets."""
+    from oldmaid_training import rules_command
+
+    rules_command.run(as_json)
 
 
 @app.command()
 def speed(
     seconds: Annotated[float, Option(metavar="S", help="Time for each environment.")] = 1.5,
-    as_json: AsJson = False,
+    as_json: Config = Annotated[
+    Path | None, Option(metavar="FILE", help="Take the game and opponents from a TOML config.")
+]
+AsJson = False,
 ) -> None:
     """Measure steps a second beside other libraries, memory and start-up."""
     from oldmaid_training import speed
@@ -96,6 +162,8 @@ def speed(
 
 def main(arguments: list[str] | None = None) -> NoReturn:
     arguments = sys.argv[1:] if arguments is None else arguments
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # some consoles have no suit signs
     try:
         sys.exit(app(arguments or ["--help"], prog_name="oldmaid", standalone_mode=False))
     except (typer.Abort, KeyboardInterrupt):
@@ -115,5 +183,7 @@ def main(arguments: list[str] | None = None) -> NoReturn:
 
 
 def _refuse(cause: str) -> NoReturn:
-    print("oldmaid:", *cause.split(), file=sys.stderr)
+    from oldmaid_training.terminal import plain
+
+    print("oldmaid:", *map(plain, cause.split()), file=sys.stderr)
     sys.exit(MISTAKE)

@@ -12,12 +12,13 @@ from pydantic import Field, field_validator, model_validator
 
 from oldmaid import Agent, Habit, InputError
 from oldmaid.agents import BOTS
+from oldmaid.deals import RULES_BY_LETTER, DealCode
 from oldmaid.errors import brief, unknown
 from oldmaid.files import read_text
 from oldmaid.game import Game, seat_count
 from oldmaid.limits import MAX_CONFIG_BYTES, MAX_SEED, MAX_TABLES
 from oldmaid.options import Options
-from oldmaid.seating import Pool, as_pool
+from oldmaid.seating import Pool, as_pool, default_opponents
 from oldmaid.settings import Tidy, check_format, tidy_keys
 from oldmaid_agents.loading import load_pool
 from oldmaid_agents.sizes import HiddenSizes
@@ -96,6 +97,16 @@ class TrainConfig(TableConfig):
         return self
 
 
+def config_for(code: DealCode, settings: dict[str, Any]) -> TableConfig:
+    """Settings that default to the code's own rule set and seat count."""
+    if "rules" not in settings and code.letter not in RULES_BY_LETTER:
+        raise InputError(f"deal code {code} is for a user's own rule set: give it with --config")
+    implied = {"rules": RULES_BY_LETTER.get(code.letter), "vs": default_opponents(code.seats)}
+    config = TableConfig(**implied | settings)
+    DealCode.for_game(str(code), config.game())
+    return config
+
+
 def _members(entry: object) -> list[Agent]:
     if isinstance(entry, str):
         return load_pool(entry)
@@ -118,6 +129,15 @@ def gather(path: Path | None, assignments: Sequence[str] | None, **flags: Any) -
             settings = {key: value for key, value in settings.items() if key not in BUDGETS}
         settings |= source
     return settings
+
+
+def table_settings(
+    path: Path | None, assignments: Sequence[str] | None, **flags: Any
+) -> dict[str, Any]:
+    """For a command that does not train: a config's training keys are passed over."""
+    training = TrainConfig.model_fields.keys() - TableConfig.model_fields.keys()
+    stored = {key: value for key, value in gather(path, None).items() if key not in training}
+    return stored | gather(None, assignments, **flags)
 
 
 def _read_file(path: Path) -> dict[str, Any]:

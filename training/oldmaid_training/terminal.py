@@ -13,14 +13,19 @@ UNWRAPPED = 1000  # columns, when output is not a terminal
 
 
 def console(stderr: bool = False) -> Console:
-    plain = Console(stderr=stderr, markup=False, emoji=False, highlight=False)
-    if not plain.is_terminal and not stderr:
-        plain.width = UNWRAPPED
-    return plain
+    out = Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+    if not out.is_terminal and not stderr:
+        out.width = UNWRAPPED
+    return out
 
 
-def say(text: str = "") -> None:
-    console().print(text, soft_wrap=True)
+def plain(text: str) -> str:
+    """Text without the control characters by which a name could drive the terminal."""
+    return "".join(c if c.isprintable() or c == "\n" else "?" for c in text)
+
+
+def say(text: str = "", end: str = "\n") -> None:
+    print(plain(text), end=end, flush=True)
 
 
 def print_json(value: object) -> None:
@@ -33,7 +38,7 @@ def print_table(headings: Sequence[str], rows: Sequence[Sequence[str]], words: i
     for column, heading in enumerate(headings):
         table.add_column(heading, justify="left" if column < words else "right", overflow="fold")
     for row in rows:
-        table.add_row(*row)
+        table.add_row(*map(plain, row))
     console().print(table)
 
 

@@ -85,11 +85,12 @@ def first_refused(arrays: Arrays, chosen: Array, space: int, strict: bool) -> in
 
 
 @kernel
-def observations(arrays: Arrays, rows: Array, seat: int, out: Array, masks: Array) -> None:
-    """What `seat`, or for NONE the seat to act, sees. Memory is added if `out` has room for it."""
+def observations(
+    arrays: Arrays, rows: Array, seat: int, with_memory: bool, out: Array, masks: Array
+) -> None:
+    """What `seat`, or for NONE the seat to act, sees."""
     batch = Batch(*arrays)
     game, tables, seats = batch.games[0], batch.tables, batch.seats
-    with_memory = out.shape[1] > game.offsets.passed
     for index in range(len(rows)):
         row = unsigned(rows[index])
         table = tables[row]
@@ -117,8 +118,15 @@ def standing(arrays: Arrays) -> tuple[int, int, int, bool]:
 
 
 @kernel
+def next_round(arrays: Arrays) -> tuple[int, int]:
+    """The seed and first seat that follow the first table's round in a match."""
+    batch = Batch(*arrays)
+    return matches.next_round(batch.games[0], batch.tables[0])
+
+
+@kernel
 def report(arrays: Arrays, rows: Array, number: int, outputs: Arrays) -> None:
-    """Collect what each row owes this seat, and say how its match stands. Outputs start as zeros."""
+    """Collect what each row owes this seat, and say how its match stands, into zeroed outputs."""
     batch = Batch(*arrays)
     game, (pay, terminated, truncated, info) = batch.games[0], outputs
     for index in range(len(rows)):
@@ -145,13 +153,13 @@ def step_among_habits(
     """`advance`, `report` and `observations` for seat 0, where there are no agents to call. A large
     batch is read from memory once instead of three times. Says whether anyone forfeited."""
     pay, terminated, truncated, info = outputs
-    forfeited = False
+    forfeited, with_memory = False, out.shape[1] > Batch(*arrays).games[0].offsets.passed
     for start in range(0, len(rows), _BLOCK):
         block = slice(start, start + _BLOCK)
         some, seat = rows[block], np.int64(0)
         forfeited |= advance(arrays, some, chosen[block], some)[1]
         report(arrays, some, seat, (pay[block], terminated[block], truncated[block], info[block]))
-        observations(arrays, some, seat, out[block], masks[block])
+        observations(arrays, some, seat, with_memory, out[block], masks[block])
     return forfeited
 
 

@@ -119,6 +119,7 @@ def draw(game: Game, table: Table, seats: Seats, card: int) -> int:
     """The drawer takes `card` from the giver. Returns the cards that were discarded."""
     giver, drawer = table.giver, table.drawer
     table.draws += 1
+    table.drawn_card = card
     table.raised_card = table.raised_slot = NONE
     if table.discarding:
         discarded = _take_and_pair(game, table, seats[giver], seats[drawer], card)

@@ -48,9 +48,9 @@ def _count_duplicates(game: Game, own: Seat, out: Array) -> None:
 @compiled
 def _write_from_seat(out: Array, at: int, by_seat: Array, seat: int, seats: int) -> None:
     """The observer's value, then the others' in turn."""
-    lanes.write_run(out, at, by_seat, seat, seats)
+    lanes.write_run(out, at, by_seat, seat, seats - seat)
     if seat:
-        lanes.write_run(out, at + seats - seat, by_seat, 0, seats)
+        lanes.write_run(out, at + seats - seat, by_seat, 0, seat)
 
 
 @compiled
@@ -61,7 +61,7 @@ def write_memory(
     lanes.write_zeros(out, at.passed, others * classes)
     while passed:
         card, holder = lowest_bit(passed) & 63, seat
-        index = at.passed + game.class_of[card]
+        index = unsigned(at.passed + game.class_of[card])
         for _ in range(others):
             holder = moves.seat_at(game, holder, 1)
             out[unsigned(index)] += whereabouts[card, holder]

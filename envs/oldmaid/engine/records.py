@@ -110,6 +110,7 @@ TABLE = np.dtype(
         ("drawer", np.uint8),
         ("raised_card", np.int8),
         ("raised_slot", np.int8),
+        ("drawn_card", np.int8),  # in the latest draw
         ("discarding", np.bool_),  # false until a late discard
         ("truncated", np.bool_),
         ("placed", np.int8),

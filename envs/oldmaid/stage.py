@@ -1,0 +1,82 @@
+"""One table, played a decision at a time and stopped after each round, so that it can be shown."""
+
+from collections.abc import Collection, Sequence
+
+import numpy as np
+
+from oldmaid.agents import Agent
+from oldmaid.deals import Opening
+from oldmaid.engine.records import DRAW, PASS, WAIT
+from oldmaid.game import Game
+from oldmaid.scene import Scene, labels, scene_of
+from oldmaid.seating import seated
+from oldmaid.tables import Tables
+from oldmaid.view import View, decode
+
+
+class Stage:
+    def __init__(self, game: Game, names: Sequence[str]) -> None:
+        self.game, self.names = game.one_round(), list(names)
+        self.tables = Tables(self.game, [None] * game.seats, remember_all=True)
+        self.tables.warns = False
+        self.moves: list[int] = []
+        self.forfeits: list[int] = []
+
+    def deal(self, opening: Opening) -> None:
+        """Begin a match."""
+        hands = np.empty((0, 0, 0), np.int8) if opening.hands is None else opening.hands[None]
+        self.tables.start(np.array([opening.seed]), np.array([opening.first]), hands)
+        self.opening, self.moves, self.forfeits = opening, [], []
+
+    def deal_next(self) -> None:
+        """Begin the match's next round, in which the seats still know each other's habits."""
+        notes = self.tables.batch.notes
+        known = notes.copy()
+        self.deal(self.tables.next_opening())
+        for field in ("tallies", "hits", "chances"):
+            notes[field] = known[field]
+
+    @property
+    def actor(self) -> int | None:
+        """The seat to raise or draw, or None once the round has ended."""
+        table = self.tables.batch.tables[0]
+        return int(table["actor"]) if table["phase"] <= DRAW else None
+
+    @property
+    def drawn_card(self) -> str:
+        return self.game.pack.faces[self.tables.batch.tables[0]["drawn_card"]]
+
+    def choose(self, agent: Agent) -> int:
+        return int(self.tables.choose(seated(agent, self.game), self.tables.rows)[0])
+
+    def view(self, seat: int) -> View:
+        seen = self.tables.observe_one(seat, self.game.layout.memory)
+        return decode(self.game.layout, seen["observation"], seen["action_mask"])
+
+    def play(self, action: int) -> None:
+        """Make a move for the seat to act. One that is masked out forfeits."""
+        seat = self.tables.standing()[0]
+        waiting = self.actor is None
+        self.tables.step_one(action)
+        if self.tables.batch.tables[0]["illegal"] >> seat & 1:
+            self.forfeits.append(seat)
+        elif not waiting:
+            self.moves.append(int(action))
+
+    def forfeit(self) -> None:
+        self.play(
+            PASS if self.tables.batch.tables[0]["phase"] == DRAW else self.game.layout.actions - 1
+        )
+
+    def close(self, forfeiting: Collection[int] = ()) -> list[float]:
+        """Take the ended round through its waiting steps. Returns each seat's reward."""
+        while self.tables.batch.tables[0]["phase"] == WAIT:
+            if self.tables.standing()[0] in forfeiting:
+                self.forfeit()
+            else:
+                self.play(PASS)
+        reports = [self.tables.report(seat, self.tables.rows) for seat in range(self.game.seats)]
+        return [report.rewards.item() for report in reports]
+
+    def scene(self, viewer: int | None) -> Scene:
+        return scene_of(self.tables, 0, viewer, labels(self.names))

@@ -1,0 +1,84 @@
+"""A round in words, as one seat saw it or with all hands open."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from oldmaid.rendering import as_text, card_list
+from oldmaid.scene import Scene, place_name
+from oldmaid.stage import Stage
+
+
+class Teller:
+    """Call `move` after each of the stage's moves. Lines are written as a score sheet is, with no
+    verbs to agree with "you"."""
+
+    def __init__(self, stage: Stage, viewer: int | None) -> None:
+        self.stage, self.viewer = stage, viewer
+        self.scene = stage.scene(viewer)
+        self.caption = ""
+
+    def opening(self) -> list[str]:
+        self.caption = f"Dealt, with {len(self.scene.discards) // 2} pairs out."
+        return [*as_text(self.scene).splitlines()[:-1], ""]
+
+    def move(self) -> list[str]:
+        before, self.scene = self.scene, self.stage.scene(self.viewer)
+        if not before.offered:
+            self.caption = self._raise()
+            return [] if self.scene.raised_slot is None else [f"     {self.caption}"]
+        self.caption, *consequences = self._draw(before)
+        return [f"{self.scene.draws:>3}. {self.caption}", *(f"     {c}" for c in consequences)]
+
+    def ending(self, rewards: Sequence[float]) -> list[str]:
+        self.scene = scene = self.stage.scene(self.viewer)
+        lines = [f"{scene.seats[seat].name} forfeited." for seat in self.stage.forfeits]
+        if scene.truncated:
+            self.caption = f"Cut off after {scene.draws:,} draws, with nobody last."
+            return ["", *lines, self.caption]
+        unit = "counters" if self.stage.game.options.reward == "counters" else "reward"
+        width = max(len(seat.name) for seat in scene.seats)
+        for seat, reward in sorted(
+            zip(scene.seats, rewards, strict=True), key=lambda s: s[0].place or 0
+        ):
+            place = place_name(seat.place or 0, len(scene.seats))
+            held = card_list([card for card in seat.cards if card])
+            line = f"{place:>5}  {seat.name:<{width}}  {unit} {round(reward, 2):+g}"
+            lines.append(f"{line}, holding {held}" if held else line)
+            self.caption = f"Last place: {seat.name}."
+        if scene.aside:
+            lines.append(f"The card set aside was {scene.aside}.")
+        return ["", *lines]
+
+    def _raise(self) -> str:
+        giver = self.scene.seats[self.scene.giver or 0]
+        if giver.raised is None:
+            return f"{giver.name} raised nothing."
+        card = giver.cards[giver.raised] or "a card"
+        return f"{giver.name} raised {card}, in slot {self.scene.raised_slot}."
+
+    def _draw(self, before: Scene) -> list[str]:
+        after, card = self.scene, self.stage.drawn_card
+        giver, drawer = before.seats[before.giver or 0], before.seats[before.drawer or 0]
+        slot = self.stage.moves[-1] - self.stage.game.layout.draw_action(0)
+        discarded = list((Counter(after.discards) - Counter(before.discards)).elements())
+        paired = before.discarding and bool(discarded)
+        known = paired or self.viewer in (None, before.giver, before.drawer)
+        which = "the raised slot" if slot == before.raised_slot else "slot"
+        line = f"{drawer.name} drew {card if known else 'a card'} from {giver.name}, {which} {slot}"
+        if paired:
+            discarded.remove(card)
+            line += f", and paired it with {discarded[0]}"
+        lines = [line + "."]
+        if after.discarding and not before.discarding:
+            lines.append(f"Everyone discarded: {card_list(discarded) or 'nothing'}.")
+        out = [
+            (new.place, new.name)
+            for old, new in zip(before.seats, after.seats, strict=True)
+            if new.place and not old.place
+        ]
+        seats = len(after.seats)
+        return lines + [
+            f"{name} went out {place_name(place, seats)}."
+            for place, name in sorted(out)
+            if place < seats
+        ]

@@ -1,0 +1,73 @@
+import numpy as np
+import pytest
+from sb3_contrib import MaskablePPO
+from sb3_contrib.common.maskable.evaluation import evaluate_policy
+from sb3_contrib.common.maskable.utils import get_action_masks, is_masking_supported
+from stable_baselines3.common.env_checker import check_env
+from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecMonitor
+
+from helpers import same, single
+from oldmaid.sb3 import VecEnv
+
+
+@pytest.mark.filterwarnings("ignore:a masked-out action")
+@pytest.mark.parametrize("options", [{}, {"rules": "hidden", "memory": True}])
+def test_sb3s_checks(options):
+    check_env(single(**options))
+
+
+@pytest.mark.parametrize("options", [{}, {"max_draws": 6}, {"match_rounds": 2, "memory": True}])
+def test_the_native_batch_is_sb3s_own_batch_of_single_tables(options):
+    both = VecEnv(4, **options), DummyVecEnv([lambda: single(**options)] * 4)
+    for envs in both:
+        envs.seed(11)
+    assert same(*(dict(sorted(envs.reset().items())) for envs in both))
+    ends = 0
+    for _ in range(100):
+        masks = get_action_masks(both[0])
+        assert same(masks, get_action_masks(both[1]))
+        ours, theirs = (envs.step(masks.shape[1] - 1 - masks[:, ::-1].argmax(1)) for envs in both)
+        assert same((ours[0], *ours[1:]), (dict(theirs[0]), *theirs[1:]))
+        assert both[0].reset_infos == both[1].reset_infos
+        for info, done in zip(ours[3], ours[2], strict=True):
+            assert info["TimeLimit.truncated"] == (done and "max_draws" in options)
+            ends += done
+    assert ends > 8
+    assert (
+        both[0].deal_codes() == both[0].env_method("deal_code") == both[1].env_method("deal_code")
+    )
+
+
+def test_options_reach_each_table():
+    envs = VecEnv(2)
+    envs.set_options([{"deal": "J401739204"}, {}])
+    envs.reset()
+    assert envs.env_method("deal_code", indices=0) == ["J401739204"]
+    assert envs.deal_codes()[1] != "J401739204"
+    assert not envs.has_attr("no_such_thing")
+
+
+def test_stock_maskable_ppo_trains_and_evaluates_without_an_illegal_move():
+    envs = VecMonitor(VecEnv(8, illegal="error", seed=0))
+    model = MaskablePPO("MultiInputPolicy", envs, n_steps=32, n_epochs=1, seed=0).learn(512)
+    rewards, _ = evaluate_policy(model, envs, 16, deterministic=False, return_episode_rewards=True)
+    assert len(rewards) == 16
+    assert set(np.round(np.array(rewards, float), 3)) <= {-1, 0.333}
+
+
+def test_masks_survive_a_subprocess():
+    def make():
+        import gymnasium
+
+        return gymnasium.make("oldmaid:OldMaid-v0", illegal="error")
+
+    envs = SubprocVecEnv([make], start_method="spawn")
+    try:
+        seen = envs.reset()
+        assert is_masking_supported(envs)
+        for _ in range(40):
+            masks = get_action_masks(envs)
+            assert (masks == seen["action_mask"]).all()
+            seen, *_ = envs.step(masks.argmax(axis=1))
+    finally:
+        envs.close()

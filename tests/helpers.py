@@ -1,0 +1,103 @@
+"""What several test files share."""
+
+import math
+
+import gymnasium
+import numpy as np
+from gymnasium.utils.env_checker import data_equivalence
+from hypothesis import strategies as st
+
+import oldmaid
+import simulator
+
+ENV_ID = "oldmaid:OldMaid-v0"
+SEAT_COUNTS = range(2, 13)
+TINY_PACKS = [
+    {"pictures": [["Cat", "Cat"], ["Jack", "Jill"], ["Peter"]]},
+    {"pictures": [["Odd", "Odd", "Odder"], ["Ann", "Ann", "Bo", "Bo"], ["X", "Y"]], "sweep": "X"},
+    {"ranks": ["J", "Q"], "removed": "random"},
+    {"pictures": [[f"Card {n}"] * 2 for n in range(63)] + [["Peter"]]},  # the largest there is
+]
+
+
+def single(**options):
+    return gymnasium.make(ENV_ID, disable_env_checker=True, **options).unwrapped
+
+
+def vector(num_envs, **options):
+    return gymnasium.make_vec(ENV_ID, num_envs=num_envs, **options)
+
+
+def random_legal(masks, generator):
+    return (generator.random(masks.shape) + masks).argmax(axis=-1)
+
+
+def same(one, other):
+    return data_equivalence(one, other, exact=True)
+
+
+def play_out(env, choose):
+    """Finish an AEC episode. Returns each seat's total reward and final info."""
+    totals, infos = dict.fromkeys(env.possible_agents, 0.0), {}
+    for agent in env.agent_iter():
+        seen, reward, terminated, truncated, infos[agent] = env.last()
+        totals[agent] += reward
+        env.step(None if terminated or truncated else choose(agent, seen))
+    return list(totals.values()), [infos[agent] for agent in env.possible_agents]
+
+
+def first_legal(_, seen):
+    return int(seen["action_mask"].argmax())
+
+
+def within_sampling_error(rate, expected, rounds):
+    return abs(rate - expected) <= 4 * math.sqrt(expected * (1 - expected) / rounds) + 1e-6
+
+
+class Wrapped:
+    """Plays as a habit does, but through Python. It keeps the size of each batch."""
+
+    def __init__(self, habit, memory=False):
+        self.habit, self.memory, self.shapes = habit, memory, []
+
+    def probabilities(self, observations, masks):
+        self.shapes.append(observations.shape)
+        return self.habit.probabilities(observations, masks)
+
+
+class Uniform:
+    def probabilities(self, observations, masks):
+        return masks / masks.sum(axis=1, keepdims=True)
+
+
+@st.composite
+def games(draw, rules=None):
+    """Keywords for `oldmaid.env`, and the same rules as the simulator takes them."""
+    rules = rules or draw(st.sampled_from([*simulator.RULE_SETS, *TINY_PACKS]))
+    literal = simulator.RULE_SETS[rules] if isinstance(rules, str) else rules
+    optional = {
+        "order": st.sampled_from(["take-first", "give-first"]),
+        "opens": st.sampled_from(["draw", "offer"]),
+        "fan": st.sampled_from(["shuffled", "sorted"]),
+        "late_discard": st.booleans(),
+    }
+    switches = {}
+    if "pictures" not in literal:
+        optional |= {"pairs_by": st.sampled_from(["rank", "colour"]), "packs": st.integers(1, 2)}
+        odd_cards = [(True, None), (False, "random"), (False, "J♠"), (False, "Q♦")]
+        if draw(st.booleans()):
+            switches["joker"], switches["removed"] = draw(st.sampled_from(odd_cards))
+    switches |= draw(st.fixed_dictionaries({}, optional=optional))
+    options = {
+        "rules": rules if isinstance(rules, str) else oldmaid.Rules(**rules),
+        "players": draw(st.sampled_from(SEAT_COUNTS)),
+        "memory": draw(st.booleans()),
+        "reward": draw(
+            st.sampled_from(["last", "places", *["counters"] * 2 * ("sweep" in literal)])
+        ),
+    }
+    return options | switches, literal | switches
+
+
+def generator(seed=0):
+    return np.random.default_rng(seed)

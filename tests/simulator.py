@@ -1,0 +1,360 @@
+"""Old Maid played literally and slowly, with lists of named cards. It imports nothing of oldmaid.
+
+The rules follow docs/rules.md, and the random streams docs/architecture.md.
+"""
+
+from collections import Counter
+from fractions import Fraction
+
+RANKS = ["A", "2", "3", "4", "5", "6", "7", "8", "9", "10", "J", "Q", "K"]
+COLOURS = {"♣": "black", "♦": "red", "♥": "red", "♠": "black"}
+ANIMALS = "Badger Bear Cat Cow Dog Duck Fox Frog Goat Hare Hen Horse Mouse Owl Pig Sheep Stork Wolf"
+COUPLES = [
+    "Tommy Tucker & Goody Two-Shoes",
+    "Little Jack Horner & Miss Muffet",
+    "Father Christmas & Mrs Bond",
+    "Jack & Jill",
+    "Little Boy Blue & Little Bo Peep",
+    "The Prince & Cinderella",
+    "Dr Faustus & Dame Darden",
+    "The Man all tattered and torn & The Maiden all forlorn",
+    "Simple Simon & Lucy Locket",
+    "Father William & Old Mother Hubbard",
+    "Little Red Riding Hood & Tom the Piper's Son",
+    *(f"Groom {number} & Bride {number}" for number in (12, 13, 14, 15)),
+]
+RULE_SETS = {
+    "joker": {"joker": True},
+    "hidden": {"removed": "random"},
+    "classic": {"removed": "Q♥", "opens": "offer"},
+    "scabby-queen": {"removed": "Q♣", "pairs_by": "colour", "opens": "offer"},
+    "black-peter": {"pictures": [[name] * 2 for name in ANIMALS.split()[:15]] + [["Peter"]]},
+    "black-peter-37": {"pictures": [[name] * 2 for name in ANIMALS.split()] + [["Peter"]]},
+    "black-peter-32": {"ranks": ["A", *RANKS[6:]], "removed": "J♣", "pairs_by": "colour"},
+    "merry-matches": {
+        "pictures": [couple.split(" & ") for couple in COUPLES] + [["Mistress Mary"]],
+        "sweep": "Father Christmas",
+    },
+    "jackass": {"removed": "J♦", "pairs_by": "colour"},
+    "papaz-kacti": {"removed": "K♣", "opens": "offer"},
+}
+BOTS = {"bruno": (0.75, 0, 0.5), "rusty": (0, 0.75, 0), "mochi": (0, 0, None)}
+DEAL, FAN, NEXT_DEAL, SEAT = 0, 1, 2, 16
+WORD = 2**64
+
+
+def random_word(seed, stream, counter):
+    key = (seed ^ seed >> 30) * 0xBF58476D1CE4E5B9 % WORD
+    key = (key ^ key >> 27) * 0x94D049BB133111EB % WORD
+    key ^= key >> 31
+    state = (key + (32 * counter + stream + 1) * 0xA0761D6478BD642F) % WORD
+    high, low = divmod(state * (state ^ 0xE7037ED1A0B428DB), WORD)
+    return high ^ low
+
+
+def below(half_word, limit):
+    return half_word * limit // 2**32
+
+
+def make_pack(rules, seats):
+    """The cards in pack order, and each card's pairing class."""
+    if "pictures" in rules:
+        groups = rules["pictures"]
+        class_of = {card: " & ".join(dict.fromkeys(group)) for group in groups for card in group}
+        return [card for group in groups for card in group], class_of
+    ranks = rules.get("ranks", RANKS)
+    copies = rules.get("packs") or (2 if len(ranks) == 13 and seats > 6 else 1)
+    by_colour = rules.get("pairs_by") == "colour"
+    class_of = {
+        rank + suit: f"{colour} {rank}" if by_colour else rank
+        for rank in ranks
+        for suit, colour in COLOURS.items()
+    }
+    pack = [card for card in class_of for _ in range(copies)]
+    if rules.get("joker"):
+        pack.append("Joker")
+        class_of["Joker"] = "Joker"
+    if rules.get("removed") not in (None, "random"):
+        pack.remove(rules["removed"])
+    return pack, class_of
+
+
+class Round:
+    def __init__(self, rules, seats, first, seed, max_draws=5000, hands=None):
+        self.rules, self.seats, self.first, self.seed = rules, seats, first, seed
+        self.max_draws = max_draws
+        self.pack, self.class_of = make_pack(rules, seats)
+        self.classes = list(dict.fromkeys(self.class_of.values()))
+        sizes = Counter(self.class_of[card] for card in self.pack)
+        self.odd_class = next((name for name in sizes if sizes[name] % 2), None)
+        self.dealing_order = [(first + turn) % seats for turn in range(seats)]
+        self.dealer = self.dealing_order[-1]
+        self.hands = [self.in_order(hand) for hand in hands or self.dealt()]
+        self.out, self.pairs, self.events = [], [], []
+        self.draws, self.truncated, self.discarding = 0, False, False
+        self.phase = self.giver = self.drawer = self.raised_card = self.raised_slot = None
+
+        self.everyone_discards_if(not rules.get("late_discard"))
+        self.opening_pairs = len(self.pairs)
+        if not self.decided():
+            opener = self.neighbour(self.dealer, 1)
+            if rules.get("opens") == "offer":
+                opener = self.neighbour(opener, -self.towards_giver)
+            self.start_turn(opener)
+
+    def in_order(self, cards):
+        return sorted(cards, key=self.pack.index)
+
+    def dealt(self):
+        faces = list(dict.fromkeys(self.pack))
+        left = faces + [face for face in faces if self.pack.count(face) == 2]
+        to_deal = len(left) - (self.rules.get("removed") == "random")
+        hands = [[] for _ in range(self.seats)]
+        for turn, seat in enumerate(self.dealing_order):
+            for _ in range(turn, to_deal, self.seats):
+                word = random_word(self.seed, DEAL, len(left))
+                hands[seat].append(left.pop(below(word >> 32, len(left))))
+        return hands
+
+    @property
+    def towards_giver(self):
+        return 1 if self.rules.get("order") == "give-first" else -1
+
+    @property
+    def actor(self):
+        return {"raise": self.giver, "draw": self.drawer}.get(self.phase)
+
+    def neighbour(self, seat, direction):
+        seat = (seat + direction) % self.seats
+        return seat if self.hands[seat] else self.neighbour(seat, direction)
+
+    def start_turn(self, drawer):
+        self.phase, self.drawer = "raise", drawer
+        self.giver = self.neighbour(drawer, self.towards_giver)
+
+    def of_class(self, seat, name):
+        return [card for card in self.hands[seat] if self.class_of[card] == name]
+
+    def discard_pairs(self, seat):
+        for name in self.classes:
+            while len(group := self.of_class(seat, name)) >= 2:
+                self.pairs.append((seat, *group[-2:]))
+                for card in group[-2:]:
+                    self.hands[seat].remove(card)
+
+    def place_empty_hands(self, seats):
+        self.out += [seat for seat in seats if not self.hands[seat] and seat not in self.out]
+
+    def everyone_discards_if(self, due):
+        holding = [seat for seat in range(self.seats) if self.hands[seat]]
+        if due or self.dealer not in holding or len(holding) == 1:
+            self.discarding = True
+            for seat in self.dealing_order:
+                self.discard_pairs(seat)
+        self.place_empty_hands(self.dealing_order)
+
+    def decided(self):
+        if len(self.out) == self.seats - 1:
+            self.out += [seat for seat in range(self.seats) if self.hands[seat]]
+            self.phase = self.giver = self.drawer = None
+        return len(self.out) == self.seats
+
+    def legal_actions(self):
+        if self.phase == "raise":
+            held = [name for name in self.classes if self.of_class(self.giver, name)]
+            return [0] + [1 + self.classes.index(name) for name in held]
+        return [1 + len(self.classes) + slot for slot in range(len(self.hands[self.giver]))]
+
+    def play(self, action):
+        assert action in self.legal_actions()
+        if self.phase == "raise":
+            self.offer(self.of_class(self.giver, self.classes[action - 1])[0] if action else None)
+        else:
+            self.draw(action - 1 - len(self.classes))
+
+    def offer(self, raised):
+        fan, slot = list(self.hands[self.giver]), None
+        if raised:
+            slot = fan.index(raised)
+        if self.rules.get("fan") != "sorted":
+            high, low = divmod(random_word(self.seed, FAN, self.draws), 2**32)
+            if raised:
+                slot = below(high, len(fan))
+                fan.remove(raised)
+            cut = below(low, len(fan))
+            fan = fan[cut:] + fan[:cut]
+            if raised:
+                fan.insert(slot, raised)
+        self.phase, self.fan, self.raised_card, self.raised_slot = "draw", fan, raised, slot
+
+    def draw(self, slot):
+        card, giver, drawer, pairs = self.fan[slot], self.giver, self.drawer, len(self.pairs)
+        event = {
+            "giver": giver,
+            "drawer": drawer,
+            "card": card,
+            "slots": len(self.fan),
+            "raised": self.raised_slot is not None,
+            "taken": slot == self.raised_slot,
+            "discarding": self.discarding,
+        }
+        self.hands[giver].remove(card)
+        self.hands[drawer] = self.in_order([*self.hands[drawer], card])
+        if self.discarding:
+            self.discard_pairs(drawer)
+        event["paired"] = len(self.pairs) > pairs
+        self.draws += 1
+        self.raised_card = self.raised_slot = None
+        self.place_empty_hands([giver, drawer])
+        if not self.discarding:
+            self.everyone_discards_if(drawer == self.dealer)
+        event["discarded"] = [card for _, *pair in self.pairs[pairs:] for card in pair]
+        event["sizes"] = [len(hand) for hand in self.hands]
+        self.events.append(event)
+        if not self.decided():
+            self.start_turn(self.neighbour(drawer, 1))
+            self.truncated = self.draws == self.max_draws
+
+    @property
+    def over(self):
+        return self.phase is None or self.truncated
+
+    def habit_odds(self, habit):
+        raise_old_maid, raise_plain, take_raised = (p and Fraction(p) for p in habit)
+        odds = dict.fromkeys(self.legal_actions(), Fraction(0))
+        if self.phase == "draw":
+            slots = len(odds)
+            heeds = take_raised is not None and self.raised_slot is not None and slots > 1
+            for slot, action in enumerate(odds):
+                if not heeds:
+                    odds[action] = Fraction(1, slots)
+                elif slot == self.raised_slot:
+                    odds[action] = take_raised
+                else:
+                    odds[action] = Fraction(1 - take_raised) / (slots - 1)
+            return odds
+        if self.of_class(self.giver, self.odd_class):
+            odds[1 + self.classes.index(self.odd_class)] = raise_old_maid
+            plain = [c for c in self.hands[self.giver] if self.class_of[c] != self.odd_class]
+            for card in plain:
+                odds[1 + self.classes.index(self.class_of[card])] += Fraction(raise_plain) / len(
+                    plain
+                )
+        odds[0] = 1 - sum(odds.values())
+        return odds
+
+    def habit_action(self, habit):
+        word = random_word(self.seed, SEAT + self.actor, self.draws)
+        left = Fraction(2 * (word >> 32) + 1, 2**33)
+        for action, chance in self.habit_odds(habit).items():
+            left -= chance
+            if left < 0:
+                return action
+        raise AssertionError("the odds do not sum to 1")
+
+    def places(self):
+        return [self.out.index(seat) + 1 if seat in self.out else 0 for seat in range(self.seats)]
+
+    def rewards(self, scheme):
+        seats, places = self.seats, self.places()
+        if self.truncated:
+            return [0] * seats
+        if scheme == "last":
+            return [-1 if place == seats else 1 / (seats - 1) for place in places]
+        if scheme == "places":
+            return [1 - 2 * (place - 1) / (seats - 1) for place in places]
+        counters, pool = [-1] * seats, seats
+        for seat, *couple in self.pairs:
+            for other in range(seats):
+                counters[other] -= 1
+                counters[seat] += 1
+            if self.rules["sweep"] in couple:
+                counters[seat], pool = counters[seat] + pool, 0
+        for other in range(seats):
+            counters[self.out[-1]] -= 2
+            counters[other] += 2 + pool // seats
+        return counters
+
+    def next_round(self):
+        seed = random_word(self.seed, NEXT_DEAL, 0) >> 1
+        return Round(self.rules, self.seats, (self.first + 1) % self.seats, seed, self.max_draws)
+
+    def seen_by(self, seat, slots):
+        """The parts of an observation, made of nothing but what this seat may know."""
+        around = [(seat + steps) % self.seats for steps in range(self.seats)]
+        held = [len(self.of_class(seat, name)) for name in self.classes]
+        discarded = Counter(self.class_of[card] for _, card, _ in self.pairs)
+        return {
+            "phase": [self.phase == "raise", self.phase == "draw", False],
+            "old_maid": [
+                n > 0 and c == self.odd_class for c, n in zip(self.classes, held, strict=True)
+            ],
+            "raised_slot": [slot == self.raised_slot for slot in range(slots)],
+            "hand": held,
+            "hand_sizes": [len(self.hands[other]) for other in around],
+            "giver": [other == self.giver for other in around],
+            "drawer": [other == self.drawer for other in around],
+            "places": [self.places()[other] for other in around],
+            "discards": [discarded[name] for name in self.classes],
+        }
+
+
+class Witness:
+    """One seat's memory. It is told a drawn card's face only when the seat would see it."""
+
+    def __init__(self, seat, game):
+        self.seat, self.seats = seat, game.seats
+        self.classes, self.class_of, self.odd_class = game.classes, game.class_of, game.odd_class
+        self.tallies = [{"raises": [], "takes": [], "honest": []} for _ in range(self.seats)]
+        self.new_round()
+
+    def new_round(self):
+        self.passed, self.latest = {}, [[False, False] for _ in range(self.seats)]
+
+    def watch(self, event):
+        visible = event["paired"] or self.seat in (event["giver"], event["drawer"])
+        self._note(**event | {"card": event["card"] if visible else None})
+
+    def _note(
+        self, giver, drawer, card, slots, raised, taken, discarding, paired, discarded, sizes
+    ):
+        self.latest[giver] = [raised, taken]
+        self.tallies[giver]["raises"].append(raised)
+        if raised and slots > 1:
+            self.tallies[drawer]["takes"].append(taken)
+        if raised and card and self.odd_class and (paired or self.seat == drawer):
+            is_old_maid = self.class_of[card] == self.odd_class
+            if taken:
+                self.tallies[giver]["honest"].append(is_old_maid)
+            elif is_old_maid and discarding:
+                self.tallies[giver]["honest"].append(False)
+
+        if self.seat == giver:
+            self.passed[card] = [float(other == drawer) for other in range(self.seats)]
+        for seen in [*discarded, card if self.seat == drawer else None]:
+            self.passed.pop(seen, None)
+        for chances in self.passed.values():
+            if card is None:
+                chances[drawer] += chances[giver] / slots
+                chances[giver] *= 1 - 1 / slots
+            total = sum(chance for chance, size in zip(chances, sizes, strict=True) if size)
+            chances[:] = [c / total if size else 0 for c, size in zip(chances, sizes, strict=True)]
+
+    def parts(self):
+        others = [(self.seat + steps) % self.seats for steps in range(1, self.seats)]
+        return {
+            "passed": [
+                sum(
+                    odds[other] for card, odds in self.passed.items() if self.class_of[card] == name
+                )
+                for other in others
+                for name in self.classes
+            ],
+            "latest_offer": [flag for other in others for flag in self.latest[other]],
+            "tallies": [
+                value
+                for other in others
+                for seen in self.tallies[other].values()
+                for value in (sum(seen) / max(len(seen), 1), len(seen) / (len(seen) + 8))
+            ],
+        }

@@ -1,0 +1,136 @@
+"""`oldmaid play`: a person in seat 0, at the terminal."""
+
+import contextlib
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from oldmaid import Agent, InputError, View
+from oldmaid.errors import brief
+from oldmaid.game import Game
+from oldmaid.pack import spelling
+from oldmaid.rendering import card_list
+from oldmaid.replay import replay_of
+from oldmaid.seating import pool_name
+from oldmaid.stage import Stage
+from oldmaid.story import Teller
+from oldmaid.tables import Tables
+from oldmaid_training.config import TableConfig
+from oldmaid_training.terminal import say
+
+YOU = 0
+_QUIT = ("quit", "exit")
+
+
+def run(config: TableConfig, deal: str | None, replays: Path | None) -> None:
+    if replays:
+        replays.mkdir(parents=True, exist_ok=True)
+    played = lasts = streak = best = 0
+    with contextlib.suppress(EOFError):
+        for stage, players in _rounds(config, deal):
+            if not played:
+                say("Pair off your cards and do not be left with the Old Maid. Type quit to stop.")
+            _play_round(stage, players)
+            scene = stage.scene(YOU)
+            if not scene.truncated:
+                came_last = scene.seats[YOU].place == len(scene.seats)
+                played, lasts = played + 1, lasts + came_last
+                streak = 0 if came_last else streak + 1
+                best = max(best, streak)
+            say(f"Deal code: {stage.tables.deal_code(0)}")
+            if replays:
+                say(f"Replay: {_save(stage, replays)}")
+            say(f"Not-last streak: {streak} (best {best})")
+            if not _ask("Play again? [Y/n] ", _yes_or_no):
+                break
+    say(f"\nRounds finished: {played}. You came last in {lasts}. Best not-last streak: {best}.")
+
+
+def _rounds(config: TableConfig, deal: str | None) -> Iterator[tuple[Stage, list[Agent | None]]]:
+    """Dealt rounds, without end. The sitting is one match, unless `match_rounds` is given."""
+    game, opponents = config.game(), config.opponents()
+    length = config.match_rounds if "match_rounds" in config.model_fields_set else None
+    drawn = Tables(game.one_round(), [None, *opponents])
+    drawn.reset(config.seed if "seed" in config.model_fields_set else None, {"deal": deal})
+    stage = Stage(game, ["you", *map(pool_name, opponents)])
+    while True:
+        stage.deal(drawn.opening)
+        number = 1
+        yield stage, drawn.players(0)
+        while number != length:
+            stage.deal_next()
+            number += 1
+            yield stage, drawn.players(0)
+        drawn.reset()
+
+
+def _play_round(stage: Stage, players: list[Agent | None]) -> None:
+    teller = Teller(stage, YOU)
+    say("\n".join(["", *teller.opening()]))
+    while (seat := stage.actor) is not None:
+        agent = players[seat]
+        stage.play(_your_move(teller) if agent is None else stage.choose(agent))
+        for line in teller.move():
+            say(line)
+    say("\n".join(teller.ending(stage.close())))
+
+
+def _your_move(teller: Teller) -> int:
+    scene, view, game = teller.scene, teller.stage.view(YOU), teller.stage.game
+    hand = [card for card in scene.seats[YOU].cards if card]
+    others = [f"{seat.name}: {len(seat.cards)}" for seat in scene.seats[1:] if seat.cards]
+    say(f"\nYour hand: {card_list(hand)}\nCards held by {', '.join(others)}")
+    if view.phase == "raise":
+        drawer = scene.seats[scene.drawer or 0].name
+        question = f"Raise a card for {drawer}? Name it, or press Enter for none: "
+        return _ask(question, lambda answer: _raise(answer, hand, view, game))
+    slots = range(len(view.legal_actions))
+    fan = " ".join(f"[{slot} raised]" if slot == view.raised_slot else str(slot) for slot in slots)
+    question = f"Draw from {scene.seats[scene.giver or 0].name}. Slots: {fan}. Which? "
+    return _ask(question, lambda answer: view.draw_action(_slot(answer, slots)))
+
+
+def _raise(answer: str, hand: list[str], view: View, game: Game) -> int:
+    if answer.lower() in ("", "none", "no", "n"):
+        return view.raise_action(None)
+    for card in hand:
+        pairing_class = game.pack.classes[game.pack.class_of[game.pack.cards.index(card)]]
+        if spelling(answer) in (spelling(card), spelling(pairing_class)):
+            return view.raise_action(pairing_class)
+    raise InputError(f"You do not hold {brief(answer)}. Name a card such as {hand[0]}.")
+
+
+def _slot(answer: str, slots: range) -> int:
+    if answer in map(str, slots):
+        return int(answer)
+    if not answer and len(slots) == 1:
+        return 0
+    raise InputError(f"Type a slot from 0 to {slots[-1]}.")
+
+
+def _yes_or_no(answer: str) -> bool:
+    if answer.lower() not in ("", "y", "yes", "n", "no", "q"):
+        raise InputError("Type y or n.")
+    return answer.lower() in ("", "y", "yes")
+
+
+def _ask(question: str, read: Callable[[str], int]) -> int:
+    while True:
+        say(question, end="")
+        answer = input().strip()
+        if answer.lower() in _QUIT:
+            raise EOFError
+        try:
+            return read(answer)
+        except InputError as error:
+            say(str(error))
+
+
+def _save(stage: Stage, folder: Path) -> Path:
+    """Under the deal's code, and beside any earlier replay of that deal."""
+    code = stage.tables.deal_code(0)
+    path, copy = folder / f"{code}.json", 1
+    while path.exists():
+        copy += 1
+        path = folder / f"{code}-{copy}.json"
+    replay_of(stage).save(path)
+    return path

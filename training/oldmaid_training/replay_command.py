@@ -1,0 +1,72 @@
+"""`oldmaid replay`."""
+
+import itertools
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from oldmaid import InputError, Replay
+from oldmaid.deals import DealCode
+from oldmaid.errors import whole_number
+from oldmaid.files import write_whole
+from oldmaid.replay import match_rounds, replay_of, told
+from oldmaid.tables import Tables
+from oldmaid_agents.loading import load_pool
+from oldmaid_training import terminal
+from oldmaid_training.config import config_for
+
+MAX_GIF_MOVES = 1000  # Pillow holds every frame, at 0.6 MB each, until it writes
+_MILLISECONDS, _PAUSE = 1100, 3000
+
+
+def find(source: str, agent: str | None, settings: dict[str, Any], number: int | None) -> Replay:
+    """The replay in a file, or of the round that these players make of a deal code."""
+    is_file = os.path.exists(source)  # noqa: PTH110 (Path's raises on a name that is too long)
+    if not is_file and not any(sign in source for sign in "./\\"):
+        return _from_code(DealCode.parse(source), agent or "mochi", settings, number)
+    replay = Replay.load(source)
+    if agent or settings or number is not None:
+        raise InputError("a replay file carries its own players and options, so it takes no others")
+    return replay
+
+
+def _from_code(code: DealCode, agent: str, settings: dict[str, Any], number: int | None) -> Replay:
+    config = config_for(code, settings)
+    game = config.game()
+    number = whole_number("--round", 1 if number is None else number, 1, config.match_rounds)
+    drawn = Tables(game.one_round(), [tuple(load_pool(agent)), *config.opponents()])
+    drawn.reset(options={"deal": str(code)})
+    rounds = match_rounds(game, drawn.player_names(0), drawn.opening, drawn.players(0))
+    for stage in itertools.islice(rounds, number - 1, number):
+        return replay_of(stage)
+    raise InputError(f"the match was cut off before round {number}")
+
+
+def run(replay: Replay, seat: int | None, gif: Path | None, save: Path | None) -> None:
+    if gif and gif.suffix.lower() != ".gif":
+        raise InputError(f"--gif takes a file name that ends in .gif, not {gif}")
+    if gif and len(replay.moves) > MAX_GIF_MOVES:
+        raise InputError(f"a GIF shows up to {MAX_GIF_MOVES:,} moves, not {len(replay.moves):,}")
+    if save and save.suffix.lower() != ".json":
+        raise InputError(f"--save takes a file name that ends in .json, not {save}")
+    story = replay.tell(seat)
+    if save:
+        replay.save(save)
+    if gif:
+        from oldmaid import picture
+
+        write_whole(gif, picture.gif(_frames(replay, seat)))
+    terminal.say(f"Deal {DealCode.parse(replay.deal)}" if replay.deal else "Chosen hands")
+    terminal.say(story)
+
+
+def _frames(replay: Replay, seat: int | None) -> Iterator[Any]:
+    from oldmaid.picture import paint
+
+    with terminal.progress_bar("Drawing") as show:
+        for step, (teller, lines) in enumerate(told(replay, seat)):
+            show(step / (len(replay.moves) + 1), "")
+            if lines:
+                pause = step in (0, len(replay.moves) + 1)
+                yield paint(teller.scene, teller.caption), _PAUSE if pause else _MILLISECONDS
