@@ -1,4 +1,11 @@
+import os
+from typing import NamedTuple
+
+import pytest
 from hypothesis import HealthCheck, settings
+
+# Two test workers with two torch threads each would spend their time waiting for each other.
+os.environ["OMP_NUM_THREADS"] = "1"
 
 settings.register_profile(
     "seeded",
@@ -9,3 +16,43 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+
+
+class Ran(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def command(capsys, tmp_path, monkeypatch):
+    """Runs `oldmaid` in this process, in an empty folder."""
+    from oldmaid_training.cli import main
+
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments, status=0):
+        with pytest.raises(SystemExit) as stopped:
+            main([str(argument) for argument in arguments])
+        ran = Ran(stopped.value.code or 0, *capsys.readouterr())
+        assert ran.status == status, ran
+        return ran
+
+    return run
+
+
+@pytest.fixture
+def refused(command, tmp_path):
+    """Checks that a command stops with one line that names the cause, and harms no file."""
+
+    def files():
+        return {path: path.is_file() and path.read_bytes() for path in tmp_path.rglob("*")}
+
+    def check(cause, *arguments):
+        before = files()
+        ran = command(*arguments, status=2)
+        assert (ran.out, len(ran.err.splitlines())) == ("", 1), ran
+        assert cause in ran.err
+        assert files() == before
+
+    return check

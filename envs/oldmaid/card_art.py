@@ -81,7 +81,10 @@ def _picture(image: Image.Image, name: str, pairing_class: int) -> None:
     pen.rounded_rectangle([_FINE * v for v in (2, 2, WIDTH - 2, 17)], 3 * _FINE, colour)
     _write(pen, (10, 10), str(pairing_class + 1), 10, _PAPER)
     strip = Image.new("RGBA", ((HEIGHT - 22) * _FINE, (WIDTH - 6) * _FINE))
-    size = 11 if len(name) <= 8 else 9
-    lines = [fitted(line, size * _FINE, strip.width) for line in textwrap.wrap(name, 11)[:4]]
+    for size, letters in ((11, 8), (9, 10), (8, 11), (7, 13)):
+        lines = textwrap.wrap(name, letters, break_long_words=False)
+        if len(lines) <= 2 and max(map(font(size * _FINE).getlength, lines)) <= strip.width:
+            break
+    lines = [fitted(line, size * _FINE, strip.width) for line in lines[:5]]
     ImageDraw.Draw(strip).multiline_text((0, 0), "\n".join(lines), colour, font(size * _FINE))
     image.alpha_composite(strip.rotate(90, expand=True), (4 * _FINE, 19 * _FINE))

@@ -14,9 +14,12 @@ BACK = "##"
 
 
 def checked_mode(mode: object) -> str | None:
-    if mode is not None and tidy(mode) not in METADATA["render_modes"]:
-        raise unknown("render mode", mode, METADATA["render_modes"])
-    return None if mode is None else str(tidy(mode))
+    if mode is None:
+        return None
+    for known in METADATA["render_modes"]:
+        if tidy(mode) == tidy(known):
+            return str(known)
+    raise unknown("render mode", mode, METADATA["render_modes"])
 
 
 def render(scene: Scene, mode: str | None) -> Any:

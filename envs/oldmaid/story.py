@@ -1,7 +1,9 @@
 """A round in words, as one seat saw it or with all hands open."""
 
+import dataclasses
 from collections import Counter
 from collections.abc import Sequence
+from typing import Any
 
 from oldmaid.rendering import as_text, card_list
 from oldmaid.scene import Scene, place_name
@@ -16,6 +18,12 @@ class Teller:
         self.stage, self.viewer = stage, viewer
         self.scene = stage.scene(viewer)
         self.caption = ""
+        self._drew: dict[str, Any] = {}
+
+    @property
+    def frame(self) -> Scene:
+        """The scene to go with the caption: after a draw, it points out who has just drawn."""
+        return dataclasses.replace(self.scene, **self._drew)
 
     def opening(self) -> list[str]:
         self.caption = f"Dealt, with {len(self.scene.discards) // 2} pairs out."
@@ -23,6 +31,7 @@ class Teller:
 
     def move(self) -> list[str]:
         before, self.scene = self.scene, self.stage.scene(self.viewer)
+        self._drew = {"giver": before.giver, "drawer": before.drawer}
         if not before.offered:
             self.caption = self._raise()
             return [] if self.scene.raised_slot is None else [f"     {self.caption}"]
@@ -31,6 +40,7 @@ class Teller:
 
     def ending(self, rewards: Sequence[float]) -> list[str]:
         self.scene = scene = self.stage.scene(self.viewer)
+        self._drew = {}
         lines = [f"{scene.seats[seat].name} forfeited." for seat in self.stage.forfeits]
         if scene.truncated:
             self.caption = f"Cut off after {scene.draws:,} draws, with nobody last."

@@ -136,7 +136,7 @@ def test_a_pool_is_drawn_afresh_for_each_match_and_never_told():
     assert all(abs(np.mean(first_match == name) - 1 / 3) < 0.05 for name in BOTS)
     assert abs(np.mean(first_match[:, 0] == first_match[:, 1]) - 1 / 3) < 0.07
     for _ in range(12):
-        seen, _, ended, _, info = envs.step(seen["action_mask"].argmax(axis=1))
+        seen, *_, info = envs.step(seen["action_mask"].argmax(axis=1))
         assert set(info) == {
             p + key for key in ("illegal", "place", "rounds", "lasts") for p in ("", "_")
         }

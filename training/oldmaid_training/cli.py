@@ -78,10 +78,7 @@ def bench(
     rounds: Annotated[int, Option(metavar="N", help="Rounds for each agent.")] = 200_000,
     first: First = None,
     seed: Seed = None,
-    as_json: Config = Annotated[
-    Path | None, Option(metavar="FILE", help="Take the game and opponents from a TOML config.")
-]
-AsJson = False,
+    as_json: AsJson = False,
 ) -> None:
     """Measure how often each agent comes last from seat 0."""
     from oldmaid_training import bench_command
@@ -149,10 +146,7 @@ def list_rules(as_json: AsJson = False) -> None:
 @app.command()
 def speed(
     seconds: Annotated[float, Option(metavar="S", help="Time for each environment.")] = 1.5,
-    as_json: Config = Annotated[
-    Path | None, Option(metavar="FILE", help="Take the game and opponents from a TOML config.")
-]
-AsJson = False,
+    as_json: AsJson = False,
 ) -> None:
     """Measure steps a second beside other libraries, memory and start-up."""
     from oldmaid_training import speed

@@ -25,7 +25,7 @@ def run(config: TableConfig, deal: str | None, replays: Path | None) -> None:
     if replays:
         replays.mkdir(parents=True, exist_ok=True)
     played = lasts = streak = best = 0
-    with contextlib.suppress(EOFError):
+    with contextlib.suppress(EOFError, KeyboardInterrupt):
         for stage, players in _rounds(config, deal):
             if not played:
                 say("Pair off your cards and do not be left with the Old Maid. Type quit to stop.")

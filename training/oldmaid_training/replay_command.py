@@ -69,4 +69,4 @@ def _frames(replay: Replay, seat: int | None) -> Iterator[Any]:
             show(step / (len(replay.moves) + 1), "")
             if lines:
                 pause = step in (0, len(replay.moves) + 1)
-                yield paint(teller.scene, teller.caption), _PAUSE if pause else _MILLISECONDS
+                yield paint(teller.frame, teller.caption), _PAUSE if pause else _MILLISECONDS

@@ -21,6 +21,8 @@ from oldmaid_training.config import TrainConfig
 from oldmaid_training.progress import Progress
 from oldmaid_training.seeds import first_table_seed
 
+_DIVERGED = "training diverged: try a lower learning_rate"
+
 
 class NetworkPolicy(MaskableMultiInputActorCriticPolicy):
     """Puts our network where SB3 would build its own. It reads the mask from the observation."""
@@ -38,7 +40,7 @@ class NetworkPolicy(MaskableMultiInputActorCriticPolicy):
         # Inverse transform: several times faster than torch.multinomial on rows this short.
         totals = log_odds.softmax(dim=1).cumsum(dim=1)
         if not totals[:, -1].isfinite().all():
-            raise InputError("training diverged: try a lower learning_rate")
+            raise InputError(_DIVERGED)
         actions = (totals < (1 - torch.rand(len(totals), 1)) * totals[:, -1:]).sum(dim=1)
         return actions, values, _of_actions(log_odds, actions)
 
@@ -114,3 +116,5 @@ def fit(
     model.set_logger(Logger(None, []))  # the default one makes a folder in the temporary directory
     with contextlib.suppress(_BudgetSpentError):
         model.learn(sys.maxsize, reporter)
+    if not all(weights.isfinite().all() for weights in network.parameters()):
+        raise InputError(_DIVERGED)

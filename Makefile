@@ -1,0 +1,34 @@
+# Every target makes the virtual environment first, if it is missing or out of date.
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+
+.PHONY: train test lint speed peers
+
+train: $(VENV)/.installed
+	$(BIN)/oldmaid train configs/headline.toml $(ARGS)
+
+test: $(VENV)/.dev
+	$(BIN)/pytest --numprocesses 2 $(ARGS)
+
+lint: $(VENV)/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+speed: peers
+	$(BIN)/oldmaid speed $(ARGS)
+
+peers: $(VENV)/.peers
+
+$(VENV)/.installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv $(VENV)
+	@echo "Installing oldmaid and its dependencies into $(VENV)"
+	@$(INSTALL) .
+	@touch $@
+
+$(VENV)/.dev $(VENV)/.peers: $(VENV)/.%: $(VENV)/.installed
+	$(INSTALL) ".[$*]"
+	@touch $@
