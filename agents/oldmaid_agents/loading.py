@@ -79,4 +79,4 @@ def _imported(module: str, attribute: str) -> Agent:
         sys.path.remove(folder)
     if not callable(getattr(agent, "probabilities", None)):
         raise InputError(f"{name} is not an agent: it has no probabilities method")
-    return agent  # type: ignore[return-value]
+    return as_agent(agent)

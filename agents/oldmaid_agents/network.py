@@ -21,6 +21,8 @@ class Network(nn.Module):
     again for every other.
     """
 
+    scale: Tensor
+
     def __init__(self, layout: Layout, hidden_sizes: Sequence[int]) -> None:
         super().__init__()
         self.layout, self.hidden_sizes = layout, tuple(hidden_sizes)

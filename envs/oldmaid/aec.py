@@ -29,7 +29,6 @@ class OldMaidAEC(AECEnv[str, Observation, Any]):
     def __init__(
         self, players: int = DEFAULT_SEATS, render_mode: str | None = None, **options: Any
     ) -> None:
-        super().__init__()
         game = Game(Options(**options), players)
         self.layout = game.layout
         self.render_mode = rendering.checked_mode(render_mode)
@@ -73,7 +72,7 @@ class OldMaidAEC(AECEnv[str, Observation, Any]):
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         self._tables.require_dealt()
-        return super().last(observe)  # type: ignore[no-any-return]
+        return super().last(observe)
 
     def observe(self, agent: str) -> Observation:
         return self._tables.observe_one(self._seat(agent), self.layout.memory)

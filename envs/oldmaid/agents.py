@@ -72,7 +72,7 @@ class Habit:
         return out
 
 
-BOTS = {
+BOTS: dict[str, Habit] = {
     "bruno": Habit(raise_old_maid=0.75, take_raised=0.5),
     "rusty": Habit(raise_plain=0.75, take_raised=0.0),
     "mochi": Habit(),

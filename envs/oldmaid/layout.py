@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from gymnasium import spaces
@@ -64,7 +65,7 @@ class Layout:
         """The action that draws the card in this slot, counted from 0."""
         return 1 + len(self.classes) + whole_number("slot", slot, 0, self.slots - 1)
 
-    def observation_space(self) -> spaces.Dict:
+    def observation_space(self) -> Any:
         return spaces.Dict(
             observation=spaces.Box(np.zeros_like(self.high), self.high),
             action_mask=spaces.Box(0, 1, (self.actions,), np.int8),

@@ -144,7 +144,11 @@ def replay_of(stage: Stage) -> Replay:
         start = {"hands": hands, "first": first, "seed": seed}
     options = {k: v for k, v in game.options.as_keywords().items() if k not in _LEFT_OUT}
     return Replay(
-        options=options, players=stage.names, moves=stage.moves, forfeits=stage.forfeits, **start
+        options=options,
+        players=tuple(stage.names),
+        moves=tuple(stage.moves),
+        forfeits=tuple(stage.forfeits),
+        **start,
     )
 
 

@@ -44,7 +44,7 @@ class Stage:
 
     @property
     def drawn_card(self) -> str:
-        return self.game.pack.faces[self.tables.batch.tables[0]["drawn_card"]]
+        return self.game.pack.faces[int(self.tables.batch.tables[0]["drawn_card"])]
 
     def choose(self, agent: Agent) -> int:
         return int(self.tables.choose(seated(agent, self.game), self.tables.rows)[0])

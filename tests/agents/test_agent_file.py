@@ -94,7 +94,7 @@ def test_damage_anywhere_is_noticed(path):
         refused(path, "damaged")
     for place in range(0, len(whole), 13):
         path.write_bytes(whole[:place] + bytes([whole[place] ^ 1]) + whole[place + 1 :])
-        refused(path, "")
+        refused(path, path.name)
 
 
 @pytest.mark.parametrize(

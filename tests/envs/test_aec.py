@@ -6,6 +6,7 @@ import pytest
 from pettingzoo import test as zoo
 from pettingzoo.test.state_test import test_state as check_state
 from pettingzoo.test.state_test import test_state_space as check_state_space
+from pettingzoo.utils import BaseWrapper
 
 import oldmaid
 import simulator
@@ -38,7 +39,21 @@ def draw(env, slot):
 def test_pettingzoos_checks(options):
     zoo.api_test(oldmaid.env(**options), num_cycles=200)
     zoo.seed_test(lambda: oldmaid.env(**options))
-    zoo.bombardment_test(oldmaid.env(**options), cycles=30)
+
+
+@pytest.mark.filterwarnings("ignore:Observations between agents are different classes")
+@pytest.mark.parametrize("options", OPTIONS, ids=str)
+def test_pettingzoos_bombardment(options):
+    """It asks a dict observation for its shape, and so fails on PettingZoo's own tic-tac-toe."""
+
+    class Shaped(dict):
+        shape = property(lambda seen: seen["observation"].shape)
+
+    class GivesShapes(BaseWrapper):
+        def observe(self, agent):
+            return Shaped(super().observe(agent))
+
+    zoo.bombardment_test(GivesShapes(oldmaid.env(**options)), cycles=30)
 
 
 @FORFEITS

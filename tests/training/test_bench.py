@@ -62,7 +62,7 @@ def test_every_deal_is_played_out_whatever_the_batch_size(options):
     config = TableConfig(**options)
     seats = [(Wrapped(BOTS["rusty"]),), *config.opponents()]
     few, many = (np.concatenate(list(play(config.game(), seats, 600, 5, n))) for n in (37, 4096))
-    assert few.tobytes() == many.tobytes()
+    assert np.array_equal(few, many)
     assert few["played"].all()
     assert same(few["deal_seed"][:, 0], benchmark_deals(5, 0, len(few)))
     assert np.ptp(np.bincount(few["first"].ravel())) == 0

@@ -72,7 +72,7 @@ def test_a_bad_config(refused, text, cause):
         ("train --vs " + ",".join(["mochi"] * 12), "seats must be from 2 to 12, not 13"),
         ("train --rules poker", "unknown rule set 'poker'"),
         ("train --set epochs", "--set takes KEY=VALUE"),
-        ("train --seconds soon", "'soon' is not a valid float"),
+        ("train --seconds soon", "Invalid value for '--seconds'"),
         ("train --seconds 0", "seconds should be greater than 0"),
         ("train --seed -1", "seed should be greater than or equal to 0"),
         ("train --out damaged.safetensors", "is a file, not a folder"),

@@ -35,11 +35,11 @@ def test_it_learns_the_headline_table(command):
 
 
 def test_it_reads_a_sorted_fan(command):
-    assert trained_rate(command, 150_000, "--vs", "mochi", "--set", "fan=sorted") < 0.15
+    assert trained_rate(command, 300_000, "--vs", "mochi", "--set", "fan=sorted") < 0.15
 
 
 def test_it_finds_nothing_to_read_in_a_shuffled_fan(command):
-    assert within_sampling_error(trained_rate(command, 150_000, "--vs", "mochi"), 0.5, 20_000)
+    assert within_sampling_error(trained_rate(command, 300_000, "--vs", "mochi"), 0.5, 20_000)
 
 
 def test_a_run_leaves_its_files_and_prints_the_bots_beside_the_agent(command):

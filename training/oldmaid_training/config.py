@@ -101,7 +101,10 @@ def config_for(code: DealCode, settings: dict[str, Any]) -> TableConfig:
     """Settings that default to the code's own rule set and seat count."""
     if "rules" not in settings and code.letter not in RULES_BY_LETTER:
         raise InputError(f"deal code {code} is for a user's own rule set: give it with --config")
-    implied = {"rules": RULES_BY_LETTER.get(code.letter), "vs": default_opponents(code.seats)}
+    implied: dict[str, Any] = {
+        "rules": RULES_BY_LETTER.get(code.letter),
+        "vs": default_opponents(code.seats),
+    }
     config = TableConfig(**implied | settings)
     DealCode.for_game(str(code), config.game())
     return config

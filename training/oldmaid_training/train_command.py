@@ -5,6 +5,7 @@ import signal
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from oldmaid import Agent
 from oldmaid.agents import BOTS
 from oldmaid.files import write_whole
 from oldmaid.learner import LearnerTables
@@ -14,7 +15,7 @@ from oldmaid_agents.sizes import layer_widths
 from oldmaid_training import run_folder, terminal
 from oldmaid_training.bench_command import bench_with_bar, print_results, table_title
 from oldmaid_training.config import TrainConfig
-from oldmaid_training.progress import Progress
+from oldmaid_training.progress import Point, Progress
 
 
 def run(config: TrainConfig, out: Path | None, name: str, overwrite: bool) -> None:
@@ -44,7 +45,8 @@ def run(config: TrainConfig, out: Path | None, name: str, overwrite: bool) -> No
         if progress.interrupted:
             raise KeyboardInterrupt
         if config.eval_rounds:
-            entrants = [("trained", agent_file.read(folder / AGENT_FILE)), *BOTS.items()]
+            trained: Agent = agent_file.read(folder / AGENT_FILE)
+            entrants = [("trained", trained), *BOTS.items()]
             results = bench_with_bar(entrants, game, opponents, config.eval_rounds, config.seed)
             print_results(results, game, opponents)
             bot_rates = {r.agent: r.last_rate for r in results[1:] if r.last_rate is not None}
@@ -78,13 +80,12 @@ def _stopping_gently(progress: Progress) -> Iterator[None]:
 @contextlib.contextmanager
 def _reporting(progress: Progress, folder: Path) -> Iterator[None]:
     """Keep the bar and progress.csv up to date."""
-    written = 0
+    written: list[Point] = []
 
     def report() -> None:
-        nonlocal written
-        if len(progress.points) > written:
+        if progress.points != written:
             run_folder.write_progress(folder, progress.points)
-            written = len(progress.points)
+            written[:] = progress.points
         rate = f"{progress.points[-1].last_rate:.3f}" if progress.points else "..."
         show(progress.spent, f"last rate {rate}, {progress.steps:,} steps")
 

@@ -23,7 +23,7 @@ def _random_legal(masks: Array, generator: np.random.Generator) -> Array:
     return _legal_at(masks, generator.random(len(masks)))
 
 
-@numba.njit
+@numba.njit()
 def _legal_at(masks: Array, fractions: Array) -> Array:
     """Compiled, because NumPy's temporaries would push the environment out of the cache."""
     actions = np.zeros(len(masks), np.int32)

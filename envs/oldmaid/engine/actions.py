@@ -13,7 +13,8 @@ def raise_action(pairing_class: int) -> int:
 
 @compiled
 def draw_action(game: Game, slot: int) -> int:
-    return 1 + game.classes + slot
+    classes: int = game.classes
+    return 1 + classes + slot
 
 
 @compiled

@@ -10,6 +10,7 @@ import numba
 import numba.extending
 from numba.core.caching import FunctionCache
 
+_NumbaCache: Any = FunctionCache  # it has no annotations
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
@@ -48,7 +49,7 @@ def _source_digest() -> str:
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
 
 
-class _EngineCache(FunctionCache):
+class _EngineCache(_NumbaCache):  # type: ignore[misc]
     digest = _source_digest()
 
     def _index_key(self, signature: Any, codegen: Any) -> Any:

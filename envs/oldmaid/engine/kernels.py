@@ -5,8 +5,6 @@ Each takes the batch as a plain tuple, which numba unpacks much faster than a na
 
 from typing import Any
 
-import numpy as np
-
 from oldmaid.engine import actions, chance, habits, matches, moves, observe, streams, turns
 from oldmaid.engine.bits import unsigned
 from oldmaid.engine.compiler import compiled, compiled_apart, kernel
@@ -156,7 +154,7 @@ def step_among_habits(
     forfeited, with_memory = False, out.shape[1] > Batch(*arrays).games[0].offsets.passed
     for start in range(0, len(rows), _BLOCK):
         block = slice(start, start + _BLOCK)
-        some, seat = rows[block], np.int64(0)
+        some, seat = rows[block], unsigned(0)  # not a literal, which would compile apart
         forfeited |= advance(arrays, some, chosen[block], some)[1]
         report(arrays, some, seat, (pay[block], terminated[block], truncated[block], info[block]))
         observations(arrays, some, seat, with_memory, out[block], masks[block])

@@ -9,7 +9,7 @@ OLD_MAIDS_FINE = 2
 
 @compiled
 def amount(game: Game, table: Table, seats: Seats, seat: int) -> int:
-    others = game.seats - 1
+    others: int = game.seats - 1
     last = -others if table.places[seat] == game.seats else 1
     if game.reward == PAY_LAST:
         return last

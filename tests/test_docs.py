@@ -1,0 +1,58 @@
+"""The manual's examples run, and its links lead somewhere."""
+
+import io
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+from oldmaid.options import Options
+from oldmaid.rule_sets import RULE_SETS
+from oldmaid_training.config import TrainConfig
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+EVERY_PAGE = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+SMALLER = {
+    "train": ["--set", "tables=64", "--set", "eval_rounds=100", "--seconds", "0.01"],
+    "bench": ["--rounds", "200"],
+}
+
+
+def text_of(page):
+    return (ROOT / page).read_text(encoding="utf-8")
+
+
+@EVERY_PAGE
+def test_examples(page, command, monkeypatch):
+    Path("configs").symlink_to(ROOT / "configs")
+    monkeypatch.setattr("sys.stdin", io.StringIO())
+    for language, block in re.findall(r"^```(\w+)\n(.*?)^```", text_of(page), re.M | re.S):
+        if language == "python":
+            if saved_as := re.match(r"# (\w+\.py)\n", block):
+                Path(saved_as[1]).write_text(block)
+            exec(compile(block, page.name, "exec"), {"__name__": "example"})
+        for line in block.splitlines() if language == "sh" else ():
+            program, *arguments = shlex.split(line, comments=True)
+            if program == "make":
+                assert f"\n{arguments[0]}:" in text_of("Makefile")
+            else:
+                assert program == "oldmaid"
+                assert command(*arguments, *SMALLER.get(arguments[0], ())).out
+
+
+@EVERY_PAGE
+def test_links(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text_of(page)):
+        target = page.parent / path if path else page
+        assert target.is_file()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", text_of(target), re.M)
+            assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
+
+
+def test_every_setting_and_rule_set_is_in_the_manual():
+    manual = "".join(map(text_of, PAGES))
+    for name in {*Options.known_keys(), *TrainConfig.known_keys(), *RULE_SETS}:
+        assert f"`{name}`" in manual
