@@ -6,18 +6,21 @@ import re
 import sys
 from functools import reduce
 from pathlib import Path
+from typing import Any
 
-from oldmaid import Agent, InputError
-from oldmaid.agents import BOTS, as_agent
+from oldmaid import Agent, Habit, InputError, Layout
+from oldmaid.agents import BOTS, as_agent, has_memory
 from oldmaid.errors import brief, unknown
 from oldmaid.settings import tidy
 
 AGENT_FILE = "agent.safetensors"
+_OPTIMAL = {"optimal": None} | {f"optimal-vs-{name}": bot for name, bot in BOTS.items()}
+_NAMES = {*BOTS, *_OPTIMAL}
 _IMPORT = re.compile(r"([^\W\d][\w.]*):([^\W\d][\w.]*)")
 
 
 def load(source: str | os.PathLike[str]) -> Agent:
-    """A bot by its name, an agent file or the run folder that holds one, or `module:attr`.
+    """A bot or `optimal` by name, an agent file or its run folder, an SB3 zip, or `module:attr`.
 
     Opening a file runs none of its contents. `module:attr` imports your code, so it does.
     """
@@ -25,16 +28,20 @@ def load(source: str | os.PathLike[str]) -> Agent:
         raise InputError(f"an agent is named by a string or a path, not {brief(source)}")
     if isinstance(source, str) and tidy(source) in BOTS:
         return as_agent(source)
+    if isinstance(source, str) and tidy(source) in _OPTIMAL:
+        from oldmaid_agents.optimal import Optimal
+
+        return Optimal(_OPTIMAL[tidy(source)], tidy(source))
     text = os.fspath(source).strip()
     if path := _agent_file(os.fspath(source)) or _agent_file(text):
-        from oldmaid_agents.agent_file import read  # loads torch, which bots do without
+        from oldmaid_agents import agent_file, sb3_zip  # these load torch, which bots do without
 
-        return read(path)
+        return sb3_zip.read(path) if path.suffix.lower() == ".zip" else agent_file.read(path)
     if found := _IMPORT.fullmatch(text):
         return _imported(found[1], found[2])
     if Path(text).suffix or len(Path(text).parts) > 1:
         raise InputError(f"there is no agent file at {brief(text)}")
-    raise unknown("agent", text, [*BOTS, "an agent file", "module:attr"])
+    raise unknown("agent", text, [*BOTS, "optimal", "an agent file", "module:attr"])
 
 
 def load_pool(text: str) -> list[Agent]:
@@ -46,11 +53,11 @@ def load_pool(text: str) -> list[Agent]:
     for part in text.split("/"):
         parts.append(part)
         name = "/".join(parts).strip()
-        if tidy(name) in BOTS or _IMPORT.fullmatch(name) or os.path.isfile(_expanded(name)):  # noqa: PTH113
+        if tidy(name) in _NAMES or _IMPORT.fullmatch(name) or os.path.isfile(_expanded(name)):  # noqa: PTH113
             members.append(name)
             parts.clear()
     if parts:  # a mistyped bot or a missing file, which `load` reports
-        members.append(parts[0] if tidy(parts[-1]) in BOTS else "/".join(parts))
+        members.append(parts[0] if tidy(parts[-1]) in _NAMES else "/".join(parts))
     return [load(member) for member in members]
 
 
@@ -73,10 +80,25 @@ def _imported(module: str, attribute: str) -> Agent:
     try:
         found = reduce(getattr, attribute.split("."), importlib.import_module(module))
         agent = found() if isinstance(found, type) else found
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise InputError(f"cannot load the agent {name}: {brief(error)}") from error
     finally:
         sys.path.remove(folder)
-    if not callable(getattr(agent, "probabilities", None)):
-        raise InputError(f"{name} is not an agent: it has no probabilities method")
-    return as_agent(agent)
+    if not (callable(agent) or hasattr(agent, "probabilities")):
+        raise InputError(f"{name} is not an agent: it is no function, and has no probabilities")
+    player = as_agent(agent)
+    return player if type(player) is Habit else _Named(player, name)
+
+
+class _Named:
+    """A user's agent, under the name by which it was loaded."""
+
+    def __init__(self, agent: Agent, name: str) -> None:
+        self.agent, self.name, self.memory = agent, name, has_memory(agent)
+
+    def at_table(self, layout: Layout) -> "_Named":
+        at_table = getattr(self.agent, "at_table", None)
+        return _Named(at_table(layout), self.name) if at_table else self
+
+    def probabilities(self, observations: Any, masks: Any) -> Any:
+        return self.agent.probabilities(observations, masks)

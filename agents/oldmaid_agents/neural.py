@@ -1,8 +1,11 @@
 """A network as an agent."""
 
+from collections.abc import Callable
+
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from torch import Tensor
 
 from oldmaid import InputError, Layout
 from oldmaid.agents import as_batch
@@ -26,19 +29,19 @@ class NeuralAgent:
         self, observations: NDArray[np.float32], masks: NDArray[np.int8]
     ) -> NDArray[np.float32]:
         seen, legal = as_batch(observations, masks)
-        if seen.shape[1] not in self._widths() or legal.shape[1] != self.layout.actions:
-            raise InputError(
-                f"agent {self.name} was made for {self.layout}, with {self.layout.size} numbers "
-                f"and {self.layout.actions} actions a row, not {seen.shape[1]} and {legal.shape[1]}"
-            )
-        out = np.empty(legal.shape, np.float32)
-        with torch.inference_mode():
-            for start in range(0, len(seen), ROWS_AT_ONCE):
-                rows = slice(start, start + ROWS_AT_ONCE)
-                inputs = torch.tensor(seen[rows, : self.layout.size]), torch.tensor(legal[rows])
-                out[rows] = self.network(*inputs)[0].softmax(dim=1).numpy()
-        return out
+        self.layout.check_widths(self.name, seen, legal)
+        return in_pieces(lambda *row: self.network(*row)[0], seen[:, : self.layout.size], legal)
 
-    def _widths(self) -> tuple[int, int]:
-        """Memory is appended, so an agent without it can read an observation that has it."""
-        return self.layout.size, self.layout.with_memory().size
+
+def in_pieces(
+    logits: Callable[[Tensor, Tensor], Tensor], seen: NDArray[np.float32], legal: NDArray[np.int8]
+) -> NDArray[np.float32]:
+    """The probabilities that a network's logits give."""
+    out = np.empty(legal.shape, np.float32)
+    with torch.inference_mode():
+        for start in range(0, len(seen), ROWS_AT_ONCE):
+            rows = slice(start, start + ROWS_AT_ONCE)
+            out[rows] = (
+                logits(torch.tensor(seen[rows]), torch.tensor(legal[rows])).softmax(1).numpy()
+            )
+    return out

@@ -12,6 +12,7 @@ from oldmaid.engine.habits import PHASE_FLAGS
 from oldmaid.engine.records import HABIT, NONE, PLAYER
 from oldmaid.errors import InputError, brief, unknown
 from oldmaid.settings import tidy
+from oldmaid.view_agent import ViewAgent
 
 
 @runtime_checkable
@@ -96,15 +97,17 @@ def as_batch(observations: Any, masks: Any) -> tuple[NDArray[np.float32], NDArra
 
 
 def as_agent(player: object) -> Agent:
-    """A bot by its name, or an agent as it is."""
+    """A bot by its name, a function of the view, or an agent as it is."""
     if isinstance(player, str):
         if tidy(player) not in BOTS:
             raise unknown("bot", player, BOTS)
         return BOTS[tidy(player)]
+    if callable(player) and not isinstance(player, type) and not hasattr(player, "probabilities"):
+        return ViewAgent(player, getattr(player, "__name__", type(player).__name__))
     if isinstance(player, type) or not callable(getattr(player, "probabilities", None)):
         raise InputError(
-            "a player is a bot's name, a Habit, or an object with a probabilities method, "
-            f"not {brief(player)}"
+            "a player is a bot's name, a Habit, a function of the view, or an object with a "
+            f"probabilities method, not {brief(player)}"
         )
     return player  # type: ignore[return-value]
 

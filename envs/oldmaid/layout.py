@@ -9,7 +9,7 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from oldmaid.engine.habits import PHASE_FLAGS
-from oldmaid.errors import unknown, whole_number
+from oldmaid.errors import InputError, unknown, whole_number
 from oldmaid.pack import spelling
 
 
@@ -65,10 +65,20 @@ class Layout:
         """The action that draws the card in this slot, counted from 0."""
         return 1 + len(self.classes) + whole_number("slot", slot, 0, self.slots - 1)
 
+    def check_widths(self, agent: str, observations: NDArray[Any], masks: NDArray[Any]) -> None:
+        """Memory is appended, so an agent without it can read an observation that has it."""
+        size, actions = observations.shape[1], masks.shape[1]
+        if (size != self.size and size != self.with_memory().size) or actions != self.actions:
+            raise InputError(
+                f"agent {agent} was made for {self}, with {self.size} numbers "
+                f"and {self.actions} actions a row, not {size} and {actions}"
+            )
+
     def observation_space(self) -> Any:
+        # In sorted order, which is the one that survives a wrapper rebuilding the space.
         return spaces.Dict(
-            observation=spaces.Box(np.zeros_like(self.high), self.high),
             action_mask=spaces.Box(0, 1, (self.actions,), np.int8),
+            observation=spaces.Box(np.zeros_like(self.high), self.high),
         )
 
     def action_space(self) -> spaces.Discrete[np.int64]:

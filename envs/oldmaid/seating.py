@@ -69,10 +69,7 @@ class Seating:
         numbers: dict[int, int] = {}
         players: list[tuple[int, float, float, float]] = []
         for seat, pool in enumerate(seats):
-            if remember_all or (
-                game.options.memory if pool is None else any(map(has_memory, pool))
-            ):
-                self.remembering.append(seat)
+            remembers = remember_all or (pool is None and game.options.memory)
             if pool is None:
                 players.append((CALLER, 0, 0, 0))
                 self.candidates.append(None)
@@ -85,6 +82,9 @@ class Seating:
                     numbers[id(agent)] = len(self.agents)
                     self.agents.append(seated(agent, game))
                 players.append((numbers[id(agent)], 0, 0, 0))
+                remembers |= has_memory(self.agents[numbers[id(agent)]])
+            if remembers:
+                self.remembering.append(seat)
         self.players = np.array(players, PLAYER)
 
     def write(self, games: Array) -> None:

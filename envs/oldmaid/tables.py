@@ -149,12 +149,20 @@ class Tables:
 
     def choose(self, agent: Agent, rows: Array) -> Array:
         """Ask an agent once for the seat to act at each of these tables, and sample."""
+        return self._ask(agent, rows)[1]
+
+    def probabilities(self, agent: Agent, rows: Array) -> Array:
+        """The distributions that `choose` samples from."""
+        odds = self._ask(agent, rows)[0]
+        return odds / odds.sum(axis=1, keepdims=True)  # type: ignore[no-any-return]
+
+    def _ask(self, agent: Agent, rows: Array) -> tuple[Array, Array]:
         seen = self.observe(NONE, rows, has_memory(agent))
         shape = seen["action_mask"].shape
         try:
             answer = agent.probabilities(seen["observation"], seen["action_mask"])
-            odds = np.ascontiguousarray(answer, np.float64)
-        except Exception as error:
+            odds = np.array(answer, np.float64, order="C")
+        except (Exception, SystemExit) as error:
             row = rows[_first_to_fail(agent, self.observe(NONE, rows, has_memory(agent)))]
             raise self._blame(agent, row, f"raised {brief(error)}") from error
         if odds.shape != shape:
@@ -163,7 +171,7 @@ class Tables:
         index, fault = kernels.sample(self._arrays, rows, odds, chosen)
         if index != NONE:
             raise self._blame(agent, rows[index], _FAULTS[fault])
-        return chosen
+        return odds, chosen
 
     def observe(self, seat: int, rows: Array, memory: bool) -> Observation:
         """New arrays, with a row for each table. NONE stands for the seat to act."""
@@ -260,6 +268,6 @@ def _first_to_fail(agent: Agent, seen: Observation) -> int:
             half = slice(start, middle)
             agent.probabilities(seen["observation"][half], seen["action_mask"][half])
             start = middle
-        except Exception:
+        except (Exception, SystemExit):
             stop = middle
     return start

@@ -32,7 +32,7 @@ def test_bots_by_name():
 def test_a_users_own_object_or_class_from_the_current_folder():
     path = list(sys.path)
     assert load("mine:shy").raise_old_maid == 0.1
-    assert type(load("mine:Plain")).__name__ == "Plain"
+    assert load("mine:Plain").name == "mine:Plain"
     assert sys.path == path
 
 
@@ -43,7 +43,7 @@ def test_slashes_part_a_pool_but_not_a_path():
     def names(text):
         return [name_of(agent) for agent in load_pool(text)]
 
-    assert names("Bruno / rusty/mine:Plain") == ["bruno", "rusty", "Plain"]
+    assert names("Bruno / rusty/mine:Plain") == ["bruno", "rusty", "mine:Plain"]
     assert names("runs/bruno") == names(file) == [file]
     assert names(f"mochi/{file}/rusty") == ["mochi", file, "rusty"]
     assert names(f"mochi/{STORED}") == ["mochi", str(STORED)]

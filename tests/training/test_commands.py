@@ -30,7 +30,10 @@ def test_a_code_from_a_batch_tells_the_round_that_was_played(command):
         "        return np.eye(masks.shape[1])[masks.argmax(axis=1)]\n"
     )
     ran = command("replay", code, "first_legal:Agent", "--vs", "rusty,bruno", "--set", "fan=sorted")
-    assert ran.out.splitlines()[-3:][info["place"][2] - 1].split()[1:3] == ["Agent", "(0)"]
+    assert ran.out.splitlines()[-3:][info["place"][2] - 1].split()[1:3] == [
+        "first_legal:Agent",
+        "(0)",
+    ]
     assert ran.out.count(" drew ") == envs._tables.batch.tables[2]["draws"]
 
 

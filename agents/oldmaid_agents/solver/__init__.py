@@ -1,0 +1,1 @@
+"""Exact values, by value iteration over every position of the game."""

@@ -1,0 +1,121 @@
+"""Two seats, with the classes told apart, so that any agent without memory can be valued exactly.
+
+Both seats hold one card of every live class, and one of them the Old Maid. So a position is the set
+of live classes, who holds the Old Maid, and who draws: and each seat can tell which it is.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from oldmaid import Agent
+from oldmaid.agents import has_memory, name_of
+from oldmaid.engine.records import NONE, PASS, Array
+from oldmaid.game import Game
+from oldmaid.seating import seated
+from oldmaid.tables import Tables
+from oldmaid_agents.solver import positions
+from oldmaid_agents.solver.iteration import Graph, Policy
+from oldmaid_agents.solver.shape import BeyondSolverError, Shape, check_size, shape_of
+
+_TABLES_AT_ONCE = 16_384
+
+
+def duel_shape(game: Game) -> Shape:
+    if game.seats != 2:
+        raise BeyondSolverError("at more than two seats it values only habits")
+    shape = shape_of(game)
+    if not shape.public:
+        raise BeyondSolverError("with a card set aside, it values only habits")
+    check_size(4 << shape.even_classes)
+    return shape
+
+
+def _decoded(shape: Shape, numbers: Array) -> tuple[Array, Array, Array]:
+    """Which classes are live, who holds the Old Maid, and who draws."""
+    live = (numbers[:, None] >> 2 >> np.arange(shape.even_classes) & 1).astype(np.uint8)
+    return live, numbers >> 1 & 1, numbers & 1
+
+
+def graph_of(shape: Shape) -> Graph:
+    numbers = np.arange(4 << shape.even_classes, dtype=np.int32)
+    live, holders, drawers = _decoded(shape, numbers)
+    cards = np.column_stack([holders != drawers, live]) * (numbers >= 4)[:, None]
+    changes = np.array([2, *(4 << np.arange(shape.even_classes))], np.int32)
+    targets = ((numbers[:, None] ^ changes ^ 1) * cards).astype(np.uint32)
+
+    # Positions that differ only in which classes are live are equally likely.
+    counted = positions.graph_of(shape)
+    by_count = np.zeros((2, len(counted.cards)))
+    np.add.at(by_count, (np.arange(2)[:, None], counted.starts), counted.chances)
+    classes = live.sum(axis=1, dtype=np.int64)
+    alike = np.array([math.comb(shape.even_classes, k) for k in range(shape.even_classes + 1)])
+    chances = by_count[:, 4 * classes + (numbers & 3)] / alike[classes]
+    seats = (1 - drawers).astype(np.int8), drawers.astype(np.int8)
+    levels = np.arange(0, len(numbers) + 1, 4)
+    return Graph(cards, targets, *seats, numbers < 2, levels, np.tile(numbers, (2, 1)), chances)
+
+
+def agents_policy(
+    game: Game, graph: Graph, agents: Sequence[Agent | None], on_progress: Callable[[float], None]
+) -> Policy:
+    """Ask each seat's agent about every observation that it can have."""
+    game = game.one_round()
+    playing = [None if agent is None else seated(agent, game) for agent in agents]
+    for agent in playing:
+        if agent is not None and has_memory(agent):
+            raise BeyondSolverError(f"agent {name_of(agent)} has memory")
+    policy = Policy(np.zeros(graph.cards.shape), np.full(len(graph.cards), float(NONE)))
+    for start in range(4, len(graph.cards), _TABLES_AT_ONCE):
+        numbers = np.arange(start, min(start + _TABLES_AT_ONCE, len(graph.cards)))
+        _ask(game, graph, playing, numbers, policy)
+        on_progress(numbers[-1] / len(graph.cards))
+    return policy
+
+
+def _ask(
+    game: Game, graph: Graph, agents: Sequence[Agent | None], numbers: Array, policy: Policy
+) -> None:
+    layout, shape = game.layout, shape_of(game)
+    classes = np.array(
+        [layout.odd_class, *np.delete(np.arange(len(layout.classes)), layout.odd_class or 0)]
+    )
+    tables = _laid_out(game, shape, classes, numbers)
+    for seat, agent in enumerate(agents):
+        rows = np.flatnonzero(graph.givers[numbers] == seat)
+        if agent is not None and len(rows):
+            policy.raises[numbers[rows]] = tables.probabilities(agent, rows)[:, 1 + classes]
+
+    # The giver cannot choose the raised card's slot, so the drawer's answer is averaged over them.
+    tables.step(np.full(len(numbers), PASS))
+    sizes = graph.cards[numbers].sum(axis=1)
+    for seat, agent in enumerate(agents):
+        drawing = graph.drawers[numbers] == seat
+        if agent is not None and drawing.any():
+            policy.takes[numbers[drawing]] = 0
+            for slot in range(sizes[drawing].max()):
+                rows = np.flatnonzero(drawing & (sizes > slot))
+                tables.batch.tables["raised_slot"] = slot
+                odds = tables.probabilities(agent, rows)[:, layout.draw_action(slot)]
+                policy.takes[numbers[rows]] += odds / sizes[rows]
+
+
+def _laid_out(game: Game, shape: Shape, classes: Array, numbers: Array) -> Tables:
+    """The engine's own tables, so that agents are shown just what they would see in play."""
+    live, holders, drawers = _decoded(shape, numbers)
+    tables, pack = Tables(game, [None, None], len(numbers)), game.pack
+    hands = np.zeros((len(numbers), 3, len(pack.faces)), np.int8)
+    cards = [
+        [
+            pack.faces.index(card)
+            for card, own in zip(pack.cards, pack.class_of, strict=True)
+            if own == c
+        ]
+        for c in classes
+    ]
+    hands[tables.rows, holders, cards[0][0]] = 1
+    for seat in range(2):
+        hands[:, seat, [group[seat] for group in cards[1:]]] = live
+    tables.start(np.zeros_like(tables.rows), drawers ^ shape.opens_with_offer, hands)
+    return tables

@@ -1,0 +1,148 @@
+"""Value iteration: seat 0's chance of coming last, and the draws to come, from every position."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from oldmaid.engine.compiler import compiled, kernel
+from oldmaid.engine.records import NONE, Array
+
+_SETTLED = 1e-11
+_TIE = 1e-12
+_PROGRESS_REPORTS = 50
+
+
+class Graph(NamedTuple):
+    """Positions just before an offer. The giver's cards fall into groups that lead to the same
+    position when drawn, and group 0 is the odd class. A finished round has no cards to give."""
+
+    cards: Array  # by position and group
+    targets: Array
+    givers: Array
+    drawers: Array
+    lost: Array  # whether it is a finished round in which seat 0 came last
+    levels: Array  # where each run of positions starts that leads only to itself and earlier runs
+    starts: Array  # by first seat: the positions that a deal can give
+    chances: Array  # and how likely each is
+
+
+class Policy(NamedTuple):
+    raises: Array  # by position and group: the chance that the giver raises a card of it
+    takes: Array  # the chance that the drawer takes a raised card, or NONE if it ignores the raise
+
+
+class Values(NamedTuple):
+    last: Array
+    draws: Array
+    settled: bool
+
+    def at_the_deal(self, graph: Graph) -> tuple[list[float], list[float]]:
+        """The last rate and the mean draws, for each first seat."""
+        last, draws = ((v[graph.starts] * graph.chances).sum(axis=1) for v in self[:2])  # type: ignore[index]
+        return last.tolist(), draws.tolist()
+
+
+def evaluate(
+    graph: Graph,
+    policy: Policy,
+    *,
+    best: bool,
+    most_sweeps: int,
+    endless: float | None = None,
+    on_progress: Callable[[float], None] = lambda _: None,
+) -> Values:
+    """With `best`, seat 0 plays its best reply, which is written into `policy`.
+
+    A round that never ends is worth `endless`. If that is None, such rounds leave it unsettled.
+    """
+    last = np.where(graph.cards.any(axis=1), endless or 0.0, graph.lost)
+    draws, settled = np.zeros(len(last)), True
+    stride = max(1, len(graph.levels) // _PROGRESS_REPORTS)
+    for level in range(0, len(graph.levels) - 1, stride):
+        levels = graph.levels[level : level + stride + 1]
+        arrays = graph.cards, graph.targets, graph.givers, graph.drawers, *policy, last, draws
+        settled &= _iterate(arrays, levels, best, endless is None, most_sweeps)
+        if not settled and endless is None:
+            break
+        on_progress(levels[-1] / len(last))
+    return Values(last, draws, settled)
+
+
+@kernel
+def _iterate(
+    arrays: tuple[Array, ...], levels: Array, best: bool, count_draws: bool, most_sweeps: int
+) -> bool:
+    cards, targets, givers, drawers, raises, takes, last, draws = arrays
+    settled = True
+    for level in range(len(levels) - 1):
+        for _ in range(most_sweeps):
+            change = 0.0
+            for at in range(levels[level], levels[level + 1]):
+                size, total, raised, of_raised = _sums(cards[at], targets[at], raises[at], last)
+                if size == 0:
+                    continue
+                if best and givers[at] == 0:
+                    raised, of_raised = _best_raise(
+                        cards[at], targets[at], raises[at], takes[at], last, size, total
+                    )
+                elif best and drawers[at] == 0:
+                    takes[at] = _best_take(size, total, raised, of_raised)
+                value = _after_draw(size, total, raised, of_raised, takes[at])
+                change, last[at] = max(change, abs(value - last[at])), value
+                if count_draws:
+                    size, total, raised, of_raised = _sums(
+                        cards[at], targets[at], raises[at], draws
+                    )
+                    value = 1 + _after_draw(size, total, raised, of_raised, takes[at])
+                    change, draws[at] = max(change, abs(value - draws[at]) / 100), value
+            if change < _SETTLED:
+                break
+        settled &= change < _SETTLED
+    return settled
+
+
+@compiled
+def _sums(
+    cards: Array, targets: Array, raises: Array, values: Array
+) -> tuple[int, float, float, float]:
+    """The fan's size and total value; the chance of a raise, and that times its card's value."""
+    size, total, raised, of_raised = 0, 0.0, 0.0, 0.0
+    for group in range(len(cards)):
+        value = values[targets[group]]
+        size += cards[group]
+        total += cards[group] * value
+        raised += raises[group]
+        of_raised += raises[group] * value
+    return size, total, raised, of_raised
+
+
+@compiled
+def _after_draw(size: int, total: float, raised: float, of_raised: float, take: float) -> float:
+    if size == 1 or take == NONE or raised == 0:
+        return total / size
+    of_others = (raised * total - of_raised) / (size - 1)
+    return (1 - raised) * total / size + take * of_raised + (1 - take) * of_others
+
+
+@compiled
+def _best_take(size: int, total: float, raised: float, of_raised: float) -> float:
+    """The drawer sees every hand and knows the giver's habit, but not the raised card's face."""
+    gain = raised * total / size - of_raised
+    return NONE if abs(gain) < _TIE else 1.0 * (gain > 0)
+
+
+@compiled
+def _best_raise(
+    cards: Array, targets: Array, raises: Array, take: float, last: Array, size: int, total: float
+) -> tuple[float, float]:
+    chosen, lowest = NONE, total / size
+    for group in range(len(cards)):
+        raises[group] = 0
+        value = _after_draw(size, total, 1.0, last[targets[group]], take)
+        if cards[group] and value < lowest - _TIE:
+            chosen, lowest = group, value
+    if chosen == NONE:
+        return 0.0, 0.0
+    raises[chosen] = 1
+    return 1.0, last[targets[chosen]]
