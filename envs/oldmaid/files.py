@@ -28,6 +28,14 @@ def read_text(path: Path, kind: str, most: int) -> str:
         raise InputError(f"the {kind} {path} is not UTF-8 text; save it as UTF-8") from None
 
 
+def check_output(flag: str, path: Path | None, suffix: str) -> None:
+    """The suffix keeps a slip of the keys from replacing some other file."""
+    if path and path.suffix.lower() != suffix:
+        raise InputError(f"{flag} takes a file name that ends in {suffix}, not {path}")
+    if path and not path.parent.is_dir():
+        raise InputError(f"{flag} {path}: there is no folder {path.parent}")
+
+
 def write_whole(path: Path, data: bytes) -> None:
     """Afterwards the file holds all of `data`, or what it held before."""
     partial = path.with_name(f".{uuid.uuid4().hex}.partial")

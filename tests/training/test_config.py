@@ -94,7 +94,7 @@ def test_a_bad_config(refused, text, cause):
         ("replay J401739204 --seat 4", "seat must be from 0 to 3"),
         ("replay J401739204 --round 2", "--round must be from 1 to 1"),
         ("replay J401739204 --gif damaged.safetensors", "ends in .gif"),
-        ("replay J401739204 --gif nowhere/a.gif", "nowhere/a.gif: No such file"),
+        ("replay J401739204 --gif nowhere/a.gif", "there is no folder nowhere"),
         ("replay missing.json", "cannot read the replay missing.json"),
         (f"replay {FIXTURES}/replay-format-1.json --vs mochi", "carries its own players"),
         ("play --deal H401739204 --rules joker", "is for hidden at 4 seats"),

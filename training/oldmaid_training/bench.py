@@ -1,24 +1,42 @@
-"""Playing agents in seat 0 over the same fixed deals."""
+"""Agents in seat 0, over the same deals, beside the best possible."""
 
-import math
-from collections.abc import Callable, Iterator, Sequence
+import itertools
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from oldmaid import Agent
-from oldmaid.agents import has_memory
+from oldmaid import InputError
+from oldmaid.agents import BOTS, has_memory
+from oldmaid.deals import DealCode
 from oldmaid.engine.records import Array
-from oldmaid.errors import whole_number
 from oldmaid.game import Game
-from oldmaid.seating import Pool, Seating
-from oldmaid.tables import Tables
-from oldmaid_training.intervals import Ratio, rate_interval
-from oldmaid_training.seeds import benchmark_deals
+from oldmaid.seating import Pool, Seating, pool_name
+from oldmaid_agents.profile import Profile, Watched
+from oldmaid_agents.solver import solve
+from oldmaid_agents.solver.shape import BeyondSolverError
+from oldmaid_training.dealing import matches_for, play
+from oldmaid_training.entrants import Entrant
+from oldmaid_training.intervals import Interval, Rates
 
-MAX_ROUNDS = 10**12
-ROUNDS_AT_ONCE = 16_384
-FEWEST_TABLES = 64  # in a batch of long matches, so that agents are still asked in bulk
+SAMPLE_LOSSES = 3
+_NO_GAIN = 1e-6
+
+Show = Callable[[float, str], None]
+
+
+@dataclass(frozen=True)
+class Effort:
+    rounds: int
+    seed: int = 0
+    threads: int = 1
+    show: Show = lambda share, note: None
+
+
+@dataclass(frozen=True)
+class Loss:
+    deal: str  # the code of the match's first round, which fixes the rest
+    round: int
 
 
 @dataclass(frozen=True)
@@ -28,78 +46,150 @@ class Result:
     agent: str
     rounds: int
     truncated: int
-    last_rate: float | None
-    last_rate_ci95: tuple[float, float] | None
-    mean_draws: float | None
-    mean_opening_pairs: float | None
-    places: list[list[float]] | None
+    last_rate: float | None = None
+    last_rate_ci95: Interval | None = None
+    mean_draws: float | None = None
+    mean_opening_pairs: float | None = None
+    places: list[list[float]] | None = None
+    gain_share: float | None = None
+    sample_losses: tuple[Loss, ...] = ()
+
+
+@dataclass(frozen=True)
+class Difference:
+    agent: str
+    other: str
+    difference: float  # the agent's last rate less the other's
+    difference_ci95: Interval
+
+
+@dataclass(frozen=True)
+class Reference:
+    best_last_rate: float
+    exact: bool
+    mochi_last_rate: float
+
+    def gain_share(self, last_rate: float) -> float | None:
+        possible = self.mochi_last_rate - self.best_last_rate
+        return (self.mochi_last_rate - last_rate) / possible if possible > _NO_GAIN else None
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    game: Game
+    opponents: Sequence[Pool]
+    seed: int
+    results: list[Result]
+    differences: list[Difference]
+    reference: Reference | None
+    beyond_solver: str | None  # why there is no reference
+
+    @property
+    def title(self) -> str:
+        first, rounds = self.game.options.first, self.game.options.match_rounds
+        starts = "first seat spread evenly" if first is None else f"seat {first} first"
+        matches = f"; matches of {rounds:,} rounds" if rounds > 1 else ""
+        return f"{table_title(self.game, self.opponents)}{matches}; {starts}"
+
+
+def table_title(game: Game, opponents: Sequence[Pool]) -> str:
+    return f"{game.rules.name}, seat 0 against {', '.join(map(pool_name, opponents))}"
 
 
 class _Totals:
-    def __init__(self, seats: int) -> None:
-        self.seats = seats
-        self.lasts = Ratio()
-        self.places = np.zeros((seats, seats + 1), np.int64)
+    def __init__(self, game: Game) -> None:
+        self.game = game
+        self.places = np.zeros((game.seats, game.seats + 1), np.int64)
         self.truncated = self.draws = self.opening_pairs = 0
+        self.losses: list[Loss] = []
 
-    def add(self, results: Array) -> None:
-        finished = results["played"] & ~results["truncated"]
-        places = results["places"][..., : self.seats] * finished[..., None]
-        self.lasts.add((places[..., 0] == self.seats).sum(axis=1), finished.sum(axis=1))
-        for seat in range(self.seats):
-            self.places[seat] += np.bincount(places[..., seat].ravel(), minlength=self.seats + 1)
+    def add(self, results: Array) -> Array:
+        """Returns each match's lasts and finished rounds."""
+        seats, finished = self.game.seats, results["played"] & ~results["truncated"]
+        for seat in range(seats):
+            self.places[seat] += np.bincount(
+                results["places"][..., seat][finished], minlength=seats + 1
+            )
         self.truncated += int(np.count_nonzero(results["played"] & results["truncated"]))
         self.draws += int(results["draws"].sum(where=finished))
         self.opening_pairs += int(results["opening_pairs"].sum(where=finished))
+        lost = finished & (results["places"][..., 0] == seats)
+        for match, number in np.argwhere(lost)[: SAMPLE_LOSSES - len(self.losses)].tolist():
+            first, seed = (int(results[match, 0][key]) for key in ("first", "deal_seed"))
+            self.losses.append(
+                Loss(str(DealCode(self.game.letter, seats, first, seed)), number + 1)
+            )
+        return np.array([lost.sum(axis=1), finished.sum(axis=1)])
 
-    def result(self, name: str, independent: bool) -> Result:
-        rounds = self.lasts.count
-        if not rounds:
-            return Result(name, 0, self.truncated, None, None, None, None, None)
+    def result(
+        self, name: str, rate: float, interval: Interval, reference: Reference | None
+    ) -> Result:
+        rounds = int(self.places[0].sum())
         return Result(
             agent=name,
             rounds=rounds,
             truncated=self.truncated,
-            last_rate=self.lasts.value,
-            last_rate_ci95=rate_interval(self.lasts, independent),
+            last_rate=rate,
+            last_rate_ci95=interval,
             mean_draws=self.draws / rounds,
             mean_opening_pairs=self.opening_pairs / rounds,
             places=(self.places[:, 1:] / rounds).tolist(),
+            gain_share=reference.gain_share(rate) if reference else None,
+            sample_losses=tuple(self.losses),
         )
 
 
-def play(
-    game: Game, seats: Sequence[Pool], rounds: int, seed: int, at_once: int = ROUNDS_AT_ONCE
-) -> Iterator[Array]:
-    """Play whole matches of at least `rounds` rounds. Yields their results, a batch at a time."""
-    length, first = game.options.match_rounds, game.options.first
-    matches = math.ceil(whole_number("rounds", rounds, 1, MAX_ROUNDS) / length)
-    batch = max(at_once // length, min(at_once, FEWEST_TABLES))
-    for start in range(0, matches, batch):
-        count = min(batch, matches - start)
-        tables = Tables(game, seats, count, keep_results=True)
-        firsts = (start + tables.rows) % game.seats if first is None else np.full(count, first)
-        tables.start(benchmark_deals(seed, start, count), firsts)
-        yield tables.batch.results
-
-
 def bench(
-    entrants: Sequence[tuple[str, Agent]],
+    entrants: Sequence[Entrant],
     game: Game,
     opponents: Sequence[Pool],
-    rounds: int,
-    seed: int,
-    on_rounds: Callable[[int], None] = lambda _: None,
-) -> list[Result]:
-    Seating(game, [tuple(agent for _, agent in entrants), *opponents])  # refuse misfits at once
-    results = []
-    for name, agent in entrants:
-        seats, totals = [(agent,), *opponents], _Totals(game.seats)
-        for batch in play(game, seats, rounds, seed):
-            totals.add(batch)
-            on_rounds(batch.size)
-        results.append(totals.result(name, _independent_rounds(game, seats)))
-    return results
+    effort: Effort,
+    solved: bool = True,
+) -> Benchmark:
+    line_ups = [entrant.seats(game, opponents) for entrant in entrants]
+    for seats in line_ups:
+        Seating(game, seats)  # refuses an opponent that does not fit, before any play
+    totals, rates = [_Totals(game) for _ in entrants], Rates(len(entrants))
+    matches = matches_for(game, effort.rounds)
+    plays = [play(game, seats, effort.rounds, effort.seed, effort.threads) for seats in line_ups]
+    for batches in zip(*plays, strict=True):
+        rates.add(np.array([one.add(batch) for one, batch in zip(totals, batches, strict=True)]))
+        effort.show(rates.matches / matches, "playing")
+
+    reference, beyond = _reference(game, opponents, effort.show) if solved else (None, None)
+    results = [Result(e.name, 0, one.truncated) for e, one in zip(entrants, totals, strict=True)]
+    rated = [index for index in range(len(entrants)) if rates.rounds(index)]
+    for index in rated:
+        interval = rates.interval(index, _independent_rounds(game, line_ups[index]))
+        results[index] = totals[index].result(
+            entrants[index].name, rates.rate(index), interval, reference
+        )
+    differences = [
+        Difference(entrants[one].name, entrants[other].name, *rates.difference(one, other))
+        for one, other in itertools.combinations(rated, 2)
+    ]
+    return Benchmark(game, opponents, effort.seed, results, differences, reference, beyond)
+
+
+def profile(entrant: Entrant, game: Game, opponents: Sequence[Pool], effort: Effort) -> Profile:
+    (agent,), *others = entrant.seats(game, opponents)
+    watched = Watched(agent, game.layouts[False])
+    for _ in play(game, [(watched,), *others], effort.rounds, effort.seed):
+        effort.show(0, f"watching {entrant.name}")
+    return watched.profile()
+
+
+def _reference(
+    game: Game, opponents: Sequence[Pool], show: Show
+) -> tuple[Reference | None, str | None]:
+    try:
+        best = solve.best(game, opponents, lambda share: show(share / 2, "solving"))
+        mochi = solve.solve(
+            game, BOTS["mochi"], opponents, lambda share: show((1 + share) / 2, "solving")
+        )
+    except InputError as refusal:
+        return None, refusal.reason if isinstance(refusal, BeyondSolverError) else str(refusal)
+    return Reference(best.last_rate, best.exact, mochi.last_rate), None
 
 
 def _independent_rounds(game: Game, seats: Sequence[Pool]) -> bool:

@@ -1,76 +1,154 @@
-"""`oldmaid bench`, and the table that `oldmaid train` ends with."""
+"""`oldmaid bench` and `oldmaid tournament`."""
 
-import contextlib
 import dataclasses
-import sys
+import os
 from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
 
-import oldmaid_agents
-from oldmaid import Agent
+from oldmaid.files import check_output, write_whole
 from oldmaid.game import Game
-from oldmaid.scene import place_name
-from oldmaid.seating import Pool, pool_name
-from oldmaid_training import terminal
-from oldmaid_training.bench import Result, bench
+from oldmaid.seating import pool_name
+from oldmaid_training import csv_output, suite, tables_of_results, terminal
+from oldmaid_training.bench import Benchmark, Effort, Show, bench
 from oldmaid_training.config import TableConfig
+from oldmaid_training.dealing import matches_for
+from oldmaid_training.entrants import BOT_ENTRANTS, Entrant, load_entrants, with_bots
+from oldmaid_training.suite import Score, Sitting
+from oldmaid_training.tournament import round_robin
+
+REPORT_ROUNDS = 20_000  # at most, for each bluff profile and each meeting of the report's matrix
 
 
-def run(sources: Sequence[str], config: TableConfig, rounds: int, as_json: bool) -> None:
-    with contextlib.redirect_stdout(sys.stderr):  # what users' agents print is not our output
-        game, opponents = config.game(), config.opponents()
-        entrants = [(source.strip(), oldmaid_agents.load(source)) for source in sources]
-        results = bench_with_bar(entrants, game, opponents, rounds, config.seed)
-    if not as_json:
-        print_results(results, game, opponents)
-        return
-    terminal.print_json(
-        {
-            "options": game.options.as_keywords(),
-            "vs": [pool_name(pool) for pool in opponents],
-            "seed": config.seed,
-            "results": [dataclasses.asdict(result) for result in results],
-        }
-    )
+class Outputs(NamedTuple):
+    as_json: bool
+    csv: Path | None = None
+    report: Path | None = None
+
+    def check(self) -> None:
+        """Before the work, so that none is wasted."""
+        check_output("--csv", self.csv, ".csv")
+        check_output("--report", self.report, ".html")
 
 
-def bench_with_bar(
-    entrants: Sequence[tuple[str, Agent]],
-    game: Game,
-    opponents: Sequence[Pool],
+def effort_of(rounds: int, seed: int, threads: int | None, show: Show) -> Effort:
+    return Effort(rounds, seed, min(os.cpu_count() or 1, 16) if threads is None else threads, show)
+
+
+def run(
+    sources: Sequence[str],
+    config: TableConfig,
+    flags: list[str] | None,
     rounds: int,
-    seed: int,
-) -> list[Result]:
-    played = 0
-    with terminal.progress_bar("Playing") as show:
-
-        def on_rounds(more: int) -> None:
-            nonlocal played
-            played += more
-            show(played / (rounds * len(entrants)), f"{played:,} rounds")
-
-        return bench(entrants, game, opponents, rounds, seed, on_rounds)
-
-
-def table_title(game: Game, opponents: Sequence[Pool]) -> str:
-    return f"{game.rules.name}, seat 0 against {', '.join(map(pool_name, opponents))}"
-
-
-def print_results(results: Sequence[Result], game: Game, opponents: Sequence[Pool]) -> None:
-    first = game.options.first
-    starts = "first seat spread evenly" if first is None else f"seat {first} first"
-    terminal.say(f"{table_title(game, opponents)}; {starts}\n")
-    headings = ["agent", "last rate", "95% interval", "rounds", "truncated", "draws"]
-    terminal.print_table(headings, [_figures(result) for result in results])
-    terminal.say()
-    places = [place_name(place, game.seats) for place in range(1, game.seats + 1)]
-    rows = [[r.agent, *(f"{share:.3f}" for share in r.places[0])] for r in results if r.places]
-    if rows:
-        terminal.print_table(["places", *places], rows)
+    threads: int | None,
+    outputs: Outputs,
+) -> None:
+    """`flags` are those that chose the table, or None for the suite."""
+    outputs.check()
+    scores: list[Score] = []
+    with terminal.working("Benchmark") as show:
+        entrants, effort = load_entrants(sources), effort_of(rounds, config.seed, threads, show)
+        if flags is None:
+            sittings, scores = suite.run(entrants, effort)
+        else:
+            benchmark = bench(entrants, config.game(), config.opponents(), effort)
+            sittings = [Sitting("", config, entrants, benchmark)]
+        if outputs.report:
+            write_whole(outputs.report, _report(entrants, sittings, scores, flags, effort))
+    if outputs.csv:
+        write_whole(outputs.csv, csv_output.of_sittings(sittings, scores))
+    if outputs.as_json:
+        terminal.print_json(
+            _suite_json(sittings, scores) if scores else _json(sittings[0].benchmark)
+        )
+    elif scores:
+        _print_suite(sittings, scores)
+    else:
+        print_benchmark(sittings[0].benchmark)
+        _print_rows(tables_of_results.differences(sittings[0].benchmark))
 
 
-def _figures(result: Result) -> list[str]:
-    counts = [f"{result.rounds:,}", f"{result.truncated:,}"]
-    if result.last_rate_ci95 is None:
-        return [result.agent, "-", "-", *counts, "-"]
-    interval = "{:.4f} to {:.4f}".format(*result.last_rate_ci95)
-    return [result.agent, f"{result.last_rate:.4f}", interval, *counts, f"{result.mean_draws:.2f}"]
+def run_tournament(
+    sources: Sequence[str], config: TableConfig, seats: int, rounds: int, outputs: Outputs
+) -> None:
+    outputs.check()
+    with terminal.working("Tournament") as show:
+        game = Game(config.game_options(), seats)
+        matches_for(game, rounds)
+        entrants = with_bots(load_entrants(sources))
+        for entrant in entrants:  # one that cannot even meet a bot was made for another table
+            entrant.seats(game, [BOT_ENTRANTS[0].agents] * (game.seats - 1))
+        tournament = round_robin(entrants, game, effort_of(rounds, config.seed, None, show))
+    if outputs.csv:
+        write_whole(outputs.csv, csv_output.of_tournament(tournament))
+    if outputs.as_json:
+        terminal.print_json(dataclasses.asdict(tournament) | {"wins": tournament.wins})
+    else:
+        terminal.say(tables_of_results.matrix_key(tournament))
+        _print_rows(tables_of_results.matrix(tournament))
+
+
+def print_benchmark(benchmark: Benchmark, places: bool = True) -> None:
+    terminal.say(benchmark.title)
+    _print_rows(tables_of_results.rates(benchmark))
+    terminal.say(f"\n{tables_of_results.reference(benchmark)}")
+    if places:
+        _print_rows(tables_of_results.places(benchmark))
+
+
+def _print_rows(rows: tables_of_results.Rows) -> None:
+    if rows.rows:
+        terminal.say()
+        terminal.print_table(*rows)
+
+
+def _print_suite(sittings: Sequence[Sitting], scores: Sequence[Score]) -> None:
+    for sitting in sittings:
+        terminal.say(f"{sitting.name}{' (control)' * suite.TABLES[sitting.name].control}: ", end="")
+        print_benchmark(sitting.benchmark, places=False)
+        terminal.say()
+    terminal.say(f"Suite {suite.VERSION}: the mean of seats times last rate. 1 is chance.")
+    _print_rows(tables_of_results.scores(scores))
+    for score in scores:
+        if score.void:
+            terminal.say(f"{score.agent} has no score: {score.void}.")
+
+
+def _json(benchmark: Benchmark) -> dict[str, Any]:
+    return {
+        "options": benchmark.game.options.as_keywords(),
+        "vs": [pool_name(pool) for pool in benchmark.opponents],
+        "seed": benchmark.seed,
+        "results": [dataclasses.asdict(result) for result in benchmark.results],
+        "differences": [dataclasses.asdict(one) for one in benchmark.differences],
+        "reference": benchmark.reference and dataclasses.asdict(benchmark.reference),
+    }
+
+
+def _suite_json(sittings: Sequence[Sitting], scores: Sequence[Score]) -> dict[str, Any]:
+    return {
+        "suite": suite.VERSION,
+        "scores": [dataclasses.asdict(score) for score in scores],
+        "tables": [
+            {"name": one.name, "control": suite.TABLES[one.name].control} | _json(one.benchmark)
+            for one in sittings
+        ],
+    }
+
+
+def _report(
+    entrants: Sequence[Entrant],
+    sittings: Sequence[Sitting],
+    scores: Sequence[Score],
+    flags: list[str] | None,
+    effort: Effort,
+) -> bytes:
+    from oldmaid_training import report  # loads Jinja and matplotlib
+
+    effort = dataclasses.replace(effort, rounds=min(effort.rounds, REPORT_ROUNDS))
+    sections = [
+        report.section(one, suite.TABLES[one.name].flags if flags is None else flags, effort)
+        for one in sittings
+    ]
+    tournament = round_robin(with_bots(entrants), sittings[0].benchmark.game, effort)
+    return report.page(sections, scores, tournament)

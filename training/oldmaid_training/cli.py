@@ -16,6 +16,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
+AGENTS = "Bots, optimal, agent files, SB3 zips or module:attr. a+b plays whichever fits the table."
 MISTAKE, INTERRUPTED = 2, 130
 
 Vs = Annotated[
@@ -38,6 +39,7 @@ First = Annotated[
 Config = Annotated[
     Path | None, Option(metavar="FILE", help="Take the game and opponents from a TOML config.")
 ]
+Csv = Annotated[Path | None, Option(metavar="FILE.csv", help="Write the results as CSV.")]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
 
 
@@ -68,9 +70,7 @@ def train(
 
 @app.command()
 def bench(
-    agents: Annotated[
-        list[str], Argument(metavar="AGENT...", help="Bots, agent files or module:attr.")
-    ],
+    agents: Annotated[list[str], Argument(metavar="AGENT...", help=AGENTS)],
     vs: Vs = None,
     rules: RuleSet = None,
     assignments: Assignments = None,
@@ -78,14 +78,87 @@ def bench(
     rounds: Annotated[int, Option(metavar="N", help="Rounds for each agent.")] = 200_000,
     first: First = None,
     seed: Seed = None,
+    suite: Annotated[bool, Option("--suite", help="Play the fixed tables, for one score.")] = False,
+    report: Annotated[Path | None, Option(metavar="FILE.html", help="Write a web page.")] = None,
+    csv: Csv = None,
+    threads: Annotated[
+        int | None, Option(metavar="N", help="For tables of bots alone. [default: every core]")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Measure how often each agent comes last from seat 0."""
+    """Measure how often each agent comes last from seat 0, beside the best possible."""
     from oldmaid_training import bench_command
     from oldmaid_training.config import TableConfig, table_settings
 
+    chosen = [("--config", config), ("--vs", vs), ("--set", rules and f"rules={rules}")]
+    chosen[1:1] = [("--set", assignment) for assignment in assignments or ()]
+    flags = [str(word) for pair in chosen if pair[1] is not None for word in pair]
+    if suite and (flags or first is not None):
+        _refuse("the suite's tables are fixed, so --suite takes no flag that chooses a table")
     settings = table_settings(config, assignments, vs=vs, rules=rules, first=first, seed=seed)
-    bench_command.run(agents, TableConfig(**settings), rounds, as_json)
+    outputs = bench_command.Outputs(as_json, csv, report)
+    bench_command.run(
+        agents, TableConfig(**settings), None if suite else flags, rounds, threads, outputs
+    )
+
+
+@app.command()
+def tournament(
+    agents: Annotated[list[str] | None, Argument(metavar="[AGENT]...", help=AGENTS)] = None,
+    players: Annotated[int, Option(metavar="N", help="Seats at each table.")] = 2,
+    rules: RuleSet = None,
+    assignments: Assignments = None,
+    config: Config = None,
+    rounds: Annotated[int, Option(metavar="N", help="Rounds for each meeting.")] = 100_000,
+    seed: Seed = None,
+    csv: Csv = None,
+    as_json: AsJson = False,
+) -> None:
+    """Play these agents and the three bots against each other, and show who beats whom."""
+    from oldmaid_training import bench_command
+    from oldmaid_training.config import TableConfig, table_settings
+
+    table = TableConfig(**table_settings(config, assignments, rules=rules, seed=seed))
+    bench_command.run_tournament(
+        agents or (), table, players, rounds, bench_command.Outputs(as_json, csv)
+    )
+
+
+@app.command()
+def solve(
+    vs: Vs = None,
+    agent: Annotated[
+        str | None,
+        Option("--agent", metavar="AGENT", help="Value this agent. [default: the best reply]"),
+    ] = None,
+    rules: RuleSet = None,
+    assignments: Assignments = None,
+    config: Config = None,
+    first: First = None,
+    as_json: AsJson = False,
+) -> None:
+    """Work out an agent's exact last rate in seat 0, or the best possible."""
+    from oldmaid_training import solve_command
+    from oldmaid_training.config import TableConfig, table_settings
+
+    settings = table_settings(config, assignments, vs=vs, rules=rules, first=first)
+    solve_command.run_solve(agent, TableConfig(**settings), as_json)
+
+
+@app.command()
+def exploit(
+    agent: Annotated[str, Argument(metavar="AGENT", help="Any agent without memory.")],
+    rules: RuleSet = None,
+    assignments: Assignments = None,
+    config: Config = None,
+    as_json: AsJson = False,
+) -> None:
+    """Work out by how much a best reply beats an agent at two seats."""
+    from oldmaid_training import solve_command
+    from oldmaid_training.config import TableConfig, table_settings
+
+    settings = {"vs": "mochi"} | table_settings(config, assignments, rules=rules)
+    solve_command.run_exploit(agent, TableConfig(**settings), as_json)
 
 
 @app.command()

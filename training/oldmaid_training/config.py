@@ -47,8 +47,11 @@ class TableConfig(Options):
             seat_count(len(vs) + 1)
         return vs
 
+    def game_options(self) -> Options:
+        return Options(**self.game_keywords())
+
     def game(self) -> Game:
-        return Game(Options(**self.game_keywords()), len(self.vs) + 1)
+        return Game(self.game_options(), len(self.vs) + 1)
 
     def opponents(self) -> list[Pool]:
         """An entry that fills several seats is loaded once, and so asked once a batch."""

@@ -9,12 +9,12 @@ from typing import Any
 from oldmaid import InputError, Replay
 from oldmaid.deals import DealCode
 from oldmaid.errors import whole_number
-from oldmaid.files import write_whole
+from oldmaid.files import check_output, write_whole
 from oldmaid.replay import match_rounds, replay_of, told
 from oldmaid.tables import Tables
-from oldmaid_agents.loading import load_pool
 from oldmaid_training import terminal
 from oldmaid_training.config import config_for
+from oldmaid_training.entrants import load_entrants
 
 MAX_GIF_MOVES = 1000  # Pillow holds every frame, at 0.6 MB each, until it writes
 _MILLISECONDS, _PAUSE = 1100, 3000
@@ -35,7 +35,7 @@ def _from_code(code: DealCode, agent: str, settings: dict[str, Any], number: int
     config = config_for(code, settings)
     game = config.game()
     number = whole_number("--round", 1 if number is None else number, 1, config.match_rounds)
-    drawn = Tables(game.one_round(), [tuple(load_pool(agent)), *config.opponents()])
+    drawn = Tables(game.one_round(), load_entrants([agent])[0].seats(game, config.opponents()))
     drawn.reset(options={"deal": str(code)})
     rounds = match_rounds(game, drawn.player_names(0), drawn.opening, drawn.players(0))
     for stage in itertools.islice(rounds, number - 1, number):
@@ -44,12 +44,10 @@ def _from_code(code: DealCode, agent: str, settings: dict[str, Any], number: int
 
 
 def run(replay: Replay, seat: int | None, gif: Path | None, save: Path | None) -> None:
-    if gif and gif.suffix.lower() != ".gif":
-        raise InputError(f"--gif takes a file name that ends in .gif, not {gif}")
+    check_output("--gif", gif, ".gif")
+    check_output("--save", save, ".json")
     if gif and len(replay.moves) > MAX_GIF_MOVES:
         raise InputError(f"a GIF shows up to {MAX_GIF_MOVES:,} moves, not {len(replay.moves):,}")
-    if save and save.suffix.lower() != ".json":
-        raise InputError(f"--save takes a file name that ends in .json, not {save}")
     story = replay.tell(seat)
     if save:
         replay.save(save)

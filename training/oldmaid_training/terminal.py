@@ -2,6 +2,8 @@
 
 import contextlib
 import json
+import sys
+import time
 from collections.abc import Callable, Iterator, Sequence
 
 from rich import box
@@ -9,6 +11,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 from rich.table import Table
 
+LOG_EVERY = 10  # seconds between lines of progress, where a bar cannot be drawn
 UNWRAPPED = 1000  # columns, when output is not a terminal
 
 
@@ -43,6 +46,13 @@ def print_table(headings: Sequence[str], rows: Sequence[Sequence[str]], words: i
 
 
 @contextlib.contextmanager
+def working(label: str) -> Iterator[Callable[[float, str], None]]:
+    """A progress bar, during which what users' agents print is kept out of our output."""
+    with contextlib.redirect_stdout(sys.stderr), progress_bar(label) as show:
+        yield show
+
+
+@contextlib.contextmanager
 def progress_bar(label: str, keep: bool = False) -> Iterator[Callable[[float, str], None]]:
     """Yields a function of the share done and a note. The bar is on standard error."""
     errors = console(stderr=True)
@@ -58,4 +68,13 @@ def progress_bar(label: str, keep: bool = False) -> Iterator[Callable[[float, st
         redirect_stdout=False,
     ) as bar:
         task = bar.add_task("", total=1)
-        yield lambda share, note: bar.update(task, completed=min(share, 1), description=note)
+        logged = time.monotonic()
+
+        def show(share: float, note: str) -> None:
+            nonlocal logged
+            bar.update(task, completed=min(share, 1), description=note)
+            if not errors.is_terminal and time.monotonic() > logged + LOG_EVERY:
+                logged = time.monotonic()
+                print(plain(f"{label} {min(share, 1):.0%} {note}"), file=sys.stderr, flush=True)
+
+        yield show

@@ -5,16 +5,16 @@ import signal
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from oldmaid import Agent
-from oldmaid.agents import BOTS
 from oldmaid.files import write_whole
 from oldmaid.learner import LearnerTables
 from oldmaid.seating import Pool
 from oldmaid_agents.loading import AGENT_FILE
 from oldmaid_agents.sizes import layer_widths
 from oldmaid_training import run_folder, terminal
-from oldmaid_training.bench_command import bench_with_bar, print_results, table_title
+from oldmaid_training.bench import bench, table_title
+from oldmaid_training.bench_command import effort_of, print_benchmark
 from oldmaid_training.config import TrainConfig
+from oldmaid_training.entrants import BOT_ENTRANTS, Entrant
 from oldmaid_training.progress import Point, Progress
 
 
@@ -40,18 +40,21 @@ def run(config: TrainConfig, out: Path | None, name: str, overwrite: bool) -> No
         agent_file.write(network, folder / AGENT_FILE)
         terminal.say(f"Saved {folder / AGENT_FILE} after {progress.steps:,} steps.\n")
 
-    bot_rates: dict[str, float] = {}
+    lines: dict[str, float] = {}
     try:
         if progress.interrupted:
             raise KeyboardInterrupt
         if config.eval_rounds:
-            trained: Agent = agent_file.read(folder / AGENT_FILE)
-            entrants = [("trained", trained), *BOTS.items()]
-            results = bench_with_bar(entrants, game, opponents, config.eval_rounds, config.seed)
-            print_results(results, game, opponents)
-            bot_rates = {r.agent: r.last_rate for r in results[1:] if r.last_rate is not None}
+            entrants = [Entrant("trained", (agent_file.read(folder / AGENT_FILE),)), *BOT_ENTRANTS]
+            with terminal.working("Benchmark") as show:
+                effort = effort_of(config.eval_rounds, config.seed, None, show)
+                benchmark = bench(entrants, game, opponents, effort)
+            print_benchmark(benchmark)
+            lines = {r.agent: r.last_rate for r in benchmark.results[1:] if r.last_rate is not None}
+            if known := benchmark.reference:
+                lines["best" if known.exact else "floor"] = known.best_last_rate
     finally:
-        write_whole(folder / run_folder.CURVE_FILE, curve.draw(progress.points, bot_rates, title))
+        write_whole(folder / run_folder.CURVE_FILE, curve.draw(progress.points, lines, title))
 
 
 def _rehearse(config: TrainConfig, opponents: Sequence[Pool]) -> None:
