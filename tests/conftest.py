@@ -18,6 +18,15 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _own_solver_cache(tmp_path_factory):
+    """Solved tables are kept apart from the user's, in this process and in those it starts."""
+    folder = tmp_path_factory.mktemp("cache")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("OLDMAID_CACHE", str(folder))
+        yield
+
+
 class Ran(NamedTuple):
     status: int
     out: str

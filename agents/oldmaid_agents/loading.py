@@ -16,6 +16,7 @@ from oldmaid.settings import tidy
 AGENT_FILE = "agent.safetensors"
 _OPTIMAL = {"optimal": None} | {f"optimal-vs-{name}": bot for name, bot in BOTS.items()}
 _NAMES = {*BOTS, *_OPTIMAL}
+_DEEPEST_PATH = 64
 _IMPORT = re.compile(r"([^\W\d][\w.]*):([^\W\d][\w.]*)")
 
 
@@ -46,19 +47,21 @@ def load(source: str | os.PathLike[str]) -> Agent:
 
 def load_pool(text: str) -> list[Agent]:
     """The agents in `bruno/rusty/mochi`. A slash that is part of a file's path stays in it."""
-    if _agent_file(text.strip()):
-        return [load(text)]
-    members: list[str] = []
-    parts: list[str] = []
-    for part in text.split("/"):
-        parts.append(part)
-        name = "/".join(parts).strip()
-        if tidy(name) in _NAMES or _IMPORT.fullmatch(name) or os.path.isfile(_expanded(name)):  # noqa: PTH113
-            members.append(name)
-            parts.clear()
-    if parts:  # a mistyped bot or a missing file, which `load` reports
-        members.append(parts[0] if tidy(parts[-1]) in _NAMES else "/".join(parts))
-    return [load(member) for member in members]
+    parts, agents = text.split("/"), []
+    while parts:
+        lengths = range(min(len(parts), _DEEPEST_PATH), 0, -1)
+        # What matches nothing is a mistyped bot or a missing file, which `load` reports.
+        unmatched = 1 if tidy(parts[-1]) in _NAMES and not os.path.isdir(parts[0]) else len(parts)  # noqa: PTH112
+        length = next((n for n in lengths if _names_an_agent("/".join(parts[:n]))), unmatched)
+        agents.append(load("/".join(parts[:length])))
+        del parts[:length]
+    return agents
+
+
+def _names_an_agent(text: str) -> bool:
+    return bool(
+        tidy(text) in _NAMES or _IMPORT.fullmatch(text.strip()) or _agent_file(text.strip())
+    )
 
 
 def _expanded(text: str) -> str:
@@ -98,7 +101,7 @@ class _Named:
 
     def at_table(self, layout: Layout) -> "_Named":
         at_table = getattr(self.agent, "at_table", None)
-        return _Named(at_table(layout), self.name) if at_table else self
+        return _Named(as_agent(at_table(layout)), self.name) if at_table else self
 
     def probabilities(self, observations: Any, masks: Any) -> Any:
         return self.agent.probabilities(observations, masks)

@@ -57,7 +57,7 @@ def told_whom_they_face(game: Game, seats: Sequence[Pool]) -> list[Pool]:
 
 
 class _Reply:
-    """A habit that always or never does a thing, for each hand size with and without the Old Maid."""
+    """A habit of certainties for each hand size, with the Old Maid and without."""
 
     def __init__(self, layout: Layout, habits: list[Habit], name: str) -> None:
         self.layout, self.habits, self.name = layout, habits, name

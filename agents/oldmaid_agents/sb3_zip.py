@@ -1,7 +1,7 @@
 """A Stable-Baselines3 model's zip file as an agent.
 
-SB3's own `load` unpickles, which runs the file's code. This reads only the JSON text and the weights,
-and so has to recognise the architecture by name.
+SB3's own `load` unpickles, which runs the file's code. This reads only the JSON text and the
+weights, and so has to recognise the architecture by name.
 """
 
 import ast

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from oldmaid.engine import kernels
 from oldmaid.engine.habits import PHASE_FLAGS
-from oldmaid.engine.records import HABIT, NONE, PLAYER
+from oldmaid.engine.records import HABIT, NONE, PLAYER, RAISE
 from oldmaid.errors import InputError, brief, unknown
 from oldmaid.settings import tidy
 from oldmaid.view_agent import ViewAgent
@@ -65,7 +65,7 @@ class Habit:
         """Plays any seat under any rules, with or without memory."""
         seen, legal = as_batch(observations, masks)
         # Compiled code checks no bounds: it reads a mark for each action and each raise's count.
-        raises = np.flatnonzero(legal[legal[:, 0] != 0].any(axis=0))
+        raises = np.flatnonzero(legal[seen[:, : RAISE + 1].any(axis=1)].any(axis=0))
         if seen.shape[1] < PHASE_FLAGS + legal.shape[1] - 1 + raises.max(initial=0):
             raise InputError(f"observations {seen.shape} are too short for masks {legal.shape}")
         out = np.empty(legal.shape)

@@ -11,6 +11,7 @@ from oldmaid.errors import InputError, brief, unknown
 from oldmaid.game import Game
 from oldmaid.limits import MAX_SEATS, MAX_SEED, MIN_SEATS
 from oldmaid.rule_sets import OWN_LETTER, RULE_SETS
+from oldmaid.settings import tidy_keys
 
 RULES_BY_LETTER = {rule_set.letter: name for name, rule_set in RULE_SETS.items()}
 _CODE = re.compile(r"([A-Z])([0-9A-Z])([0-9A-Z])([0-9]{7,40})")
@@ -103,7 +104,7 @@ def cards_held(hands: object, game: Game) -> Array:
 def _by_seat(hands: object, seats: int) -> Sequence[Sequence[object]]:
     names = [seat_name(seat) for seat in range(seats)]
     if isinstance(hands, Mapping):
-        by_name = {seat_name(key) if isinstance(key, int) else key: hands[key] for key in hands}
+        by_name = tidy_keys({seat_name(k) if isinstance(k, int) else k: hands[k] for k in hands})
         for key in by_name.keys() - names:
             raise unknown("seat", key, names)
         hands = [by_name[name] for name in names if name in by_name]

@@ -8,11 +8,13 @@ import numpy as np
 from oldmaid import rendering
 from oldmaid.engine import kernels
 from oldmaid.engine.records import Array
+from oldmaid.errors import unknown
 from oldmaid.game import Game
 from oldmaid.options import Options
 from oldmaid.outputs import Observation, Report, blank_observations
 from oldmaid.scene import labels, scene_of
 from oldmaid.seating import Opponent, opponent_seats, pool_name
+from oldmaid.settings import tidy_keys
 from oldmaid.tables import Tables
 from oldmaid.view import View, decode
 
@@ -29,6 +31,9 @@ class LearnerTables(Tables):
         render_mode: str | None = None,
         **options: Any,
     ) -> None:
+        known = [*Options.known_keys(), "opponents", "pool", "players", "render_mode"]
+        for key in tidy_keys(options).keys() - known:
+            raise unknown("key", key, known)
         self._others = others = opponent_seats(opponents, pool, players)
         self.render_mode = rendering.checked_mode(render_mode)
         super().__init__(Game(Options(**options), len(others) + 1), [None, *others], count)

@@ -8,11 +8,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from oldmaid.agents import Agent
 from oldmaid.deals import DealCode, Opening, cards_held
-from oldmaid.errors import InputError, whole_number
+from oldmaid.errors import InputError, printable, whole_number
 from oldmaid.files import read_text, write_whole
 from oldmaid.game import Game
 from oldmaid.limits import MAX_REPLAY_BYTES, MAX_REPLAY_MOVES, MAX_SEED
@@ -27,6 +27,10 @@ FORMAT = 1
 _LEFT_OUT = ("first", "match_rounds", "memory", "illegal")
 
 
+def _label(name: str) -> str:
+    return printable(" ".join(name.split()))
+
+
 class Replay(Settings):
     """One whole round. It is played through when made, so every `Replay` is a legal one.
 
@@ -36,7 +40,7 @@ class Replay(Settings):
 
     format: int = FORMAT
     options: dict[str, Any]
-    players: tuple[str, ...]
+    players: tuple[Annotated[str, AfterValidator(_label)], ...]
     deal: str | None = None
     hands: tuple[tuple[str, ...], ...] | None = None
     first: int | None = None

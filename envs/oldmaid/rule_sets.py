@@ -81,15 +81,15 @@ def resolve(rules: object) -> Rules:
 
 def _parent(rules: Rules) -> Rules | None:
     """The named rule set that this one is, but for its switches."""
-    if rules.name not in RULE_SETS:
+    if tidy(rules.name) not in RULE_SETS:
         return None
-    named, switches = _built(rules.name), set(SWITCHES)
+    named, switches = _built(tidy(rules.name)), {"name", *SWITCHES}
     same = named.model_dump(exclude=switches) == rules.model_dump(exclude=switches)
     return named if same else None
 
 
 def letter(rules: Rules) -> str:
-    return RULE_SETS[rules.name].letter if _parent(rules) else OWN_LETTER
+    return RULE_SETS[tidy(rules.name)].letter if _parent(rules) else OWN_LETTER
 
 
 def as_keywords(rules: Rules) -> dict[str, Any]:
@@ -102,4 +102,4 @@ def as_keywords(rules: Rules) -> dict[str, Any]:
         for switch in SWITCHES
         if getattr(rules, switch) != getattr(parent, switch)
     }
-    return {"rules": rules.name} | changed
+    return {"rules": parent.name} | changed

@@ -44,7 +44,7 @@ class VecEnv(vec_env.VecEnv):
         self._reset_seeds()
         self._reset_options()
         self.reset_infos = self._tables.learner_report().infos()
-        return self._keeping_masks(self._tables.learner_observations())
+        return self._handed_over(self._tables.learner_observations())
 
     def step_async(self, actions: Array) -> None:
         self._actions = actions
@@ -65,7 +65,7 @@ class VecEnv(vec_env.VecEnv):
         for row, seen, mask, info in zip(ended.tolist(), *final.values(), fresh, strict=True):
             infos[row]["terminal_observation"] = {"observation": seen, "action_mask": mask}
             self.reset_infos[row] = info
-        seen = self._keeping_masks(tables.learner_observations())
+        seen = self._handed_over(tables.learner_observations())
         return seen, report.rewards.astype(np.float32), dones, infos
 
     def action_masks(self) -> Array:
@@ -111,7 +111,9 @@ class VecEnv(vec_env.VecEnv):
     def close(self) -> None:
         """There is nothing to release."""
 
-    def _keeping_masks(self, seen: Observation) -> Observation:
+    def _handed_over(self, seen: Observation) -> Observation:
+        if self.render_mode == "human":
+            self.env_method("render")
         self._masks = seen["action_mask"].astype(np.bool_)
         return seen
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from oldmaid.agents import BOTS, Agent, Habit, as_agent, as_player, has_memory, name_of
 from oldmaid.engine.records import CALLER, NONE, PLAYER, Array
-from oldmaid.errors import InputError, brief
+from oldmaid.errors import AgentError, InputError, brief
 from oldmaid.game import Game, seat_count
 from oldmaid.limits import MAX_POOL
 
@@ -55,7 +55,12 @@ def pool_name(pool: Pool) -> str:
 def seated(agent: Agent, game: Game) -> Agent:
     """The agent that plays for this one in this game."""
     at_table = getattr(agent, "at_table", None)
-    return at_table(game.layouts[has_memory(agent)]) if at_table else agent
+    try:
+        return as_agent(at_table(game.layouts[has_memory(agent)])) if at_table else agent
+    except InputError:
+        raise
+    except Exception as error:
+        raise AgentError(f"agent {name_of(agent)} raised {brief(error)} as it sat down") from error
 
 
 class Seating:

@@ -28,11 +28,12 @@ class Stage:
         self.tables.start(np.array([opening.seed]), np.array([opening.first]), hands)
         self.opening, self.moves, self.forfeits = opening, [], []
 
-    def deal_next(self) -> None:
+    def deal_next(self, seed: int | None = None) -> None:
         """Begin the match's next round, in which the seats still know each other's habits."""
+        opening = self.tables.next_opening()
         notes = self.tables.batch.notes
         known = notes.copy()
-        self.deal(self.tables.next_opening())
+        self.deal(opening if seed is None else opening._replace(seed=seed))
         for field in ("tallies", "hits", "chances"):
             notes[field] = known[field]
 
@@ -56,9 +57,10 @@ class Stage:
     def play(self, action: int) -> None:
         """Make a move for the seat to act. One that is masked out forfeits."""
         seat = self.tables.standing()[0]
-        waiting = self.actor is None
+        table = self.tables.batch.tables[0]
+        waiting, truncated = self.actor is None, table["truncated"]
         self.tables.step_one(action)
-        if self.tables.batch.tables[0]["illegal"] >> seat & 1:
+        if table["illegal"] >> seat & 1 and not truncated:
             self.forfeits.append(seat)
         elif not waiting:
             self.moves.append(int(action))

@@ -1,5 +1,6 @@
 """A batch of tables: the one caller of the engine, on which every environment is built."""
 
+import secrets
 import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -63,8 +64,6 @@ class Tables:
         """One seed for each table, or one for the first, which the others count on from."""
         if seed is None and self._seeded:
             return
-        if seed is None:
-            seed = int(np.random.default_rng().integers(2**63))
         if isinstance(seed, list | tuple):
             seeds = np.array([_checked_seed(one) for one in self._each(seed, "seeds")], np.uint64)
         else:
@@ -256,6 +255,8 @@ class Tables:
 
 
 def _checked_seed(seed: object) -> int:
+    if seed is None:
+        return secrets.randbits(63)
     return whole_number("seed", seed, 0, 2**64 - 1)
 
 

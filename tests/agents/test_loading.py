@@ -46,6 +46,7 @@ def test_slashes_part_a_pool_but_not_a_path():
     assert names("Bruno / rusty/mine:Plain") == ["bruno", "rusty", "mine:Plain"]
     assert names("runs/bruno") == names(file) == [file]
     assert names(f"mochi/{file}/rusty") == ["mochi", file, "rusty"]
+    assert names("runs/bruno/bruno/runs/bruno/rusty") == [file, "bruno", file, "rusty"]
     assert names(f"mochi/{STORED}") == ["mochi", str(STORED)]
 
 

@@ -242,6 +242,28 @@ def test_the_view_reads_the_memory():
     assert (memory[1].raises.hits, memory[1].raises.chances) == (0, 1)
 
 
+def test_drawing_the_raised_cards_twin_is_not_taking_the_raised_card():
+    options = {"rules": "black-peter", "late_discard": True, "fan": "sorted", "memory": True}
+    env = from_hands("Cow Cow", "Peter", "Dog", "Cat Cat Dog", **options)
+    env.step(env.layout.raise_action("Cat"))
+    env.step(env.layout.draw_action(1))
+    memory = env.view("player_1").memory
+    assert (memory[2].raised, memory[2].taken, memory[3].takes.hits) == (True, False, 0)
+
+
+@FORFEITS
+def test_a_masked_out_action_while_waiting_leaves_a_truncated_round_truncated():
+    env = oldmaid.env(players=6, max_draws=1, match_rounds=2, first=0)
+    env.reset(seed=1)
+    draw(env, 0)
+    env.step(1)
+    env.step(0)
+    rewards, infos = play_out(env, first_legal)
+    assert rewards == [0] * 6
+    assert [(info["illegal"], info["rounds"]) for info in infos[1:3]] == [(1, 0), (0, 0)]
+    assert [(len(replay.moves), replay.forfeits) for replay in env.replays()] == [(2, ())]
+
+
 def test_the_state_holds_every_hand_the_raised_card_and_the_card_aside():
     env = from_hands("2C 3C", "2D 3D KS", rules="hidden")
     env.step(env.layout.raise_action("3"))

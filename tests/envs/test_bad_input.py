@@ -4,8 +4,13 @@ import numpy as np
 import pytest
 
 import oldmaid
-from helpers import single, vector
+from helpers import Uniform, single, vector
 from oldmaid import Habit, InputError, Rules
+
+
+class Unseatable(Uniform):
+    def at_table(self, layout):
+        raise KeyError("x")
 
 
 def refused(cause, make, *args, **keywords):
@@ -63,6 +68,8 @@ def test_options(make, options, cause):
         ({"opponents": [3]}, "a player is a bot's name, a Habit, a function of the view"),
         ({"opponents": [Habit]}, "a player is a bot's name, a Habit, a function of the view"),
         ({"opponents": ["mochi"], "players": 3}, "players is 3, but"),
+        ({"oponents": []}, "unknown key 'oponents' (did you mean opponents?)"),
+        ({"opponents": [Unseatable()]}, "agent Unseatable raised KeyError('x') as it sat down"),
         ({"pool": []}, "a pool holds 1 to 4,096 players, not 0"),
         ({"num_envs": 2**22 + 1}, "tables must be from 1 to 4,194,304"),
         ({"num_envs": 0}, "tables must be from 1"),

@@ -60,14 +60,14 @@ def test_only_a_named_rule_set_has_its_letter():
         return env.deal_code()[0]
 
     assert "".join(letter(rules=name) for name in simulator.RULE_SETS) == "JHQSPRBMTK"
-    assert letter(fan="sorted") == "J"
+    assert letter(fan="sorted") == letter(rules=oldmaid.Rules(name="Joker", joker=True)) == "J"
     assert letter(rules=oldmaid.Rules(joker=True)) == "X"
     assert letter(rules=oldmaid.Rules(name="joker", joker=True, ranks=["A", "K"])) == "X"
 
 
 def test_chosen_hands_have_no_code_but_the_matchs_later_rounds_do():
     env = oldmaid.env(players=2, match_rounds=2, fan="sorted")
-    env.reset(options={"hands": {"player_1": ["2D", "Joker"], 0: ["2C"]}})
+    env.reset(options={"hands": {"Player 1": ["2D", "Joker"], 0: ["2C"]}})
     with pytest.raises(oldmaid.InputError, match="no deal code"):
         env.deal_code()
     env.step(0)

@@ -41,3 +41,10 @@ def test_a_habit_plays_any_seat_from_its_observation_alone(game, seed, habit):
 def test_arrays_that_are_no_batch_are_refused(observations, masks):
     with pytest.raises(InputError, match=r"takes a batch|too short"):
         Habit().probabilities(np.zeros(observations), np.ones(masks))
+
+
+def test_a_raise_whose_count_would_lie_past_the_observation_is_refused():
+    observations, masks = np.zeros((1, 31)), np.zeros((1, 29))
+    observations[0, [0, 3]] = masks[0, [1, 28]] = 1
+    with pytest.raises(InputError, match="too short"):
+        Habit(0, 1).probabilities(observations, masks)

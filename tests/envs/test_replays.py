@@ -25,7 +25,10 @@ def outcome(replay):
 @FORFEITS
 @given(games(), st.integers(0, 2**32), st.integers(1, 3), st.sampled_from([0, 0, 0.03, 0.5]))
 def test_every_round_of_an_episode_replays_to_its_places(game, seed, rounds, blunders):
-    env, rng = oldmaid.env(**game[0], match_rounds=rounds, max_draws=60), generator(seed)
+    env, rng = (
+        oldmaid.env(**game[0], match_rounds=rounds, max_draws=[2, 60][seed % 2]),
+        generator(seed),
+    )
     env.reset(seed=seed)
 
     def choose(_, seen):
@@ -100,7 +103,11 @@ def test_the_first_format_still_opens():
 
 def test_a_replay_as_people_save_it_reads_the_same(tmp_path):
     text = STORED.read_text().replace("J4", " j4").replace('"joker"', '"Joker "')
-    text = text.replace('"moves"', '"Moves "').replace('"rules"', '"RULES"')
+    text = (
+        text.replace('"moves"', '"Moves "')
+        .replace('"rules"', '"RULES"')
+        .replace('"mochi"', '" mochi "')
+    )
     (tmp_path / "a b.JSON").write_bytes(text.replace("\n", "\r\n").encode("utf-8-sig"))
     assert Replay.load(tmp_path / "a b.JSON").tell() == Replay.load(STORED).tell()
 

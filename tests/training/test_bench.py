@@ -11,17 +11,24 @@ from helpers import Wrapped, same, within_sampling_error
 from oldmaid import Habit
 from oldmaid.agents import BOTS
 from oldmaid.learner import LearnerTables
-from oldmaid_training.bench import bench, play
+from oldmaid_training.bench import Effort, bench
 from oldmaid_training.config import TableConfig
-from oldmaid_training.intervals import Ratio, rate_interval
+from oldmaid_training.dealing import play
+from oldmaid_training.entrants import Entrant
+from oldmaid_training.intervals import Rates
 from oldmaid_training.seeds import benchmark_deals, first_table_seed
 
 ROUNDS = 400_000
 
 
 def result(agent, vs, rounds=ROUNDS, seed=0, **options):
+    return benchmark([agent], vs, rounds, seed, **options).results[0]
+
+
+def benchmark(agents, vs, rounds, seed, **options):
     config = TableConfig(vs=vs, **options)
-    return bench([("", BOTS.get(agent, agent))], config.game(), config.opponents(), rounds, seed)[0]
+    entrants = [Entrant("", (BOTS.get(agent, agent),)) for agent in agents]
+    return bench(entrants, config.game(), config.opponents(), Effort(rounds, seed), solved=False)
 
 
 @pytest.mark.parametrize(
@@ -61,7 +68,7 @@ def test_each_bot_in_seat_0(vs, last_rates):
 def test_every_deal_is_played_out_whatever_the_batch_size(options):
     config = TableConfig(**options)
     seats = [(Wrapped(BOTS["rusty"]),), *config.opponents()]
-    few, many = (np.concatenate(list(play(config.game(), seats, 600, 5, n))) for n in (37, 4096))
+    few, many = (np.concatenate(list(play(config.game(), seats, 600, 5, 1, n))) for n in (37, 4096))
     assert np.array_equal(few, many)
     assert few["played"].all()
     assert same(few["deal_seed"][:, 0], benchmark_deals(5, 0, len(few)))
@@ -87,10 +94,10 @@ def test_truncated_rounds_are_counted_beside_the_rates():
 
 @pytest.mark.parametrize(("lasts", "rounds"), [(0, 10), (10, 10), (3, 17), (20880, 100_000)])
 def test_independent_rounds_get_wilsons_interval(lasts, rounds):
-    rate = Ratio()
-    rate.add(np.arange(rounds) < lasts, np.ones(rounds))
+    rates = Rates(1)
+    rates.add(np.array([[np.arange(rounds) < lasts, np.ones(rounds)]]))
     expected = binomtest(lasts, rounds).proportion_ci(method="wilson")
-    assert rate_interval(rate, independent=True) == pytest.approx(tuple(expected))
+    assert rates.interval(0, independent=True) == pytest.approx(tuple(expected))
 
 
 def test_intervals_hold_the_exact_rate_even_when_a_match_ties_its_rounds_together():
@@ -98,6 +105,37 @@ def test_intervals_hold_the_exact_rate_even_when_a_match_ties_its_rounds_togethe
     options = {"agent": "bruno", "vs": "rusty/mochi", "rounds": 3000, "match_rounds": 50}
     intervals = [result(**options, seed=seed).last_rate_ci95 for seed in range(400)]
     assert 0.92 < np.mean([low < exact < high for low, high in intervals]) < 0.98
+
+
+def test_about_95_in_100_intervals_hold_the_exact_rate_and_the_exact_difference():
+    runs = [benchmark(["mochi", "bruno"], "bruno,rusty", 1500, seed) for seed in range(1000)]
+    rates = np.array([run.results[1].last_rate_ci95 for run in runs])
+    gaps = np.array([run.differences[0].difference_ci95 for run in runs])
+    for intervals, exact in ((rates, 0.188985), (gaps, 0.266203 - 0.188985)):
+        assert 0.93 < np.mean((intervals[:, 0] < exact) & (exact < intervals[:, 1])) < 0.97
+
+
+def test_pairing_takes_out_the_luck_of_the_deal():
+    run = benchmark(["mochi", Habit(0.05), "mochi"], "bruno,rusty,mochi", 20_000, 0)
+    alike, identical, _ = run.differences
+    assert np.ptp(alike.difference_ci95) < np.ptp(run.results[0].last_rate_ci95) / 2
+    assert identical.difference_ci95 == pytest.approx((0, 0), abs=1e-9)
+
+
+def test_results_do_not_depend_on_threads(command):
+    arguments = "bench", "mochi", "rusty", "--vs", "bruno/rusty", "--rounds", 70_000, "--json"
+    assert command(*arguments, "--threads", 1).out == command(*arguments, "--threads", 3).out
+
+
+def test_the_best_and_the_share_of_the_gain(command):
+    shown = json.loads(command("bench", "rusty", "optimal", "--vs", "bruno", "--json").out)
+    assert shown["reference"] == pytest.approx(
+        {"best_last_rate": 0.135327, "exact": True, "mochi_last_rate": 0.5}, abs=1e-6
+    )
+    shares = [result["gain_share"] for result in shown["results"]]
+    assert shares == pytest.approx([(0.5 - 0.254264) / (0.5 - 0.135327), 1], abs=0.012)
+    beyond = command("bench", "mochi", "--set", "fan=sorted", "--rounds", 10).out
+    assert "beyond the solver: it needs a shuffled fan" in beyond
 
 
 def test_json(command):

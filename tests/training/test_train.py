@@ -89,10 +89,23 @@ def test_a_budget_in_seconds_always_learns_something(command):
     assert "after 1,024 steps" in command("train", *SMALL[:4], "--seconds", 1e-9).out
 
 
-def test_divergence_stops_with_the_cause_and_leaves_no_agent(command):
-    ran = command("train", *SMALL, "--set", "learning_rate=1e30", "--set", "epochs=4", status=2)
-    assert "training diverged" in ran.err.splitlines()[-1]
-    assert "agent.safetensors" not in files_in("runs/train")
+def test_divergence_stops_with_the_cause_and_loses_nothing(command):
+    wild = "--set", "learning_rate=1e30", "--set", "epochs=4", "--out", "run"
+    assert "training diverged" in command("train", *SMALL, *wild, status=2).err.splitlines()[-1]
+    command("train", *SMALL, "--out", "run")
+    earlier = files_in("run")
+    command("train", *SMALL, *wild, "--overwrite", status=2)
+    assert files_in("run") == earlier
+
+
+def test_an_opponents_failure_keeps_the_agent_so_far(command):
+    Path("tiring.py").write_text(
+        "import itertools\ncalls = itertools.count()\n"
+        "def agent(view):\n    assert next(calls) < 3000\n    return view.legal_actions[0]\n"
+    )
+    ran = command("train", *SMALL[:4], "--vs", "tiring:agent", "--out", "run", status=2)
+    assert "agent tiring:agent raised AssertionError" in ran.err.splitlines()[-1]
+    assert oldmaid_agents.load("run").layout.seats == 2
 
 
 def test_ctrl_c_keeps_the_agent_so_far(tmp_path):

@@ -157,7 +157,8 @@ def exploit(
     from oldmaid_training import solve_command
     from oldmaid_training.config import TableConfig, table_settings
 
-    settings = {"vs": "mochi"} | table_settings(config, assignments, rules=rules)
+    settings = table_settings(config, assignments, rules=rules)
+    settings.setdefault("vs", "mochi")  # it only counts the seats
     solve_command.run_exploit(agent, TableConfig(**settings), as_json)
 
 
@@ -178,6 +179,8 @@ def play(
     from oldmaid_training.config import TableConfig, config_for, table_settings
 
     settings = table_settings(config, assignments, vs=vs, rules=rules, first=first, seed=seed)
+    if deal is not None and first is not None:
+        _refuse("a deal code names its first seat, so --deal takes no --first")
     table = TableConfig(**settings) if deal is None else config_for(DealCode.parse(deal), settings)
     play_command.run(table, deal, replays)
 
@@ -229,8 +232,9 @@ def speed(
 
 def main(arguments: list[str] | None = None) -> NoReturn:
     arguments = sys.argv[1:] if arguments is None else arguments
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")  # some consoles have no suit signs
+    for stream in (sys.stdin, sys.stdout):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")  # some consoles have no suit signs
     try:
         sys.exit(app(arguments or ["--help"], prog_name="oldmaid", standalone_mode=False))
     except (typer.Abort, KeyboardInterrupt):
@@ -250,7 +254,7 @@ def main(arguments: list[str] | None = None) -> NoReturn:
 
 
 def _refuse(cause: str) -> NoReturn:
-    from oldmaid_training.terminal import plain
+    from oldmaid.errors import printable
 
-    print("oldmaid:", *map(plain, cause.split()), file=sys.stderr)
+    print("oldmaid:", *map(printable, cause.split()), file=sys.stderr)
     sys.exit(MISTAKE)

@@ -28,7 +28,9 @@ DEFAULT_SECONDS = 60
 MAX_ROLLOUT = 2**24
 BUDGETS = ("seconds", "steps")
 
-Positive = Annotated[float, Field(gt=0)]
+_LARGEST = 1e30  # torch works in float32
+Positive = Annotated[float, Field(gt=0, le=_LARGEST)]
+Weight = Annotated[float, Field(ge=0, le=_LARGEST)]
 Share = Annotated[float, Field(ge=0, le=1)]
 
 
@@ -37,6 +39,11 @@ class TableConfig(Options):
 
     vs: tuple[Any, ...] = tuple(BOTS)
     seed: Annotated[int, Field(ge=0, le=MAX_SEED)] = 0
+
+    def __init__(self, /, **values: Any) -> None:
+        if "players" in values:
+            raise InputError("players is not a setting here: vs lists seats 1 onward")
+        super().__init__(**values)
 
     @field_validator("vs", mode="before")
     @classmethod
@@ -74,8 +81,8 @@ class TrainConfig(TableConfig):
     gamma: Share = 1.0
     gae_lambda: Share = 0.8
     clip_range: Positive = 0.2
-    entropy_bonus: Annotated[float, Field(ge=0)] = 0.003
-    value_weight: Annotated[float, Field(ge=0)] = 0.5
+    entropy_bonus: Weight = 0.003
+    value_weight: Weight = 0.5
     max_grad_norm: Positive = 0.5
 
     def __init__(self, /, **values: Any) -> None:

@@ -75,7 +75,7 @@ def of_tournament(tournament: Tournament) -> bytes:
 
 def _written(rows: Iterable[Sequence[Any]]) -> bytes:
     text = io.StringIO()
-    # Every string is quoted, so that a spreadsheet which splits on ";" cannot start a cell inside one.
+    # Every string is quoted, so a spreadsheet that splits on ";" cannot start a cell inside one.
     csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(map(_as_text, row) for row in rows)
     return text.getvalue().encode("utf-8-sig", "replace")
 

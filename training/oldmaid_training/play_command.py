@@ -1,6 +1,7 @@
 """`oldmaid play`: a person in seat 0, at the terminal."""
 
 import contextlib
+import itertools
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -52,14 +53,14 @@ def _rounds(config: TableConfig, deal: str | None) -> Iterator[tuple[Stage, list
     drawn = Tables(game.one_round(), [None, *opponents])
     drawn.reset(config.seed if "seed" in config.model_fields_set else None, {"deal": deal})
     stage = Stage(game, ["you", *map(pool_name, opponents)])
-    while True:
-        stage.deal(drawn.opening)
-        number = 1
-        yield stage, drawn.players(0)
-        while number != length:
-            stage.deal_next()
-            number += 1
-            yield stage, drawn.players(0)
+    for number in itertools.count():
+        if number == 0 or (length and number % length == 0):
+            players = drawn.players(0)
+            stage.deal(drawn.opening)
+        else:
+            # A seed of its own, or the code of one round would give away the hands of the next.
+            stage.deal_next(drawn.opening.seed)
+        yield stage, players
         drawn.reset()
 
 

@@ -3,7 +3,7 @@
 import csv
 import io
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from oldmaid import InputError
@@ -27,24 +27,45 @@ def check_free(out: Path, overwrite: bool) -> None:
         )
 
 
-def claim(out: Path | None, name: str, overwrite: bool, config: TrainConfig) -> Path:
-    """Take `out`, or else the first free one of runs/NAME, runs/NAME-2 and so on."""
-    folder = _new_folder(name) if out is None else out
-    check_free(folder, overwrite)
-    folder.mkdir(parents=True, exist_ok=True)
-    # Of two runs that start together, only one can make this file.
-    (folder / PROGRESS_FILE).touch(exist_ok=overwrite)
-    write_whole(folder / CONFIG_FILE, config.as_toml().encode())
-    write_progress(folder, [])
-    for stale in (AGENT_FILE, CURVE_FILE):
-        (folder / stale).unlink(missing_ok=True)
-    return folder
+class RunFolder:
+    """Takes `out`, or else the first free one of runs/NAME, runs/NAME-2 and so on.
 
+    A run that is being replaced stays whole until the new agent has been saved.
+    """
 
-def write_progress(folder: Path, points: Sequence[Point]) -> None:
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows([Point._fields, *points])
-    write_whole(folder / PROGRESS_FILE, text.getvalue().encode())
+    def __init__(self, out: Path | None, name: str, overwrite: bool, config: TrainConfig) -> None:
+        self.path, self._config = _new_folder(name) if out is None else out, config
+        check_free(self.path, overwrite)
+        self.replacing = any((self.path / name).exists() for name in RUN_FILES)
+        self.path.mkdir(parents=True, exist_ok=True)
+        if not self.replacing:
+            # Of two runs that start together, only one can make this file.
+            (self.path / PROGRESS_FILE).touch(exist_ok=False)
+            self._write_config()
+            self.note_progress([])
+
+    def note_progress(self, points: Sequence[Point]) -> None:
+        if not self.replacing:
+            text = io.StringIO()
+            csv.writer(text, lineterminator="\n").writerows([Point._fields, *points])
+            write_whole(self.path / PROGRESS_FILE, text.getvalue().encode())
+
+    def keep(self, write_agent: Callable[[Path], None], points: Sequence[Point]) -> Path:
+        write_agent(self.path / AGENT_FILE)
+        self.replacing = False
+        (self.path / CURVE_FILE).unlink(missing_ok=True)
+        self._write_config()
+        self.note_progress(points)
+        return self.path / AGENT_FILE
+
+    def give_up(self) -> None:
+        """Leave the folder free for another try."""
+        if not self.replacing:
+            for name in (CONFIG_FILE, PROGRESS_FILE):
+                (self.path / name).unlink(missing_ok=True)
+
+    def _write_config(self) -> None:
+        write_whole(self.path / CONFIG_FILE, self._config.as_toml().encode())
 
 
 def _new_folder(name: str) -> Path:

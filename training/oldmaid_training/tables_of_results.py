@@ -41,12 +41,10 @@ def rates(benchmark: Benchmark) -> Rows:
 
 def reference(benchmark: Benchmark) -> str:
     if (known := benchmark.reference) is None:
-        return f"No best rate is known, because this table is beyond the solver: {benchmark.beyond_solver}."
-    best = (
-        "The best possible is" if known.exact else "The floor, for a seat that sees every hand, is"
-    )
-    gain = " Gain is the share of that gap won." if known.gain_share(0) is not None else ""
-    return f"{best} {known.best_last_rate:.4f}. Mochi's exact rate is {known.mochi_last_rate:.4f}.{gain}"
+        return f"This table is beyond the solver: {benchmark.beyond_solver}."
+    best = "Best possible" if known.exact else "Floor, seeing every hand"
+    rates = f"{best}: {known.best_last_rate:.4f}. Mochi, exactly: {known.mochi_last_rate:.4f}."
+    return rates + " Gain is the share of that gap won." * (known.gain_share(0) is not None)
 
 
 def places(benchmark: Benchmark) -> Rows:
@@ -89,7 +87,7 @@ def matrix_key(tournament: Tournament) -> str:
     rounds = max((meeting.rounds + meeting.truncated for meeting in meetings), default=0)
     others = "" if tournament.seats == 2 else " in every other seat"
     return (
-        f"{tournament.rules} at {tournament.seats} seats, {rounds:,} rounds a meeting: the row's last "
-        f"rate against the column{others}. W and L mark a 95% interval wholly under or over "
+        f"{tournament.rules} at {tournament.seats} seats, {rounds:,} rounds a meeting: the row's "
+        f"last rate against the column{others}. W and L mark a 95% interval wholly under or over "
         f"1/{tournament.seats}." + " * marks truncated rounds." * any(m.truncated for m in meetings)
     )

@@ -11,6 +11,8 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 from rich.table import Table
 
+from oldmaid.errors import printable
+
 LOG_EVERY = 10  # seconds between lines of progress, where a bar cannot be drawn
 UNWRAPPED = 1000  # columns, when output is not a terminal
 
@@ -22,17 +24,12 @@ def console(stderr: bool = False) -> Console:
     return out
 
 
-def plain(text: str) -> str:
-    """Text without the control characters by which a name could drive the terminal."""
-    return "".join(c if c.isprintable() or c == "\n" else "?" for c in text)
-
-
 def say(text: str = "", end: str = "\n") -> None:
-    print(plain(text), end=end, flush=True)
+    print(printable(text), end=end, flush=True)
 
 
 def print_json(value: object) -> None:
-    print(json.dumps(value, indent=2, allow_nan=False))
+    print(json.dumps(value, indent=2, allow_nan=False), flush=True)
 
 
 def print_table(headings: Sequence[str], rows: Sequence[Sequence[str]], words: int = 1) -> None:
@@ -41,7 +38,7 @@ def print_table(headings: Sequence[str], rows: Sequence[Sequence[str]], words: i
     for column, heading in enumerate(headings):
         table.add_column(heading, justify="left" if column < words else "right", overflow="fold")
     for row in rows:
-        table.add_row(*map(plain, row))
+        table.add_row(*map(printable, row))
     console().print(table)
 
 
@@ -75,6 +72,6 @@ def progress_bar(label: str, keep: bool = False) -> Iterator[Callable[[float, st
             bar.update(task, completed=min(share, 1), description=note)
             if not errors.is_terminal and time.monotonic() > logged + LOG_EVERY:
                 logged = time.monotonic()
-                print(plain(f"{label} {min(share, 1):.0%} {note}"), file=sys.stderr, flush=True)
+                print(printable(f"{label} {min(share, 1):.0%} {note}"), file=sys.stderr, flush=True)
 
         yield show

@@ -3,8 +3,10 @@
 import contextlib
 import signal
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
+from oldmaid import AgentError
 from oldmaid.files import write_whole
 from oldmaid.learner import LearnerTables
 from oldmaid.seating import Pool
@@ -16,6 +18,7 @@ from oldmaid_training.bench_command import effort_of, print_benchmark
 from oldmaid_training.config import TrainConfig
 from oldmaid_training.entrants import BOT_ENTRANTS, Entrant
 from oldmaid_training.progress import Point, Progress
+from oldmaid_training.run_folder import RunFolder
 
 
 def run(config: TrainConfig, out: Path | None, name: str, overwrite: bool) -> None:
@@ -33,19 +36,34 @@ def run(config: TrainConfig, out: Path | None, name: str, overwrite: bool) -> No
     network, title = Network(game.layout, config.hidden_sizes), table_title(game, opponents)
     progress = Progress(config)
     with _stopping_gently(progress):
-        folder = run_folder.claim(out, name, overwrite, config)
+        folder = RunFolder(out, name, overwrite, config)
         terminal.say(f"Training at {title}. Ctrl-C keeps the agent so far.")
-        with _reporting(progress, folder):
-            sb3_trainer.fit(network, config, opponents, progress)
-        agent_file.write(network, folder / AGENT_FILE)
-        terminal.say(f"Saved {folder / AGENT_FILE} after {progress.steps:,} steps.\n")
+
+        def save() -> None:
+            saved = folder.keep(partial(agent_file.write, network), progress.points)
+            terminal.say(f"Saved {saved} after {progress.steps:,} steps.\n")
+
+        try:
+            with _reporting(progress, folder):
+                sb3_trainer.fit(network, config, opponents, progress)
+        except Exception as error:
+            # An opponent's fault leaves what was learnt so far sound.
+            if isinstance(error, AgentError) and progress.steps and not folder.replacing:
+                save()
+            else:
+                folder.give_up()
+            raise
+        save()
 
     lines: dict[str, float] = {}
     try:
         if progress.interrupted:
             raise KeyboardInterrupt
         if config.eval_rounds:
-            entrants = [Entrant("trained", (agent_file.read(folder / AGENT_FILE),)), *BOT_ENTRANTS]
+            entrants = [
+                Entrant("trained", (agent_file.read(folder.path / AGENT_FILE),)),
+                *BOT_ENTRANTS,
+            ]
             with terminal.working("Benchmark") as show:
                 effort = effort_of(config.eval_rounds, config.seed, None, show)
                 benchmark = bench(entrants, game, opponents, effort)
@@ -54,7 +72,7 @@ def run(config: TrainConfig, out: Path | None, name: str, overwrite: bool) -> No
             if known := benchmark.reference:
                 lines["best" if known.exact else "floor"] = known.best_last_rate
     finally:
-        write_whole(folder / run_folder.CURVE_FILE, curve.draw(progress.points, lines, title))
+        write_whole(folder.path / run_folder.CURVE_FILE, curve.draw(progress.points, lines, title))
 
 
 def _rehearse(config: TrainConfig, opponents: Sequence[Pool]) -> None:
@@ -81,13 +99,13 @@ def _stopping_gently(progress: Progress) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def _reporting(progress: Progress, folder: Path) -> Iterator[None]:
+def _reporting(progress: Progress, folder: RunFolder) -> Iterator[None]:
     """Keep the bar and progress.csv up to date."""
     written: list[Point] = []
 
     def report() -> None:
         if progress.points != written:
-            run_folder.write_progress(folder, progress.points)
+            folder.note_progress(progress.points)
             written[:] = progress.points
         rate = f"{progress.points[-1].last_rate:.3f}" if progress.points else "..."
         show(progress.spent, f"last rate {rate}, {progress.steps:,} steps")

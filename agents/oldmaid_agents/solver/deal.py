@@ -1,9 +1,9 @@
 """The exact chance of each position after the deal.
 
 A *holding* counts, for each even set of seats, the classes of which just those seats keep a card.
-It fixes how many pairs each seat must have discarded. Each class has a polynomial with a variable for
-each seat, whose coefficients count its ways of dealing so many pairs to each. The deals that give a
-holding are then one coefficient of the product of its classes' polynomials.
+It fixes how many pairs each seat must have discarded. Each class has a polynomial with a variable
+for each seat, whose coefficients count its ways of dealing so many pairs to each. The deals that
+give a holding are then one coefficient of the product of its classes' polynomials.
 """
 
 import itertools
@@ -19,7 +19,8 @@ from oldmaid_agents.solver.shape import Shape
 
 def members(sets: list[int], seats: int) -> Array:
     """A row for each set, with a 1 for each of its seats."""
-    return np.array(sets)[:, None] >> np.arange(seats) & 1
+    bits: Array = np.array(sets)[:, None] >> np.arange(seats) & 1
+    return bits
 
 
 def all_holdings(shape: Shape) -> Array:
@@ -93,7 +94,7 @@ def _count_deals(
     products: Array,
     ways: Array,
 ) -> None:
-    """`products[k]` runs over the first k + 1 even sets, so each holding costs one multiplication."""
+    """`products[k]` runs over the first k + 1 even sets: one multiplication for a holding."""
     kinds, cells = evens.shape
     for row in range(len(holdings)):
         grown, live = NONE, 0

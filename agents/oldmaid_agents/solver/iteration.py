@@ -39,7 +39,7 @@ class Values(NamedTuple):
 
     def at_the_deal(self, graph: Graph) -> tuple[list[float], list[float]]:
         """The last rate and the mean draws, for each first seat."""
-        last, draws = ((v[graph.starts] * graph.chances).sum(axis=1) for v in self[:2])  # type: ignore[index]
+        last, draws = ((v[graph.starts] * graph.chances).sum(axis=1) for v in self[:2])
         return last.tolist(), draws.tolist()
 
 

@@ -32,13 +32,14 @@ class _Positions:
         self.moved = cache(self._moved)
 
     def number(self, rows: Array, odd_set: int | Array, drawers: int | Array) -> Array:
-        return rows * self.each + odd_set * self.shape.seats + drawers
+        return np.asarray(rows * self.each + odd_set * self.shape.seats + drawers)
 
     def _moved(self, old: int, new: int) -> Array:
         """For each holding: the one in which a class has gone from one set of seats to another."""
         digit = dict(zip(self.shape.even_sets, self._digits, strict=True))
         keys = self.holdings @ self._digits - digit[old] + digit.get(new, 0)
-        return self.row_of.take(np.searchsorted(self.in_order @ self._digits, keys), mode="clip")
+        found: Array = np.searchsorted(self.in_order @ self._digits, keys)
+        return self.row_of.take(found, mode="clip")
 
 
 def _neighbours(seats: int, direction: int) -> Array:

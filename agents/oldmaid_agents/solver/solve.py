@@ -89,7 +89,9 @@ def _firsts(game: Game) -> list[int]:
     first, rounds = game.options.first, game.options.match_rounds
     if first is None:
         return [1] * game.seats
-    return np.bincount((first + np.arange(rounds)) % game.seats, minlength=game.seats).tolist()
+    return [
+        len(range((seat - first) % game.seats, rounds, game.seats)) for seat in range(game.seats)
+    ]
 
 
 def _by_first_seat(

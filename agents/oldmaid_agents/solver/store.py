@@ -3,6 +3,7 @@
 import contextlib
 import hashlib
 import json
+import os
 from collections.abc import Callable
 from pathlib import Path
 
@@ -17,7 +18,8 @@ def kept(question: object, seats: int, answer: Callable[[], ByFirstSeat]) -> ByF
     """The stored answer to this question, from this very solver; or else a new one."""
     solver = b"".join(file.read_bytes() for file in sorted(Path(__file__).parent.glob("*.py")))
     name = hashlib.sha256(solver + repr(question).encode()).hexdigest()
-    path = platformdirs.user_cache_path("oldmaid") / f"{name}.json"
+    folder = os.environ.get("OLDMAID_CACHE") or platformdirs.user_cache_dir("oldmaid")
+    path = Path(folder, f"{name}.json")
     # The cache only saves time, so one that cannot be read or written is passed over.
     with contextlib.suppress(OSError, ValueError, TypeError):
         last, draws = ([float(value) for value in part] for part in json.loads(path.read_bytes()))

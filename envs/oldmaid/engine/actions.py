@@ -38,11 +38,12 @@ def play_raise(game: Game, table: Table, giver: Seat, action: int) -> None:
 @compiled
 def play_draw(batch: Batch, row: int, action: int) -> None:
     game, table, seats = batch.games[0], batch.tables[row], batch.seats[row]
-    card = chance.card_in_slot(game, table, seats[table.giver], action - draw_action(game, 0))
+    slot = action - draw_action(game, 0)
+    card = chance.card_in_slot(game, table, seats[table.giver], slot)
     if batch.notes.shape[1] == 0:
         moves.draw(game, table, seats, card)
     else:
-        memory.watched_draw(game, table, seats, batch.notes, batch.whereabouts, row, card)
+        memory.watched_draw(game, table, seats, batch.notes, batch.whereabouts, row, card, slot)
 
 
 @compiled

@@ -20,7 +20,8 @@ class Draw(NamedTuple):
     giver: int
     drawer: int
     card: int
-    raised_card: int
+    raised: bool
+    taken: bool  # by slot: the raised card may have a twin in the fan
     slots: int
     discarding: bool  # as the draw began
     discarded: int
@@ -41,10 +42,25 @@ def forget(notes: Array, tallies_too: bool) -> None:
 
 @compiled_apart
 def watched_draw(
-    game: Game, table: Table, seats: Seats, notes: Array, whereabouts: Array, row: int, card: int
+    game: Game,
+    table: Table,
+    seats: Seats,
+    notes: Array,
+    whereabouts: Array,
+    row: int,
+    card: int,
+    slot: int,
 ) -> None:
     """Make a draw, and let each remembering seat note what it saw."""
-    before = table.giver, table.drawer, card, table.raised_card, table.sizes[table.giver]
+    raised = table.raised_slot != NONE
+    before = (
+        table.giver,
+        table.drawer,
+        card,
+        raised,
+        slot == table.raised_slot,
+        table.sizes[table.giver],
+    )
     discarding, placed = table.discarding, table.placed
     discarded = moves.draw(game, table, seats, unsigned(card))
     draw = Draw(
@@ -67,7 +83,7 @@ def _count(notes: Notes, tally: int, hit: bool) -> None:
 
 @compiled
 def _note(game: Game, giver: Notes, drawer: Notes, seat: int, draw: Draw) -> None:
-    raised, taken = draw.raised_card != NONE, draw.raised_card == draw.card
+    raised, taken = draw.raised, draw.taken
     giver.latest_offer[RAISED], giver.latest_offer[TAKEN] = raised, taken
     _count(giver, RAISES, raised)
     if not raised:

@@ -148,7 +148,7 @@ def forfeit(game: Game, table: Table, offender: int) -> None:
         table.places[seat] -= table.places[seat] > vacated
     table.places[offender] = game.seats
     table.raised_card = table.raised_slot = NONE
-    table.truncated, table.phase = False, SCORING
+    table.phase = SCORING
 
 
 @compiled

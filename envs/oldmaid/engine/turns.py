@@ -26,14 +26,15 @@ def play(batch: Batch, row: int, action: int) -> bool:
 
 @compiled
 def _accept(game: Game, table: Table, seats: Seats, action: int) -> bool:
-    """Note that the seat to act has chosen. Says whether it forfeited."""
+    """Note that the seat to act has chosen. Says whether its action was masked out."""
     bit, legal = 1 << table.actor, actions.is_legal(game, table, seats[table.giver], action)
     table.acted |= game.callers & bit
     table.illegal &= ~bit
     if not legal:
         table.illegal |= bit
-        moves.forfeit(game, table, table.actor)
-    elif table.phase == WAIT:
+        if not table.truncated:  # that has no places to lose
+            moves.forfeit(game, table, table.actor)
+    if table.phase == WAIT:
         table.phase = SCORING
     return not legal
 
