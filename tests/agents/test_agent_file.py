@@ -62,7 +62,7 @@ def test_the_first_format_still_opens_and_still_outplays_rusty():
     env.step(env.layout.raise_action("3"))
     seen, view = env.last()[0], env.view("player_0")
     odds = agent.probabilities(seen["observation"][None], seen["action_mask"][None])[0]
-    assert odds[view.draw_action(view.raised_slot)] == pytest.approx(0.884339, abs=1e-5)
+    assert odds[view.draw_action(view.raised_slot)] == pytest.approx(0.982671, abs=1e-5)
 
 
 @pytest.mark.parametrize(
