@@ -13,6 +13,8 @@ from oldmaid.engine.records import DRAW, NONE, PASS, RAISE, Array, Game, Player,
 # with actions 1 onward, and then the hand. So a bot can read any table without knowing its rules.
 PHASE_FLAGS = 3
 
+_TINY = 2.0**-60
+
 
 @compiled
 def raise_odds(habit: Player, plain_cards: int) -> tuple[float, float, float]:
@@ -64,10 +66,11 @@ def choose_draw(game: Game, table: Table, slots: int, habit: Player) -> int:
     if not heeds_raise(habit, slots, table.raised_slot != NONE):
         return actions.draw_action(game, streams.fraction_of(bits, slots))
     raised, each_other = draw_odds(habit, slots, True)
-    left, slot = streams.fraction(bits), 0
-    for passed in range(slots - 1):
-        left -= raised if passed == table.raised_slot else each_other
-        slot += left >= 0
+    fraction, start = streams.fraction(bits), table.raised_slot * each_other
+    # The other slots are alike, so a division finds the slot where a loop would be mispredicted.
+    reached, passed = fraction >= start, fraction >= start + raised
+    other = int((fraction - raised * passed) / max(each_other, _TINY)) + passed
+    slot = table.raised_slot if reached and not passed else min(other, slots - 1)
     return actions.draw_action(game, slot)
 
 

@@ -43,8 +43,9 @@ def seat_players(batch: Batch, row: int, deal_seed: int) -> None:
     table.round = table.finished = table.habits = table.acted = table.illegal = 0
     for number in range(game.seats):
         seat = batch.seats[row, number]
-        pick = streams.high_below(streams.word(key, streams.POOL, number), game.pool_size[number])
-        seat.player = game.pool_start[number] + pick
+        seat.player, candidates = game.pool_start[number], game.pool_size[number]
+        if candidates > 1:
+            seat.player += streams.high_below(streams.word(key, streams.POOL, number), candidates)
         seat.owed = seat.lasts = seat.latest_place = 0
         player = batch.players[seat.player]
         table.habits |= (player.moved_by == HABIT) << number

@@ -123,7 +123,8 @@ def draw(game: Game, table: Table, seats: Seats, card: int) -> int:
     table.raised_card = table.raised_slot = NONE
     if table.discarding:
         discarded = _take_and_pair(game, table, seats[giver], seats[drawer], card)
-        givers_size, drawers_size = bit_count(seats[giver].hand), bit_count(seats[drawer].hand)
+        givers_size = table.sizes[giver] - 1
+        drawers_size = table.sizes[drawer] + 1 - 2 * (discarded != 0)
         table.sizes[giver], table.sizes[drawer] = givers_size, drawers_size
         if givers_size * drawers_size == 0:
             _place_if_out(table, giver)
@@ -213,7 +214,7 @@ def _discard_pairs(game: Game, table: Table, seat: Seat) -> int:
     for pairing_class in range(game.classes):
         cards = game.class_cards[pairing_class]
         group = hand & cards
-        size = bit_count(group) + bit_count(twice & cards)
+        size = bit_count(group) + bit_count(twice & cards) if twice else bit_count(group)
         table.pairs_out[pairing_class] += size >> 1
         kept |= group & -group & -(size & 1)
         classes |= (size & 1) << pairing_class
