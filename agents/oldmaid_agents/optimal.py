@@ -28,6 +28,8 @@ class Optimal:
     def at_table(self, layout: Layout) -> Agent:
         if layout.seats != 2 or layout.odd_class is None:
             raise InputError(f"{self.name} plays two seats with a public Old Maid, not {layout}")
+        if layout.slots != len(layout.classes):
+            raise InputError(f"{self.name} does not play with a late discard")
         if self.against is None:
             raise InputError(f"{NAME} must face one habit, or be named as in {NAME}-vs-bruno")
         return _best_reply(layout, self.against, self.name)

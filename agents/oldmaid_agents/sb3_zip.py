@@ -141,6 +141,8 @@ def _architecture(keywords: dict[str, Any]) -> tuple[list[int], type[nn.Module]]
         raise InputError(f"its activation {brief(activation)} is not recognised")
     sizes = keywords.get("net_arch")
     sizes = ast.literal_eval(sizes) if isinstance(sizes, str) else sizes
+    if isinstance(sizes, list) and sizes and isinstance(sizes[0], dict):
+        sizes = sizes[0]  # an older form, which SB3 still takes
     sizes = sizes.get("pi", []) if isinstance(sizes, dict) else sizes
     return [64, 64] if sizes is None else [int(size) for size in sizes], _ACTIVATIONS[activation]
 

@@ -20,7 +20,7 @@ _BACK, _BACK_LINES = "#234a91", "#6f93d6"
 def font(size: int) -> ImageFont.FreeTypeFont:
     """DejaVu Sans has the suit signs, and matplotlib ships it."""
     path = Path(matplotlib.get_data_path()) / "fonts" / "ttf" / "DejaVuSans-Bold.ttf"
-    return ImageFont.truetype(path, size)
+    return ImageFont.truetype(str(path), size)
 
 
 def fitted(text: str, size: int, width: float) -> str:

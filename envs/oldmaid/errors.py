@@ -13,6 +13,12 @@ class AgentError(InputError):
     """An agent failed, or gave something other than a distribution over the legal actions."""
 
 
+def raise_if_agents_fault(error: InputError) -> None:
+    """For a caller that passes over an agent that does not fit, but not one that is broken."""
+    if isinstance(error, AgentError):
+        raise error
+
+
 def unknown(kind: str, name: object, choices: Iterable[str]) -> InputError:
     names = list(choices)
     near = difflib.get_close_matches(str(name), names, n=1)

@@ -36,7 +36,9 @@ class Game:
 
     def one_round(self) -> "Game":
         """This game without its matches, in which a masked-out action forfeits."""
-        changes = {"match_rounds": 1, "illegal": "forfeit"}
+        return self.changed(match_rounds=1, illegal="forfeit")
+
+    def changed(self, **changes: object) -> "Game":
         return Game(Options(**self.options.game_keywords() | changes), self.seats)
 
     def record(self) -> Array:

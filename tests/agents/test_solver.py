@@ -136,6 +136,22 @@ def test_the_bots_exploitability(command, bot, value):
     assert shown == {"exploitability": pytest.approx(value, **SIX_PLACES), "exact": True}
 
 
+def test_a_habit_is_exploited_alike_by_both_methods_and_past_the_larger_ones_reach():
+    game, _ = table("mochi")
+    assert solve.exploitability(game, Wrapped(BOTS["bruno"])) == pytest.approx(
+        0.364673, **SIX_PLACES
+    )
+    game, opponents = table("bruno", rules="scabby-queen")
+    best = solve.best(game, opponents).last_rate
+    assert solve.exploitability(game, BOTS["bruno"]) == pytest.approx(0.5 - best)
+
+
+def test_optimal_refuses_a_late_discard():
+    env = oldmaid.env(players=2, late_discard=True)
+    with pytest.raises(oldmaid.InputError, match="late discard"):
+        oldmaid_agents.load("optimal-vs-bruno").at_table(env.layout)
+
+
 def lopsided_network(game):
     """Its play depends on which classes are live and which slot is raised."""
     torch.manual_seed(0)

@@ -39,6 +39,12 @@ def illegal(view): return 28
 def nothing(view): pass
 def nan(view): return {0: float("nan")}
 
+def naive(view): return view.draw_action(view.raised_slot + 0) if view.phase == "draw" else 0
+
+class Small:
+    def at_table(self, layout): return {2: self}[layout.seats]
+    def probabilities(self, observations, masks): return masks / masks.sum(1, keepdims=True)
+
 class Flat:
     def probabilities(self, observations, masks): return masks[0]
 """
@@ -81,6 +87,24 @@ def test_a_fault_is_reported_by_name_with_the_deal_code(results, command, name, 
     assert cause in line
     code = re.fullmatch(rf"oldmaid: agent theirs:{name} .* in seat {seat} of deal (J2\d+)", line)[1]
     assert cause in command("replay", code, *players, status=2).err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("exploit theirs:naive --rules black-peter-32", "agent theirs:naive raised TypeError"),
+        ("bench theirs:Small --suite --rounds 9", "agent theirs:Small raised KeyError"),
+        ("bench theirs:Small+bruno --rounds 9", "agent theirs:Small raised KeyError"),
+    ],
+)
+def test_a_broken_agent_is_never_passed_over(results, command, arguments, cause):
+    assert cause in command(*arguments.split(), status=2).err
+
+
+@pytest.mark.filterwarnings("ignore:As shared layers")
+def test_sb3s_older_form_of_net_arch(tmp_path):
+    model = PPO("MultiInputPolicy", VecEnv(1), policy_kwargs={"net_arch": [{"pi": [8], "vf": [4]}]})
+    assert oldmaid_agents.load(saved(model, tmp_path / "old.zip")).actor[0].out_features == 8
 
 
 def saved(model, path):

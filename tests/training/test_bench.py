@@ -11,6 +11,7 @@ from helpers import Wrapped, same, within_sampling_error
 from oldmaid import Habit
 from oldmaid.agents import BOTS
 from oldmaid.learner import LearnerTables
+from oldmaid_agents.solver.solve import solve
 from oldmaid_training.bench import Effort, bench
 from oldmaid_training.config import TableConfig
 from oldmaid_training.dealing import play
@@ -118,8 +119,17 @@ def test_about_95_in_100_intervals_hold_the_exact_rate_and_the_exact_difference(
 def test_pairing_takes_out_the_luck_of_the_deal():
     run = benchmark(["mochi", Habit(0.05), "mochi"], "bruno,rusty,mochi", 20_000, 0)
     alike, identical, _ = run.differences
+    assert identical.difference == 0
     assert np.ptp(alike.difference_ci95) < np.ptp(run.results[0].last_rate_ci95) / 2
-    assert identical.difference_ci95 == pytest.approx((0, 0), abs=1e-9)
+    assert identical.difference_ci95 == pytest.approx((-2.772 / 20_000, 2.772 / 20_000), rel=1e-3)
+
+
+def test_paired_intervals_hold_a_difference_too_small_to_show():
+    config, pair = TableConfig(vs="rusty"), [Habit(0, 1, 1), Habit(0, 0.9, 0.99)]
+    one, other = (solve(config.game(), habit, config.opponents()).last_rate for habit in pair)
+    gaps = [benchmark(pair, "rusty", 100, seed).differences[0] for seed in range(200)]
+    assert np.mean([gap.difference == 0 for gap in gaps]) > 0.2
+    assert np.mean([g.difference_ci95[0] < one - other < g.difference_ci95[1] for g in gaps]) > 0.93
 
 
 def test_results_do_not_depend_on_threads(command):

@@ -118,6 +118,7 @@ def test_a_bad_config(refused, text, cause):
         ("exploit mochi --rules hidden", "with a card set aside"),
         ("exploit mochi --set vs=mochi,mochi", "exact at two seats"),
         ("exploit optimal", "as in optimal-vs-bruno"),
+        ("tournament --set first=0", "takes no first"),
         ("shuffle", "No such command 'shuffle'"),
     ],
     ids=lambda value: value[:30],

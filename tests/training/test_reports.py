@@ -84,6 +84,15 @@ def test_who_beats_whom(command):
     assert "in every other seat" in command("tournament", "--players", 3, "--rounds", 100).out
 
 
+def test_the_reports_matrix_spreads_the_first_seat_even_where_the_benchmark_fixes_it(command):
+    flags = "--vs", "mochi,mochi,mochi", "--first", 0, "--rounds", 4000, "--report", "page.html"
+    command("bench", "mochi", *flags)
+    page = Path("page.html").read_text("utf-8")
+    mochis_row = page.rpartition("<tr><td>mochi</td>")[2].partition("</tr>")[0]
+    rates = [float(rate) for rate in re.findall(r">(0\.\d+) ", mochis_row)]
+    assert rates == pytest.approx([0.25, 0.25], abs=0.03)
+
+
 def test_a_habits_bluff_profile_is_its_own_numbers():
     config = TableConfig(order="give-first")
 

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from oldmaid import InputError
+from oldmaid import InputError, rule_sets
 from oldmaid.agents import BOTS, has_memory
 from oldmaid.deals import DealCode
 from oldmaid.engine.records import Array
+from oldmaid.errors import raise_if_agents_fault
 from oldmaid.game import Game
 from oldmaid.seating import Pool, Seating, pool_name
 from oldmaid_agents.profile import Profile, Watched
@@ -86,14 +87,18 @@ class Benchmark:
 
     @property
     def title(self) -> str:
-        first, rounds = self.game.options.first, self.game.options.match_rounds
-        starts = "first seat spread evenly" if first is None else f"seat {first} first"
-        matches = f"; matches of {rounds:,} rounds" if rounds > 1 else ""
-        return f"{table_title(self.game, self.opponents)}{matches}; {starts}"
+        return table_title(self.game, self.opponents)
 
 
 def table_title(game: Game, opponents: Sequence[Pool]) -> str:
-    return f"{game.rules.name}, seat 0 against {', '.join(map(pool_name, opponents))}"
+    first, rounds = game.options.first, game.options.match_rounds
+    switches = [f"{k}={v}" for k, v in rule_sets.as_keywords(game.rules).items() if k != "rules"]
+    rules = f"{game.rules.name} ({', '.join(switches)})" if switches else game.rules.name
+    parts = [f"{rules}, seat 0 against {', '.join(map(pool_name, opponents))}"]
+    parts += [f"matches of {rounds:,} rounds"] * (rounds > 1)
+    return "; ".join(
+        [*parts, "first seat spread evenly" if first is None else f"seat {first} first"]
+    )
 
 
 class _Totals:
@@ -188,6 +193,7 @@ def _reference(
             game, BOTS["mochi"], opponents, lambda share: show((1 + share) / 2, "solving")
         )
     except InputError as refusal:
+        raise_if_agents_fault(refusal)
         return None, refusal.reason if isinstance(refusal, BeyondSolverError) else str(refusal)
     return Reference(best.last_rate, best.exact, mochi.last_rate), None
 

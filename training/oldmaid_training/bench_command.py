@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from oldmaid import InputError
 from oldmaid.files import check_output, write_whole
 from oldmaid.game import Game
 from oldmaid.seating import pool_name
@@ -69,11 +70,14 @@ def run(
 
 
 def run_tournament(
-    sources: Sequence[str], config: TableConfig, seats: int, rounds: int, outputs: Outputs
+    sources: Sequence[str], config: TableConfig, seats: int | None, rounds: int, outputs: Outputs
 ) -> None:
     outputs.check()
     with terminal.working("Tournament") as show:
-        game = Game(config.game_options(), seats)
+        if config.first is not None:
+            raise InputError("a tournament spreads the first seat evenly, so it takes no first")
+        implied = len(config.vs) + 1 if "vs" in config.model_fields_set else 2
+        game = Game(config.game_options(), implied if seats is None else seats)
         matches_for(game, rounds)
         entrants = with_bots(load_entrants(sources))
         for entrant in entrants:  # one that cannot even meet a bot was made for another table
@@ -122,6 +126,7 @@ def _json(benchmark: Benchmark) -> dict[str, Any]:
         "results": [dataclasses.asdict(result) for result in benchmark.results],
         "differences": [dataclasses.asdict(one) for one in benchmark.differences],
         "reference": benchmark.reference and dataclasses.asdict(benchmark.reference),
+        "beyond_solver": benchmark.beyond_solver,
     }
 
 

@@ -105,7 +105,7 @@ def bench(
 @app.command()
 def tournament(
     agents: Annotated[list[str] | None, Argument(metavar="[AGENT]...", help=AGENTS)] = None,
-    players: Annotated[int, Option(metavar="N", help="Seats at each table.")] = 2,
+    players: Annotated[int | None, Option(metavar="N", help="Seats. [default: 2]")] = None,
     rules: RuleSet = None,
     assignments: Assignments = None,
     config: Config = None,

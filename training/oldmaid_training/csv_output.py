@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -17,18 +18,20 @@ def of_sittings(sittings: Sequence[Sitting], scores: Sequence[Score]) -> bytes:
     """A row for each agent at each table. A suite's score stands in each of the agent's rows."""
     score_of = {score.agent: score.score for score in scores}
     headings = [
-        *("table", "rules", "vs", "seed", "agent", "rounds", "truncated"),
+        *("table", "rules", "options", "vs", "seed", "agent", "rounds", "truncated"),
         *("last_rate", "last_rate_low", "last_rate_high", "mean_draws", "mean_opening_pairs"),
         *("best_last_rate", "exact", "gain_share", "suite_score"),
     ]
     rows = []
     for name, _, _, benchmark in sittings:
         known, vs = benchmark.reference, ",".join(map(pool_name, benchmark.opponents))
+        options = json.dumps(benchmark.game.options.as_keywords(), ensure_ascii=False)
         rows += [
             [
                 *(
                     name,
                     benchmark.game.rules.name,
+                    options,
                     vs,
                     benchmark.seed,
                     r.agent,

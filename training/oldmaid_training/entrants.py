@@ -7,6 +7,7 @@ from typing import NamedTuple
 import oldmaid_agents
 from oldmaid import Agent, InputError
 from oldmaid.agents import BOTS
+from oldmaid.errors import raise_if_agents_fault
 from oldmaid.game import Game
 from oldmaid.seating import Pool, seated
 from oldmaid_agents.optimal import told_whom_they_face
@@ -28,6 +29,7 @@ class Entrant(NamedTuple):
                 (own,), *others = told_whom_they_face(game, [(agent,), *opponents])
                 return [(seated(own, game),), *others]
             except InputError as refusal:
+                raise_if_agents_fault(refusal)
                 refusals.append(str(refusal))
         raise InputError("; ".join(refusals))
 

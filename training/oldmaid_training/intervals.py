@@ -54,7 +54,9 @@ class Rates:
         gap = self.rate(one) - self.rate(other)
         if self.matches < 2:
             return gap, (-1.0, 1.0)
-        reach = self._quantile() * math.sqrt(self._variance({one: 1, other: -1}))
+        # As if one more round had gone each way, so that no difference seen is not none at all.
+        unseen = 2 / min(self.rounds(one), self.rounds(other)) ** 2
+        reach = self._quantile() * math.sqrt(self._variance({one: 1, other: -1}) + unseen)
         return gap, (max(-1.0, gap - reach), min(1.0, gap + reach))
 
     def _quantile(self) -> float:

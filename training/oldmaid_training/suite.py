@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from oldmaid import InputError
+from oldmaid.errors import raise_if_agents_fault
 from oldmaid_training.bench import Benchmark, Effort, bench
 from oldmaid_training.config import TableConfig
 from oldmaid_training.entrants import Entrant
@@ -76,7 +77,8 @@ def run(entrants: Sequence[Entrant], effort: Effort) -> tuple[list[Sitting], lis
 def _fits(entrant: Entrant, config: TableConfig) -> bool:
     try:
         entrant.seats(config.game(), config.opponents())
-    except InputError:
+    except InputError as refusal:
+        raise_if_agents_fault(refusal)
         return False
     return True
 

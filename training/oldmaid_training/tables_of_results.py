@@ -87,7 +87,8 @@ def matrix_key(tournament: Tournament) -> str:
     rounds = max((meeting.rounds + meeting.truncated for meeting in meetings), default=0)
     others = "" if tournament.seats == 2 else " in every other seat"
     return (
-        f"{tournament.rules} at {tournament.seats} seats, {rounds:,} rounds a meeting: the row's "
+        f"{tournament.rules} at {tournament.seats} seats, {rounds:,} rounds a meeting, first seat "
+        "spread evenly: the row's "
         f"last rate against the column{others}. W and L mark a 95% interval wholly under or over "
         f"1/{tournament.seats}." + " * marks truncated rounds." * any(m.truncated for m in meetings)
     )

@@ -36,7 +36,9 @@ def print_table(headings: Sequence[str], rows: Sequence[Sequence[str]], words: i
     """The first `words` columns hold text, and the others numbers."""
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for column, heading in enumerate(headings):
-        table.add_column(heading, justify="left" if column < words else "right", overflow="fold")
+        table.add_column(
+            printable(heading), justify="left" if column < words else "right", overflow="fold"
+        )
     for row in rows:
         table.add_row(*map(printable, row))
     console().print(table)

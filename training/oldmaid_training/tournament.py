@@ -4,7 +4,8 @@ import dataclasses
 import itertools
 from collections.abc import Sequence
 
-from oldmaid import AgentError, InputError
+from oldmaid import InputError
+from oldmaid.errors import raise_if_agents_fault
 from oldmaid.game import Game
 from oldmaid_training.bench import Effort, bench
 from oldmaid_training.entrants import Entrant
@@ -36,8 +37,8 @@ class Tournament:
 
 def round_robin(entrants: Sequence[Entrant], game: Game, effort: Effort) -> Tournament:
     matrix: list[list[Meeting | None]] = [[None] * len(entrants) for _ in entrants]
-    # At two seats that take turns to start, one meeting says how both did.
-    mirrored = game.seats == 2 and game.options.first is None
+    game = game.changed(first=None)  # or an even share would not be 1 / seats
+    mirrored = game.seats == 2  # one meeting says how both did
     pairings = itertools.combinations if mirrored else itertools.permutations
     pairs = list(pairings(range(len(entrants)), 2))
     for done, (row, column) in enumerate(pairs):
@@ -59,9 +60,8 @@ def _meet(one: Entrant, other: Entrant, game: Game, effort: Effort) -> Meeting |
         try:
             opponents = [(opponent,)] * (game.seats - 1)
             result = bench([one], game, opponents, effort, solved=False).results[0]
-        except AgentError:
-            raise
-        except InputError:
+        except InputError as refusal:
+            raise_if_agents_fault(refusal)
             continue  # these two cannot sit at this table together
         if result.last_rate is not None and result.last_rate_ci95:
             counts = result.rounds, result.truncated

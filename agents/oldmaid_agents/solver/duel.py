@@ -27,7 +27,7 @@ def duel_shape(game: Game) -> Shape:
         raise BeyondSolverError("at more than two seats it values only habits")
     shape = shape_of(game)
     if not shape.public:
-        raise BeyondSolverError("with a card set aside, it values only habits")
+        raise BeyondSolverError("with a card set aside, no seat can tell which position it is in")
     check_size(4 << shape.even_classes)
     return shape
 
@@ -94,6 +94,9 @@ def _ask(
         drawing = graph.drawers[numbers] == seat
         if agent is not None and drawing.any():
             policy.takes[numbers[drawing]] = 0
+            # With nothing raised its choice cannot matter, but it must be able to make one.
+            tables.batch.tables["raised_slot"] = NONE
+            tables.probabilities(agent, np.flatnonzero(drawing))
             for slot in range(sizes[drawing].max()):
                 rows = np.flatnonzero(drawing & (sizes > slot))
                 tables.batch.tables["raised_slot"] = slot

@@ -49,8 +49,13 @@ def best(game: Game, opponents: Sequence[Pool], on_progress: OnProgress = _quiet
 
 def exploitability(game: Game, agent: Agent, on_progress: OnProgress = _quietly) -> float:
     """One half less a best reply's last rate, with the first seat spread evenly."""
-    graph = duel.graph_of(duel.duel_shape(game))
-    policy = duel.agents_policy(game, graph, [None, agent], on_progress)
+    shape = shape_of(game)
+    if type(agent) is Habit and game.seats == 2 and shape.public:
+        graph = positions.graph_of(shape)
+        policy = positions.habits_policy(shape, graph, [Habit(), agent])
+    else:
+        graph = duel.graph_of(duel.duel_shape(game))
+        policy = duel.agents_policy(game, graph, [None, agent], on_progress)
     # A reply may stall an agent for ever. That round pays 0, as an even chance does.
     values = evaluate(graph, policy, best=True, most_sweeps=5 * FEWEST_MAX_DRAWS, endless=0.5)
     return max(0.0, round(0.5 - float(np.mean(values.at_the_deal(graph)[0])), 10))
