@@ -125,7 +125,7 @@ def test_pairing_takes_out_the_luck_of_the_deal():
 
 
 def test_paired_intervals_hold_a_difference_too_small_to_show():
-    config, pair = TableConfig(vs="rusty"), [Habit(0, 1, 1), Habit(0, 0.9, 0.99)]
+    config, pair = TableConfig(vs="rusty"), [Habit(0, 1, 1), Habit(0, 0.97, 0.999)]
     one, other = (solve(config.game(), habit, config.opponents()).last_rate for habit in pair)
     gaps = [benchmark(pair, "rusty", 100, seed).differences[0] for seed in range(200)]
     assert np.mean([gap.difference == 0 for gap in gaps]) > 0.2

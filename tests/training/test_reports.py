@@ -13,6 +13,7 @@ import pytest
 from helpers import within_sampling_error
 from oldmaid import Habit
 from oldmaid.agents import BOTS
+from oldmaid_agents.solver.solve import solve
 from oldmaid_training import suite
 from oldmaid_training.bench import Effort, profile
 from oldmaid_training.config import TableConfig
@@ -90,7 +91,9 @@ def test_the_reports_matrix_spreads_the_first_seat_even_where_the_benchmark_fixe
     page = Path("page.html").read_text("utf-8")
     mochis_row = page.rpartition("<tr><td>mochi</td>")[2].partition("</tr>")[0]
     rates = [float(rate) for rate in re.findall(r">(0\.\d+) ", mochis_row)]
-    assert rates == pytest.approx([0.25, 0.25], abs=0.03)
+    for rate, bot in zip(rates, ("bruno", "rusty"), strict=True):
+        spread = solve(TableConfig().game(), BOTS["mochi"], [(BOTS[bot],)] * 3).last_rate
+        assert within_sampling_error(rate, spread, 4000)
 
 
 def test_a_habits_bluff_profile_is_its_own_numbers():
