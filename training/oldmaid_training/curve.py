@@ -27,7 +27,9 @@ def draw(points: Sequence[Point], lines: Mapping[str, float], title: str) -> byt
     axes.xaxis.set_major_formatter(EngFormatter())
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(alpha=0.25)
-    figure.legend(loc="outside lower center", ncols=5, frameon=False)
+    figure.legend(
+        loc="outside lower center", ncols=5, frameon=False, fontsize="small", columnspacing=1.2
+    )
     picture = io.BytesIO()
     figure.savefig(picture, format="png")
     return picture.getvalue()
