@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from oldmaid.errors import InputError, brief
+from oldmaid.settings import one_line
 
 RANKS = ("A", "2", "3", "4", "5", "6", "7", "8", "9", "10", "J", "Q", "K")
 SUITS = "♣♦♥♠"
@@ -18,7 +19,7 @@ _SUIT_LETTERS = str.maketrans("CDHS", SUITS, "\ufe0f")  # phones add U+FE0F to a
 
 def spelling(name: str) -> str:
     """What two ways of typing one name have in common: `qh`, `Q♥` and ` Q H ` all agree."""
-    compact = "".join(name.upper().split())
+    compact = "".join(one_line(name).upper().split())
     if suited := re.fullmatch(r"(10|[2-9ATJQK])([CDHS♣♦♥♠]\ufe0f?)", compact):
         return suited[1].replace("T", "10") + suited[2].translate(_SUIT_LETTERS)
     return compact

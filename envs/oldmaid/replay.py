@@ -17,7 +17,7 @@ from oldmaid.files import read_text, write_whole
 from oldmaid.game import Game
 from oldmaid.limits import MAX_REPLAY_BYTES, MAX_REPLAY_MOVES, MAX_SEED
 from oldmaid.options import Options
-from oldmaid.settings import Settings, check_format
+from oldmaid.settings import Settings, check_format, one_line
 from oldmaid.stage import Stage
 from oldmaid.story import Teller
 from oldmaid.tables import Tables
@@ -28,7 +28,7 @@ _LEFT_OUT = ("first", "match_rounds", "memory", "illegal")
 
 
 def _label(name: str) -> str:
-    return printable(" ".join(name.split()))
+    return printable(one_line(name))
 
 
 class Replay(Settings):

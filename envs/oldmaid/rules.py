@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 from oldmaid.errors import InputError, brief, unknown
 from oldmaid.limits import MAX_CARDS, MAX_CLASSES, MAX_FACES
 from oldmaid.pack import RANKS, Pack, picture_pack, spelling, suited_pack
-from oldmaid.settings import Settings, Tidy, tidy, tidy_keys
+from oldmaid.settings import Settings, Tidy, one_line, tidy, tidy_keys
 
 PACK_SWITCHES = ("removed", "joker", "pairs_by", "packs")
 SWITCHES = (*PACK_SWITCHES, "order", "opens", "late_discard", "fan")
@@ -19,7 +19,7 @@ LONGEST_NAME = 60
 def _printable(name: Any) -> Any:
     if not isinstance(name, str):
         return name
-    name = " ".join(name.split())
+    name = one_line(name)
     if not (0 < len(name) <= LONGEST_NAME and name.isprintable()):
         raise InputError(f"a name is 1 to {LONGEST_NAME} printable characters, not {brief(name)}")
     return name

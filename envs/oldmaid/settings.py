@@ -1,6 +1,7 @@
 """The base of everything that users set by keyword or in a file."""
 
 import re
+import unicodedata
 from collections.abc import Mapping
 from typing import Any
 
@@ -13,6 +14,11 @@ from oldmaid.errors import InputError, brief, unknown
 def tidy(name: Any) -> Any:
     """A name as the code spells it, whatever its letter case and spacing."""
     return re.sub(r"[\s_-]+", "-", name.strip().lower()) if isinstance(name, str) else name
+
+
+def one_line(name: str) -> str:
+    """A name with single spaces, and accents composed, as a Mac may not save them."""
+    return " ".join(unicodedata.normalize("NFC", name).split())
 
 
 Tidy = BeforeValidator(tidy)

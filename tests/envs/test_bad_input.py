@@ -174,4 +174,7 @@ def test_names_and_numbers_as_people_give_them():
         max_draws=np.int64(5000),
     )
     assert typed._tables.game.options == tidy._tables.game.options
+    composed, decomposed = (Rules(pictures=[[name]]) for name in ("Zo\u00eb", " Zoe\u0308"))
+    assert composed == decomposed
+    assert composed.pack(2).copies("ZOE\u0308") == [0]
     assert oldmaid.env(rules="Jiji-Nuki").layout == oldmaid.env(rules="hidden").layout
