@@ -64,13 +64,10 @@ def _names_an_agent(text: str) -> bool:
     )
 
 
-def _expanded(text: str) -> str:
-    return os.path.expanduser(text)  # noqa: PTH111 (Path's raises on an unknown user)
-
-
 def _agent_file(text: str) -> Path | None:
-    # os.path says no to a name that is too long or holds a null, where Path raises.
-    for candidate in (_expanded(text), os.path.join(_expanded(text), AGENT_FILE)):  # noqa: PTH118
+    # Path raises on an unknown user, or a name too long or with a null. os.path just says no.
+    expanded = os.path.expanduser(text)  # noqa: PTH111
+    for candidate in (expanded, os.path.join(expanded, AGENT_FILE)):  # noqa: PTH118
         if text and os.path.isfile(candidate):  # noqa: PTH113
             return Path(candidate)
     return None

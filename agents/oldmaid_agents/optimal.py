@@ -81,9 +81,7 @@ class _Reply:
 
 @lru_cache(maxsize=64)
 def _best_reply(layout: Layout, against: Habit, name: str) -> _Reply:
-    shape = shape_of_layout(layout)
-    graph = positions.graph_of(shape)
-    policy = positions.habits_policy(shape, graph, [Habit(), against])
+    graph, policy = positions.among(shape_of_layout(layout), [Habit(), against])
     settled(graph, policy, best=True)
     # Positions run by live classes, the Old Maid's holder, and the drawer.
     takes, raises = policy.takes[0::2].tolist(), policy.raises[1::2].tolist()

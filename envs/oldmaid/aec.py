@@ -16,9 +16,9 @@ from oldmaid.options import Options
 from oldmaid.outputs import Observation
 from oldmaid.replay import Replay, episode_replays
 from oldmaid.scene import scene_of
-from oldmaid.seating import DEFAULT_SEATS, seated
+from oldmaid.seating import DEFAULT_SEATS
 from oldmaid.tables import Tables
-from oldmaid.view import View, decode
+from oldmaid.view import View
 
 
 class OldMaidAEC(AECEnv[str, Observation, Any]):
@@ -79,8 +79,7 @@ class OldMaidAEC(AECEnv[str, Observation, Any]):
 
     def view(self, agent: str) -> View:
         """The same as `observe`, in words."""
-        seen = self.observe(agent)
-        return decode(self.layout, seen["observation"], seen["action_mask"])
+        return self._tables.view(self._seat(agent))
 
     def state(self) -> Array:
         """Seat 0's observation without memory; then, by class, each other hand, the raised card
@@ -104,7 +103,7 @@ class OldMaidAEC(AECEnv[str, Observation, Any]):
             return None
         if table["phase"] == WAIT:
             return PASS
-        return int(tables.choose(seated(player, tables.game), tables.rows)[0])
+        return tables.choose_one(player)
 
     def deal_code(self) -> str:
         """The current round's code. It gives away every hand."""

@@ -16,7 +16,7 @@ from oldmaid.scene import labels, scene_of
 from oldmaid.seating import Opponent, opponent_seats, pool_name
 from oldmaid.settings import tidy_keys
 from oldmaid.tables import Tables
-from oldmaid.view import View, decode
+from oldmaid.view import View
 
 LEARNER = 0
 
@@ -61,9 +61,8 @@ class LearnerTables(Tables):
         self.require_dealt()
         return self.observe(LEARNER, self.rows, False)["action_mask"].view(np.bool_)
 
-    def view(self, row: int) -> View:
-        seen = self.learner_observations(self.rows[[row]])
-        return decode(self.game.layout, seen["observation"][0], seen["action_mask"][0])
+    def learner_view(self, row: int) -> View:
+        return self.view(LEARNER, row)
 
     def deal_codes(self) -> list[str]:
         return [self.deal_code(row) for row in range(self.count)]

@@ -112,7 +112,7 @@ def _played(replay: Replay) -> Iterator[Stage]:
             raise InputError(
                 f"it is too long: the round ends at move {number - 1}, with {extra} left"
             )
-        if action not in (legal := stage.view(seat).legal_actions):
+        if action not in (legal := stage.tables.view(seat).legal_actions):
             raise InputError(
                 f"move {number} is illegal: seat {seat} can play {list(legal)}, not {action}"
             )
@@ -134,9 +134,10 @@ def _closed(stage: Stage, forfeits: Sequence[int]) -> list[float]:
 
 
 def replay_of(stage: Stage) -> Replay:
-    game, (seed, first, held) = stage.game, stage.opening
-    start: Mapping[str, Any] = {"deal": str(DealCode(game.letter, game.seats, first, seed))}
-    if held is not None:
+    game, (seed, first, held) = stage.game, stage.tables.opening
+    if held is None:
+        start: Mapping[str, Any] = {"deal": stage.tables.deal_code(0)}
+    else:
         hands = [
             [
                 face
@@ -172,15 +173,14 @@ def match_rounds(
     for number in range(1, game.options.match_rounds + 1):
         while (seat := stage.actor) is not None:
             agent = players[seat]
-            stage.play(moves.popleft() if agent is None else stage.choose(agent))
+            stage.play(moves.popleft() if agent is None else stage.tables.choose_one(agent))
             acted.add(seat)
-        ends_match = number == game.options.match_rounds or stage.scene(None).truncated
+        ends_match = number == game.options.match_rounds or stage.truncated
         idle = [s for s, agent in enumerate(players) if agent is None and s not in acted]
         waiting = idle if ends_match else []
-        acted.update(waiting)
         stage.close([seat for seat in waiting if moves.popleft()])
         yield stage
-        if stage.scene(None).truncated:
+        if stage.truncated:
             return
         stage.deal_next()
 

@@ -1,6 +1,7 @@
 """The native Stable-Baselines3 `VecEnv`. Importing this module loads torch."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import gymnasium
@@ -91,8 +92,14 @@ class VecEnv(vec_env.VecEnv):
             return [getattr(self, attr_name) for _ in rows]
         if attr_name == "action_masks":
             return [lambda row=row: self.action_masks()[row] for row in rows]
-        if attr_name in ("deal_code", "view", "render"):
-            return [lambda row=row: getattr(self._tables, attr_name)(row) for row in rows]
+        tables = self._tables
+        by_row = {
+            "deal_code": tables.deal_code,
+            "view": tables.learner_view,
+            "render": tables.render,
+        }
+        if attr_name in by_row:
+            return [partial(by_row[attr_name], row) for row in rows]
         raise AttributeError(f"the tables have no attribute {attr_name!r}")
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:

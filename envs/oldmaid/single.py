@@ -47,7 +47,7 @@ class OldMaidEnv(gymnasium.Env[Observation, Any]):
 
     def view(self) -> View:
         """The learner's observation, in words."""
-        return self._tables.view(0)
+        return self._tables.learner_view(0)
 
     def deal_code(self) -> str:
         """The current round's code. It gives away every hand."""

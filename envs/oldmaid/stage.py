@@ -2,16 +2,11 @@
 
 from collections.abc import Collection, Sequence
 
-import numpy as np
-
-from oldmaid.agents import Agent
 from oldmaid.deals import Opening
 from oldmaid.engine.records import DRAW, PASS, WAIT
 from oldmaid.game import Game
 from oldmaid.scene import Scene, labels, scene_of
-from oldmaid.seating import seated
 from oldmaid.tables import Tables
-from oldmaid.view import View, decode
 
 
 class Stage:
@@ -24,9 +19,8 @@ class Stage:
 
     def deal(self, opening: Opening) -> None:
         """Begin a match."""
-        hands = np.empty((0, 0, 0), np.int8) if opening.hands is None else opening.hands[None]
-        self.tables.start(np.array([opening.seed]), np.array([opening.first]), hands)
-        self.opening, self.moves, self.forfeits = opening, [], []
+        self.tables.start_one(opening)
+        self.moves, self.forfeits = [], []
 
     def deal_next(self, seed: int | None = None) -> None:
         """Begin the match's next round, in which the seats still know each other's habits."""
@@ -47,20 +41,16 @@ class Stage:
     def drawn_card(self) -> str:
         return self.game.pack.faces[int(self.tables.batch.tables[0]["drawn_card"])]
 
-    def choose(self, agent: Agent) -> int:
-        return int(self.tables.choose(seated(agent, self.game), self.tables.rows)[0])
-
-    def view(self, seat: int) -> View:
-        seen = self.tables.observe_one(seat, self.game.layout.memory)
-        return decode(self.game.layout, seen["observation"], seen["action_mask"])
+    @property
+    def truncated(self) -> bool:
+        return bool(self.tables.batch.tables[0]["truncated"])
 
     def play(self, action: int) -> None:
         """Make a move for the seat to act. One that is masked out forfeits."""
         seat = self.tables.standing()[0]
-        table = self.tables.batch.tables[0]
-        waiting, truncated = self.actor is None, table["truncated"]
+        waiting, truncated = self.actor is None, self.truncated
         self.tables.step_one(action)
-        if table["illegal"] >> seat & 1 and not truncated:
+        if self.tables.batch.tables[0]["illegal"] >> seat & 1 and not truncated:
             self.forfeits.append(seat)
         elif not waiting:
             self.moves.append(int(action))

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from oldmaid.rendering import as_text, card_list
-from oldmaid.scene import Scene, place_name
+from oldmaid.scene import Scene, place_name, status
 from oldmaid.stage import Stage
 
 
@@ -40,10 +40,9 @@ class Teller:
 
     def ending(self, rewards: Sequence[float]) -> list[str]:
         self.scene = scene = self.stage.scene(self.viewer)
-        self._drew = {}
+        self._drew, self.caption = {}, status(scene)
         lines = [f"{scene.seats[seat].name} forfeited." for seat in self.stage.forfeits]
         if scene.truncated:
-            self.caption = f"Cut off after {scene.draws:,} draws, with nobody last."
             return ["", *lines, self.caption]
         unit = "counters" if self.stage.game.options.reward == "counters" else "reward"
         width = max(len(seat.name) for seat in scene.seats)
@@ -54,7 +53,6 @@ class Teller:
             held = card_list([card for card in seat.cards if card])
             line = f"{place:>5}  {seat.name:<{width}}  {unit} {round(reward, 2):+g}"
             lines.append(f"{line}, holding {held}" if held else line)
-            self.caption = f"Last place: {seat.name}."
         if scene.aside:
             lines.append(f"The card set aside was {scene.aside}.")
         return ["", *lines]

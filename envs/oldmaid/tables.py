@@ -16,7 +16,8 @@ from oldmaid.errors import AgentError, InputError, brief, whole_number
 from oldmaid.game import Game
 from oldmaid.limits import MAX_TABLES
 from oldmaid.outputs import Observation, Report, blank_observations
-from oldmaid.seating import Seat, Seating
+from oldmaid.seating import Seat, Seating, seated
+from oldmaid.view import View, decode
 
 _FAULTS = {
     kernels.NOT_A_NUMBER: "returned NaN",
@@ -90,6 +91,10 @@ class Tables:
         self.moves: list[int] = []
         self.advance(self.rows, np.full(self.count, NONE))
 
+    def start_one(self, opening: Opening) -> None:
+        hands = _NO_HANDS if opening.hands is None else opening.hands[None]
+        self.start(np.array([opening.seed]), np.array([opening.first]), hands)
+
     def step(self, actions: Any) -> None:
         """Play the caller's action at every table. If any is refused, no table changes."""
         if self.advance(self.rows, self._accepted(actions)):
@@ -150,6 +155,10 @@ class Tables:
         """Ask an agent once for the seat to act at each of these tables, and sample."""
         return self._ask(agent, rows)[1]
 
+    def choose_one(self, agent: Agent) -> int:
+        """`choose` at a lone table, for an agent that has not sat down there."""
+        return int(self.choose(seated(agent, self.game), self.rows)[0])
+
     def probabilities(self, agent: Agent, rows: Array) -> Array:
         """The distributions that `choose` samples from."""
         odds = self._ask(agent, rows)[0]
@@ -186,6 +195,11 @@ class Tables:
         mask = np.empty((1, layout.actions + SLACK), np.int8)
         kernels.observations(self._arrays, self.rows, seat, memory, seen, mask)
         return {"observation": seen[0, :-SLACK], "action_mask": mask[0, :-SLACK]}
+
+    def view(self, seat: int, row: int = 0) -> View:
+        self.require_dealt()
+        seen = self.observe(seat, self.rows[[row]], self.game.layout.memory)
+        return decode(self.game.layout, seen["observation"][0], seen["action_mask"][0])
 
     def report(self, seat: int, rows: Array) -> Report:
         """Collect the rewards of a seat at each of these tables."""

@@ -44,6 +44,7 @@ def test_options_reach_each_table():
     envs.reset()
     assert envs.env_method("deal_code", indices=0) == ["J401739204"]
     assert envs.deal_codes()[1] != "J401739204"
+    assert envs.env_method("view", indices=0)[0].hand == ("A", "2", "3", "6", "9", "J")
     assert not envs.has_attr("no_such_thing")
 
 

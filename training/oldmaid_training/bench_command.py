@@ -53,7 +53,7 @@ def run(
             sittings, scores = suite.run(entrants, effort)
         else:
             benchmark = bench(entrants, config.game(), config.opponents(), effort)
-            sittings = [Sitting("", config, entrants, benchmark)]
+            sittings = [Sitting("", entrants, benchmark)]
         if outputs.report:
             write_whole(outputs.report, _report(entrants, sittings, scores, flags, effort))
     if outputs.csv:

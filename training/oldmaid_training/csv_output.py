@@ -23,7 +23,7 @@ def of_sittings(sittings: Sequence[Sitting], scores: Sequence[Score]) -> bytes:
         *("best_last_rate", "exact", "gain_share", "suite_score"),
     ]
     rows = []
-    for name, _, _, benchmark in sittings:
+    for name, _, benchmark in sittings:
         known, vs = benchmark.reference, ",".join(map(pool_name, benchmark.opponents))
         options = json.dumps(benchmark.game.options.as_keywords(), ensure_ascii=False)
         rows += [

@@ -69,14 +69,14 @@ def _play_round(stage: Stage, players: list[Agent | None]) -> None:
     say("\n".join(["", *teller.opening()]))
     while (seat := stage.actor) is not None:
         agent = players[seat]
-        stage.play(_your_move(teller) if agent is None else stage.choose(agent))
+        stage.play(_your_move(teller) if agent is None else stage.tables.choose_one(agent))
         for line in teller.move():
             say(line)
     say("\n".join(teller.ending(stage.close())))
 
 
 def _your_move(teller: Teller) -> int:
-    scene, view, game = teller.scene, teller.stage.view(YOU), teller.stage.game
+    scene, view, game = teller.scene, teller.stage.tables.view(YOU), teller.stage.game
     hand = [card for card in scene.seats[YOU].cards if card]
     others = [f"{seat.name}: {len(seat.cards)}" for seat in scene.seats[1:] if seat.cards]
     say(f"\nYour hand: {card_list(hand)}\nCards held by {', '.join(others)}")

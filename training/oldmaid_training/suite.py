@@ -51,7 +51,6 @@ class Sitting(NamedTuple):
     """A table, the entrants that could play it, and how they did."""
 
     name: str
-    config: TableConfig
     entrants: list[Entrant]
     benchmark: Benchmark
 
@@ -68,7 +67,7 @@ def run(entrants: Sequence[Entrant], effort: Effort) -> tuple[list[Sitting], lis
 
             own = dataclasses.replace(effort, seed=config.seed, show=show)
             benchmark = bench(fitting, config.game(), config.opponents(), own)
-            sittings.append(Sitting(name, config, fitting, benchmark))
+            sittings.append(Sitting(name, fitting, benchmark))
     if not sittings:
         raise InputError("no agent named can play any table of the suite")
     return sittings, [_score(entrant, sittings) for entrant in entrants]

@@ -22,7 +22,7 @@ from oldmaid_agents.solver.shape import BeyondSolverError, Shape, check_size, sh
 _TABLES_AT_ONCE = 16_384
 
 
-def duel_shape(game: Game) -> Shape:
+def _duel_shape(game: Game) -> Shape:
     if game.seats != 2:
         raise BeyondSolverError("at more than two seats it values only habits")
     shape = shape_of(game)
@@ -38,7 +38,7 @@ def _decoded(shape: Shape, numbers: Array) -> tuple[Array, Array, Array]:
     return live, numbers >> 1 & 1, numbers & 1
 
 
-def graph_of(shape: Shape) -> Graph:
+def _graph_of(shape: Shape) -> Graph:
     numbers = np.arange(4 << shape.even_classes, dtype=np.int32)
     live, holders, drawers = _decoded(shape, numbers)
     cards = np.column_stack([holders != drawers, live]) * (numbers >= 4)[:, None]
@@ -57,10 +57,11 @@ def graph_of(shape: Shape) -> Graph:
     return Graph(cards, targets, *seats, numbers < 2, levels, np.tile(numbers, (2, 1)), chances)
 
 
-def agents_policy(
-    game: Game, graph: Graph, agents: Sequence[Agent | None], on_progress: Callable[[float], None]
-) -> Policy:
+def between(
+    game: Game, agents: Sequence[Agent | None], on_progress: Callable[[float], None]
+) -> tuple[Graph, Policy]:
     """Ask each seat's agent about every observation that it can have."""
+    graph = _graph_of(_duel_shape(game))
     game = game.one_round()
     playing = [None if agent is None else seated(agent, game) for agent in agents]
     for agent in playing:
@@ -71,7 +72,7 @@ def agents_policy(
         numbers = np.arange(start, min(start + _TABLES_AT_ONCE, len(graph.cards)))
         _ask(game, graph, playing, numbers, policy)
         on_progress(numbers[-1] / len(graph.cards))
-    return policy
+    return graph, policy
 
 
 def _ask(

@@ -100,7 +100,8 @@ def _starts(positions: _Positions) -> tuple[Array, Array]:
     return positions.number(positions.row_of, odd_sets, drawers), chances
 
 
-def habits_policy(shape: Shape, graph: Graph, habits: Sequence[Habit]) -> Policy:
+def among(shape: Shape, habits: Sequence[Habit]) -> tuple[Graph, Policy]:
+    graph = graph_of(shape)
     holds_old_maid = shape.public & (graph.cards[:, 0] > 0)
     plain = graph.cards[:, 1:].sum(axis=1)
     raise_plain = np.array([habit.raise_plain for habit in habits], float)[graph.givers]
@@ -109,4 +110,4 @@ def habits_policy(shape: Shape, graph: Graph, habits: Sequence[Habit]) -> Policy
         np.array([habit.raise_old_maid for habit in habits])[graph.givers] * holds_old_maid
     )
     takes = [NONE if habit.take_raised is None else habit.take_raised for habit in habits]
-    return Policy(raises, np.array(takes, float)[graph.drawers])
+    return graph, Policy(raises, np.array(takes, float)[graph.drawers])

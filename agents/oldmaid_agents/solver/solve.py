@@ -51,11 +51,9 @@ def exploitability(game: Game, agent: Agent, on_progress: OnProgress = _quietly)
     """One half less a best reply's last rate, with the first seat spread evenly."""
     shape = shape_of(game)
     if type(agent) is Habit and game.seats == 2 and shape.public:
-        graph = positions.graph_of(shape)
-        policy = positions.habits_policy(shape, graph, [Habit(), agent])
+        graph, policy = positions.among(shape, [Habit(), agent])
     else:
-        graph = duel.graph_of(duel.duel_shape(game))
-        policy = duel.agents_policy(game, graph, [None, agent], on_progress)
+        graph, policy = duel.between(game, [None, agent], on_progress)
     # A reply may stall an agent for ever. That round pays 0, as an even chance does.
     values = evaluate(graph, policy, best=True, most_sweeps=5 * FEWEST_MAX_DRAWS, endless=0.5)
     return max(0.0, round(0.5 - float(np.mean(values.at_the_deal(graph)[0])), 10))
@@ -105,15 +103,13 @@ def _by_first_seat(
     """None in seat 0 is the best reply."""
     replying = players[0] is None
     if any(player is not None and type(player) is not Habit for player in players):
-        graph = duel.graph_of(duel.duel_shape(game))
-        policy = duel.agents_policy(game, graph, players, on_progress)
+        graph, policy = duel.between(game, players, on_progress)
         return settled(graph, policy, replying).at_the_deal(graph)
 
     habits = cast(list[Habit], [player or Habit() for player in players])
 
     def answer() -> store.ByFirstSeat:
-        graph = positions.graph_of(shape)
-        policy = positions.habits_policy(shape, graph, habits)
+        graph, policy = positions.among(shape, habits)
         return settled(graph, policy, replying, on_progress).at_the_deal(graph)
 
     return store.kept(

@@ -1,4 +1,4 @@
-"""Episodes: a match's rounds, the bots' turns between a caller's moves, waiting and scoring."""
+"""Episodes: who sits down for a match, its rounds, waiting and scoring."""
 
 from oldmaid.engine import chance, memory, moves, pay, streams
 from oldmaid.engine.bits import bit_count, lowest_bit
