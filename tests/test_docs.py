@@ -9,7 +9,7 @@ import pytest
 
 from oldmaid.options import Options
 from oldmaid.rule_sets import RULE_SETS
-from oldmaid_training.config import TrainConfig
+from oldmaid_training.train_config import TrainConfig
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

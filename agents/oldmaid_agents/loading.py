@@ -4,6 +4,7 @@ import importlib
 import os
 import re
 import sys
+from collections.abc import Mapping
 from functools import reduce
 from pathlib import Path
 from typing import Any
@@ -12,16 +13,18 @@ from oldmaid import Agent, Habit, InputError, Layout
 from oldmaid.agents import BOTS, as_agent, has_memory
 from oldmaid.errors import brief, unknown
 from oldmaid.settings import tidy
+from oldmaid_agents import shipped
 
 AGENT_FILE = "agent.safetensors"
 _OPTIMAL = {"optimal": None} | {f"optimal-vs-{name}": bot for name, bot in BOTS.items()}
-_NAMES = {*BOTS, *_OPTIMAL}
+_NAMES = {*BOTS, *_OPTIMAL, *shipped.NAMES}
 _DEEPEST_PATH = 64
 _IMPORT = re.compile(r"([^\W\d][\w.]*):([^\W\d][\w.]*)")
 
 
 def load(source: str | os.PathLike[str]) -> Agent:
-    """A bot or `optimal` by name, an agent file or its run folder, an SB3 zip, or `module:attr`.
+    """A bot, a shipped agent or `optimal` by name, an agent file or its run folder, an SB3 zip, or
+    `module:attr`.
 
     Opening a file runs none of its contents. `module:attr` imports your code, so it does.
     """
@@ -29,6 +32,8 @@ def load(source: str | os.PathLike[str]) -> Agent:
         raise InputError(f"an agent is named by a string or a path, not {brief(source)}")
     if isinstance(source, str) and tidy(source) in BOTS:
         return as_agent(source)
+    if isinstance(source, str) and tidy(source) in shipped.NAMES:
+        return shipped.Shipped(tidy(source))
     if isinstance(source, str) and tidy(source) in _OPTIMAL:
         from oldmaid_agents.optimal import Optimal
 
@@ -42,26 +47,30 @@ def load(source: str | os.PathLike[str]) -> Agent:
         return _imported(found[1], found[2])
     if Path(text).suffix or len(Path(text).parts) > 1:
         raise InputError(f"there is no agent file at {brief(text)}")
-    raise unknown("agent", text, [*BOTS, "optimal", "an agent file", "module:attr"])
+    raise unknown("agent", text, [*BOTS, *shipped.NAMES, "optimal", "an agent file", "module:attr"])
 
 
-def load_pool(text: str) -> list[Agent]:
-    """The agents in `bruno/rusty/mochi`. A slash that is part of a file's path stays in it."""
-    parts, agents = text.split("/"), []
+def load_pool(text: str, also: Mapping[str, Agent] = {}) -> list[Agent]:
+    """The agents in `bruno/rusty/mochi`. A slash that is part of a file's path stays in it.
+
+    `also` holds more agents that can be named.
+    """
+    parts, agents, names = text.split("/"), [], _NAMES | also.keys()
+
+    def names_an_agent(text: str) -> bool:
+        return bool(
+            tidy(text) in names or _IMPORT.fullmatch(text.strip()) or _agent_file(text.strip())
+        )
+
     while parts:
         lengths = range(min(len(parts), _DEEPEST_PATH), 0, -1)
         # What matches nothing is a mistyped bot or a missing file, which `load` reports.
-        unmatched = 1 if tidy(parts[-1]) in _NAMES and not os.path.isdir(parts[0]) else len(parts)  # noqa: PTH112
-        length = next((n for n in lengths if _names_an_agent("/".join(parts[:n]))), unmatched)
-        agents.append(load("/".join(parts[:length])))
+        unmatched = 1 if tidy(parts[-1]) in names and not os.path.isdir(parts[0]) else len(parts)  # noqa: PTH112
+        length = next((n for n in lengths if names_an_agent("/".join(parts[:n]))), unmatched)
+        source = "/".join(parts[:length])
+        agents.append(also.get(tidy(source)) or load(source))
         del parts[:length]
     return agents
-
-
-def _names_an_agent(text: str) -> bool:
-    return bool(
-        tidy(text) in _NAMES or _IMPORT.fullmatch(text.strip()) or _agent_file(text.strip())
-    )
 
 
 def _agent_file(text: str) -> Path | None:

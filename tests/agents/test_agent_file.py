@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import safetensors.numpy
 import safetensors.torch
 import torch
 
@@ -12,17 +13,17 @@ import oldmaid
 import oldmaid_agents
 from helpers import same, single, vector
 from oldmaid import InputError
-from oldmaid_agents import agent_file
-from oldmaid_agents.network import Network
+from oldmaid_agents import agent_file, tensor_file
+from oldmaid_agents.blueprint import Blueprint
 from oldmaid_agents.neural import NeuralAgent
 
 STORED = Path(__file__).parents[1] / "fixtures" / "agent-format-1.safetensors"
 
 
-@pytest.fixture
-def network():
+@pytest.fixture(params=["mlp", "symmetric"])
+def network(request):
     torch.manual_seed(0)
-    return Network(oldmaid.env().layout, [8]).randomised()
+    return Blueprint(oldmaid.env().layout, request.param, (8,)).build().randomised()
 
 
 @pytest.fixture
@@ -41,9 +42,9 @@ def rewrite(path, **changes):
     """Change the header, and keep the checksum true."""
     with safetensors.safe_open(path, "pt") as file:
         header = json.dumps(json.loads(file.metadata()["oldmaid"]) | changes)
-    weights = safetensors.torch.load(path.read_bytes())
-    metadata = {"oldmaid": header, "sha256": agent_file._checksum(header, weights)}
-    safetensors.torch.save_file(weights, path, metadata)
+    weights = safetensors.numpy.load(path.read_bytes())
+    metadata = {"oldmaid": header, "sha256": tensor_file.checksum(header, weights)}
+    safetensors.numpy.save_file(weights, path, metadata)
 
 
 def test_a_saved_agent_plays_as_it_did(network, path):
@@ -67,12 +68,11 @@ def test_the_first_format_still_opens_and_still_outplays_rusty():
 
 @pytest.mark.parametrize(
     ("options", "table"),
-    [({"opponents": ["mochi"]}, "joker at 3 seats"), ({"rules": "hidden"}, "hidden at 4 seats")],
+    [({"players": 3}, "joker at 3 seats"), ({"rules": "hidden"}, "hidden at 4 seats")],
 )
 def test_an_agent_for_another_table_is_refused_when_seated(path, options, table):
-    opponents = [oldmaid_agents.load(path), *options.pop("opponents", ["mochi"] * 2)]
     with pytest.raises(InputError, match=f"made for joker at 4 seats .*, not for {table}"):
-        single(opponents=opponents, **options)
+        single(pool=[oldmaid_agents.load(path)], **options)
 
 
 def test_tables_of_one_shape_but_another_old_maid_differ():
@@ -101,10 +101,10 @@ def test_damage_anywhere_is_noticed(path):
     ("changes", "cause"),
     [
         ({"format": 2}, "it has format 2, and this release reads up to 1"),
-        ({"architecture": "lstm"}, "architecture should be 'mlp'"),
+        ({"architecture": "lstm"}, "architecture should be 'symmetric' or 'mlp'"),
         ({"hidden_sizes": [10**6, 10**6]}, "over the limit of 256 MB"),
         ({"hidden_sizes": [9]}, "its weights do not fit its header"),
-        ({"class_sizes": [4]}, "its weights do not fit its header"),
+        ({"class_sizes": [4]}, "does not give one size for each class"),
         ({"seats": 10**9}, "seats should be less than or equal to 12"),
     ],
 )
@@ -125,6 +125,9 @@ def test_other_weights_are_refused(network, path):
     refused(path, "not all finite")
     safetensors.torch.save_file({"weight": torch.zeros(2)}, path)
     refused(path, "oldmaid did not write it")
+    halves = {"weight": torch.zeros(2, dtype=torch.bfloat16)}
+    safetensors.torch.save_file(halves, path, {"oldmaid": '{"format": 1}'})
+    refused(path, "it is damaged")
 
 
 def test_loading_never_runs_a_files_code(path):

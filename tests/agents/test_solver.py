@@ -13,13 +13,13 @@ import oldmaid_agents
 from helpers import Uniform, Wrapped, generator, within_sampling_error
 from oldmaid import Habit
 from oldmaid.agents import BOTS
-from oldmaid_agents.network import Network
+from oldmaid_agents.blueprint import Blueprint
 from oldmaid_agents.neural import NeuralAgent
 from oldmaid_agents.solver import positions, solve
 from oldmaid_agents.solver.shape import BeyondSolverError, shape_of
 from oldmaid_training.bench import Effort, bench
-from oldmaid_training.config import TableConfig
 from oldmaid_training.entrants import Entrant
+from oldmaid_training.table_config import TableConfig
 
 SIX_PLACES = {"abs": 5.1e-7}
 
@@ -155,7 +155,7 @@ def test_optimal_refuses_a_late_discard():
 def lopsided_network(game):
     """Its play depends on which classes are live and which slot is raised."""
     torch.manual_seed(0)
-    network = Network(game.layout, [16]).randomised()
+    network = Blueprint(game.layout, "mlp", (16,)).build().randomised()
     network.head.weight.data *= 100
     return NeuralAgent(network, "lopsided")
 

@@ -13,11 +13,11 @@ from oldmaid.agents import BOTS
 from oldmaid.learner import LearnerTables
 from oldmaid_agents.solver.solve import solve
 from oldmaid_training.bench import Effort, bench
-from oldmaid_training.config import TableConfig
 from oldmaid_training.dealing import play
 from oldmaid_training.entrants import Entrant
 from oldmaid_training.intervals import Rates
 from oldmaid_training.seeds import benchmark_deals, first_table_seed
+from oldmaid_training.table_config import TableConfig
 
 ROUNDS = 400_000
 

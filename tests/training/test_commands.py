@@ -124,14 +124,24 @@ def test_speed_measures_everything_and_names_any_missing_peer(command, monkeypat
     monkeypatch.setattr("os.sched_setaffinity", lambda *_: None)  # this process runs other tests
     monkeypatch.setattr(speed, "MANY_TABLES", 1000)
     monkeypatch.setattr(speed, "TURNS", 2)
-    figures = json.loads(command("speed", "--seconds", 0.01, "--json").out)
+    monkeypatch.setattr("oldmaid_training.trainer_speed.SCREENING_ROUNDS", 500)
+    figures = json.loads(command("speed", "--seconds", 0.01, "--race", 0.01, "--json").out)
+    training = figures["training"]
+    assert [one["to"] for one in training["ratios"]] == list(training["to_target"])[1:]
+    assert [(f["reached"], f["steps"]) for f in training["to_target"].values()] == [
+        (False, steps) for steps in (65_536, 32_768, 2048)
+    ]
     peers = {speed.PETTINGZOO: "rlcard", speed.PGX: "pgx"}
     missing = [peer for peer, module in peers.items() if not importlib.util.find_spec(module)]
     assert figures["missing_peers"] == missing
     assert len(figures["steps_per_second"]) == 15 - len(missing)
     assert all(0 < r["least"] <= r["median"] <= r["most"] for r in figures["ratios"])
     monkeypatch.setattr(speed, "measure", lambda *_: figures | {"missing_peers": [speed.PGX]})
-    assert "Not installed: Pgx" in command("speed").out
+    monkeypatch.setattr(speed, "measure_trainers", lambda *_: training)
+    monkeypatch.setitem(training, "peak_megabytes_by_updates", {})
+    printed = command("speed").out
+    assert "Not installed: Pgx" in printed
+    assert "MaskablePPO, defaults has not reached 0.112" in printed
 
 
 def test_dealing_again_is_not_counted_as_a_step():

@@ -4,7 +4,8 @@ import pytest
 
 from oldmaid import Habit
 from oldmaid.agents import BOTS
-from oldmaid_training.config import TrainConfig, gather
+from oldmaid_training.config import gather
+from oldmaid_training.train_config import TrainConfig
 
 ROOT = Path(__file__).parents[2]
 FIXTURES = ROOT / "tests" / "fixtures"
@@ -53,7 +54,15 @@ def test_a_config_as_people_save_it_reads_the_same(tmp_path):
         ("vs = [{raises = 1}]", "unknown habit key 'raises'"),
         ("hidden_sizes = [100000, 100000]", "over the limit of 256 MB"),
         ("rollout_steps = 1000000", "tables times rollout_steps must be from 2"),
-        ("minibatch = 32767", "leaves a single step"),
+        ('algorithm = "sb3"\nminibatch = 32767', "leaves a single step"),
+        ('algorithm = "sb3"\nround_gamma = 0', "round_gamma needs the native algorithm"),
+        ('algorithm = "sb3"\nvs = "self"', "need the native algorithm"),
+        ('algorithm = "dqn"', "algorithm should be 'native' or 'sb3'"),
+        ('device = "abacus"', "cannot train on the device abacus"),
+        ('device = "cuda:99"', "cannot train on the device cuda:99"),
+        ('start_from = "bruno"', "start_from takes a trained agent"),
+        ('start_from = "reader"', "reader was made for joker at 2 seats"),
+        ('start_from = "champion"\nmemory = false', "has memory True, not False"),
         ('[rules]\npictures = [["A"], ["B"]]', "2 odd cards (A, B)"),
         ("[rules]\nranks = 3", "ranks should be a list, not 3"),
         ("rules = joker", "bad.toml: Invalid value (at line 1, column 9)"),
@@ -115,8 +124,18 @@ def test_a_bad_config(refused, text, cause):
         ("solve --set late_discard=true", "pairs discarded at the deal"),
         ("solve --set max_draws=50", "max_draws of at least 1,000"),
         ("solve --vs bruno/rusty/mochi,bruno/rusty,bruno/rusty", "12 line-ups"),
-        ("exploit mochi --rules hidden", "with a card set aside"),
-        ("exploit mochi --set vs=mochi,mochi", "exact at two seats"),
+        ("exploit mochi --set first=0", "takes no first"),
+        ("exploit mochi --players 13", "seats must be from 2 to 12"),
+        ("exploit mochi --players 3 --set eval_rounds=0", "eval_rounds cannot be 0"),
+        ("exploit reader --players 3", "reader was made for joker at 2 seats"),
+        ("bench mochi --vs self/bruno", "self and past fill seats only in training"),
+        ("bench champion --rules classic", "hidden at 2 seats, not for classic at 4 seats"),
+        ("train --resume", "there is no run to resume in runs/train"),
+        ("train --resume --overwrite", "give one"),
+        ("plot nowhere", "cannot read the config nowhere/config.toml"),
+        ("plot nowhere --out damaged.safetensors", "ends in .png"),
+        ("plot nowhere --by hours", "unknown axis 'hours'"),
+        ("speed --race -1", "--race must be from 0"),
         ("exploit optimal", "as in optimal-vs-bruno"),
         ("tournament --set first=0", "takes no first"),
         ("shuffle", "No such command 'shuffle'"),

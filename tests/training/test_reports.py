@@ -16,8 +16,8 @@ from oldmaid.agents import BOTS
 from oldmaid_agents.solver.solve import solve
 from oldmaid_training import suite
 from oldmaid_training.bench import Effort, profile
-from oldmaid_training.config import TableConfig
 from oldmaid_training.entrants import Entrant
+from oldmaid_training.table_config import TableConfig
 
 AGENT = Path(__file__).parents[1] / "fixtures" / "agent-format-1.safetensors"
 

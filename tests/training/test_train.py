@@ -9,29 +9,37 @@ from pathlib import Path
 
 import pytest
 from PIL import Image
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import oldmaid_agents
 from helpers import within_sampling_error
-from oldmaid_training.config import TrainConfig, gather
+from oldmaid.rule_sets import RULE_SETS
+from oldmaid_training import seeds
+from oldmaid_training.config import gather
+from oldmaid_training.train_config import TrainConfig
+from oldmaid_training.trainer import plan
+from runs import RUN_FILES, SMALL, files_in, settings, weights
 
 CONFIGS = sorted((Path(__file__).parents[2] / "configs").glob("*.toml"))
-RUN_FILES = {"agent.safetensors", "config.toml", "progress.csv", "learning-curve.png"}
-SMALL = "--set", "tables=64", "--set", "eval_rounds=100", "--steps", 1024
+BOTH = pytest.mark.parametrize("algorithm", ["native", "sb3"])
 
 
-def files_in(folder):
-    return {path.name: path.read_bytes() for path in Path(folder).iterdir()}
-
-
-def trained_rate(command, steps, *table):
-    quick = "--set", "tables=512", "--set", "minibatch=1024", "--set", "eval_rounds=0"
+def trained_rate(command, steps, *table, **more):
+    quick = settings(tables=512, minibatch=1024, eval_rounds=0, validations=0, threads=1, **more)
     command("train", *table, *quick, "--steps", steps, "--out", "run")
     ran = command("bench", "run", *table, "--rounds", 20_000, "--json")
     return json.loads(ran.out)["results"][0]["last_rate"]
 
 
-def test_it_learns_the_headline_table(command):
-    assert 0.084686 < trained_rate(command, 400_000) < 0.125
+@BOTH
+def test_it_learns_the_headline_table(command, algorithm):
+    assert 0.084686 < trained_rate(command, 400_000, algorithm=algorithm) < 0.125
+
+
+def test_it_works_out_whom_it_faces_over_a_match(command):
+    table = "--vs", "bruno/rusty/mochi", "--set", "match_rounds=20"
+    # No agent without memory gets under .29 here, and knowing the bot gives .2118.
+    assert 0.19 < trained_rate(command, 800_000, *table, memory=True, round_gamma=0) < 0.25
 
 
 def test_it_reads_a_sorted_fan(command):
@@ -40,11 +48,28 @@ def test_it_reads_a_sorted_fan(command):
 
 
 def test_it_finds_nothing_to_read_in_a_shuffled_fan(command):
-    assert within_sampling_error(trained_rate(command, 300_000, "--vs", "mochi"), 0.5, 20_000)
+    # The plain network, which could tell one slot from another if there were anything to tell.
+    rate = trained_rate(command, 300_000, "--vs", "mochi", architecture="mlp")
+    assert within_sampling_error(rate, 0.5, 20_000)
+
+
+@pytest.mark.parametrize(("rules", "seats"), list(zip(RULE_SETS, range(3, 13), strict=True)))
+def test_it_trains_under_every_rule_set_and_at_any_table(command, rules, seats):
+    others = ",".join(["self/past/bruno"] * (seats - 1))
+    switches = settings(memory=seats % 2 == 0, late_discard=seats % 3 == 0, eval_rounds=0)
+    command("train", *SMALL, "--rules", rules, "--vs", others, *switches, "--out", "run")
+    layout = oldmaid_agents.load("run").layout
+    assert (layout.rules, layout.seats) == (rules, seats)
+
+
+def test_a_learner_that_never_has_a_choice_still_ends_its_run(command):
+    stuck = settings(max_draws=1, first=0, rollout_steps=1)
+    assert "after 1,024 steps" in command("train", *SMALL, *stuck, "--vs", "mochi").out
 
 
 def test_a_run_leaves_its_files_and_prints_the_bots_beside_the_agent(command):
-    ran = command("train", "--vs", "rusty", "--set", "eval_rounds=2000", "--steps", 60_000)
+    chosen = settings(eval_rounds=2000, validation_rounds=100)
+    ran = command("train", "--vs", "rusty", *chosen, "--steps", 60_000)
     assert set(files_in("runs/train")) == RUN_FILES
     assert "last rate 0." in ran.err
     rates = [line.split()[:2] for line in ran.out.splitlines() if " 2,000 " in line]
@@ -52,26 +77,75 @@ def test_a_run_leaves_its_files_and_prints_the_bots_beside_the_agent(command):
     rows = list(csv.DictReader(Path("runs/train/progress.csv").read_text().splitlines()))
     assert int(rows[-1]["steps"]) == 65_536
     assert 0.4 < float(rows[0]["last_rate"]) < 0.6
+    unset = {"first", "seconds", "start_from"}
     stored = tomllib.loads(Path("runs/train/config.toml").read_text())
-    assert stored.keys() == {"format", *TrainConfig.model_fields} - {"first", "seconds"}
+    assert stored.keys() == {"format", *TrainConfig.model_fields} - unset
     with Image.open("runs/train/learning-curve.png") as picture:
         assert picture.size == (960, 540)
 
 
-def test_the_stored_config_repeats_a_run_and_another_seed_does_not(command):
-    command("train", *SMALL, "--rules", "classic", "--set", "removed=2c", "--out", "a")
+@BOTH
+def test_the_stored_config_repeats_a_run_and_another_seed_does_not(command, algorithm):
+    chosen = settings(rules="classic", removed="2c", algorithm=algorithm, threads=1, eval_rounds=0)
+    command("train", *SMALL, *chosen, "--out", "a")
     command("train", "a/config.toml", "--out", "b")
     command("train", "a/config.toml", "--out", "c", "--seed", 1)
-    first, again, other = (oldmaid_agents.load(run).network.head.weight for run in "abc")
-    assert first.equal(again)
-    assert not first.equal(other)
+    assert weights("a") == weights("b") != weights("c")
+
+
+def test_a_run_can_start_from_an_agent_and_takes_its_shape(command):
+    command("train", *SMALL, *settings(memory=True, hidden_sizes=[7]), "--out", "a")
+    command(
+        "train", *SMALL, *settings(start_from="a", learning_rate=1e-9), "--out", "b", "--seed", 1
+    )
+    first, second = (oldmaid_agents.load(run).network.head.weight for run in "ab")
+    assert first.allclose(second, atol=1e-7)
+    assert not first.equal(second)
+
+
+def test_the_best_agent_by_validation_is_kept_and_all_is_logged_for_tensorboard(command):
+    wandering = settings(learning_rate=0.3, validations=8, validation_rounds=2000, eval_rounds=0)
+    command("train", *SMALL, *wandering, "--vs", "bruno", "--steps", 32_768, "--out", "run")
+    rows = {
+        kind: list(csv.DictReader(Path("run", f"{file}.csv").read_text().splitlines()))
+        for kind, file in (("train", "progress"), ("validation", "validation"))
+    }
+    rates = [float(row["last_rate"]) for row in rows["validation"]]
+    assert len(rates) == 8
+    assert min(rates) < rates[-1]
+    again = "--vs", "bruno", "--rounds", 2000, "--seed", seeds.for_validation(0), "--json"
+    results = json.loads(command("bench", "run/best.safetensors", "run", *again).out)["results"]
+    assert [result["last_rate"] for result in results] == [min(rates), rates[-1]]
+
+    log = EventAccumulator("run/tensorboard").Reload()
+    for kind, own in rows.items():
+        assert [(event.step, event.value) for event in log.Scalars(f"{kind}/last_rate")] == [
+            (int(row["steps"]), pytest.approx(float(row["last_rate"]))) for row in own
+        ]
+
+
+def test_several_runs_are_plotted_with_the_solvers_line(command, refused, monkeypatch):
+    for name, bot in (("$a", "bruno"), ("_b$", "bruno"), ("c", "rusty")):
+        command("train", *SMALL, "--set", "eval_rounds=0", "--vs", bot, "--out", name)
+    figures = []
+    monkeypatch.setattr(
+        "matplotlib.figure.Figure.savefig", lambda own, *_, **__: figures.append(own)
+    )
+    command("plot", "$a", "_b$", "--by", " Seconds")
+    labels = [text.get_text() for text in figures[0].legends[0].get_texts()]
+    assert labels == ["$a", "_b$", "best: 0.135"]
+    refused("must share a table", "plot", "$a", "c")
+    Path("c/progress.csv").write_text("steps,last_rate\n5,low\n")
+    refused("must have a number under steps and last_rate", "plot", "c")
 
 
 @pytest.mark.parametrize("config", CONFIGS, ids=lambda path: path.stem)
 def test_every_config_runs_and_is_stored_whole(command, config):
-    command("train", config, *SMALL)
+    command("train", config, *SMALL, "--set", "eval_rounds=0")
     stored = TrainConfig(**gather(Path("runs", config.stem, "config.toml"), None))
-    assert stored == TrainConfig(**gather(config, SMALL[1:4:2], steps=1024))
+    assert (
+        stored == plan.fresh(gather(config, [*SMALL[1:-2:2], "eval_rounds=0"], steps=1024)).config
+    )
 
 
 def test_an_earlier_run_is_replaced_only_when_asked(command, refused):
@@ -87,11 +161,13 @@ def test_an_earlier_run_is_replaced_only_when_asked(command, refused):
 
 
 def test_a_budget_in_seconds_always_learns_something(command):
-    assert "after 1,024 steps" in command("train", *SMALL[:4], "--seconds", 1e-9).out
+    assert "after 1,024 steps" in command("train", *SMALL[:-2], "--seconds", 1e-9).out
 
 
-def test_divergence_stops_with_the_cause_and_loses_nothing(command):
-    wild = "--set", "learning_rate=1e30", "--set", "epochs=4", "--out", "run"
+@BOTH
+@pytest.mark.parametrize("epochs", [1, 4])
+def test_divergence_stops_with_the_cause_and_loses_nothing(command, algorithm, epochs):
+    wild = *settings(learning_rate=1e30, epochs=epochs, algorithm=algorithm), "--out", "run"
     assert "training diverged" in command("train", *SMALL, *wild, status=2).err.splitlines()[-1]
     command("train", *SMALL, "--out", "run")
     earlier = files_in("run")
@@ -104,7 +180,7 @@ def test_an_opponents_failure_keeps_the_agent_so_far(command):
         "import itertools\ncalls = itertools.count()\n"
         "def agent(view):\n    assert next(calls) < 3000\n    return view.legal_actions[0]\n"
     )
-    ran = command("train", *SMALL[:4], "--vs", "tiring:agent", "--out", "run", status=2)
+    ran = command("train", *SMALL[:-2], "--vs", "tiring:agent", "--out", "run", status=2)
     assert "agent tiring:agent raised AssertionError" in ran.err.splitlines()[-1]
     assert oldmaid_agents.load("run").layout.seats == 2
 
@@ -132,5 +208,5 @@ def test_ctrl_c_keeps_the_agent_so_far(tmp_path):
         finally:
             training.kill()
     assert training.returncode == 130
-    assert set(files_in(tmp_path)) == RUN_FILES
+    assert set(files_in(tmp_path)) == RUN_FILES - {"best.safetensors"}
     assert oldmaid_agents.load(tmp_path).layout.seats == 4

@@ -12,10 +12,10 @@ from oldmaid.game import Game
 from oldmaid.seating import pool_name
 from oldmaid_training import csv_output, suite, tables_of_results, terminal
 from oldmaid_training.bench import Benchmark, Effort, Show, bench
-from oldmaid_training.config import TableConfig
 from oldmaid_training.dealing import matches_for
 from oldmaid_training.entrants import BOT_ENTRANTS, Entrant, load_entrants, with_bots
 from oldmaid_training.suite import Score, Sitting
+from oldmaid_training.table_config import TableConfig
 from oldmaid_training.tournament import round_robin
 
 REPORT_ROUNDS = 20_000  # at most, for each bluff profile and each meeting of the report's matrix

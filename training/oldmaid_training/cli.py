@@ -16,7 +16,10 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
-AGENTS = "Bots, optimal, agent files, SB3 zips or module:attr. a+b plays whichever fits the table."
+AGENTS = (
+    "Bots, shipped agents such as champion, optimal, agent files, SB3 zips or module:attr. "
+    "a+b plays whichever fits the table."
+)
 MISTAKE, INTERRUPTED = 2, 130
 
 Vs = Annotated[
@@ -39,6 +42,7 @@ First = Annotated[
 Config = Annotated[
     Path | None, Option(metavar="FILE", help="Take the game and opponents from a TOML config.")
 ]
+Steps = Annotated[int | None, Option(metavar="N", help="Train for this many steps.")]
 Csv = Annotated[Path | None, Option(metavar="FILE.csv", help="Write the results as CSV.")]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
 
@@ -53,19 +57,22 @@ def train(
         Path | None, Option(metavar="DIR", help="Where the run goes. [default: new, under runs/]")
     ] = None,
     seconds: Annotated[
-        float | None, Option(metavar="S", help="Train this long. [default: 60]")
+        float | None, Option(metavar="S", help="Train this long. [default: 15]")
     ] = None,
-    steps: Annotated[int | None, Option(metavar="N", help="Train for this many steps.")] = None,
+    steps: Steps = None,
     seed: Seed = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace the run in --out.")] = False,
+    resume: Annotated[
+        bool, Option("--resume", help="Go on from the last checkpoint in --out, or in runs/.")
+    ] = False,
 ) -> None:
-    """Train an agent in seat 0, save it, and compare it with the bots."""
+    """Train an agent, save it, and compare it with the bots."""
     from oldmaid_training import train_command
-    from oldmaid_training.config import TrainConfig, gather
+    from oldmaid_training.config import gather
+    from oldmaid_training.trainer.plan import Request
 
     flags = {"vs": vs, "rules": rules, "seconds": seconds, "steps": steps, "seed": seed}
-    settings = TrainConfig(**gather(config, assignments, **flags))
-    train_command.run(settings, out, config.stem if config else "train", overwrite)
+    train_command.run(Request(gather(config, assignments, **flags), config, out, overwrite, resume))
 
 
 @app.command()
@@ -88,7 +95,8 @@ def bench(
 ) -> None:
     """Measure how often each agent comes last from seat 0, beside the best possible."""
     from oldmaid_training import bench_command
-    from oldmaid_training.config import TableConfig, table_settings
+    from oldmaid_training.config import table_settings
+    from oldmaid_training.table_config import TableConfig
 
     chosen = [("--config", config), ("--vs", vs), ("--set", rules and f"rules={rules}")]
     chosen[1:1] = [("--set", assignment) for assignment in assignments or ()]
@@ -116,7 +124,8 @@ def tournament(
 ) -> None:
     """Play these agents and the three bots against each other, and show who beats whom."""
     from oldmaid_training import bench_command
-    from oldmaid_training.config import TableConfig, table_settings
+    from oldmaid_training.config import table_settings
+    from oldmaid_training.table_config import TableConfig
 
     table = TableConfig(**table_settings(config, assignments, rules=rules, seed=seed))
     bench_command.run_tournament(
@@ -139,27 +148,50 @@ def solve(
 ) -> None:
     """Work out an agent's exact last rate in seat 0, or the best possible."""
     from oldmaid_training import solve_command
-    from oldmaid_training.config import TableConfig, table_settings
+    from oldmaid_training.config import table_settings
+    from oldmaid_training.table_config import TableConfig
 
     settings = table_settings(config, assignments, vs=vs, rules=rules, first=first)
-    solve_command.run_solve(agent, TableConfig(**settings), as_json)
+    solve_command.run(agent, TableConfig(**settings), as_json)
 
 
 @app.command()
 def exploit(
-    agent: Annotated[str, Argument(metavar="AGENT", help="Any agent without memory.")],
+    agent: Annotated[str, Argument(metavar="AGENT", help=AGENTS)],
+    players: Annotated[
+        int | None, Option(metavar="N", help="Seats. [default: 2, or the agent's own number]")
+    ] = None,
     rules: RuleSet = None,
     assignments: Assignments = None,
     config: Config = None,
+    seconds: Annotated[
+        float | None, Option(metavar="S", help="Train a reply this long. [default: 30]")
+    ] = None,
+    steps: Steps = None,
+    seed: Seed = None,
     as_json: AsJson = False,
 ) -> None:
-    """Work out by how much a best reply beats an agent at two seats."""
-    from oldmaid_training import solve_command
-    from oldmaid_training.config import TableConfig, table_settings
+    """Work out by how much a best reply beats an agent, or train one for a lower bound."""
+    from oldmaid_training import exploit_command
+    from oldmaid_training.config import table_settings
 
-    settings = table_settings(config, assignments, rules=rules)
-    settings.setdefault("vs", "mochi")  # it only counts the seats
-    solve_command.run_exploit(agent, TableConfig(**settings), as_json)
+    table = {k: v for k, v in table_settings(config, None).items() if k != "memory"}
+    flags = {"rules": rules, "seconds": seconds, "steps": steps, "seed": seed}
+    exploit_command.run(agent, table | table_settings(None, assignments, **flags), players, as_json)
+
+
+@app.command()
+def plot(
+    runs: Annotated[list[Path], Argument(metavar="RUN...", help="Folders that train has left.")],
+    out: Annotated[Path, Option(metavar="FILE.png", help="The picture.")] = Path("curves.png"),
+    by: Annotated[
+        str, Option(metavar="steps|seconds", help="The axis along the bottom.")
+    ] = "steps",
+) -> None:
+    """Draw several runs' learning curves, with the best possible as a line."""
+    from oldmaid_training import plot_command
+
+    plot_command.run(runs, out, by)
 
 
 @app.command()
@@ -176,7 +208,8 @@ def play(
     """Play in seat 0 against bots or agents."""
     from oldmaid.deals import DealCode
     from oldmaid_training import play_command
-    from oldmaid_training.config import TableConfig, config_for, table_settings
+    from oldmaid_training.config import table_settings
+    from oldmaid_training.table_config import TableConfig, config_for
 
     settings = table_settings(config, assignments, vs=vs, rules=rules, first=first, seed=seed)
     if deal is not None and first is not None:
@@ -222,12 +255,16 @@ def list_rules(as_json: AsJson = False) -> None:
 @app.command()
 def speed(
     seconds: Annotated[float, Option(metavar="S", help="Time for each environment.")] = 1.5,
+    race: Annotated[
+        float,
+        Option(metavar="S", help="The longest that a trainer gets to reach .112; 0 for none."),
+    ] = 30,
     as_json: AsJson = False,
 ) -> None:
-    """Measure steps a second beside other libraries, memory and start-up."""
+    """Measure the environments and the trainers beside other libraries, memory and start-up."""
     from oldmaid_training import speed
 
-    speed.run(seconds, as_json)
+    speed.run(seconds, race, as_json)
 
 
 def main(arguments: list[str] | None = None) -> NoReturn:

@@ -15,7 +15,7 @@ from oldmaid.seating import pool_name
 from oldmaid.stage import Stage
 from oldmaid.story import Teller
 from oldmaid.tables import Tables
-from oldmaid_training.config import TableConfig
+from oldmaid_training.table_config import TableConfig
 from oldmaid_training.terminal import say
 
 YOU = 0

@@ -13,8 +13,8 @@ from oldmaid.files import check_output, write_whole
 from oldmaid.replay import match_rounds, replay_of, told
 from oldmaid.tables import Tables
 from oldmaid_training import terminal
-from oldmaid_training.config import config_for
 from oldmaid_training.entrants import load_entrants
+from oldmaid_training.table_config import config_for
 
 MAX_GIF_MOVES = 1000  # Pillow holds every frame, at 0.6 MB each, until it writes
 _MILLISECONDS, _PAUSE = 1100, 3000

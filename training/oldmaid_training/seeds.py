@@ -1,18 +1,41 @@
-"""Training and benchmarks take their deals from unrelated streams, even with the same `--seed`."""
+"""Each use of randomness has a stream of its own, unrelated to the others with the same `--seed`.
+
+Training's streams are named by the update and the rank, so a checkpoint holds no generator.
+"""
 
 import numpy as np
 
 from oldmaid.engine.records import Array
 
-_TRAINING, _BENCHMARK = range(2)
+_TABLES, _BENCHMARK, _WEIGHTS, _UPDATE, _LEAGUE, _VALIDATION = range(6)
 
 
-def first_table_seed(seed: int) -> int:
+def for_tables(seed: int, update: int, rank: int) -> int:
     """Tables count on from the first one's seed, so neighbouring seeds must not be neighbours."""
-    return int(np.random.SeedSequence(seed, spawn_key=[_TRAINING]).generate_state(1, "u8")[0] >> 1)
+    return _derived(seed, _TABLES, update, rank)
+
+
+def for_weights(seed: int) -> int:
+    return _derived(seed, _WEIGHTS)
+
+
+def for_validation(seed: int) -> int:
+    return _derived(seed, _VALIDATION)
+
+
+def for_update(seed: int, update: int, rank: int) -> np.random.Generator:
+    return np.random.default_rng(_derived(seed, _UPDATE, update, rank))
+
+
+def for_league(seed: int, update: int) -> np.random.Generator:
+    return np.random.default_rng(_derived(seed, _LEAGUE, update))
 
 
 def benchmark_deals(seed: int, start: int, count: int) -> Array:
     """The deal seeds of a benchmark's matches from number `start`, however they are batched."""
     stream = np.random.PCG64(np.random.SeedSequence(seed, spawn_key=[_BENCHMARK]))
     return (stream.advance(start).random_raw(count) >> 1).astype(np.int64)
+
+
+def _derived(seed: int, *stream: int) -> int:
+    return int(np.random.SeedSequence(seed, spawn_key=stream).generate_state(1, "u8")[0] >> 1)

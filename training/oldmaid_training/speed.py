@@ -1,5 +1,6 @@
-"""`oldmaid speed`: steps a second beside the peers, memory, and start-up time."""
+"""`oldmaid speed`: environments and trainers beside the peers, memory, and start-up time."""
 
+import math
 import os
 import platform
 import statistics
@@ -18,6 +19,8 @@ TABLES = 4096
 TURNS = 15
 WARM_UP_STEPS = 40  # so that the tables of a batch are at every stage of a round
 MANY_TABLES = 1_000_000
+TRAINER_TURNS = 5
+SHORT_RUN = 20  # updates, at the default `--seconds`
 
 VECTOR, LARGE_VECTOR, AEC = "vector", "vector, 40,960 tables", "AEC"
 MEMORY, PGX, PETTINGZOO = "vector, memory", "Pgx leduc_holdem", "PettingZoo leduc_holdem_v4"
@@ -39,7 +42,20 @@ envs = gymnasium.make_vec("oldmaid:OldMaid-v0", num_envs=int(sys.argv[1]))
 seen, _ = envs.reset(seed=0)
 for _ in range(5):
     seen, *rest = envs.step(seen["action_mask"].argmax(axis=1))
-print(*(line.split()[1] for line in open("/proc/self/status") if line.startswith("VmHWM")))
+print(peak())
+"""
+_TRAINING_MEMORY = """
+import sys
+from oldmaid_training.trainer_speed import NATIVE, TRAINEES
+updates = TRAINEES[NATIVE]().updates
+for count in (int(sys.argv[1]), 9 * int(sys.argv[1])):
+    for _ in range(count):
+        next(updates)
+    print(peak())
+"""
+_PEAK = """
+def peak():
+    return next(line.split()[1] for line in open("/proc/self/status") if line.startswith("VmHWM"))
 """
 
 
@@ -51,11 +67,14 @@ class Ratio(NamedTuple):
     most: float
 
 
-def run(seconds: float, as_json: bool) -> None:
+def run(seconds: float, race_seconds: float, as_json: bool) -> None:
     if not 0 < seconds <= 3600:
         raise InputError(f"--seconds must be above 0 and at most 3,600, not {seconds:g}")
+    if not 0 <= race_seconds <= 86_400:
+        raise InputError(f"--race must be from 0 to 86,400, not {race_seconds:g}")
     with terminal.progress_bar("Measuring") as show:
-        figures = measure(seconds, show)
+        training = measure_trainers(seconds, race_seconds, show)  # before it is pinned to a core
+        figures = measure(seconds, show) | {"training": training}
     if as_json:
         terminal.print_json(figures)
     else:
@@ -67,12 +86,7 @@ def measure(seconds: float, show: Callable[[float, str], None]) -> dict[str, Any
     if pinned:  # before JAX starts its threads, which inherit it
         os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     ready, missing = _warmed_up(show)
-    # Taking turns gives every workload the same share of whatever else slows the machine.
-    rates: dict[str, list[float]] = {name: [] for name in ready}
-    for turn in range(TURNS):
-        for name, workload in ready.items():
-            show(turn / TURNS, name)
-            rates[name].append(rate(workload, seconds / TURNS))
+    rates = _by_turns(ready, TURNS, seconds / TURNS, show)
     show(1, "memory and start-up")
     return {
         "machine": f"{platform.system()} {platform.machine()}, Python {platform.python_version()}",
@@ -84,6 +98,42 @@ def measure(seconds: float, show: Callable[[float, str], None]) -> dict[str, Any
         "help_seconds": _seconds_to_run("-m", "oldmaid_training", "--help"),
         "first_step_seconds": _seconds_to_run("-c", _FIRST_STEP),
     }
+
+
+def measure_trainers(
+    seconds: float, race_seconds: float, show: Callable[[float, str], None]
+) -> dict[str, Any]:
+    from oldmaid_training.trainer_speed import NATIVE, TARGET, TRAINEES, race  # loads torch
+
+    ready = {name: make().updates for name, make in TRAINEES.items()}
+    turns = max(1, round(TRAINER_TURNS * min(seconds, 1)))
+    rates = _by_turns(ready, turns, seconds, show)
+    finishes = {}
+    for name, make in TRAINEES.items() if race_seconds else ():
+        show(1, f"{name}, to {TARGET}")
+        finishes[name] = race(make(), race_seconds)._asdict()
+    short_run = math.ceil(SHORT_RUN * min(seconds, 1))
+    return {
+        "steps_per_second": {name: statistics.median(rates[name]) for name in rates},
+        "ratios": [ratio(NATIVE, to, rates)._asdict() for to in rates if to != NATIVE],
+        "target_last_rate": TARGET,
+        "to_target": finishes,
+        "peak_megabytes_by_updates": dict(
+            zip((short_run, 10 * short_run), _peaks(_TRAINING_MEMORY, short_run), strict=False)
+        ),
+    }
+
+
+def _by_turns(
+    ready: dict[str, Workload], turns: int, seconds: float, show: Callable[[float, str], None]
+) -> dict[str, list[float]]:
+    """Taking turns gives every workload the same share of whatever else slows the machine."""
+    rates: dict[str, list[float]] = {name: [] for name in ready}
+    for turn in range(turns):
+        for name, workload in ready.items():
+            show(turn / turns, name)
+            rates[name].append(rate(workload, seconds))
+    return rates
 
 
 def rate(workload: Workload, seconds: float) -> float:
@@ -100,10 +150,14 @@ def ratio(of: str, to: str, rates: dict[str, list[float]]) -> Ratio:
 
 
 def peak_megabytes(tables: int) -> float | None:
-    """Of a new process that steps this many tables. Only Linux reports it."""
-    if sys.platform != "linux":
-        return None
-    return int(_python("-c", _PEAK_MEMORY, str(tables))) * 1024 / 1e6
+    """Of a new process that steps this many tables."""
+    return next(iter(_peaks(_PEAK_MEMORY, tables)), None)
+
+
+def _peaks(program: str, argument: int) -> list[float]:
+    """The peak sizes that a program prints, in megabytes. Only Linux reports them."""
+    printed = _python("-c", _PEAK + program, str(argument)) if sys.platform == "linux" else ""
+    return [int(kilobytes) * 1024 / 1e6 for kilobytes in printed.split()]
 
 
 def _warmed_up(show: Callable[[float, str], None]) -> tuple[dict[str, Workload], list[str]]:
@@ -147,15 +201,7 @@ def _seconds_to_run(*arguments: str) -> float:
 def _print(figures: dict[str, Any]) -> None:
     cores = "one core" if figures["one_core"] else "not pinned to one core"
     terminal.say(f"{figures['machine']}, {cores}. Batches have {TABLES:,} tables unless stated.\n")
-    rows = [[name, f"{speed:,.0f}"] for name, speed in figures["steps_per_second"].items()]
-    terminal.print_table(["environment", "steps a second"], rows)
-    terminal.say()
-    rows = [
-        [of, to, *(f"{times:,.0f}" if times >= 100 else f"{times:.2f}" for times in spread)]
-        for of, to, *spread in (one.values() for one in figures["ratios"])
-    ]
-    terminal.print_table(["speed of", "over", "median", "least", "most"], rows, words=2)
-    terminal.say()
+    _print_speeds("environment", figures)
     if megabytes := figures["million_tables_megabytes"]:
         terminal.say(f"A million tables: {megabytes:,.0f} MB at the peak")
     terminal.say(f"oldmaid --help: {figures['help_seconds']:.2f} s")
@@ -163,3 +209,31 @@ def _print(figures: dict[str, Any]) -> None:
     if figures["missing_peers"]:
         missing = " and ".join(figures["missing_peers"])
         terminal.say(f'Not installed: {missing}. In the checkout, pip install ".[peers]"')
+    _print_training(figures["training"])
+
+
+def _print_training(figures: dict[str, Any]) -> None:
+    terminal.say("\nTraining at the headline table, not pinned to a core.\n")
+    _print_speeds("trainer", figures)
+    for name, finish in figures["to_target"].items():
+        outcome = "reaches" if finish["reached"] else "has not reached"
+        terminal.say(
+            f"{name} {outcome} {figures['target_last_rate']} after {finish['seconds']:.1f} s and "
+            f"{finish['steps']:,} steps: {finish['last_rate']:.4f} over {finish['rounds']:,} rounds"
+        )
+    for updates, megabytes in figures["peak_megabytes_by_updates"].items():
+        terminal.say(
+            f"The native trainer after {updates:,} updates: {megabytes:,.0f} MB at the peak"
+        )
+
+
+def _print_speeds(kind: str, figures: dict[str, Any]) -> None:
+    rows = [[name, f"{speed:,.0f}"] for name, speed in figures["steps_per_second"].items()]
+    terminal.print_table([kind, "steps a second"], rows)
+    terminal.say()
+    rows = [
+        [of, to, *(f"{times:,.0f}" if times >= 100 else f"{times:.2f}" for times in spread)]
+        for of, to, *spread in (one.values() for one in figures["ratios"])
+    ]
+    terminal.print_table(["speed of", "over", "median", "least", "most"], rows, words=2)
+    terminal.say()

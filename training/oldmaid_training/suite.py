@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 from oldmaid import InputError
 from oldmaid.errors import raise_if_agents_fault
 from oldmaid_training.bench import Benchmark, Effort, bench
-from oldmaid_training.config import TableConfig
 from oldmaid_training.entrants import Entrant
 from oldmaid_training.intervals import Interval
+from oldmaid_training.table_config import TableConfig
 
 
 class SuiteTable(NamedTuple):

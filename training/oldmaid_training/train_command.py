@@ -3,92 +3,148 @@
 import contextlib
 import signal
 from collections.abc import Iterator, Sequence
-from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from oldmaid import AgentError
+import oldmaid_agents
+from oldmaid import AgentError, InputError
 from oldmaid.files import write_whole
-from oldmaid.learner import LearnerTables
-from oldmaid.seating import Pool
+from oldmaid.seating import Pool, Seating
 from oldmaid_agents.loading import AGENT_FILE
-from oldmaid_agents.sizes import layer_widths
-from oldmaid_training import run_folder, terminal
+from oldmaid_training import stand_ins, terminal
 from oldmaid_training.bench import bench, table_title
 from oldmaid_training.bench_command import effort_of, print_benchmark
-from oldmaid_training.config import TrainConfig
 from oldmaid_training.entrants import BOT_ENTRANTS, Entrant
-from oldmaid_training.progress import Point, Progress
-from oldmaid_training.run_folder import RunFolder
+from oldmaid_training.train_config import TrainConfig
+from oldmaid_training.trainer import plan, run_folder
+from oldmaid_training.trainer.plan import Request
+from oldmaid_training.trainer.progress import Progress
+from oldmaid_training.trainer.ranks import Ranks, joined
+
+if TYPE_CHECKING:
+    from oldmaid_training.trainer.run import Run
 
 
-def run(config: TrainConfig, out: Path | None, name: str, overwrite: bool) -> None:
-    # Everything that can be refused is, before torch loads and before any file is touched.
-    if out is not None:
-        run_folder.check_free(out, overwrite)
-    game, opponents = config.game(), config.opponents()
-    layer_widths(game.layout, config.hidden_sizes)
-    with terminal.progress_bar("Loading the engine, which compiles on first use"):
-        _rehearse(config, opponents)
-        from oldmaid_agents import agent_file
-        from oldmaid_agents.network import Network
-        from oldmaid_training import curve, sb3_trainer
+def run(request: Request) -> None:
+    # Everything that can be refused is, before any file is touched.
+    if request.resume and request.overwrite:
+        raise InputError("--resume goes on with a run and --overwrite replaces it: give one")
+    with joined() as ranks:
+        if any(theirs != request.settings for theirs in ranks.everyones(request.settings)):
+            raise InputError("the processes of this run were not all given the same settings")
+        start = ranks.writers(plan.starting_point(request) if ranks.writes else None)
+        opponents = _checked_opponents(start.config, ranks)
+        with terminal.progress_bar("Loading the engine, which compiles on first use"):
+            from oldmaid_training.trainer.run import Run  # loads torch
 
-    network, title = Network(game.layout, config.hidden_sizes), table_title(game, opponents)
-    progress = Progress(config)
-    with _stopping_gently(progress):
-        folder = RunFolder(out, name, overwrite, config)
-        terminal.say(f"Training at {title}. Ctrl-C keeps the agent so far.")
-
-        def save() -> None:
-            saved = folder.keep(partial(agent_file.write, network), progress.points)
-            terminal.say(f"Saved {saved} after {progress.steps:,} steps.\n")
-
-        try:
-            with _reporting(progress, folder):
-                sb3_trainer.fit(network, config, opponents, progress)
-        except Exception as error:
-            # An opponent's fault leaves what was learnt so far sound.
-            if isinstance(error, AgentError) and progress.steps and not folder.replacing:
-                save()
+            training = Run(start.config, opponents, ranks, start)
+        title = table_title(start.config.game(), opponents)
+        if not ranks.writes:
+            with _stopping_gently(training):
+                for _ in training.until_checkpoints():
+                    training.checkpoint()
+            return
+        out = request.folder() or run_folder.new_folder(request.name)
+        with run_folder.claimed(out), _stopping_gently(training):
+            run_folder.check_free(out, request.overwrite or request.resume)
+            working = run_folder.working_folder(out, request.resume)
+            terminal.say(f"Training at {title}. {_opening(training, request.resume)}")
+            _train(training, working)
+            if not training.progress.finished:
+                terminal.say(f"Stopped. The same command with --resume goes on from {working}.")
             else:
-                folder.give_up()
-            raise
-        save()
+                run_folder.move_in(working, out)
+                working = out
+    _conclude(training, working, title)
 
+
+def _checked_opponents(config: TrainConfig, ranks: Ranks) -> list[Pool]:
+    opponents = config.opponents_in_training()
+    Seating(config.game(), [None, *opponents])  # refuses an agent that does not fit
+    if config.algorithm == "sb3" and (stand_ins.among(opponents) or ranks.count > 1):
+        raise InputError("self, past and several processes need the native algorithm, not sb3")
+    return opponents
+
+
+def _opening(training: "Run", resume: bool) -> str:
+    if steps := training.progress.steps:
+        return f"Resuming after {steps:,} steps."
+    if resume:
+        return "There is no checkpoint yet, so it starts from the beginning."
+    return "Ctrl-C keeps the agent so far."
+
+
+def _train(training: "Run", folder: Path) -> None:
+    from oldmaid_training.trainer.outputs import Outputs
+
+    def report() -> None:
+        outputs.note_progress()
+        rate = f"{progress.points[-1].last_rate:.3f}" if progress.points else "..."
+        show(progress.spent, f"last rate {rate}, {progress.steps:,} steps")
+
+    progress = training.progress
+    try:
+        outputs = Outputs(folder, training)
+        with terminal.progress_bar("Training", keep=True) as show:
+            for _ in training.until_checkpoints(report):
+                outputs.save(training.checkpoint())
+    except Exception as error:
+        if isinstance(error, AgentError) and progress.steps:
+            outputs.save_agents()  # an opponent's fault leaves what was learnt so far sound
+        elif not (folder / run_folder.CHECKPOINT_FILE).exists():
+            run_folder.clear(folder)  # free for another try
+        raise
+
+
+def _conclude(training: "Run", folder: Path, title: str) -> None:
+    """Compare the agent with the bots, and draw the curve."""
+    config, progress, agent = training.config, training.progress, folder / AGENT_FILE
+    terminal.say(f"Saved {agent} after {progress.steps:,} steps.\n")
     lines: dict[str, float] = {}
     try:
-        if progress.interrupted:
+        if training.stopping:
             raise KeyboardInterrupt
         if config.eval_rounds:
-            entrants = [
-                Entrant("trained", (agent_file.read(folder.path / AGENT_FILE),)),
-                *BOT_ENTRANTS,
-            ]
+            entrants = [Entrant("trained", (oldmaid_agents.load(agent),)), *BOT_ENTRANTS]
             with terminal.working("Benchmark") as show:
                 effort = effort_of(config.eval_rounds, config.seed, None, show)
-                benchmark = bench(entrants, game, opponents, effort)
+                benchmark = bench(entrants, config.game(), training.fixed_opponents, effort)
             print_benchmark(benchmark)
-            lines = {r.agent: r.last_rate for r in benchmark.results[1:] if r.last_rate is not None}
             if known := benchmark.reference:
                 lines["best" if known.exact else "floor"] = known.best_last_rate
+            lines |= {
+                r.agent: r.last_rate for r in benchmark.results[1:] if r.last_rate is not None
+            }
     finally:
-        write_whole(folder.path / run_folder.CURVE_FILE, curve.draw(progress.points, lines, title))
+        league = training.fixed_opponents if training.in_league else None
+        write_whole(folder / run_folder.CURVE_FILE, _picture(progress, lines, title, league))
 
 
-def _rehearse(config: TrainConfig, opponents: Sequence[Pool]) -> None:
-    """Play a step, so that compiling is not charged to the budget and bad opponents fail now."""
-    tables = LearnerTables(1, opponents, **config.game_keywords())
-    tables.reset(config.seed)
-    tables.step(tables.masks().argmax(axis=1))
-    tables.learner_report()
+def _picture(
+    progress: Progress, lines: dict[str, float], title: str, fixed: Sequence[Pool] | None
+) -> bytes:
+    from oldmaid.seating import pool_name
+    from oldmaid_training.trainer import curve
+
+    if fixed:
+        title += f". Validation and lines: against {', '.join(map(pool_name, fixed))}"
+    curves = [
+        curve.Curve(label, [r.steps for r in rows], [r.last_rate for r in rows], joined)
+        for label, rows, joined in (
+            ("training", progress.points, True),
+            ("validation", progress.validations, False),
+        )
+        if rows
+    ]
+    return curve.draw(curves, lines, title)
 
 
 @contextlib.contextmanager
-def _stopping_gently(progress: Progress) -> Iterator[None]:
-    """Ctrl-C and `kill` end training between steps, not in the middle of an update or a save."""
+def _stopping_gently(training: "Run") -> Iterator[None]:
+    """Ctrl-C and `kill` end training between updates, not in the middle of one or of a save."""
 
     def interrupt(*_: object) -> None:
-        progress.interrupted = True
+        training.interrupted = True
 
     before = {stop: signal.signal(stop, interrupt) for stop in (signal.SIGINT, signal.SIGTERM)}
     try:
@@ -96,22 +152,3 @@ def _stopping_gently(progress: Progress) -> Iterator[None]:
     finally:
         for stop, handler in before.items():
             signal.signal(stop, handler)
-
-
-@contextlib.contextmanager
-def _reporting(progress: Progress, folder: RunFolder) -> Iterator[None]:
-    """Keep the bar and progress.csv up to date."""
-    written: list[Point] = []
-
-    def report() -> None:
-        if progress.points != written:
-            folder.note_progress(progress.points)
-            written[:] = progress.points
-        rate = f"{progress.points[-1].last_rate:.3f}" if progress.points else "..."
-        show(progress.spent, f"last rate {rate}, {progress.steps:,} steps")
-
-    with terminal.progress_bar("Training", keep=True) as show:
-        progress.on_count = report
-        yield
-        progress.finish()
-        report()

@@ -1,0 +1,63 @@
+import json
+from pathlib import Path
+
+import pytest
+
+import oldmaid
+import oldmaid_agents
+from helpers import same, vector
+from oldmaid.seating import seated
+from oldmaid_agents import shipped
+from oldmaid_training.config import gather
+from oldmaid_training.trainer import plan
+
+CONFIGS = Path(__file__).parents[2] / "configs"
+NETWORKS = [(name, file) for name, files in shipped.FILES.items() for file in files.values()]
+
+
+def last_rate(command, *arguments):
+    ran = command("bench", *arguments, "--rounds", 40_000, "--json")
+    return json.loads(ran.out)["results"][0]["last_rate"]
+
+
+def test_every_file_is_used_and_all_are_small():
+    files = list(shipped.FOLDER.iterdir())
+    assert {file.stem for file in files} == {file for _, file in NETWORKS}
+    assert sum(file.stat().st_size for file in files) < 2**20
+
+
+@pytest.mark.parametrize(("name", "file"), NETWORKS)
+def test_each_network_is_what_its_config_makes(name, file):
+    config = plan.fresh(gather(CONFIGS / f"{file}.toml", None)).config
+    agent = oldmaid_agents.load(name)
+    own = seated(agent, config.game())
+    assert (own.name, own.network.blueprint) == (name, config.blueprint())
+    table = {"players": config.game().seats, "rules": config.rules, "memory": agent.memory}
+    seen = vector(8, **table).reset(seed=0)[0].values()
+    assert same(agent.probabilities(*seen), own.probabilities(*seen))
+
+
+@pytest.mark.parametrize("rules", ["joker", "hidden"])
+@pytest.mark.parametrize("seats", [2, 3, 4])
+def test_champion_plays_every_seat(rules, seats):
+    env, champion = (
+        oldmaid.env(players=seats, rules=rules, memory=True),
+        oldmaid_agents.load(" Champion"),
+    )
+    env.reset(seed=0)
+    for _ in env.agent_iter():
+        info = env.last()[-1]
+        env.step(env.act(champion))
+    assert (info["rounds"], info["illegal"]) == (1, 0)
+
+
+def test_champion_is_near_the_floor_and_not_under_it(command):
+    assert 0.084686 < last_rate(command, "champion") < 0.108
+
+
+def test_reader_reads_an_unknown_bot(command):
+    assert last_rate(command, "reader", "--config", CONFIGS / "reader.toml") < 0.225
+
+
+def test_poker_face_cannot_be_read(command):
+    assert json.loads(command("exploit", "poker face", "--json").out)["exploitability"] < 0.02

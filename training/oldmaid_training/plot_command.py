@@ -1,0 +1,68 @@
+"""`oldmaid plot`: several runs' learning curves, with the solver's line."""
+
+import csv
+import math
+from collections.abc import Sequence
+from pathlib import Path
+
+from oldmaid import InputError
+from oldmaid.errors import raise_if_agents_fault, unknown
+from oldmaid.files import check_output, read_text, write_whole
+from oldmaid.limits import MAX_CONFIG_BYTES
+from oldmaid.settings import tidy, tidy_keys
+from oldmaid_agents.solver import solve
+from oldmaid_training import stand_ins, terminal
+from oldmaid_training.bench import Show, table_title
+from oldmaid_training.config import table_settings
+from oldmaid_training.table_config import TableConfig
+from oldmaid_training.trainer import curve, run_folder
+
+ACROSS = ("steps", "seconds")
+MOST_RUNS = 10  # each has a colour of its own
+
+
+def run(folders: Sequence[Path], out: Path, across: str) -> None:
+    check_output("--out", out, ".png")
+    if (across := tidy(across)) not in ACROSS:
+        raise unknown("axis", across, ACROSS)
+    if len(folders) > MOST_RUNS:
+        raise InputError(f"plot at most {MOST_RUNS} runs, not {len(folders)}")
+    tables = [TableConfig(**table_settings(f / run_folder.CONFIG_FILE, None)) for f in folders]
+    curves = [_curve(folder, across) for folder in folders]
+    titles = [table_title(table.game(), table.opponents_in_training()) for table in tables]
+    for folder, title in zip(folders, titles, strict=True):
+        if title != titles[0]:
+            raise InputError(
+                f"the runs must share a table, but {folders[0]} trained at {titles[0]}, "
+                f"and {folder} at {title}"
+            )
+    with terminal.working("Solving") as show:
+        lines, remark = _solvers_line(tables[0], show)
+    write_whole(out, curve.draw(curves, lines, titles[0], across))
+    terminal.say(f"Wrote {out}.{remark}")
+
+
+def _solvers_line(table: TableConfig, show: Show) -> tuple[dict[str, float], str]:
+    if stand_ins.among(table.opponents_in_training()):
+        return {}, " It has no solver's line, because a league's opponents change."
+    try:
+        best = solve.best(table.game(), table.opponents(), lambda share: show(share, ""))
+    except InputError as refusal:
+        raise_if_agents_fault(refusal)
+        return {}, f" It has no solver's line: {refusal}."
+    return {"best" if best.exact else "floor": best.last_rate}, ""
+
+
+def _curve(folder: Path, across: str) -> curve.Curve:
+    path = folder / run_folder.PROGRESS_FILE
+    lines = read_text(path, "progress file", MAX_CONFIG_BYTES).splitlines()
+    try:
+        rows = [tidy_keys(row) for row in csv.DictReader(filter(str.strip, lines))]
+        columns = [[float(row[name]) for row in rows] for name in (across, "last_rate")]
+    except (KeyError, TypeError, ValueError, csv.Error):
+        columns = [[math.nan]]
+    if not all(math.isfinite(number) for column in columns for number in column):
+        raise InputError(f"{path} must have a number under {across} and last_rate in every row")
+    if not rows:
+        raise InputError(f"{path} has no rows yet")
+    return curve.Curve(str(folder), columns[0], columns[1])

@@ -1,0 +1,1 @@
+"""Training: the algorithms, the run around them, and what a run leaves."""

@@ -1,0 +1,66 @@
+"""The learning-curve picture, of one run or of several."""
+
+import io
+import itertools
+import textwrap
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter
+
+_CURVE_COLOURS = (
+    *("#1b7f5c", "#1f6fb5", "#c2378b", "#b8860b", "#17a5b8"),
+    *("#8c564b", "#6aa121", "#d62728", "#5e4fa2", "#555555"),
+)
+_LINE_COLOURS = ("#000000", "#999999", "#7570b3", "#d95f02")
+
+
+class Curve(NamedTuple):
+    label: str
+    across: Sequence[float]
+    last_rates: Sequence[float]
+    joined: bool = True
+
+
+def draw(
+    curves: Sequence[Curve], lines: Mapping[str, float], title: str, across: str = "steps"
+) -> bytes:
+    """A PNG of last rates during training, with level lines for other rates."""
+    figure = Figure(figsize=(8, 4.5), dpi=120, layout="constrained")
+    axes = figure.subplots()
+    for curve, colour in zip(curves, itertools.cycle(_CURVE_COLOURS)):
+        style, size = (".-", 3) if curve.joined else ("D", 5)
+        axes.plot(*curve[1:3], style, markersize=size, linewidth=1.2, color=colour)
+    for rate, colour in zip(lines.values(), _LINE_COLOURS, strict=False):
+        axes.axhline(rate, color=colour, linestyle="--", linewidth=1)
+    axes.set_title(textwrap.fill(textwrap.shorten(title, 160), 80), parse_math=False)
+    axes.set(xlabel=across, ylabel="last rate (lower is better)")
+    axes.set_xlim(left=0)
+    rates = [0.01, *lines.values(), *(rate for curve in curves for rate in curve.last_rates)]
+    axes.set_ylim(0, 1.1 * max(rates))
+    axes.xaxis.set_major_formatter(EngFormatter())
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.grid(alpha=0.25)
+
+    labels = [_shortened(curve.label) for curve in curves]
+    labels += [f"{name}: {rate:.3f}" for name, rate in lines.items()]
+    columns = max(1, min(6, 100 // (max(map(len, labels), default=0) + 5)))
+    legend = figure.legend(
+        axes.lines,
+        labels,
+        loc="outside lower center",
+        ncols=columns,
+        frameon=False,
+        fontsize="small",
+        columnspacing=1.2,
+    )
+    for text in legend.get_texts():
+        text.set_parse_math(False)
+    picture = io.BytesIO()
+    figure.savefig(picture, format="png")
+    return picture.getvalue()
+
+
+def _shortened(label: str) -> str:
+    return label if len(label) <= 40 else f"...{label[-37:]}"

@@ -1,0 +1,34 @@
+"""Frozen earlier agents, for the seats that a config gives to `past`."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from oldmaid.seating import Pool
+from oldmaid_agents.network import Network
+from oldmaid_agents.neural import NeuralAgent
+from oldmaid_training.stand_ins import PAST
+
+
+class League:
+    """A uniform sample of every version that the learner has been. At first all are the same."""
+
+    def __init__(self, learner: Network, opponents: Sequence[Pool], size: int) -> None:
+        wanted = any(PAST in pool for pool in opponents)
+        self.learner = learner
+        self.frozen = [learner.frozen() for _ in range(size * wanted)]
+        members = [NeuralAgent(network, PAST.name) for network in self.frozen]
+        # The other entries of a pool are repeated, so that all of `past` is drawn as often as one.
+        self.opponents = [
+            tuple(each for one in pool for each in (members if one is PAST else [one] * size))
+            if PAST in pool
+            else pool
+            for pool in opponents
+        ]
+
+    def consider(self, updates: int, generator: np.random.Generator) -> None:
+        """Reservoir sampling. The starting agent counts as a version for each place."""
+        if self.frozen:
+            place = generator.integers(len(self.frozen) + updates)
+            if place < len(self.frozen):
+                self.frozen[place].with_weights(self.learner.weights())

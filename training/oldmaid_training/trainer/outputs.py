@@ -1,0 +1,44 @@
+"""What rank 0 writes while a run goes on."""
+
+from pathlib import Path
+
+from oldmaid.files import write_whole
+from oldmaid_agents import agent_file
+from oldmaid_agents.loading import AGENT_FILE
+from oldmaid_training.trainer import checkpoint, run_folder
+from oldmaid_training.trainer.checkpoint import Checkpoint
+from oldmaid_training.trainer.event_log import EventLog
+from oldmaid_training.trainer.progress import Point, Validation
+from oldmaid_training.trainer.run import Run
+
+
+class Outputs:
+    """Every file can be written again from the checkpoint, so a kill between two loses nothing."""
+
+    def __init__(self, folder: Path, run: Run) -> None:
+        self.folder, self.run = folder, run
+        write_whole(folder / run_folder.CONFIG_FILE, run.config.as_toml().encode())
+        (folder / run_folder.CURVE_FILE).unlink(missing_ok=True)
+        self._events = EventLog(folder / run_folder.EVENTS)
+        self._noted: dict[str, object] = {}
+        self.note_progress()
+
+    def note_progress(self) -> None:
+        progress = self.run.progress
+        for name, fields, rows in (
+            (run_folder.PROGRESS_FILE, Point._fields, progress.points),
+            (run_folder.VALIDATION_FILE, Validation._fields, progress.validations),
+        ):
+            if self._noted.get(name) != rows[-1:]:
+                run_folder.write_rows(self.folder / name, fields, rows)
+                self._events.update(progress)
+                self._noted[name] = rows[-1:]
+
+    def save(self, state: Checkpoint) -> None:
+        checkpoint.write(state, self.folder / run_folder.CHECKPOINT_FILE)
+        self.save_agents()
+
+    def save_agents(self) -> None:
+        agent_file.write(self.run.network, self.folder / AGENT_FILE)
+        if best := self.run.best_network():
+            agent_file.write(best, self.folder / run_folder.BEST_FILE)

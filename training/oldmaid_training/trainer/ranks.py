@@ -1,0 +1,90 @@
+"""The processes of one run under `torchrun`. Alone, a process is the only rank, and rank 0."""
+
+import contextlib
+import datetime
+import os
+import re
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from oldmaid import InputError
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+Value = TypeVar("Value")
+
+# How long a silent rank is waited for. One that has exited is noticed at once.
+PATIENCE = datetime.timedelta(minutes=10)
+
+
+class Ranks:
+    rank, count, local_rank = 0, 1, 0
+
+    @property
+    def writes(self) -> bool:
+        return self.rank == 0
+
+    def everyones(self, value: Value) -> list[Value]:
+        """Each rank's value, in order."""
+        return [value]
+
+    def writers(self, value: Value | None) -> Value:
+        """Rank 0's value."""
+        return self.everyones(value if self.writes else None)[0]  # type: ignore[return-value]
+
+    def average_gradients(self, parameters: Sequence["Tensor"]) -> None:
+        pass
+
+
+@contextlib.contextmanager
+def joined() -> Iterator[Ranks]:
+    if os.environ.get("WORLD_SIZE", "1") == "1":
+        yield Ranks()
+        return
+    from torch import distributed
+
+    with _naming("cannot join the other processes"):
+        # Gloo for every device: the gradients are a few kilobytes, and ranks may share a GPU.
+        distributed.init_process_group("gloo", timeout=PATIENCE)
+    try:
+        yield _Several(distributed)
+    finally:
+        distributed.destroy_process_group()
+
+
+class _Several(Ranks):
+    def __init__(self, distributed: Any) -> None:
+        self._group = distributed
+        self.rank, self.count = distributed.get_rank(), distributed.get_world_size()
+        self.local_rank = int(os.environ.get("LOCAL_RANK", 0))
+
+    def everyones(self, value: Value) -> list[Value]:
+        values = [value] * self.count
+        with _naming(_LOST):
+            self._group.all_gather_object(values, value)
+        return values
+
+    def average_gradients(self, parameters: Sequence["Tensor"]) -> None:
+        import torch
+
+        gradients = [one.grad.view(-1) for one in parameters if one.grad is not None]
+        joint = torch.cat(gradients).cpu()
+        with _naming(_LOST):
+            self._group.all_reduce(joint)
+        pieces = (joint / self.count).split([len(gradient) for gradient in gradients])
+        for gradient, piece in zip(gradients, pieces, strict=True):
+            gradient.copy_(piece)
+
+
+_LOST = "lost another process of this run; --resume goes on from the last checkpoint"
+
+
+@contextlib.contextmanager
+def _naming(trouble: str) -> Iterator[None]:
+    try:
+        yield
+    except (RuntimeError, ValueError) as error:
+        # Torch puts its source file before the cause, and advice after it.
+        cause = re.sub(r"^\[.*?\] ", "", str(error)).split(". ")[0]
+        raise InputError(f"{trouble} ({cause})") from None

@@ -1,0 +1,137 @@
+"""The folder that a training run leaves."""
+
+import contextlib
+import csv
+import io
+import itertools
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import filelock
+
+from oldmaid import InputError
+from oldmaid.files import write_whole
+from oldmaid_agents.loading import AGENT_FILE
+
+RUNS = Path("runs")
+BEST_FILE, CHECKPOINT_FILE = "best.safetensors", "checkpoint.safetensors"
+CONFIG_FILE, CURVE_FILE, EVENTS = "config.toml", "learning-curve.png", "tensorboard"
+PROGRESS_FILE, VALIDATION_FILE = "progress.csv", "validation.csv"
+# The config comes last: while a replacement still has it, its move is not finished.
+RUN_FILES = (
+    *(AGENT_FILE, BEST_FILE, PROGRESS_FILE, VALIDATION_FILE, CURVE_FILE, EVENTS),
+    *(CHECKPOINT_FILE, CONFIG_FILE),
+)
+EVENT_FILES = "events.out.tfevents.*"
+REPLACEMENT, _LOCK = "replacement", ".lock"
+
+
+def check_free(out: Path, overwrite: bool) -> None:
+    if out.exists() and not out.is_dir():
+        raise InputError(f"--out {out} is a file, not a folder")
+    if (held := _held(out)) and not overwrite:
+        raise InputError(
+            f"{out} already holds a run ({held[0]}): "
+            "choose another --out, or add --resume or --overwrite"
+        )
+
+
+def new_folder(name: str) -> Path:
+    """The first free one of runs/NAME, runs/NAME-2 and so on."""
+    RUNS.mkdir(exist_ok=True)
+    for folder in _numbered(name):
+        with contextlib.suppress(FileExistsError):
+            folder.mkdir()
+            break
+    return folder
+
+
+def latest_folder(name: str) -> Path:
+    """The last that `new_folder` made, or else the one that it would make."""
+    return [RUNS / name, *itertools.takewhile(Path.exists, _numbered(name))][-1]
+
+
+def unfinished_part(out: Path) -> Path:
+    """Where the latest run in this folder keeps its files."""
+    return out / REPLACEMENT if (out / REPLACEMENT / CONFIG_FILE).exists() else out
+
+
+@contextlib.contextmanager
+def claimed(out: Path) -> Iterator[None]:
+    """Keep other runs out of the folder. The lock ends with the process, however that ends."""
+    out.mkdir(parents=True, exist_ok=True)
+    lock = filelock.FileLock(out / _LOCK, blocking=False)
+    try:
+        lock.acquire()
+    except filelock.Timeout:
+        raise InputError(f"another run is training in {out}") from None
+    try:
+        for folder in (out, out / REPLACEMENT):
+            for left_by_a_kill in folder.glob(".*.partial"):
+                left_by_a_kill.unlink()
+        yield
+    finally:
+        lock.release()
+        (out / _LOCK).unlink(missing_ok=True)
+
+
+def working_folder(out: Path, resume: bool) -> Path:
+    """A run that is being replaced stays whole until the new one has ended."""
+    if resume or not _held(out):
+        return unfinished_part(out)
+    clear(out / REPLACEMENT)
+    (out / REPLACEMENT).mkdir(exist_ok=True)
+    return out / REPLACEMENT
+
+
+def move_in(working: Path, out: Path) -> None:
+    """Make a replacement the folder's run. If this is cut short, `--resume` does it again."""
+    if working == out:
+        return
+    for name in RUN_FILES:
+        new, old = working / name, out / name
+        if name == EVENTS or not new.exists():
+            _remove(old)
+        if name == CHECKPOINT_FILE and new.exists():
+            write_whole(old, new.read_bytes())  # a copy, for the next try to start from
+        elif new.is_dir():
+            old.mkdir(exist_ok=True)
+            for log in new.glob(EVENT_FILES):
+                log.replace(old / log.name)
+        elif new.exists():
+            new.replace(old)
+    clear(working)
+
+
+def clear(working: Path) -> None:
+    """Remove a run's own files, and nothing else."""
+    for name in RUN_FILES:
+        _remove(working / name)
+    if working.name == REPLACEMENT:
+        with contextlib.suppress(OSError):
+            working.rmdir()
+
+
+def write_rows(path: Path, fields: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows([fields, *rows])
+    write_whole(path, text.getvalue().encode())
+
+
+def _held(out: Path) -> list[str]:
+    return [name for name in RUN_FILES if (out / name).is_file()]
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir():
+        for log in path.glob(EVENT_FILES):
+            log.unlink()
+        with contextlib.suppress(OSError):  # the user keeps something else there too
+            path.rmdir()
+    else:
+        path.unlink(missing_ok=True)
+
+
+def _numbered(name: str) -> Iterator[Path]:
+    return (RUNS / (name if n == 1 else f"{name}-{n}") for n in itertools.count(1))
