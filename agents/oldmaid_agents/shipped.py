@@ -17,7 +17,7 @@ FILES = {
     "champion": {
         ("joker", 4): "champion",
         ("joker", 3): "champion-joker-3",
-        ("joker", 2): "champion-joker-2",
+        ("joker", 2): "reader",
         ("hidden", 4): "champion-hidden-4",
         ("hidden", 3): "champion-hidden-3",
         ("hidden", 2): "champion-hidden-2",
