@@ -80,5 +80,5 @@ def test_a_sorted_fan_gets_the_plain_network():
 def test_the_first_format_still_gives_the_same_odds():
     _, seen, masks = positions(200, memory=True)
     odds = oldmaid_agents.load(STORED).probabilities(seen, masks)
-    assert (odds * np.arange(odds.shape[1])).sum() == pytest.approx(0.0, abs=1e-2)
-    assert (odds**2).sum() == pytest.approx(0.0, abs=1e-3)
+    assert (odds * np.arange(odds.shape[1])).sum() == pytest.approx(1387.5655, abs=1e-2)
+    assert (odds**2).sum() == pytest.approx(65.0953, abs=1e-3)
