@@ -33,6 +33,7 @@ def load(source: str | os.PathLike[str]) -> Agent:
     if isinstance(source, str) and tidy(source) in BOTS:
         return as_agent(source)
     if isinstance(source, str) and tidy(source) in shipped.NAMES:
+        _check_no_namesake(source)
         return shipped.Shipped(tidy(source))
     if isinstance(source, str) and tidy(source) in _OPTIMAL:
         from oldmaid_agents.optimal import Optimal
@@ -68,9 +69,20 @@ def load_pool(text: str, also: Mapping[str, Agent] = {}) -> list[Agent]:
         unmatched = 1 if tidy(parts[-1]) in names and not os.path.isdir(parts[0]) else len(parts)  # noqa: PTH112
         length = next((n for n in lengths if names_an_agent("/".join(parts[:n]))), unmatched)
         source = "/".join(parts[:length])
+        if tidy(source) in also:
+            _check_no_namesake(source)
         agents.append(also.get(tidy(source)) or load(source))
         del parts[:length]
     return agents
+
+
+def _check_no_namesake(name: str) -> None:
+    """A run folder is easily given the name of the agent that it remakes."""
+    if path := _agent_file(name := name.strip()):
+        raise InputError(
+            f"{name} is a built-in name, and also names {path}: write ./{name} for that, "
+            "or rename it"
+        )
 
 
 def _agent_file(text: str) -> Path | None:

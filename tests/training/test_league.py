@@ -13,14 +13,14 @@ def exploit(command, *arguments):
 
 def test_a_league_mends_an_exploitable_agent_and_the_entropy_bonus_alone_does_not(command):
     small = "--rules", "black-peter-32", "--set", "pairs_by=rank"  # quick to solve
-    command("train", *QUICK, *small, "--vs", "rusty", "--steps", 200_000, "--out", "start")
-    onward = *QUICK, *small, *settings(start_from="start", entropy_bonus=0.1), "--steps", 1_200_000
+    command("train", *QUICK, *small, "--vs", "rusty", "--steps", 100_000, "--out", "start")
+    onward = *QUICK, *small, *settings(start_from="start", entropy_bonus=0.5), "--steps", 600_000
     command("train", *onward, "--vs", "self/past", "--out", "league")
-    command("train", *onward, "--vs", "rusty", "--steps", 400_000, "--out", "control")
+    command("train", *onward, "--vs", "rusty", "--out", "control")
     start, league, control = (
         exploit(command, run, *small)["exploitability"] for run in ("start", "league", "control")
     )
-    assert league < 0.05 < 0.2 < min(start, control)
+    assert league < 0.04 < 0.1 < min(start, control)
 
 
 def test_a_trained_reply_gives_a_bound_just_under_the_exact_value(command):

@@ -8,7 +8,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from helpers import same
 from oldmaid_training.trainer import checkpoint, ppo, run_folder
+from oldmaid_training.trainer.ranks import Ranks
+from oldmaid_training.trainer.run import Run
 from runs import RUN_FILES, SMALL, files_in, settings, weights
 
 STORED = Path(__file__).parents[1] / "fixtures" / "checkpoint-format-1.safetensors"
@@ -95,12 +98,32 @@ def test_a_replacement_killed_at_any_write_keeps_one_run_or_the_other(command, k
 def test_resume_finds_the_latest_run_and_its_config(command, killed):
     command("train", *OFTEN)
     assert killed(10, "train", *OFTEN)
+    Path("runs/train").rename("whole")
     assert "Resuming after" in command("train", "--resume").out
-    assert outcome("runs/train-2") == outcome("runs/train")
+    assert outcome("runs/train-2") == outcome("whole")
+    assert "runs/train-3" in command("train", *OFTEN).out
+
+
+def test_files_that_a_run_did_not_write_are_left_alone(command, refused):
+    theirs = {
+        Path("run/tensorboard/events.out.tfevents.1.host"): "another program's log",
+        Path("run/config.toml"): "# Mine\nlearning_rate = 1e30\ntables = 64",
+    }
+    for path, text in theirs.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+    assert "diverged" in command("train", "--out", "run", "--resume", status=2).err
+    assert {path: path.read_text() for path in theirs} == theirs
+    command("train", *OFTEN, "--out", "run", "--overwrite")
+    assert len(list(Path("run/tensorboard").iterdir())) == 2
+    command("train", *OFTEN, "--out", "outer/replacement")
+    refused("already holds a run", "train", *OFTEN, "--out", "outer")
 
 
 def test_a_resumed_budget_in_seconds_counts_the_time_already_spent(command, killed):
-    assert killed(8, "train", *SMALL[:-2], *settings(checkpoint_seconds=0, eval_rounds=0), "--seconds", 500)
+    assert killed(
+        8, "train", *SMALL[:-2], *settings(checkpoint_seconds=0, eval_rounds=0), "--seconds", 500
+    )
     path = Path("runs/train/checkpoint.safetensors")
     stored = checkpoint.read(path)
     stored.progress.seconds = 499.9999
@@ -179,6 +202,9 @@ def test_the_first_format_still_resumes(command):
     shutil.copy(STORED, "run/checkpoint.safetensors")
     stored = checkpoint.read(STORED)
     assert {"network", "best", "optimizer/0", "past/0", "rank/0"} <= stored.groups.keys()
+    config, play = stored.config, stored.groups["rank/0"]
+    restored = Run(config, config.opponents_in_training(), Ranks(), stored).algorithm.in_play()
+    assert same({name: restored[name] for name in play}, play)
     assert "Resuming after 64 steps" in command("train", "--out", "run", "--resume").out
     ended = checkpoint.read(Path("run/checkpoint.safetensors"))
     assert ended.progress.finished

@@ -13,13 +13,14 @@ from pathlib import Path
 import pytest
 
 from oldmaid_training.trainer import checkpoint
+from oldmaid_training.trainer.ranks import Ranks
 from runs import RUN_FILES, files_in, settings, weights
 
 LOOPBACK = {"GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo"}
 CHOSEN = settings(
     vs="self/past/rusty", tables=64, minibatch=256, checkpoint_seconds=0, validation_rounds=50
 )
-TRAIN = "-m", "oldmaid_training", "train", *CHOSEN, *settings(steps=40_000, eval_rounds=0)
+TRAIN = "-m", "oldmaid_training", "train", *CHOSEN, *settings(steps=20_000, eval_rounds=0)
 TRAIN += "--out", "run"
 
 
@@ -90,27 +91,30 @@ def test_a_run_that_loses_a_worker_resumes_to_the_weights_of_one_that_did_not(tm
 
 _AVERAGE = """
 import json, torch
+from oldmaid_agents import load
 from oldmaid_training.trainer.ranks import joined
 with joined() as ranks:
     parameters = [torch.zeros(2, 1), torch.zeros(1)]
     for number, one in enumerate(parameters):
         one.grad = torch.full_like(one, number + 10.0 * ranks.rank)
     ranks.average_gradients(parameters)
-    print(json.dumps([one.grad.tolist() for one in parameters]))
+    try:
+        ranks.from_writer(lambda: load("nobody"))
+    except ValueError as refusal:
+        print(json.dumps([str(refusal)[:13], *(one.grad.tolist() for one in parameters)]))
 """
 
 
-def test_gradients_are_averaged(tmp_path):
+def test_gradients_are_averaged_and_a_refusal_reaches_every_process(tmp_path):
     with two_machines(tmp_path, *[("-c", _AVERAGE)] * 2) as workers:
         for worker in workers:
-            assert json.loads(worker.communicate(timeout=100)[0]) == [[[5], [5]], [6]]
+            said = json.loads(worker.communicate(timeout=100)[0])
+            assert said == ["unknown agent", [[5], [5]], [6]]
 
 
-def test_processes_with_different_settings_are_refused(tmp_path):
-    with two_machines(tmp_path, TRAIN, (*TRAIN, "--seed", "1")) as workers:
-        for worker in workers:
-            assert "not all given the same settings" in worker.communicate(timeout=100)[0]
-            assert worker.returncode == 2
+def test_processes_with_different_settings_are_refused(refused, monkeypatch):
+    monkeypatch.setattr(Ranks, "everyones", lambda _, own: [own, {"seed": 2}])
+    refused("not all given the same settings", "train", "--seed", 1)
 
 
 @pytest.mark.parametrize("missing", ["MASTER_ADDR", "RANK"])

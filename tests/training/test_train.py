@@ -1,4 +1,5 @@
 import csv
+import itertools
 import json
 import signal
 import subprocess
@@ -175,7 +176,7 @@ def test_divergence_stops_with_the_cause_and_loses_nothing(command, algorithm, e
     assert files_in("run") == earlier
 
 
-def test_an_opponents_failure_keeps_the_agent_so_far(command):
+def test_an_opponents_failure_keeps_the_agent_so_far(command, monkeypatch):
     Path("tiring.py").write_text(
         "import itertools\ncalls = itertools.count()\n"
         "def agent(view):\n    assert next(calls) < 3000\n    return view.legal_actions[0]\n"
@@ -183,6 +184,29 @@ def test_an_opponents_failure_keeps_the_agent_so_far(command):
     ran = command("train", *SMALL[:-2], "--vs", "tiring:agent", "--out", "run", status=2)
     assert "agent tiring:agent raised AssertionError" in ran.err.splitlines()[-1]
     assert oldmaid_agents.load("run").layout.seats == 2
+    sys.modules["tiring"].calls = itertools.repeat(0)
+    monkeypatch.setattr(TrainConfig, "share_of_budget", lambda *_: 1.0)
+    command("train", "--out", "run", "--resume", "--set", "eval_rounds=0")
+
+
+def test_a_run_folder_with_a_shipped_agents_name_is_never_mistaken_for_it(command, refused):
+    command("train", *SMALL, "--out", "champion")
+    refused("write ./champion for that", "bench", "champion")
+    Path("champion").rename("past")
+    refused("write ./past for that", "train", "--vs", "past,mochi,mochi")
+    assert oldmaid_agents.load("./past").layout.seats == 4
+
+
+def test_a_second_ctrl_c_stops_an_update_that_does_not_end(command):
+    Path("stuck.py").write_text(
+        "import signal, time\n"
+        "def agent(view):\n"
+        "    while 'interrupt ' in repr(signal.getsignal(signal.SIGINT)):\n"
+        "        signal.raise_signal(signal.SIGINT)\n"
+        "        time.sleep(0.1)\n"
+        "    return view.legal_actions[0]\n"
+    )
+    command("train", *SMALL, "--vs", "stuck:agent", status=130)
 
 
 def test_ctrl_c_keeps_the_agent_so_far(tmp_path):

@@ -159,7 +159,7 @@ def solve(
 def exploit(
     agent: Annotated[str, Argument(metavar="AGENT", help=AGENTS)],
     players: Annotated[
-        int | None, Option(metavar="N", help="Seats. [default: 2, or the agent's own number]")
+        int | None, Option(metavar="N", help="Seats. [default: a network's own number, or else 2]")
     ] = None,
     rules: RuleSet = None,
     assignments: Assignments = None,

@@ -29,7 +29,7 @@ def run(folders: Sequence[Path], out: Path, across: str) -> None:
         raise InputError(f"plot at most {MOST_RUNS} runs, not {len(folders)}")
     tables = [TableConfig(**table_settings(f / run_folder.CONFIG_FILE, None)) for f in folders]
     curves = [_curve(folder, across) for folder in folders]
-    titles = [table_title(table.game(), table.opponents_in_training()) for table in tables]
+    titles = list(map(_title, tables))
     for folder, title in zip(folders, titles, strict=True):
         if title != titles[0]:
             raise InputError(
@@ -42,10 +42,18 @@ def run(folders: Sequence[Path], out: Path, across: str) -> None:
     terminal.say(f"Wrote {out}.{remark}")
 
 
-def _solvers_line(table: TableConfig, show: Show) -> tuple[dict[str, float], str]:
-    if stand_ins.among(table.opponents_in_training()):
-        return {}, " It has no solver's line, because a league's opponents change."
+def _title(table: TableConfig) -> str:
     try:
+        opponents = table.opponents_in_training()
+    except InputError:  # an opponent's file has gone since, but its name will do
+        opponents = [(stand_ins.StandIn(str(entry)),) for entry in table.vs]
+    return table_title(table.game(), opponents)
+
+
+def _solvers_line(table: TableConfig, show: Show) -> tuple[dict[str, float], str]:
+    try:
+        if stand_ins.among(table.opponents_in_training()):
+            raise InputError("a league's opponents change")
         best = solve.best(table.game(), table.opponents(), lambda share: show(share, ""))
     except InputError as refusal:
         raise_if_agents_fault(refusal)

@@ -1,7 +1,9 @@
 """`oldmaid train`."""
 
 import contextlib
+import shlex
 import signal
+import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,7 +11,7 @@ from typing import TYPE_CHECKING
 import oldmaid_agents
 from oldmaid import AgentError, InputError
 from oldmaid.files import write_whole
-from oldmaid.seating import Pool, Seating
+from oldmaid.seating import Pool, Seating, pool_name
 from oldmaid_agents.loading import AGENT_FILE
 from oldmaid_training import stand_ins, terminal
 from oldmaid_training.bench import bench, table_title
@@ -17,12 +19,15 @@ from oldmaid_training.bench_command import effort_of, print_benchmark
 from oldmaid_training.entrants import BOT_ENTRANTS, Entrant
 from oldmaid_training.train_config import TrainConfig
 from oldmaid_training.trainer import plan, run_folder
+from oldmaid_training.trainer.checkpoint import Checkpoint
 from oldmaid_training.trainer.plan import Request
 from oldmaid_training.trainer.progress import Progress
 from oldmaid_training.trainer.ranks import Ranks, joined
 
 if TYPE_CHECKING:
     from oldmaid_training.trainer.run import Run
+
+ECHO_SECONDS = 1  # a launcher may pass on a signal that the terminal has sent too
 
 
 def run(request: Request) -> None:
@@ -32,7 +37,7 @@ def run(request: Request) -> None:
     with joined() as ranks:
         if any(theirs != request.settings for theirs in ranks.everyones(request.settings)):
             raise InputError("the processes of this run were not all given the same settings")
-        start = ranks.writers(plan.starting_point(request) if ranks.writes else None)
+        start = ranks.from_writer(lambda: plan.starting_point(request))
         opponents = _checked_opponents(start.config, ranks)
         with terminal.progress_bar("Loading the engine, which compiles on first use"):
             from oldmaid_training.trainer.run import Run  # loads torch
@@ -49,9 +54,11 @@ def run(request: Request) -> None:
             run_folder.check_free(out, request.overwrite or request.resume)
             working = run_folder.working_folder(out, request.resume)
             terminal.say(f"Training at {title}. {_opening(training, request.resume)}")
-            _train(training, working)
+            _train(training, working, start, request.resume)
             if not training.progress.finished:
-                terminal.say(f"Stopped. The same command with --resume goes on from {working}.")
+                terminal.say(
+                    f"Stopped. To go on: oldmaid train --resume --out {shlex.quote(str(out))}"
+                )
             else:
                 run_folder.move_in(working, out)
                 working = out
@@ -74,7 +81,7 @@ def _opening(training: "Run", resume: bool) -> str:
     return "Ctrl-C keeps the agent so far."
 
 
-def _train(training: "Run", folder: Path) -> None:
+def _train(training: "Run", folder: Path, start: Checkpoint, resumed: bool) -> None:
     from oldmaid_training.trainer.outputs import Outputs
 
     def report() -> None:
@@ -89,9 +96,12 @@ def _train(training: "Run", folder: Path) -> None:
             for _ in training.until_checkpoints(report):
                 outputs.save(training.checkpoint())
     except Exception as error:
+        saved = (folder / run_folder.CHECKPOINT_FILE).exists()
         if isinstance(error, AgentError) and progress.steps:
-            outputs.save_agents()  # an opponent's fault leaves what was learnt so far sound
-        elif not (folder / run_folder.CHECKPOINT_FILE).exists():
+            # An opponent's fault leaves what was learnt sound, but its tables in mid-turn.
+            outputs.save(None if saved else start._replace(progress=Progress()))
+            terminal.say(f"Saved {folder / AGENT_FILE} after {progress.steps:,} steps.")
+        elif not (saved or resumed):
             run_folder.clear(folder)  # free for another try
         raise
 
@@ -123,7 +133,6 @@ def _conclude(training: "Run", folder: Path, title: str) -> None:
 def _picture(
     progress: Progress, lines: dict[str, float], title: str, fixed: Sequence[Pool] | None
 ) -> bytes:
-    from oldmaid.seating import pool_name
     from oldmaid_training.trainer import curve
 
     if fixed:
@@ -141,10 +150,14 @@ def _picture(
 
 @contextlib.contextmanager
 def _stopping_gently(training: "Run") -> Iterator[None]:
-    """Ctrl-C and `kill` end training between updates, not in the middle of one or of a save."""
+    """Ctrl-C and `kill` end training between updates, or at once if they come again later."""
+    asked: list[float] = []
 
     def interrupt(*_: object) -> None:
         training.interrupted = True
+        asked.append(time.monotonic())
+        if asked[-1] - asked[0] > ECHO_SECONDS:
+            raise KeyboardInterrupt
 
     before = {stop: signal.signal(stop, interrupt) for stop in (signal.SIGINT, signal.SIGTERM)}
     try:

@@ -45,7 +45,7 @@ def draw(
 
     labels = [_shortened(curve.label) for curve in curves]
     labels += [f"{name}: {rate:.3f}" for name, rate in lines.items()]
-    columns = max(1, min(6, 100 // (max(map(len, labels), default=0) + 5)))
+    columns = max(1, min(6, 115 // (max(map(len, labels), default=0) + 5)))
     legend = figure.legend(
         axes.lines,
         labels,

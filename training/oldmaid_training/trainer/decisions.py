@@ -28,13 +28,15 @@ class Decisions(NamedTuple):
 
     @classmethod
     def blank(cls, rows: int, features: int, choices: int) -> "Decisions":
-        def of(dtype: type, *shape: int) -> Array:
-            return np.zeros((rows, *shape), dtype)
-
-        real, whole = np.float32, np.int64
         return cls(
-            *(of(real, features), of(real, choices), of(whole)),
-            *(of(real), of(real), of(real), of(real), of(whole)),
+            features=np.zeros((rows, features), np.float32),
+            counts=np.zeros((rows, choices), np.float32),
+            choices=np.zeros(rows, np.int64),
+            log_odds=np.zeros(rows, np.float32),
+            values=np.zeros(rows, np.float32),
+            rewards=np.zeros(rows, np.float32),
+            discounts=np.zeros(rows, np.float32),
+            successors=np.zeros(rows, np.int64),
         )
 
 

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from oldmaid import InputError
+from oldmaid.limits import MAX_POOL
 from oldmaid.seating import Pool
 from oldmaid_agents.network import Network
 from oldmaid_agents.neural import NeuralAgent
@@ -25,6 +27,8 @@ class League:
             else pool
             for pool in opponents
         ]
+        if max(map(len, self.opponents)) > MAX_POOL:
+            raise InputError(f"league_size times a pool with past must be at most {MAX_POOL:,}")
 
     def consider(self, updates: int, generator: np.random.Generator) -> None:
         """Reservoir sampling. The starting agent counts as a version for each place."""

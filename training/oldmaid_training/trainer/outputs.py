@@ -17,7 +17,8 @@ class Outputs:
 
     def __init__(self, folder: Path, run: Run) -> None:
         self.folder, self.run = folder, run
-        write_whole(folder / run_folder.CONFIG_FILE, run.config.as_toml().encode())
+        if not (listed := folder / run_folder.CONFIG_FILE).exists():  # it may be the user's own
+            write_whole(listed, run.config.as_toml().encode())
         (folder / run_folder.CURVE_FILE).unlink(missing_ok=True)
         self._events = EventLog(folder / run_folder.EVENTS)
         self._noted: dict[str, object] = {}
@@ -34,11 +35,10 @@ class Outputs:
                 self._events.update(progress)
                 self._noted[name] = rows[-1:]
 
-    def save(self, state: Checkpoint) -> None:
-        checkpoint.write(state, self.folder / run_folder.CHECKPOINT_FILE)
-        self.save_agents()
-
-    def save_agents(self) -> None:
+    def save(self, state: Checkpoint | None) -> None:
+        """The agents as they are now, after the checkpoint if one is given."""
+        if state:
+            checkpoint.write(state, self.folder / run_folder.CHECKPOINT_FILE)
         agent_file.write(self.run.network, self.folder / AGENT_FILE)
         if best := self.run.best_network():
             agent_file.write(best, self.folder / run_folder.BEST_FILE)

@@ -53,11 +53,12 @@ def starting_point(request: Request) -> Checkpoint:
             raise InputError(f"there is no run to resume in {folder}")
         return fresh(request.settings)  # it was killed before it wrote anything
 
-    before = stored.config if stored else TrainConfig(**earlier or {})
-    base = before.as_keywords() if earlier is None else earlier
-    if request.config_file:  # that stands for the whole config, but for what the agent settled
-        base = {key: base[key] for key in _FROM_THE_AGENT if before.start_from and key in base}
-    settings = configs.layered(base, request.settings)
+    before = stored.config if stored else fresh(earlier or {}).config
+    known = before.as_keywords()
+    settled = {key: known[key] for key in _FROM_THE_AGENT if before.start_from}
+    # A config file stands for the whole config. Flags alone are laid over the folder's.
+    base = {} if request.config_file else known if earlier is None else earlier
+    settings = configs.layered(settled, base, request.settings)
     config = TrainConfig(**settings)
     _check_same(before, config, folder)
     return stored._replace(config=config) if stored else fresh(settings)

@@ -4,8 +4,8 @@ import contextlib
 import datetime
 import os
 import re
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any, TypeVar
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from oldmaid import InputError
 
@@ -29,9 +29,17 @@ class Ranks:
         """Each rank's value, in order."""
         return [value]
 
-    def writers(self, value: Value | None) -> Value:
-        """Rank 0's value."""
-        return self.everyones(value if self.writes else None)[0]  # type: ignore[return-value]
+    def from_writer(self, make: Callable[[], Value]) -> Value:
+        """What rank 0 makes. If that is refused, every rank says why."""
+        value, refusal = None, None
+        try:
+            value = make() if self.writes else None
+        except InputError as error:
+            refusal = str(error)
+        value, refusal = self.everyones((value, refusal))[0]
+        if refusal is not None:
+            raise InputError(refusal)
+        return cast(Value, value)
 
     def average_gradients(self, parameters: Sequence["Tensor"]) -> None:
         pass

@@ -112,12 +112,19 @@ class Rollouts:
         made, config, advantages = self.decisions, self.config, np.empty(size, np.float32)
         decisions.estimate_advantages(tuple(made), config.gamma, config.gae_lambda, advantages)
         order = generator.permutation(np.flatnonzero(made.successors[:size] != OPEN))
-        features, counts, choices, log_odds, values, gains = (
-            torch.from_numpy(array.take(order, axis=0)).to(self.device)
-            for array in (*made[:5], advantages)
+
+        def taken(array: Array) -> Tensor:
+            return torch.from_numpy(array.take(order, axis=0)).to(self.device)
+
+        counts = taken(made.counts)
+        return Experience(
+            features=taken(made.features),
+            log_counts=counts.clamp(min=1).log_().add_(1 - counts.sign(), alpha=MASKED_LOGIT),
+            choices=taken(made.choices),
+            log_odds=taken(made.log_odds),
+            advantages=taken(advantages),
+            returns=taken(made.values[:size] + advantages),
         )
-        log_counts = counts.clamp(min=1).log_().add_(1 - counts.sign(), alpha=MASKED_LOGIT)
-        return Experience(features, log_counts, choices, log_odds, gains, values + gains)
 
     def _carry_over(self) -> None:
         is_open = self.latest != NONE

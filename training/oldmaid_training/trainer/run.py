@@ -52,7 +52,7 @@ class Run:
         self.interrupted = self.stopping = False  # this rank was asked to stop; any rank was
 
         self.network = config.blueprint().build()
-        self.network.with_weights(stored.get("network") or ranks.writers(self._random_weights()))
+        self.network.with_weights(stored.get("network") or ranks.from_writer(self._random_weights))
         self.network.to(_device(config.device, ranks))
         self.best = stored.get("best")
         self.optimizer = torch.optim.Adam(self.network.parameters(), eps=1e-5, fused=True)

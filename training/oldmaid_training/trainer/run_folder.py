@@ -4,6 +4,7 @@ import contextlib
 import csv
 import io
 import itertools
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -23,33 +24,33 @@ RUN_FILES = (
     *(AGENT_FILE, BEST_FILE, PROGRESS_FILE, VALIDATION_FILE, CURVE_FILE, EVENTS),
     *(CHECKPOINT_FILE, CONFIG_FILE),
 )
-EVENT_FILES = "events.out.tfevents.*"
+EVENT_FILES = "events.out.tfevents.*.oldmaid"  # other programs may log to the same folder
 REPLACEMENT, _LOCK = "replacement", ".lock"
 
 
 def check_free(out: Path, overwrite: bool) -> None:
     if out.exists() and not out.is_dir():
         raise InputError(f"--out {out} is a file, not a folder")
-    if (held := _held(out)) and not overwrite:
+    if (held := _held(out) or _held(out / REPLACEMENT)) and not overwrite:
         raise InputError(
-            f"{out} already holds a run ({held[0]}): "
+            f"{out} already holds a run ({held[0].relative_to(out)}): "
             "choose another --out, or add --resume or --overwrite"
         )
 
 
 def new_folder(name: str) -> Path:
-    """The first free one of runs/NAME, runs/NAME-2 and so on."""
+    """The next of runs/NAME, runs/NAME-2 and so on."""
     RUNS.mkdir(exist_ok=True)
-    for folder in _numbered(name):
+    for number in itertools.count(_highest_number(name) + 1):
         with contextlib.suppress(FileExistsError):
-            folder.mkdir()
+            (folder := _numbered(name, number)).mkdir()
             break
     return folder
 
 
 def latest_folder(name: str) -> Path:
     """The last that `new_folder` made, or else the one that it would make."""
-    return [RUNS / name, *itertools.takewhile(Path.exists, _numbered(name))][-1]
+    return _numbered(name, _highest_number(name))
 
 
 def unfinished_part(out: Path) -> Path:
@@ -78,9 +79,11 @@ def claimed(out: Path) -> Iterator[None]:
 
 def working_folder(out: Path, resume: bool) -> Path:
     """A run that is being replaced stays whole until the new one has ended."""
-    if resume or not _held(out):
+    if resume:
         return unfinished_part(out)
     clear(out / REPLACEMENT)
+    if not _held(out):
+        return out
     (out / REPLACEMENT).mkdir(exist_ok=True)
     return out / REPLACEMENT
 
@@ -119,8 +122,8 @@ def write_rows(path: Path, fields: Sequence[str], rows: Sequence[Sequence[Any]])
     write_whole(path, text.getvalue().encode())
 
 
-def _held(out: Path) -> list[str]:
-    return [name for name in RUN_FILES if (out / name).is_file()]
+def _held(out: Path) -> list[Path]:
+    return [out / name for name in RUN_FILES if (out / name).is_file()]
 
 
 def _remove(path: Path) -> None:
@@ -133,5 +136,12 @@ def _remove(path: Path) -> None:
         path.unlink(missing_ok=True)
 
 
-def _numbered(name: str) -> Iterator[Path]:
-    return (RUNS / (name if n == 1 else f"{name}-{n}") for n in itertools.count(1))
+def _numbered(name: str, number: int) -> Path:
+    return RUNS / (name if number <= 1 else f"{name}-{number}")
+
+
+def _highest_number(name: str) -> int:
+    found = (
+        re.fullmatch(rf"{re.escape(name)}(?:-([1-9]\d*))?", one.name) for one in RUNS.glob("*")
+    )
+    return max((int(match[1] or 1) for match in found if match), default=0)
