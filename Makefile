@@ -4,13 +4,16 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: train test lint speed peers
+.PHONY: train test test-browser lint speed peers
 
 train: $(VENV)/.installed
 	$(BIN)/oldmaid train configs/headline.toml $(ARGS)
 
 test: $(VENV)/.dev
 	$(BIN)/pytest --numprocesses 2 $(ARGS)
+
+test-browser: $(VENV)/.dev
+	$(BIN)/pytest tests/browser/test_*.py $(ARGS)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

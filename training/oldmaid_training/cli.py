@@ -211,6 +211,32 @@ def replay(
     replay_command.run(found, seat, gif, save)
 
 
+@app.command()
+def serve(
+    agents: Annotated[list[str] | None, Argument(metavar="[AGENT]...", help=AGENTS)] = None,
+    port: Annotated[int, Option(metavar="N", help="0 takes any free port.")] = 8000,
+) -> None:
+    """Play the bots, the shipped agents and these agents at a table in the browser."""
+    from oldmaid_training import serve_command
+
+    serve_command.run(agents or (), port)
+
+
+@app.command()
+def export(
+    agent: Annotated[str, Argument(metavar="AGENT", help="A shipped agent or an agent file.")],
+    out: Annotated[Path, Argument(metavar="FILE.onnx", help="Where the model goes.")],
+    vs: Vs = None,
+    rules: RuleSet = None,
+    assignments: Assignments = None,
+) -> None:
+    """Write a neural agent as an ONNX model. The table chooses among a shipped agent's networks."""
+    from oldmaid_training import export_command
+    from oldmaid_training.config import table_settings
+
+    export_command.run(agent, out, table_settings(None, assignments, vs=vs, rules=rules))
+
+
 @app.command("rules")
 def list_rules(as_json: AsJson = False) -> None:
     """List the rule sets."""
