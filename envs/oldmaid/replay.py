@@ -50,18 +50,10 @@ class Replay(Settings):
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Replay":
-        text = read_text(Path(path), "replay", MAX_REPLAY_BYTES)
-        try:
-            return cls(**check_format(json.loads(text), FORMAT))
-        except InputError as error:
-            raise InputError(f"cannot use the replay {path}: {error}") from None
-        except (ValueError, RecursionError) as error:
-            raise InputError(f"the replay {path} is cut short, or is not JSON: {error}") from None
+        return from_json(read_text(Path(path), "replay", MAX_REPLAY_BYTES), f"the replay {path}")
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        fields = {"format": FORMAT} | self.model_dump(exclude_defaults=True)
-        lines = [f'  "{k}": {json.dumps(v, ensure_ascii=False)}' for k, v in fields.items()]
-        write_whole(Path(path), ("{\n" + ",\n".join(lines) + "\n}\n").encode())
+        write_whole(Path(path), as_json(self).encode())
 
     def tell(self, seat: int | None = None) -> str:
         """The round move by move, as one seat saw it or with all hands open."""
@@ -69,20 +61,36 @@ class Replay(Settings):
 
     @model_validator(mode="after")
     def _is_a_whole_round(self) -> Self:
-        deque(_played(self), maxlen=0)
+        *_, stage = played(self)
+        closed(stage, self.forfeits)
         return self
+
+
+def from_json(text: str | bytes, name: str) -> Replay:
+    try:
+        return Replay(**check_format(json.loads(text), FORMAT))
+    except InputError as error:
+        raise InputError(f"cannot use {name}: {error}") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{name} is cut short, or is not JSON: {error}") from None
+
+
+def as_json(replay: Replay) -> str:
+    fields = {"format": FORMAT} | replay.model_dump(exclude_defaults=True)
+    lines = [f'  "{k}": {json.dumps(v, ensure_ascii=False)}' for k, v in fields.items()]
+    return "{\n" + ",\n".join(lines) + "\n}\n"
 
 
 def told(replay: Replay, seat: int | None) -> Iterator[tuple[Teller, list[str]]]:
     """After the deal, each move and the end: the teller, with its scene, and what it says."""
     if seat is not None:
         whole_number("seat", seat, 0, len(replay.players) - 1)
-    steps = _played(replay)
+    steps = played(replay)
     teller = Teller(next(steps), seat)
     yield teller, teller.opening()
     for _ in zip(replay.moves, steps, strict=False):
         yield teller, teller.move()
-    rewards = _closed(teller.stage, replay.forfeits)
+    rewards = closed(teller.stage, replay.forfeits)
     yield teller, teller.ending(rewards)
 
 
@@ -102,7 +110,7 @@ def _opened(replay: Replay) -> Stage:
     return stage
 
 
-def _played(replay: Replay) -> Iterator[Stage]:
+def played(replay: Replay) -> Iterator[Stage]:
     """The stage after the deal and after each move."""
     stage = _opened(replay)
     yield stage
@@ -118,10 +126,10 @@ def _played(replay: Replay) -> Iterator[Stage]:
             )
         stage.play(action)
         yield stage
-    _closed(stage, replay.forfeits)
 
 
-def _closed(stage: Stage, forfeits: Sequence[int]) -> list[float]:
+def closed(stage: Stage, forfeits: Sequence[int]) -> list[float]:
+    """End a round whose moves have been played. Returns each seat's reward."""
     if stage.actor is not None:
         if stage.actor not in forfeits[:1]:
             done = len(stage.moves)

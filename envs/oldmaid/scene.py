@@ -1,13 +1,11 @@
 """A table as a renderer needs it: card faces and seat numbers, for one seat's eyes or for all."""
 
 import itertools
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from oldmaid.engine.records import DRAW, NONE, RAISE
-from oldmaid.limits import MAX_FACES
 from oldmaid.tables import Tables
 
 
@@ -39,8 +37,12 @@ class Scene:
 
 def hand_of(seat: Any) -> list[int]:
     """The cards in one of the engine's seats, in pack order."""
-    layers = int(seat["hand"]), int(seat["twice"])
-    return [card for card in range(MAX_FACES) for layer in layers if layer >> card & 1]
+    cards = []
+    for layer in (int(seat["hand"]) % 2**64, int(seat["twice"]) % 2**64):
+        while layer:
+            cards.append(layer.bit_length() - 1)
+            layer ^= 1 << cards[-1]
+    return sorted(cards)
 
 
 def scene_of(tables: Tables, row: int, viewer: int | None, names: list[str]) -> Scene:
@@ -65,7 +67,9 @@ def scene_of(tables: Tables, row: int, viewer: int | None, names: list[str]) -> 
         title += f", round {number} of {game.options.match_rounds}"
     has_aside = bool(table["aside"] != NONE)
     not_out = [*itertools.chain(*hands), *[table["aside"]] * has_aside]
-    discards = Counter(game.pack.cards) - Counter(faces[card] for card in not_out)
+    discards = list(game.pack.cards)
+    for card in not_out:
+        discards.remove(faces[card])
     return Scene(
         title=title,
         seats=tuple(map(seat_scene, range(game.seats))),
@@ -75,7 +79,7 @@ def scene_of(tables: Tables, row: int, viewer: int | None, names: list[str]) -> 
         raised_slot=raised_slot,
         offered=bool(table["phase"] == DRAW),
         discarding=bool(table["discarding"]),
-        discards=tuple(discards.elements()),
+        discards=tuple(discards),
         class_of=dict(zip(faces, game.pack.face_classes, strict=True)),
         has_aside=has_aside,
         aside=faces[table["aside"]] if has_aside and (viewer is None or decided) else None,

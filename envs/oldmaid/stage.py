@@ -2,8 +2,11 @@
 
 from collections.abc import Collection, Sequence
 
+import numpy as np
+
 from oldmaid.deals import Opening
-from oldmaid.engine.records import DRAW, PASS, WAIT
+from oldmaid.engine.memory import HALF_WEIGHT
+from oldmaid.engine.records import DRAW, PASS, WAIT, Array
 from oldmaid.game import Game
 from oldmaid.scene import Scene, labels, scene_of
 from oldmaid.tables import Tables
@@ -17,19 +20,26 @@ class Stage:
         self.moves: list[int] = []
         self.forfeits: list[int] = []
 
-    def deal(self, opening: Opening) -> None:
-        """Begin a match."""
+    def deal(self, opening: Opening, tallies: Array | None = None) -> None:
+        """Begin a match, or go on with one from the `tallies` of its latest round."""
         self.tables.start_one(opening)
         self.moves, self.forfeits = [], []
+        if tallies is not None:
+            notes, hits, chances = self.tables.batch.notes[0], tallies[..., 0], tallies[..., 1]
+            notes["hits"], notes["chances"] = hits, chances
+            notes["tallies"][..., 0::2] = hits / np.maximum(chances, 1)
+            notes["tallies"][..., 1::2] = chances / (chances + HALF_WEIGHT)
 
     def deal_next(self, seed: int | None = None) -> None:
         """Begin the match's next round, in which the seats still know each other's habits."""
         opening = self.tables.next_opening()
-        notes = self.tables.batch.notes
-        known = notes.copy()
-        self.deal(opening if seed is None else opening._replace(seed=seed))
-        for field in ("tallies", "hits", "chances"):
-            notes[field] = known[field]
+        self.deal(opening if seed is None else opening._replace(seed=seed), self.tallies)
+
+    @property
+    def tallies(self) -> Array:
+        """All that outlasts a round: hits and chances, by observer, watched seat and tally."""
+        notes = self.tables.batch.notes[0]
+        return np.stack([notes["hits"], notes["chances"]], axis=-1)
 
     @property
     def actor(self) -> int | None:

@@ -3,11 +3,35 @@
 import dataclasses
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from oldmaid.rendering import as_text, card_list
 from oldmaid.scene import Scene, place_name, status
 from oldmaid.stage import Stage
+
+
+class Draw(NamedTuple):
+    """A draw, as the viewer of the scenes around it saw it."""
+
+    slot: int
+    card: str | None  # known to the giver and the drawer, and to all if it pairs
+    mate: str | None
+    discarded: list[str]
+
+
+def discarded_between(before: Scene, after: Scene) -> list[str]:
+    if len(before.discards) == len(after.discards):
+        return []
+    return list((Counter(after.discards) - Counter(before.discards)).elements())
+
+
+def latest_draw(stage: Stage, before: Scene, after: Scene) -> Draw:
+    card, discarded = stage.drawn_card, discarded_between(before, after)
+    slot = stage.moves[-1] - stage.game.layout.draw_action(0)
+    if before.discarding and discarded:
+        return Draw(slot, card, discarded[discarded[0] == card], discarded)
+    known = before.viewer in (None, before.giver, before.drawer)
+    return Draw(slot, card if known else None, None, discarded)
 
 
 class Teller:
@@ -65,17 +89,13 @@ class Teller:
         return f"{giver.name} raised {card}, in slot {self.scene.raised_slot}."
 
     def _draw(self, before: Scene) -> list[str]:
-        after, card = self.scene, self.stage.drawn_card
+        after = self.scene
         giver, drawer = before.seats[before.giver or 0], before.seats[before.drawer or 0]
-        slot = self.stage.moves[-1] - self.stage.game.layout.draw_action(0)
-        discarded = list((Counter(after.discards) - Counter(before.discards)).elements())
-        paired = before.discarding and bool(discarded)
-        known = paired or self.viewer in (None, before.giver, before.drawer)
+        slot, card, mate, discarded = latest_draw(self.stage, before, after)
         which = "the raised slot" if slot == before.raised_slot else "slot"
-        line = f"{drawer.name} drew {card if known else 'a card'} from {giver.name}, {which} {slot}"
-        if paired:
-            discarded.remove(card)
-            line += f", and paired it with {discarded[0]}"
+        line = f"{drawer.name} drew {card or 'a card'} from {giver.name}, {which} {slot}"
+        if mate:
+            line += f", and paired it with {mate}"
         lines = [line + "."]
         if after.discarding and not before.discarding:
             lines.append(f"Everyone discarded: {card_list(discarded) or 'nothing'}.")
