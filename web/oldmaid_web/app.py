@@ -1,0 +1,109 @@
+"""The page's files, and the requests that it makes."""
+
+import mimetypes
+from pathlib import Path
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.exceptions import RequestValidationError
+from fastapi.middleware.trustedhost import TrustedHostMiddleware
+from fastapi.responses import JSONResponse
+from fastapi.staticfiles import StaticFiles
+
+from oldmaid import InputError, replay
+from oldmaid.deals import DealCode
+from oldmaid.errors import AgentError, printable, whole_number
+from oldmaid.limits import MAX_REPLAY_BYTES
+from oldmaid.seating import DEFAULT_SEATS
+from oldmaid_web import lobby, steps
+from oldmaid_web.messages import Move, NewDeal, Question, RoundSoFar, read, read_body
+from oldmaid_web.roster import Roster
+from oldmaid_web.rounds import OutOfTurnError, Rounds
+
+HOST = "127.0.0.1"
+_STATUS = {OutOfTurnError: 409, AgentError: 502}
+_PAGE_HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-cache",  # or an upgrade could mix old modules with new
+}
+
+
+def make_app(roster: Roster) -> FastAPI:
+    app, rounds = FastAPI(openapi_url=None), Rounds(roster)  # its docs would load outside scripts
+
+    @app.post("/api/move")
+    async def move(request: Request) -> Response:
+        asked = await read(request, Move)
+        round_ = await rounds.take(asked)
+        await round_.move(asked.turn, asked.action)
+        rounds.keep(round_)
+        return JSONResponse(round_.news())
+
+    @app.post("/api/round")
+    async def whole_round(request: Request) -> Response:
+        round_ = await rounds.from_the_deal(await read(request, RoundSoFar))
+        rounds.keep(round_)
+        return JSONResponse({"table": steps.heading(round_.stage)} | round_.news())
+
+    @app.post("/api/coach")
+    async def coach(request: Request) -> Response:
+        asked = await read(request, Question)
+        player, round_ = roster.find(asked.coach), await rounds.take(asked)
+        odds = await round_.advice(player)
+        rounds.keep(round_)
+        return JSONResponse({"probabilities": odds})
+
+    @app.post("/api/deal")
+    async def deal(request: Request) -> Response:
+        asked = await read(request, NewDeal)
+        game = lobby.named_game(asked.rules, asked.seats)
+        first = whole_number("first", asked.first, 0, game.seats - 1)
+        return JSONResponse({"deal": str(lobby.fresh_deal(game, first))})
+
+    @app.get("/api/lobby")
+    async def choices(rules: str = "", seats: int = DEFAULT_SEATS, deal: str = "") -> Response:
+        game = lobby.named_game(rules, seats) if rules else None
+        game = lobby.game_of_code(DealCode.parse(deal)) if deal else game
+        return JSONResponse(await lobby.choices(roster, game))
+
+    @app.post("/api/record")
+    async def record(request: Request) -> Response:
+        round_ = await rounds.take(await read(request, RoundSoFar))
+        if not round_.over:
+            raise OutOfTurnError("a replay shows every hand, so it waits until the round is over")
+        made = await run_in_threadpool(replay.replay_of, round_.stage)
+        return Response(replay.as_json(made), media_type="application/json")
+
+    @app.post("/api/replay")
+    async def open_replay(request: Request) -> Response:
+        return await run_in_threadpool(_opened, await read_body(request, MAX_REPLAY_BYTES))
+
+    app.add_exception_handler(InputError, _refusal)
+    app.add_exception_handler(RequestValidationError, _bad_query)
+    # A site whose name is made to point here gets no answer.
+    app.add_middleware(TrustedHostMiddleware, allowed_hosts=[HOST, "localhost"])
+    mimetypes.add_type("text/javascript", ".js")  # Windows may have it as plain text
+    app.mount("/", _Page(directory=Path(__file__).with_name("page"), html=True))
+    return app
+
+
+class _Page(StaticFiles):
+    def file_response(self, *args: Any, **keywords: Any) -> Response:
+        response = super().file_response(*args, **keywords)
+        response.headers.update(_PAGE_HEADERS)
+        return response
+
+
+def _opened(file: bytes) -> Response:
+    return JSONResponse(steps.with_open_hands(replay.from_json(file, "that replay")))
+
+
+async def _refusal(request: Request, error: Any) -> Response:
+    return JSONResponse({"detail": printable(str(error))}, _STATUS.get(type(error), 400))
+
+
+async def _bad_query(request: Request, error: Any) -> Response:
+    problem = error.errors()[0]
+    return await _refusal(request, InputError(f"{problem['loc'][-1]}: {problem['msg']}"))

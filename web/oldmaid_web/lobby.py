@@ -1,0 +1,87 @@
+"""What there is to choose from before a round, and fresh deals."""
+
+import secrets
+from functools import partial
+from typing import Any
+
+from oldmaid import InputError
+from oldmaid.agents import has_memory
+from oldmaid.deals import RULES_BY_LETTER, DealCode
+from oldmaid.game import Game, seat_count
+from oldmaid.limits import MAX_SEATS, MIN_SEATS
+from oldmaid.rule_sets import RULE_SETS, resolve
+from oldmaid.seating import DEFAULT_SEATS
+from oldmaid_web.roster import Guest, Player, Roster, game_of
+
+SEEDS = 10**7  # keeps a code short enough to read out
+
+_TITLES = {
+    "joker": "Old Maid",
+    "hidden": "Hidden card",
+    "black-peter-37": "Black Peter, 37 cards",
+    "black-peter-32": "Black Peter, 32 cards",
+}
+
+
+def named_game(rules: str, seats: int) -> Game:
+    return game_of(resolve(rules).name, seat_count(seats))
+
+
+def game_of_code(code: DealCode) -> Game:
+    if code.letter not in RULES_BY_LETTER:
+        raise InputError(f"deal code {code} is for a user's own rule set, which is not played here")
+    return game_of(RULES_BY_LETTER[code.letter], code.seats)
+
+
+def fresh_deal(game: Game, first: int) -> DealCode:
+    """The seed owes nothing to the round before, whose code would give away these hands."""
+    return DealCode(game.letter, game.seats, first, secrets.randbelow(SEEDS))
+
+
+def describe(game: Game) -> dict[str, Any]:
+    """What is public about a table before any card is dealt."""
+    rules, odd = game.rules, game.layout.odd_class
+    title = rules.name.replace("-", " ").title() if rules.name in RULE_SETS else rules.name
+    return {
+        "rules": rules.name,
+        "title": _TITLES.get(rules.name, title),
+        "about": _about(game),
+        "seats": game.seats,
+        "old_maid_class": odd,
+    }
+
+
+async def choices(roster: Roster, game: Game | None) -> dict[str, Any]:
+    """The rule sets, and who can play this game: by default, one that the first guest plays."""
+    game = game or (roster.guests[0].home if roster.guests else game_of("joker", DEFAULT_SEATS))
+    return {
+        "table": describe(game),
+        "rule_sets": [describe(game_of(name, game.seats)) for name in RULE_SETS],
+        "seat_counts": list(range(MIN_SEATS, MAX_SEATS + 1)),
+        "players": [await _entry(player, game) for player in roster.players],
+    }
+
+
+async def _entry(player: Player, game: Game) -> dict[str, Any]:
+    agent = await player.ask(partial(player.agent_if_it_fits, game))
+    return {
+        "name": player.name,
+        "about": player.about,
+        "guest": isinstance(player, Guest),
+        "fits": agent is not None,
+        "memory": agent is not None and has_memory(agent),
+    }
+
+
+def _about(game: Game) -> str:
+    rules, pack, odd = game.rules, game.pack, game.layout.odd_class
+    by = "rank and colour" if rules.pairs_by == "colour" else "rank"
+    pairs = f"Cards pair by {'number' if rules.pictures else by}."
+    if odd is None:
+        return f"{pairs} One is set aside face down, so nobody knows which is the Old Maid."
+    alone = pack.class_sizes[odd] == 1 and (rules.pictures or rules.joker)
+    name = pack.classes[odd]
+    for letter, word in (("J", "jack"), ("Q", "queen"), ("K", "king")):
+        name = name.removesuffix(letter) + word if name.split()[-1] == letter else name
+    old_maid = name.replace("Joker", "the joker") if alone else f"the odd {name}"
+    return f"{pairs} The Old Maid is {old_maid}."

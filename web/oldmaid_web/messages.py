@@ -1,0 +1,63 @@
+"""What the page may send."""
+
+import json
+from typing import Annotated, TypeVar
+
+from fastapi import HTTPException, Request
+from pydantic import Field
+
+from oldmaid import InputError
+from oldmaid.errors import brief
+from oldmaid.limits import MAX_REPLAY_MOVES, MAX_SEATS
+from oldmaid.settings import Settings
+
+MAX_MESSAGE_BYTES = 2**20
+
+Message = TypeVar("Message", bound=Settings)
+
+
+class RoundSoFar(Settings):
+    """All there is to a round. None in `players` is the person, and `moves` are theirs alone."""
+
+    deal: str
+    players: Annotated[tuple[str | None, ...], Field(max_length=MAX_SEATS)]
+    memory: str = ""
+    moves: Annotated[tuple[int, ...], Field(max_length=MAX_REPLAY_MOVES)] = ()
+
+
+class Move(RoundSoFar):
+    turn: int  # the number of the turn that it answers, by which a repeat is known
+    action: int
+
+
+class Question(RoundSoFar):
+    coach: str
+
+
+class NewDeal(Settings):
+    rules: str
+    seats: int
+    first: int = 0
+
+
+async def read_body(request: Request, most: int) -> bytes:
+    too_large = HTTPException(413, f"that is over the limit of {most / 2**20:g} MB")
+    if int(request.headers.get("content-length", 0)) > most:
+        raise too_large
+    body = bytearray()
+    async for chunk in request.stream():  # a chunked body declares no length
+        body += chunk
+        if len(body) > most:
+            raise too_large
+    return bytes(body)
+
+
+async def read(request: Request, kind: type[Message]) -> Message:
+    body = await read_body(request, MAX_MESSAGE_BYTES)
+    try:
+        fields = json.loads(body)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"the request is not JSON: {error}") from None
+    if not isinstance(fields, dict):
+        raise InputError(f"the request should hold named fields, not {brief(fields)}")
+    return kind(**fields)

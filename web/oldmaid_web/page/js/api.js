@@ -1,0 +1,51 @@
+// Asking the server. Every request holds all that its answer needs, so it is safe to send again.
+
+import { showServerAway } from "./notices.js";
+
+const RETRY_MS = 1000;
+
+/** The server's reason for not doing something, in words fit to show. */
+export class Refusal extends Error {}
+
+export const lobby = (query) => ask(`lobby?${new URLSearchParams(query)}`).then(JSON.parse);
+export const freshDeal = async (rules, seats, first) =>
+  (await post("deal", { rules, seats, first })).deal;
+export const round = (sitting) => post("round", soFar(sitting));
+export const move = (sitting, turn, action) => post("move", { ...soFar(sitting), turn, action });
+export const advice = async (sitting, coach) =>
+  (await post("coach", { ...soFar(sitting), coach })).probabilities;
+export const replayFile = (sitting) => ask("record", JSON.stringify(soFar(sitting)));
+export const openReplay = (file) => ask("replay", file).then(JSON.parse);
+
+/** The sitting's next round: the first draw passes on, and the agents remember. */
+export async function nextRound({ players }, { rules, seats, first }, memory) {
+  return { deal: await freshDeal(rules, seats, (first + 1) % seats), players, memory, moves: [] };
+}
+
+const soFar = ({ deal, players, memory, moves }) => ({ deal, players, memory, moves });
+const post = (path, message) => ask(path, JSON.stringify(message)).then(JSON.parse);
+
+async function ask(path, body) {
+  const { response, text } = await answerTo(path, body);
+  if (response.ok) return text;
+  const explained = response.headers.get("content-type") === "application/json";
+  const reason = explained ? JSON.parse(text).detail : `the server answered ${response.status}`;
+  throw new Refusal(`${reason[0].toUpperCase()}${reason.slice(1)}.`);
+}
+
+async function answerTo(path, body) {
+  for (;;) {
+    try {
+      const response = await fetch(
+        `api/${path}`,
+        body === undefined ? {} : { method: "POST", body },
+      );
+      const text = await response.text();
+      showServerAway(false);
+      return { response, text };
+    } catch {
+      showServerAway(true);
+      await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+    }
+  }
+}

@@ -1,0 +1,51 @@
+// The person's own cards, one of which they may push up at any time.
+
+import { rove } from "./keys.js";
+
+export class Hand {
+  /** Called when the person raises or lowers a card. */
+  onRaise = () => {};
+  /** From the person's choice until the draw that answers it, the raise stands. */
+  locked = false;
+  #board;
+  #seat;
+
+  constructor(board, signal) {
+    this.#board = board;
+    this.#seat = board.seats[0];
+    rove(this.#seat.spot, signal);
+    this.#seat.spot.addEventListener("click", ({ target }) => this.#toggle(target), { signal });
+    board.onChange = () => this.#refresh();
+  }
+
+  /** The index of the raised card, or -1. */
+  get raised() {
+    return this.#seat.cards.findIndex((card) => card.raised);
+  }
+
+  get raisedFace() {
+    return this.#seat.cards[this.raised]?.face ?? null;
+  }
+
+  raise(face) {
+    for (const card of this.#seat.cards) card.raised = card.face === face;
+    this.#board.arrange();
+  }
+
+  #toggle(target) {
+    const card = this.#seat.cards.find(({ element }) => element.contains(target));
+    if (!card || this.locked || card.paired) return;
+    this.raise(card.raised ? null : card.face);
+    this.onRaise();
+  }
+
+  #refresh() {
+    const { kind } = this.#board.step;
+    const { cards } = this.#seat;
+    const stop = cards.find(({ element }) => element === document.activeElement) ?? cards[0];
+    for (const card of cards) {
+      card.setRole(kind === "deal" || kind === "end" ? null : "raise");
+      card.element.tabIndex = card === stop ? 0 : -1;
+    }
+  }
+}

@@ -1,0 +1,159 @@
+// The screen on which a table is chosen.
+
+import * as api from "./api.js";
+import { stillCard } from "./card.js";
+import { byId, html, onClick } from "./dom.js";
+import { go, screenFor, withNotice } from "./navigation.js";
+import { displayName, portrait } from "./players.js";
+import * as store from "./store.js";
+
+const UP_FRONT = { seats: 3, rules: 2 }; // choices with a button each; the rest are in a list
+const HERO = [
+  ["A♠", 0],
+  ["7♥", 1],
+  ["Joker", 2],
+  ["Q♦", 3],
+  ["K♣", 4],
+];
+const YOU = { name: "you", about: "Or choose an agent here, and watch." };
+
+export async function load() {
+  const latest = store.sitting.get();
+  const offer = await api.lobby(latest ? { deal: latest.deal } : {});
+  return { offer, chosen: latest?.players.map((name) => name ?? YOU.name) ?? [] };
+}
+
+export const remembered = () => ({ screen: "lobby" });
+
+export async function show({ offer, chosen }, signal) {
+  const setup = new Setup(offer, chosen);
+  const on = (id, type, action) => byId(id).addEventListener(type, withNotice(action), { signal });
+  byId("hero-cards").replaceChildren(...HERO.map((value) => stillCard(value, null)));
+  byId("code").value = "";
+  byId("resume").hidden = !store.sitting.get() || store.sitting.get().counted;
+  on("resume", "click", () => go({ screen: "play" }));
+  onClick("choose-replay", signal, () => byId("replay-file").click());
+  on("replay-file", "change", openReplay);
+  on("code", "change", () => setup.followCode());
+  on("setup", "submit", (event) => {
+    event.preventDefault();
+    return setup.start();
+  });
+}
+
+async function openReplay({ target }) {
+  const [file] = target.files;
+  if (!file) return;
+  try {
+    await api.openReplay(file); // the server judges its size and encoding before it is read here
+    await go({ screen: "review", file: await file.text() });
+  } finally {
+    target.value = "";
+  }
+}
+
+class Setup {
+  #offer;
+  #chosen;
+  #asked = Promise.resolve();
+
+  constructor(offer, chosen) {
+    this.#offer = offer;
+    this.#chosen = chosen;
+    this.#render();
+  }
+
+  /** A deal code says which game and how many seats. */
+  async followCode() {
+    const deal = byId("code").value.trim();
+    if (deal) await this.#ask(() => ({ deal }));
+    return deal;
+  }
+
+  async start() {
+    const code = await this.followCode();
+    await this.#asked;
+    const { rules, seats } = this.#offer.table;
+    const players = this.#seated().map((player) => (player === YOU ? null : player.name));
+    const deal = code || (await api.freshDeal(rules, seats, 0));
+    await go(screenFor({ deal, players, memory: "", moves: [] }));
+  }
+
+  /** Changes are asked in turn, so that each builds on the one before. */
+  #ask(query) {
+    const answered = this.#asked.then(async () => {
+      this.#offer = await api.lobby(query(this.#offer.table));
+      this.#render();
+    });
+    this.#asked = answered.catch(() => {});
+    return answered;
+  }
+
+  /** Those who were chosen, where they fit. Other seats go to the user's agents, then the bots. */
+  #seated() {
+    const fit = this.#offer.players.filter(({ fits }) => fits);
+    const waiting = [
+      ...fit.filter(({ guest }) => guest),
+      ...Array(12).fill(fit.slice(0, 3)).flat(),
+    ];
+    return Array.from({ length: this.#offer.table.seats }, (_, seat) => {
+      return (
+        fit.find(({ name }) => name === this.#chosen[seat]) ?? (seat ? waiting[seat - 1] : YOU)
+      );
+    });
+  }
+
+  #render() {
+    const { table, rule_sets, seat_counts } = this.#offer;
+    const focused = document.activeElement.id;
+    const counts = seat_counts.map((count) => [count, `${count}`]);
+    const games = rule_sets.map(({ rules, title }) => [rules, title]);
+    byId("seat-counts").replaceChildren(...this.#choices("seats", counts, "More", "More players"));
+    byId("rule-sets").replaceChildren(...this.#choices("rules", games, "Other", "Other rule sets"));
+    byId("about-rules").textContent = byId("help-rules").textContent = table.about;
+    const seated = this.#seated();
+    byId("places").replaceChildren(...seated.map((player, seat) => this.#place(player, seat)));
+    byId("start").textContent = seated[0] === YOU ? "Start" : "Watch";
+    if (focused) byId(focused)?.focus();
+  }
+
+  #choices(key, options, more, moreLabel) {
+    const current = this.#offer.table[key];
+    const choose = withNotice(({ target: { value } }) => {
+      byId("code").value = "";
+      return this.#ask(({ rules, seats }) => ({ rules, seats, [key]: value }));
+    });
+    const buttons = options.slice(0, UP_FRONT[key]).map(([value, words]) => {
+      const radio = html("input", { type: "radio", name: key, value, id: `${key}-${value}` });
+      radio.checked = value === current;
+      radio.onchange = choose;
+      return html("label", {}, radio, html("span", {}, words));
+    });
+    const rest = options
+      .slice(UP_FRONT[key])
+      .map(([value, words]) => new Option(words, value, false, value === current));
+    const prompt = html("option", { value: "", selected: "", disabled: "" }, more);
+    const list = html("select", { id: `more-${key}`, "aria-label": moreLabel }, prompt, ...rest);
+    list.value = rest.some((option) => option.value === `${current}`) ? current : "";
+    list.classList.toggle("chosen", list.value !== "");
+    list.onchange = choose;
+    return [...buttons, list];
+  }
+
+  #place(player, seat) {
+    const options = [...(seat ? [] : [{ ...YOU, fits: true }]), ...this.#offer.players].map(
+      ({ name, fits }) => {
+        const words = displayName(name) + (fits ? "" : " (doesn’t play this table)");
+        return Object.assign(new Option(words, name), { disabled: !fits });
+      },
+    );
+    const list = html("select", { id: `seat-${seat}`, "aria-label": `Seat ${seat}` }, ...options);
+    list.value = player.name;
+    list.onchange = () => {
+      this.#chosen[seat] = list.value;
+      this.#render();
+    };
+    const about = player.about + (player.memory ? " Learns your habits." : "");
+    return html("li", {}, portrait(player.name), list, html("span", { class: "note" }, about));
+  }
+}

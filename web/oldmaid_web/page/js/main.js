@@ -1,0 +1,27 @@
+// Starts the page: from a game link, or where this tab left off, or else in the lobby.
+
+import { setUpDialogs } from "./dialogs.js";
+import { byId, loadArt } from "./dom.js";
+import { showStreak } from "./heading.js";
+import { takeLink } from "./link.js";
+import * as lobby from "./lobby.js";
+import { go, screenFor, screens, withNotice } from "./navigation.js";
+import * as play from "./play.js";
+import * as review from "./review.js";
+import * as store from "./store.js";
+
+const followLink = withNotice(() => {
+  const sitting = takeLink();
+  return go(sitting ? screenFor(sitting) : store.place.get());
+});
+const carryOn = withNotice(() => go(store.place.get()));
+const toLobby = withNotice(() => go({ screen: "lobby" }));
+
+Object.assign(screens, { lobby, play, review });
+await loadArt();
+setUpDialogs();
+showStreak();
+byId("leave").onclick = toLobby;
+for (const start of [followLink, carryOn, toLobby]) {
+  if (await start()) break;
+}

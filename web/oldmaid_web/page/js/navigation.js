@@ -1,0 +1,51 @@
+// Going from screen to screen.
+//
+// A screen is a module. `load` asks the server for what it needs, `show` runs it until its signal
+// aborts, and `remembered` is what brings it back after a reload.
+
+import { Refusal } from "./api.js";
+import { ignoreAbort } from "./clock.js";
+import { byId } from "./dom.js";
+import { notify } from "./notices.js";
+import * as store from "./store.js";
+
+export const screens = {};
+
+let showing = new AbortController();
+let latest;
+
+export const screenFor = (sitting) => ({
+  screen: sitting.players[0] === null ? "play" : "review",
+  sitting,
+});
+
+/** The screen on show stays until the next has loaded, so a refusal loses nothing. */
+export async function go(place) {
+  const screen = screens[place.screen];
+  latest = place;
+  const loaded = await screen.load(place);
+  if (latest !== place) return;
+  showing.abort();
+  showing = new AbortController();
+  store.place.set(screen.remembered(place));
+  for (const dialog of document.querySelectorAll("dialog")) dialog.close();
+  document.body.dataset.screen = place.screen;
+  byId("lobby").hidden = place.screen !== "lobby";
+  byId("table").hidden = place.screen === "lobby";
+  scrollTo(0, 0);
+  screen.show(loaded, showing.signal).catch(ignoreAbort);
+}
+
+/** The action, made to show the server's refusal. It says whether it went through. */
+export function withNotice(action) {
+  return async (...given) => {
+    try {
+      await action(...given);
+      return true;
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      notify(error.message, "bad");
+      return false;
+    }
+  };
+}

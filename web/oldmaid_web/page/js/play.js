@@ -1,0 +1,130 @@
+// The screen on which the person plays a round.
+
+import * as api from "./api.js";
+import { Board } from "./board.js";
+import { ignoreAbort } from "./clock.js";
+import { Coach } from "./coach.js";
+import { byId, onClick } from "./dom.js";
+import { Hand } from "./hand.js";
+import { showHeading } from "./heading.js";
+import { notify } from "./notices.js";
+import { perform } from "./perform.js";
+import { addRound } from "./record.js";
+import { offerResults } from "./results.js";
+import * as store from "./store.js";
+import { drawTurn, raiseTurn } from "./turns.js";
+
+/** A new round is given as `sitting`. Without it, the tab's own round goes on. */
+export async function load({ sitting = store.sitting.get() }) {
+  const news = await api.round(sitting);
+  const { players } = await api.lobby({ deal: sitting.deal });
+  return { sitting, news, players };
+}
+
+export const remembered = () => ({ screen: "play" });
+
+export function show(loaded, signal) {
+  return new Play(loaded, signal).run(loaded.news);
+}
+
+class Play {
+  constructor({ sitting, news: { table }, players }, signal) {
+    this.sitting = sitting;
+    this.signal = signal;
+    this.share = showHeading(table, sitting, players, signal);
+    this.board = new Board(table, signal);
+    this.hand = new Hand(this.board, signal);
+    this.coach = new Coach(this.board, sitting, players, signal);
+    this.hand.onRaise = () => this.#save({ raised: this.hand.raisedFace });
+    this.story = [];
+    for (const id of ["ready", "skip", "open-results"]) byId(id).hidden = true;
+  }
+
+  async run(news) {
+    const { begun, raised } = this.sitting;
+    this.#save({ begun: true });
+    this.#count(news);
+    if (begun) {
+      this.board.jumpTo((this.story = news.steps));
+      if (raised && news.turn) this.hand.raise(raised);
+    } else {
+      await this.#perform(news.steps);
+    }
+    while (news.turn) {
+      news = await this.#takeTurn(news.turn);
+      this.#count(news);
+      await this.#perform(news.steps);
+    }
+    await offerResults(this.board, this.sitting, news.memory, this.share, this.signal);
+  }
+
+  /** If the server refuses the move, the turn is offered again. */
+  async #takeTurn(turn, refused = false) {
+    const action = await this.#choose(turn, refused);
+    const before = { ...this.sitting };
+    const raised = turn.kind === "raise" ? null : this.sitting.raised;
+    this.#save({ moves: [...before.moves, action], raised });
+    try {
+      const news = await api.move(before, turn.number, action);
+      this.signal.throwIfAborted();
+      return news;
+    } catch (error) {
+      if (!(error instanceof api.Refusal)) throw error;
+      this.signal.throwIfAborted();
+      notify(error.message, "bad");
+      this.#save(before);
+      return this.#takeTurn(turn, true);
+    }
+  }
+
+  async #choose(turn, refused) {
+    const { board, hand, coach, signal } = this;
+    board.point(turn.drawer);
+    board.say(
+      board.words.turn(
+        turn,
+        board.seats[turn.giver].cards.some((card) => card.raised),
+      ),
+    );
+    hand.locked = false;
+    coach.advise(turn);
+    const action = await (turn.kind === "draw"
+      ? drawTurn(board, turn, signal)
+      : raiseTurn(board, hand, turn, () => refused || coach.isOn, signal));
+    hand.locked = turn.kind === "raise";
+    coach.advise(null);
+    return action;
+  }
+
+  /** Once the person is out, they may skip the rest. */
+  async #perform(steps) {
+    const skipped = new AbortController();
+    const signal = AbortSignal.any([this.signal, skipped.signal]);
+    this.story = this.story.concat(steps);
+    onClick("skip", signal, () => skipped.abort());
+    try {
+      for (const step of steps) {
+        await perform(this.board, step, signal);
+        if (step.kind === "draw") this.hand.locked = false;
+        byId("skip").hidden = !step.places[0] || step.kind === "end";
+      }
+    } catch (error) {
+      ignoreAbort(error);
+      this.signal.throwIfAborted();
+      byId("skip").hidden = true;
+      this.board.jumpTo(this.story);
+    }
+    skipped.abort();
+  }
+
+  /** A round goes into the record as soon as it is over, and once only, however often it is reloaded. */
+  #count({ turn, steps, tells }) {
+    if (turn || this.sitting.counted) return;
+    addRound(steps.at(-1), tells, this.board.table.names);
+    this.#save({ counted: true });
+  }
+
+  #save(changes) {
+    store.sitting.set(Object.assign(this.sitting, changes));
+  }
+}

@@ -1,0 +1,94 @@
+// The results card.
+
+import * as api from "./api.js";
+import { stillCard } from "./card.js";
+import { pause } from "./clock.js";
+import { byId, download, html, onClick } from "./dom.js";
+import { cardInSentence } from "./faces.js";
+import { showStreak } from "./heading.js";
+import { go, withNotice } from "./navigation.js";
+import { portrait } from "./players.js";
+import { record } from "./store.js";
+import { findings } from "./tells.js";
+import { placeName } from "./words.js";
+
+const LONGEST_REVEAL_MS = 2400;
+
+export async function offerResults(board, sitting, memory, share, signal) {
+  const dialog = byId("results");
+  const on = (id, action) => onClick(id, signal, withNotice(action));
+  on("again", async () =>
+    go({ screen: "play", sitting: await api.nextRound(sitting, board.table, memory) }),
+  );
+  on("review", async () =>
+    go({ screen: "review", file: await api.replayFile(sitting), own: true }),
+  );
+  on("save-round", async () => download(`${board.table.deal}.json`, await api.replayFile(sitting)));
+  on("share-round", share);
+  on("new-table", () => go({ screen: "lobby" }));
+  on("open-results", () => dialog.showModal());
+
+  const [tell] = findings();
+  byId("tell-teaser").hidden = !tell;
+  byId("tell-teaser").replaceChildren(html("b", {}, "Your tells"), tell);
+  byId("open-results").hidden = false;
+  await reveal(board, dialog, signal);
+}
+
+/** Everything is laid out first and then uncovered, so that the buttons hold still. */
+async function reveal({ step, table, words }, dialog, signal) {
+  const order = step.places.map((_, seat) => seat).filter((seat) => step.places[seat]);
+  order.sort((one, other) => step.places[one] - step.places[other]);
+  const rows = order.map((seat) => rankingRow(step, table, words.names[seat], seat));
+  const aside = step.aside[0] && hiddenCard(step.aside[0]);
+  byId("verdict").textContent = verdict(step);
+  byId("ranking").replaceChildren(...rows);
+  byId("reveal").replaceChildren(aside ?? "");
+  byId("streak-line").replaceChildren(...streakLine());
+  const covered = [...rows, ...(aside ? [aside] : []), byId("streak-line")];
+  for (const element of covered) element.classList.add("covered");
+  dialog.showModal();
+  showStreak();
+  for (const element of covered) {
+    await pause(Math.min(550, LONGEST_REVEAL_MS / covered.length), signal);
+    element.classList.remove("covered");
+  }
+}
+
+function verdict({ places, truncated }) {
+  if (truncated) return "Nobody came last";
+  if (places[0] === places.length) return "You’re the Old Maid";
+  return places[0] === 1 ? "First out!" : "You’re safe";
+}
+
+function rankingRow({ places, hands, counters }, table, name, seat) {
+  const kinds = [seat === 0 && "you", places[seat] === places.length && "last"];
+  const won = counters?.[seat].toLocaleString("en", { signDisplay: "exceptZero" });
+  return html(
+    "li",
+    { class: kinds.filter(Boolean).join(" ") },
+    html("span", { class: "place" }, placeName(places[seat], places.length)),
+    portrait(table.names[seat]),
+    html("b", {}, name),
+    ...hands[seat].map((value) => stillCard(value, table.old_maid_class)),
+    won && html("span", { class: "note" }, `${won} counters`),
+  );
+}
+
+function hiddenCard(value) {
+  const sides = [
+    html("span", { class: "still" }, html("span", { class: "back" })),
+    stillCard(value, null),
+  ];
+  const words = html("p", {}, "The hidden card was ", html("b", {}, cardInSentence(value)), ".");
+  return html("div", {}, html("span", { class: "turning" }, ...sides), words);
+}
+
+function streakLine() {
+  const { streak, best } = record.get();
+  return [
+    "Not-last streak ",
+    html("b", {}, `${streak}`),
+    html("span", { class: "note" }, ` best ${best}`),
+  ];
+}

@@ -1,0 +1,70 @@
+// One place at the table: who sits there, and the cards in their hand.
+
+import { html, putInOrder } from "./dom.js";
+import { portrait } from "./players.js";
+import { counted, placeName } from "./words.js";
+
+export class Seat {
+  cards = [];
+  spot = html("div", { class: "spot hand" });
+  #note = html("span", { class: "count" });
+  #medal = html("span", { class: "medal", "aria-hidden": true });
+
+  constructor(player, name) {
+    const label = html("span", { class: "label" }, html("b", { title: name }, name), this.#note);
+    const plate = html("div", { class: "plate" }, portrait(player), this.#medal, label);
+    this.element = html(
+      "div",
+      { class: "seat", role: "group", "aria-label": name },
+      plate,
+      this.spot,
+    );
+  }
+
+  get isHidden() {
+    return this.cards.some((card) => !card.face);
+  }
+
+  /** Shows these values, with the cards that it has where it can. Returns the cards left over. */
+  hold(values, newCard) {
+    const spare = this.cards.toSorted((one, other) => one.paired - other.paired);
+    const take = (face) => {
+      const index = spare.findIndex((card) => card.face === face);
+      return index < 0 ? null : spare.splice(index, 1)[0];
+    };
+    const same = values.map((value) => take(value?.[0] ?? null));
+    this.cards = values.map((value, index) => {
+      const card = same[index] ?? take(null) ?? newCard(value);
+      card.show(value);
+      card.paired = false;
+      return card;
+    });
+    return spare;
+  }
+
+  showPlace(place, seats) {
+    const out = place !== null && place < seats;
+    this.#note.textContent = out && !this.cards.length ? "Out" : counted(this.cards.length, "card");
+    this.#medal.textContent = place ? placeName(place, seats) : "";
+    this.element.classList.toggle("out", out);
+    this.element.classList.toggle("last", place === seats);
+  }
+
+  /** Raises the card at this index and lowers the rest. */
+  raise(index) {
+    this.cards.forEach((card, own) => (card.raised = own === index));
+  }
+
+  /** The engine shuffles a fan for every draw, so a back must not look as if it can be followed. */
+  shuffle() {
+    const keyed = this.cards.map((card) => [Math.random(), card]);
+    this.cards = keyed.sort(([one], [other]) => one - other).map(([, card]) => card);
+  }
+
+  gather() {
+    putInOrder(
+      this.spot,
+      this.cards.map((card) => card.element),
+    );
+  }
+}

@@ -1,0 +1,59 @@
+// What the browser keeps. Each tab has its own round; the record and the settings are shared.
+
+const VERSION = "oldmaid.1";
+
+class Kept {
+  #storage;
+  #key;
+  #blank;
+  #unsaved;
+
+  constructor(storage, name, blank) {
+    this.#storage = storage;
+    this.#key = `${VERSION}.${name}`;
+    this.#blank = blank;
+  }
+
+  get() {
+    try {
+      const stored = this.#unsaved ?? JSON.parse(window[this.#storage].getItem(this.#key));
+      return stored ?? structuredClone(this.#blank);
+    } catch {
+      return structuredClone(this.#blank);
+    }
+  }
+
+  set(value) {
+    try {
+      window[this.#storage].setItem(this.#key, JSON.stringify(value));
+      this.#unsaved = undefined;
+    } catch {
+      this.#unsaved = value; // storage is full or forbidden, so this lasts until a reload
+    }
+  }
+
+  change(changes) {
+    this.set({ ...this.get(), ...changes });
+  }
+}
+
+/** The screen that this tab shows. */
+export const place = new Kept("sessionStorage", "place", { screen: "lobby" });
+
+/** The person's latest round: its `deal`, `players`, `memory` and `moves`, and how it has gone. */
+export const sitting = new Kept("sessionStorage", "sitting", null);
+
+export const settings = new Kept("localStorage", "settings", {
+  pace: "normal",
+  wait: false,
+  coach: "",
+});
+
+export const record = new Kept("localStorage", "record", {
+  rounds: 0,
+  lasts: 0,
+  streak: 0,
+  best: 0,
+  raises: {},
+  takes: [],
+});

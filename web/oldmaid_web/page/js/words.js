@@ -1,0 +1,80 @@
+// What happens, in sentences.
+
+import { cardInSentence } from "./faces.js";
+import { seatNames } from "./players.js";
+
+export const counted = (count, thing) => `${count} ${thing}${count === 1 ? "" : "s"}`;
+
+export function percent(share) {
+  if (share > 0 && share < 0.005) return "<1%";
+  return `${Math.round(100 * share)}%`;
+}
+
+export function placeName(place, seats) {
+  return place === seats ? "Last" : ({ 1: "1st", 2: "2nd", 3: "3rd" }[place] ?? `${place}th`);
+}
+
+export class Words {
+  constructor(table) {
+    this.table = table;
+    this.names = seatNames(table.names);
+  }
+
+  step(step, before) {
+    switch (step.kind) {
+      case "deal":
+        return "The cards are dealt.";
+      case "pairs":
+        return `${counted(step.discarded.length / 2, "pair")} went out.${this.#out(step, before)}`;
+      case "raise":
+        return this.#raise(step);
+      case "draw":
+        return this.#draw(step) + this.#out(step, before);
+      default:
+        return this.#end(step);
+    }
+  }
+
+  turn({ kind, giver, drawer }, raised) {
+    if (kind === "raise") return `${this.names[drawer]} is about to draw from you. Raise a card?`;
+    return `Your draw. Take a card from ${this.names[giver]}${raised ? ", who has raised one" : ""}.`;
+  }
+
+  #object(seat) {
+    return this.table.names[seat] === "you" ? "you" : this.names[seat];
+  }
+
+  #raise({ giver, drawer, hands, raised }) {
+    const card = hands[giver][raised];
+    return `${this.names[giver]} raised ${card ? cardInSentence(card) : "a card"} for ${this.#object(drawer)}.`;
+  }
+
+  #draw({ giver, drawer, card, mate, was_raised, discarded }) {
+    const unseen = was_raised ? "the raised card" : "a card";
+    const what = card
+      ? was_raised
+        ? `${unseen}, ${cardInSentence(card)},`
+        : cardInSentence(card)
+      : unseen;
+    const drew = `${this.names[drawer]} drew ${what} from ${this.#object(giver)}`;
+    if (mate) return `${drew} and made a pair.`;
+    return discarded.length ? `${drew}, and everyone discarded.` : `${drew}.`;
+  }
+
+  #out({ places }, before) {
+    return places
+      .map((place, seat) => ({ place, seat }))
+      .filter(({ place, seat }) => place && place < places.length && !before.places[seat])
+      .sort((one, other) => one.place - other.place)
+      .map(({ place, seat }) => ` ${this.names[seat]} went out ${placeName(place, places.length)}.`)
+      .join("");
+  }
+
+  #end({ truncated, draws, places, hands, forfeits }) {
+    if (truncated)
+      return `The round was cut off after ${counted(draws, "draw")}, with nobody last.`;
+    if (forfeits.length) return forfeits.map((seat) => `${this.names[seat]} forfeited.`).join(" ");
+    const loser = places.indexOf(places.length);
+    return `${this.names[loser]} came last, holding ${cardInSentence(hands[loser][0])}.`;
+  }
+}

@@ -1,0 +1,118 @@
+"""The server's own list of who can sit down. A request names a player here, and loads nothing."""
+
+import asyncio
+import itertools
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, partial
+from typing import TypeVar
+
+import oldmaid_agents
+from oldmaid import Agent, InputError
+from oldmaid.errors import printable, raise_if_agents_fault, unknown
+from oldmaid.game import Game
+from oldmaid.limits import MAX_SEATS, MIN_SEATS
+from oldmaid.options import Options
+from oldmaid.rule_sets import RULE_SETS
+from oldmaid.seating import DEFAULT_SEATS, seated
+from oldmaid.settings import one_line, tidy
+
+HOUSE = {
+    "bruno": "Honest. Often raises the Old Maid itself.",
+    "rusty": "Sly. Raises a safe card, and never takes yours.",
+    "mochi": "Casual. Raises nothing and draws at random.",
+}
+LONGEST_NAME = 40
+
+Answer = TypeVar("Answer")
+SitDown = Callable[[Game], Agent]
+
+
+@cache
+def game_of(rules: str, seats: int) -> Game:
+    """`rules` is a key of RULE_SETS, so that there are only so many of these."""
+    return Game(Options(rules=rules), seats)
+
+
+class Player:
+    """A name on the list, and the agent that plays under it at each kind of table."""
+
+    def __init__(self, name: str, about: str, sit_down: SitDown) -> None:
+        self.name, self.about, self._sit_down = name, about, sit_down
+        self._seated: dict[Game, Agent] = {}
+
+    def agent(self, game: Game) -> Agent:
+        if game not in self._seated:
+            self._seated[game] = self._sit_down(game)
+        return self._seated[game]
+
+    def agent_if_it_fits(self, game: Game) -> Agent | None:
+        try:
+            return self.agent(game)
+        except InputError:
+            return None
+
+    async def ask(self, work: Callable[[], Answer]) -> Answer:
+        """Do some work that calls this player's agent."""
+        return work()
+
+
+class Guest(Player):
+    """A user's agent. It has a thread of its own: if it is slow then only its own tables wait,
+    and it is never called twice at once."""
+
+    def __init__(self, name: str, sit_down: SitDown) -> None:
+        super().__init__(name, "Your own agent.", sit_down)
+        self._thread = ThreadPoolExecutor(1)
+        self.home = self._thread.submit(self._first_table).result()
+
+    async def ask(self, work: Callable[[], Answer]) -> Answer:
+        return await asyncio.wrap_future(self._thread.submit(work))
+
+    def _first_table(self) -> Game:
+        refusals = {}
+        counts = dict.fromkeys([DEFAULT_SEATS, *range(MIN_SEATS, MAX_SEATS + 1)])
+        for game in itertools.starmap(game_of, itertools.product(RULE_SETS, counts)):
+            try:
+                self.agent(game)
+            except InputError as refusal:
+                raise_if_agents_fault(refusal)
+                refusals[game] = refusal
+            else:
+                return game
+        why = refusals[game_of("joker", MIN_SEATS)]
+        raise InputError(f"{self.name} plays none of the named rule sets: {why}")
+
+
+class Roster:
+    def __init__(self, guests: Iterable[tuple[str, SitDown]] = ()) -> None:
+        self._players = {
+            name: Player(name, about, partial(seated, oldmaid_agents.load(name)))
+            for name, about in HOUSE.items()
+        }
+        self.guests: list[Guest] = []
+        for label, sit_down in guests:
+            self.guests.append(guest := Guest(self._free_name(label), sit_down))
+            self._players[tidy(guest.name)] = guest
+
+    @property
+    def players(self) -> list[Player]:
+        return list(self._players.values())
+
+    def find(self, name: str) -> Player:
+        if (key := tidy(one_line(name))) not in self._players:
+            raise unknown("agent", name, [player.name for player in self.players])
+        return self._players[key]
+
+    def seats(self, names: Sequence[str | None], game: Game) -> list[Player | None]:
+        """Who sits in each seat. None is the person."""
+        if len(names) != game.seats:
+            raise InputError(f"this deal has {game.seats} seats, but {len(names)} are filled")
+        if None in names[1:]:
+            raise InputError("only seat 0 can be left for you")
+        return [None if name is None else self.find(name) for name in names]
+
+    def _free_name(self, label: str) -> str:
+        stem = printable(one_line(label))[:LONGEST_NAME] or "agent"
+        names = itertools.chain([stem], (f"{stem}-{copy}" for copy in itertools.count(2)))
+        return next(name for name in names if tidy(name) not in ("you", *self._players))

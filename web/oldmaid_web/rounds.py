@@ -1,0 +1,138 @@
+"""A round, played from its deal code and the person's moves."""
+
+import asyncio
+from collections import OrderedDict
+from collections.abc import Hashable, Sequence
+
+from oldmaid import InputError
+from oldmaid.deals import DealCode, Opening
+from oldmaid.engine.records import PASS
+from oldmaid.stage import Stage
+from oldmaid_web import memory
+from oldmaid_web.lobby import game_of_code
+from oldmaid_web.messages import RoundSoFar
+from oldmaid_web.roster import Player, Roster
+from oldmaid_web.steps import Json, Steps
+from oldmaid_web.tells import Tells
+
+YOU = 0
+MOVES_AT_A_STRETCH = 32  # of a long round, before the other tables get their turn
+ROUNDS_KEPT = 512
+
+
+class OutOfTurnError(InputError):
+    """A request that would have been good earlier or later in the round."""
+
+
+class Round:
+    """Between calls it rests at the person's turn, or at its end."""
+
+    def __init__(self, roster: Roster, asked: RoundSoFar) -> None:
+        code = DealCode.parse(asked.deal)
+        self.game = game = game_of_code(code)
+        self.players = roster.seats(asked.players, game)
+        self.stage = Stage(game, [player.name if player else "you" for player in self.players])
+        self.stage.deal(Opening(code.seed, code.first), memory.from_text(asked.memory, game.seats))
+        self.steps = Steps(self.stage, YOU if self.players[YOU] is None else None)
+        self.tells = Tells(game.layout)
+        self.moves: list[int] = []
+        self._setting = asked.deal, asked.players, asked.memory
+
+    @property
+    def key(self) -> Hashable:
+        return *self._setting, tuple(self.moves)
+
+    @property
+    def over(self) -> bool:
+        return self.stage.actor is None
+
+    async def begin(self, moves: Sequence[int]) -> None:
+        for player in filter(None, self.players):
+            await player.ask(lambda: player.agent(self.game))  # noqa: B023 (awaited at once)
+        await self._play_agents()
+        for action in moves:
+            await self.move(len(self.moves), action)
+
+    async def move(self, turn: int, action: int) -> None:
+        """Play the person's move, and then the agents' that follow it."""
+        if turn != len(self.moves):
+            fault = "has been played already" if turn < len(self.moves) else "has not come yet"
+            raise OutOfTurnError(f"your turn {turn} {fault}")
+        if self.over:
+            raise OutOfTurnError(f"the round is over, so there is no turn {turn}")
+        seen = self.stage.tables.observe_one(YOU, memory=False)
+        if action not in (legal := seen["action_mask"].nonzero()[0].tolist()):
+            raise InputError(f"that move is illegal: turn {turn} allows {legal}, not {action}")
+        self.tells.note(seen, action)
+        self.moves.append(action)
+        await self._play(action)
+        await self._play_agents()
+
+    def news(self) -> Json:
+        """The steps since the last news, and then the person's turn or what the round leaves."""
+        news: Json = {"steps": self.steps.take()}
+        if not self.over:
+            return news | {"turn": self._turn()}
+        return news | {"memory": memory.as_text(self.stage.tallies), "tells": self.tells.counts()}
+
+    async def advice(self, coach: Player) -> list[float]:
+        """The coach's probability of each action. It sees only what the person's seat does."""
+        if self.over:
+            raise OutOfTurnError("the round is over, so there is no move to advise on")
+        tables = self.stage.tables
+        odds = await coach.ask(lambda: tables.probabilities(coach.agent(self.game), tables.rows))
+        return list(map(float, odds[0]))
+
+    def _turn(self) -> Json:
+        """`actions` has one for each card of the giver's, as the person sees them."""
+        scene, layout = self.steps.scene, self.game.layout
+        fan = scene.seats[scene.giver or 0].cards
+        turn = {"number": len(self.moves), "giver": scene.giver, "drawer": scene.drawer}
+        if scene.drawer == YOU:
+            return turn | {"kind": "draw", "actions": [*map(layout.draw_action, range(len(fan)))]}
+        actions = [1 + scene.class_of[card] for card in fan if card]
+        return turn | {"kind": "raise", "actions": actions, "nothing": PASS}
+
+    async def _play_agents(self) -> None:
+        while (seat := self.stage.actor) is not None:
+            if (player := self.players[seat]) is None:
+                return
+            await self._play(await self._choice(player))
+        self.steps.note_end(self.stage.close())
+
+    async def _choice(self, player: Player) -> int:
+        tables, agent = self.stage.tables, player.agent(self.game)
+        return int((await player.ask(lambda: tables.choose(agent, tables.rows)))[0])
+
+    async def _play(self, action: int) -> None:
+        self.stage.play(action)
+        self.steps.note_move()
+        if len(self.stage.moves) % MOVES_AT_A_STRETCH == 0:
+            await asyncio.sleep(0)
+
+
+class Rounds:
+    """Recent rounds are kept only to save playing them again: no answer depends on them."""
+
+    def __init__(self, roster: Roster) -> None:
+        self.roster = roster
+        self._kept: OrderedDict[Hashable, Round] = OrderedDict()
+
+    async def from_the_deal(self, asked: RoundSoFar) -> Round:
+        """The round, with every step still to tell."""
+        round_ = Round(self.roster, asked)
+        await round_.begin(asked.moves)
+        return round_
+
+    async def take(self, asked: RoundSoFar) -> Round:
+        """The round, with no steps to tell. It is the caller's alone, until it is kept again."""
+        key = asked.deal, asked.players, asked.memory, asked.moves
+        round_ = self._kept.pop(key, None) or await self.from_the_deal(asked)
+        round_.steps.take()
+        return round_
+
+    def keep(self, round_: Round) -> None:
+        if not round_.over:
+            self._kept[round_.key] = round_
+        if len(self._kept) > ROUNDS_KEPT:
+            self._kept.popitem(last=False)

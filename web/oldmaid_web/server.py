@@ -1,0 +1,53 @@
+"""Running the table on this machine."""
+
+import asyncio
+import errno
+import socket
+
+import uvicorn
+
+from oldmaid import InputError
+from oldmaid.errors import whole_number
+from oldmaid.seating import DEFAULT_SEATS, default_opponents
+from oldmaid_web import lobby
+from oldmaid_web.app import HOST, make_app
+from oldmaid_web.messages import RoundSoFar
+from oldmaid_web.roster import Roster, game_of
+from oldmaid_web.rounds import Rounds
+
+KEEP_ALIVE_SECONDS = 60  # longer than a person thinks
+
+
+def listen(port: int) -> socket.socket:
+    try:
+        listener = socket.create_server((HOST, whole_number("--port", port, 0, 65535)))
+    except OSError as error:
+        cause = "is in use" if error.errno == errno.EADDRINUSE else "is not open to you"
+        raise InputError(f"port {port} {cause}; give another with --port, or 0 for any") from None
+    # Otherwise each answer's body waits 40 ms for its headers to be acknowledged.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def address(listener: socket.socket) -> str:
+    return f"http://{HOST}:{listener.getsockname()[1]}/"
+
+
+def warm_up(roster: Roster) -> None:
+    """Play a round, so that no person's move waits for the engine to be loaded or compiled."""
+    code = lobby.fresh_deal(game_of("joker", DEFAULT_SEATS), first=0)
+    asked = RoundSoFar(deal=str(code), players=tuple(default_opponents(DEFAULT_SEATS + 1)))
+    asyncio.run(Rounds(roster).from_the_deal(asked))
+
+
+def server_for(roster: Roster) -> uvicorn.Server:
+    return uvicorn.Server(
+        uvicorn.Config(
+            make_app(roster),
+            log_level="warning",
+            ws="none",
+            lifespan="off",
+            timeout_keep_alive=KEEP_ALIVE_SECONDS,
+            timeout_graceful_shutdown=1,
+        )
+    )

@@ -1,0 +1,55 @@
+"""The person's bluff profile over one round, as counts that the page can add up."""
+
+from typing import Any
+
+import numpy as np
+
+from oldmaid import Layout
+from oldmaid.outputs import Observation
+from oldmaid_agents.profile import Raises, Watched
+
+
+class Tells:
+    """The person's moves, as an agent that gave each of them probability 1."""
+
+    def __init__(self, layout: Layout) -> None:
+        self.layout = layout
+        self._seen: list[Observation] = []
+        self._actions: list[int] = []
+
+    def note(self, seen: Observation, action: int) -> None:
+        self._seen.append(seen)
+        self._actions.append(action)
+
+    def probabilities(self, observations: Any, masks: Any) -> Any:
+        return np.eye(self.layout.actions)[self._actions]
+
+    def counts(self) -> dict[str, Any]:
+        watched = Watched(self, self.layout)
+        if self._seen:
+            watched.probabilities(
+                np.array([seen["observation"] for seen in self._seen]),
+                np.array([seen["action_mask"] for seen in self._seen]),
+            )
+        profile = watched.profile()
+        otherwise = "secret" if self.layout.odd_class is None else "otherwise"
+        return {
+            "raises": {
+                "holding": _raises(profile.holding_old_maid),
+                otherwise: _raises(profile.otherwise),
+            },
+            "takes": {
+                takes.seat: {
+                    "raises": takes.raises,
+                    "taken": round(takes.raises * (takes.taken or 0)),
+                    "by_chance": takes.raises * (takes.by_chance or 0),
+                }
+                for takes in profile.takes
+                if takes.raises
+            },
+        }
+
+
+def _raises(shares: Raises) -> dict[str, int]:
+    kinds = ("old_maid", "plain", "nothing")
+    return {kind: round(shares.offers * (getattr(shares, kind) or 0)) for kind in kinds}
