@@ -1,0 +1,75 @@
+"""`oldmaid serve`, and who it seats."""
+
+import socket
+from pathlib import Path
+
+import pytest
+
+import oldmaid
+import oldmaid_agents
+from helpers import Uniform
+from oldmaid_training.serve_command import label
+
+AGENT_FILE = Path(__file__).parents[1] / "fixtures" / "agent-format-1.safetensors"
+
+
+class OnlyClassicForThree(Uniform):
+    def at_table(self, layout):
+        if (layout.rules, layout.seats) != ("classic", 3):
+            raise oldmaid.InputError("it plays classic at 3 seats")
+        return self
+
+
+def test_a_port_in_use_is_one_line(refused):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        refused(f"port {port} is in use", "serve", "--port", port)
+
+
+@pytest.mark.parametrize(
+    ("cause", "arguments"),
+    [
+        ("--port must be from 0 to 65,535", ["--port", 70000]),
+        ("there is no agent file", ["gone.safetensors", "--port", 0]),
+        ("optimal-vs-bruno", ["optimal", "--port", 0]),
+    ],
+)
+def test_a_mistake_is_one_line(refused, cause, arguments):
+    refused(cause, "serve", *arguments)
+
+
+@pytest.mark.parametrize(
+    ("source", "name"),
+    [
+        ("runs/first try/agent.safetensors", "first try"),
+        ("runs/lr-0.01/", "lr-0.01"),
+        ("/models/ppo.ZIP", "ppo"),
+        ("my.agents:sly", "sly"),
+        ("optimal-vs-bruno", "optimal-vs-bruno"),
+    ],
+)
+def test_a_name_on_the_page_is_no_path_and_no_module(source, name):
+    assert label(source) == name
+
+
+def test_a_guest_takes_nobodys_name(serve):
+    server = serve(Bruno=Uniform(), you=Uniform())
+    players = server.client.get("/api/lobby").json()["players"]
+    assert [one["name"] for one in players if one["guest"]] == ["Bruno-2", "you-2"]
+
+
+def test_the_lobby_opens_at_a_table_that_the_first_guest_plays(serve):
+    server = serve(mine=OnlyClassicForThree())
+    home, other = (server.client.get(f"/api/lobby{q}").json() for q in ("", "?deal=J401739204"))
+    assert (home["table"]["rules"], home["table"]["seats"]) == ("classic", 3)
+    assert (home["players"][-1]["fits"], other["players"][-1]["fits"]) == (True, False)
+    refusal = server.post("round", {"deal": "J200000001", "players": [None, "mine"]}, 400)
+    assert refusal["detail"] == "it plays classic at 3 seats"
+
+
+def test_a_trained_agent_plays(serve):
+    server = serve(mine=oldmaid_agents.load(AGENT_FILE))
+    table = server.client.get("/api/lobby").json()["table"]
+    deal = server.post("deal", {"rules": table["rules"], "seats": table["seats"]})["deal"]
+    end = server.sit(deal, ["mine"] * (table["seats"] - 1)).finish().steps[-1]
+    assert sorted(end["places"]) == list(range(1, table["seats"] + 1))
