@@ -1,0 +1,79 @@
+"""All hands open: agents playing each other, finished rounds and replay files."""
+
+import json
+from pathlib import Path
+
+from playwright.sync_api import expect
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+MARKUP = "<img src=x onerror=alert(1)>"
+
+
+def open_file(tab, contents):
+    with tab.page.expect_file_chooser() as chooser:
+        tab.button("Open a replay").click()
+    chooser.value.set_files({"name": "a.json", "mimeType": "application/json", "buffer": contents})
+
+
+def test_agents_play_each_other_round_after_round(tab):
+    page = tab.open().page
+    page.get_by_label("Seat 0").select_option("mochi")
+    page.get_by_label("Seat 1").select_option("bruno")
+    page.get_by_label("Seat 2").select_option("rusty")
+    page.get_by_label("Seat 3").select_option("mochi")
+    page.get_by_label("Deal code").fill("J401739204")
+    tab.button("Watch").click()
+    expect(page.get_by_role("status")).to_contain_text("came last, holding the Joker")
+    with page.expect_download() as download:
+        tab.button("Download replay").click()
+    assert download.value.path().read_text() == (FIXTURES / "replay-format-1.json").read_text()
+    assert tab.copied_link().endswith("deal=J401739204&watch=mochi&vs=bruno&vs=rusty&vs=mochi")
+    tab.button("Next round").click()
+    expect(page.locator("#deal-code")).to_contain_text("J41")
+    expect(page.locator("#streak")).to_have_text("0")
+
+
+def test_stepping_through_a_finished_round(tab):
+    page = tab.open("H311234567").page
+    tab.finish()
+    ranking = tab.ranking()
+    tab.button("Step through").click()
+    expect(page.locator(".seat .front")).to_have_count(51)
+    expect(page.locator("#aside .front")).to_have_count(1)
+    tab.button("Step forward").click()
+    expect(page.locator(".seat .front")).to_have_count(17)
+    after_pairs = tab.table()
+    page.keyboard.press("ArrowRight")
+    expect(page.get_by_role("status")).to_contain_text("Bruno drew the")
+    tab.button("Step back").click()
+    assert tab.table() == after_pairs
+    page.reload()
+    expect(page.locator("#position")).to_have_value("1")
+    assert tab.table() == after_pairs
+    tab.button("Back to the results").click()
+    assert tab.turn() is None
+    assert tab.ranking() == ranking
+
+
+def test_a_replay_file_plays_and_its_names_stay_text(tab):
+    text = (FIXTURES / "replay-format-1-hands.json").read_text()
+    for name in ("player_0", "Flea", "pets"):
+        text = text.replace(name, MARKUP)
+    open_file(tab.open(), text.encode("utf-8-sig"))
+    expect(tab.page.locator("#own b")).to_have_text(MARKUP)
+    expect(tab.page.locator("#title")).to_have_text(MARKUP)
+    tab.button("Play").click()
+    expect(tab.page.get_by_role("status")).to_have_text(f"{MARKUP} forfeited.")
+    expect(tab.page.locator("img")).to_have_count(0)
+
+
+def test_a_bad_replay_file_is_refused(tab):
+    stored = json.loads((FIXTURES / "replay-format-1.json").read_text())
+    tab.open()
+    for contents, cause in [
+        (json.dumps(stored | {"moves": [0, 0]}).encode(), "move 2 is illegal"),
+        (b" " * 5 * 2**20, "over the limit of 4 MB"),
+    ]:
+        open_file(tab, contents)
+        expect(tab.page.locator("#notice")).to_contain_text(cause)
+    expect(tab.button("Start")).to_be_visible()
