@@ -4,6 +4,7 @@ import io
 import re
 import shlex
 from pathlib import Path
+from unittest.mock import AsyncMock
 
 import pytest
 
@@ -17,6 +18,7 @@ EVERY_PAGE = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 SMALLER = {
     "train": ["--set", "tables=64", "--set", "eval_rounds=100", "--seconds", "0.01"],
     "bench": ["--rounds", "200"],
+    "serve": ["--port", "0"],
 }
 
 
@@ -28,6 +30,7 @@ def text_of(page):
 def test_examples(page, command, monkeypatch):
     Path("configs").symlink_to(ROOT / "configs")
     monkeypatch.setattr("sys.stdin", io.StringIO())
+    monkeypatch.setattr("uvicorn.Server.main_loop", AsyncMock())  # it starts, and stops at once
     for language, block in re.findall(r"^```(\w+)\n(.*?)^```", text_of(page), re.M | re.S):
         if language == "python":
             if saved_as := re.match(r"# (\w+\.py)\n", block):
