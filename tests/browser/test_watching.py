@@ -72,6 +72,7 @@ def test_a_bad_replay_file_is_refused(tab):
     tab.open()
     for contents, cause in [
         (json.dumps(stored | {"moves": [0, 0]}).encode(), "move 2 is illegal"),
+        ('{"players": ["Zoë"]}'.encode("cp1252"), "save it as UTF-8"),
         (b" " * 5 * 2**20, "over the limit of 4 MB"),
     ]:
         open_file(tab, contents)

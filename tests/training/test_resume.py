@@ -100,7 +100,9 @@ def test_resume_finds_the_latest_run_and_its_config(command, killed):
 
 
 def test_a_resumed_budget_in_seconds_counts_the_time_already_spent(command, killed):
-    assert killed(8, "train", *SMALL[:-2], *settings(checkpoint_seconds=0, eval_rounds=0), "--seconds", 500)
+    assert killed(
+        8, "train", *SMALL[:-2], *settings(checkpoint_seconds=0, eval_rounds=0), "--seconds", 500
+    )
     path = Path("runs/train/checkpoint.safetensors")
     stored = checkpoint.read(path)
     stored.progress.seconds = 499.9999

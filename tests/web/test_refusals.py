@@ -50,6 +50,10 @@ def test_codes_and_names_are_read_as_people_type_them(server):
     assert server.post("round", typed) == server.post("round", ROUND)
 
 
+def test_with_no_opponents_named_the_bots_sit_down(server):
+    assert server.post("round", ROUND | {"players": [None]}) == server.post("round", ROUND)
+
+
 def test_the_round_goes_on_after_illegal_and_repeated_moves(server):
     alone, sitting = server.sit(DEAL).finish(), server.sit(DEAL)
 

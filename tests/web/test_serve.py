@@ -8,6 +8,7 @@ import pytest
 import oldmaid
 import oldmaid_agents
 from helpers import Uniform
+from oldmaid_agents import shipped
 from oldmaid_training.serve_command import label
 
 AGENT_FILE = Path(__file__).parents[1] / "fixtures" / "agent-format-1.safetensors"
@@ -65,6 +66,15 @@ def test_the_lobby_opens_at_a_table_that_the_first_guest_plays(serve):
     assert (home["players"][-1]["fits"], other["players"][-1]["fits"]) == (True, False)
     refusal = server.post("round", {"deal": "J200000001", "players": [None, "mine"]}, 400)
     assert refusal["detail"] == "it plays classic at 3 seats"
+
+
+@pytest.mark.parametrize("name", shipped.NAMES)
+def test_a_shipped_agent_plays_and_coaches(server, name):
+    seats = oldmaid_agents.load(name).layout.seats
+    sitting = server.sit(f"J{seats}00000001", [name] * (seats - 1))
+    odds = server.post("coach", sitting.so_far | {"coach": name})["probabilities"]
+    assert sum(odds[action] for action in sitting.turn["actions"]) == pytest.approx(1)
+    assert max(sitting.finish().steps[-1]["places"]) == seats
 
 
 def test_a_trained_agent_plays(serve):

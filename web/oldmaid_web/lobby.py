@@ -8,7 +8,7 @@ from oldmaid import InputError
 from oldmaid.agents import has_memory
 from oldmaid.deals import RULES_BY_LETTER, DealCode
 from oldmaid.game import Game, seat_count
-from oldmaid.limits import MAX_SEATS, MIN_SEATS
+from oldmaid.limits import MAX_REPLAY_BYTES, MAX_SEATS, MIN_SEATS
 from oldmaid.rule_sets import RULE_SETS, resolve
 from oldmaid.seating import DEFAULT_SEATS
 from oldmaid_web.roster import Guest, Player, Roster, game_of
@@ -58,6 +58,7 @@ async def choices(roster: Roster, game: Game | None) -> dict[str, Any]:
         "table": describe(game),
         "rule_sets": [describe(game_of(name, game.seats)) for name in RULE_SETS],
         "seat_counts": list(range(MIN_SEATS, MAX_SEATS + 1)),
+        "max_replay_bytes": MAX_REPLAY_BYTES,
         "players": [await _entry(player, game) for player in roster.players],
     }
 

@@ -7,20 +7,26 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
 from typing import TypeVar
 
-import oldmaid_agents
 from oldmaid import Agent, InputError
+from oldmaid.agents import BOTS
 from oldmaid.errors import printable, raise_if_agents_fault, unknown
 from oldmaid.game import Game
 from oldmaid.limits import MAX_SEATS, MIN_SEATS
 from oldmaid.options import Options
 from oldmaid.rule_sets import RULE_SETS
-from oldmaid.seating import DEFAULT_SEATS, seated
+from oldmaid.seating import DEFAULT_SEATS, default_opponents, seated
 from oldmaid.settings import one_line, tidy
+from oldmaid_agents import load, shipped
 
-HOUSE = {
+HOUSE = (*BOTS, *shipped.NAMES)
+_ABOUT = {
     "bruno": "Honest. Often raises the Old Maid itself.",
-    "rusty": "Sly. Raises a safe card, and never takes yours.",
-    "mochi": "Casual. Raises nothing and draws at random.",
+    "rusty": "Sly. Raises a safe card, and shuns yours.",
+    "mochi": "Casual. Never raises, and draws at random.",
+    "champion": "Trained to come last as seldom as it can.",
+    "reader": "Trained to work out whom it faces.",
+    "poker-face": "Trained to give nothing away.",
+    "rusty-beater": "Trained to beat Rusty.",
 }
 LONGEST_NAME = 40
 
@@ -87,8 +93,8 @@ class Guest(Player):
 class Roster:
     def __init__(self, guests: Iterable[tuple[str, SitDown]] = ()) -> None:
         self._players = {
-            name: Player(name, about, partial(seated, oldmaid_agents.load(name)))
-            for name, about in HOUSE.items()
+            name: Player(name, _ABOUT.get(name, "A trained agent."), partial(seated, load(name)))
+            for name in HOUSE
         }
         self.guests: list[Guest] = []
         for label, sit_down in guests:
@@ -105,7 +111,9 @@ class Roster:
         return self._players[key]
 
     def seats(self, names: Sequence[str | None], game: Game) -> list[Player | None]:
-        """Who sits in each seat. None is the person."""
+        """Who sits in each seat. None is the person, who by default faces the bots."""
+        if list(names) == [None]:
+            names = [None, *default_opponents(game.seats)]
         if len(names) != game.seats:
             raise InputError(f"this deal has {game.seats} seats, but {len(names)} are filled")
         if None in names[1:]:

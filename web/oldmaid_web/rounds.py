@@ -3,6 +3,7 @@
 import asyncio
 from collections import OrderedDict
 from collections.abc import Hashable, Sequence
+from functools import partial
 
 from oldmaid import InputError
 from oldmaid.deals import DealCode, Opening
@@ -48,7 +49,7 @@ class Round:
 
     async def begin(self, moves: Sequence[int]) -> None:
         for player in filter(None, self.players):
-            await player.ask(lambda: player.agent(self.game))  # noqa: B023 (awaited at once)
+            await player.ask(partial(player.agent, self.game))
         await self._play_agents()
         for action in moves:
             await self.move(len(self.moves), action)

@@ -34,9 +34,12 @@ def address(listener: socket.socket) -> str:
 
 
 def warm_up(roster: Roster) -> None:
-    """Play a round, so that no person's move waits for the engine to be loaded or compiled."""
+    """Play a round, so that no table waits for torch to load or for the engine to compile."""
+    import torch  # here, so that a mistake on the command line does not wait for it
+
+    torch.set_num_threads(1)  # for one row at a time, more threads only wait for each other
     code = lobby.fresh_deal(game_of("joker", DEFAULT_SEATS), first=0)
-    asked = RoundSoFar(deal=str(code), players=tuple(default_opponents(DEFAULT_SEATS + 1)))
+    asked = RoundSoFar(deal=str(code), players=("champion", *default_opponents(DEFAULT_SEATS)))
     asyncio.run(Rounds(roster).from_the_deal(asked))
 
 

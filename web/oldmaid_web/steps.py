@@ -1,12 +1,10 @@
 """A round as the steps that the page shows. Every card in them comes from the viewer's scenes."""
 
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
 from typing import Any
 
 from oldmaid import Replay
 from oldmaid.engine.records import PASS
-from oldmaid.game import Game
 from oldmaid.replay import closed, played
 from oldmaid.scene import Scene
 from oldmaid.stage import Stage
@@ -95,11 +93,6 @@ def _before_discards(stage: Stage, viewer: int | None) -> Scene | None:
     """The engine discards as it deals, but the same deal with a late discard shows it whole."""
     if stage.tables.opening.hands is not None:
         return None
-    late = Stage(_with_late_discard(stage.game), stage.names)
+    late = Stage(stage.game.changed(late_discard=True), stage.names)
     late.deal(stage.tables.opening)
     return late.scene(viewer)
-
-
-@lru_cache(maxsize=128)
-def _with_late_discard(game: Game) -> Game:
-    return game.changed(late_discard=True)

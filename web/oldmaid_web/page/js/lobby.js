@@ -15,6 +15,7 @@ const HERO = [
   ["Q♦", 3],
   ["K♣", 4],
 ];
+const BOTS = 3; // who come first in the server's list
 const YOU = { name: "you", about: "Or choose an agent here, and watch." };
 
 export async function load() {
@@ -33,7 +34,7 @@ export async function show({ offer, chosen }, signal) {
   byId("resume").hidden = !store.sitting.get() || store.sitting.get().counted;
   on("resume", "click", () => go({ screen: "play" }));
   onClick("choose-replay", signal, () => byId("replay-file").click());
-  on("replay-file", "change", openReplay);
+  on("replay-file", "change", ({ target }) => openReplay(target, offer.max_replay_bytes));
   on("code", "change", () => setup.followCode());
   on("setup", "submit", (event) => {
     event.preventDefault();
@@ -41,14 +42,21 @@ export async function show({ offer, chosen }, signal) {
   });
 }
 
-async function openReplay({ target }) {
-  const [file] = target.files;
-  if (!file) return;
+async function openReplay(input, mostBytes) {
+  const [file] = input.files;
+  input.value = ""; // so that the same file can be chosen again
+  if (file) await go({ screen: "review", file: await textOf(file, mostBytes) });
+}
+
+async function textOf(file, mostBytes) {
+  if (file.size > mostBytes) {
+    throw new api.Refusal(`${file.name} is over the limit of ${mostBytes / 2 ** 20} MB.`);
+  }
+  const bytes = await file.arrayBuffer();
   try {
-    await api.openReplay(file); // the server judges its size and encoding before it is read here
-    await go({ screen: "review", file: await file.text() });
-  } finally {
-    target.value = "";
+    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+  } catch {
+    throw new api.Refusal(`${file.name} is not UTF-8 text; save it as UTF-8.`);
   }
 }
 
@@ -92,14 +100,10 @@ class Setup {
   /** Those who were chosen, where they fit. Other seats go to the user's agents, then the bots. */
   #seated() {
     const fit = this.#offer.players.filter(({ fits }) => fits);
-    const waiting = [
-      ...fit.filter(({ guest }) => guest),
-      ...Array(12).fill(fit.slice(0, 3)).flat(),
-    ];
+    const [guests, bots] = [fit.filter(({ guest }) => guest), fit.slice(0, BOTS)];
+    const usual = (index) => guests[index] ?? bots[(index - guests.length) % BOTS];
     return Array.from({ length: this.#offer.table.seats }, (_, seat) => {
-      return (
-        fit.find(({ name }) => name === this.#chosen[seat]) ?? (seat ? waiting[seat - 1] : YOU)
-      );
+      return fit.find(({ name }) => name === this.#chosen[seat]) ?? (seat ? usual(seat - 1) : YOU);
     });
   }
 
