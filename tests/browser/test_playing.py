@@ -78,8 +78,13 @@ def test_one_card_at_most_is_raised_and_the_bot_sees_it(tab):
 
 
 def test_a_bot_draws_after_a_beat_unless_it_is_told_to_wait(new_tab):
-    tab = new_tab(waits=False).open("J210000021", ["mochi"])
-    assert tab.turn() == "raise"
+    tab = new_tab(waits=False).open(DEAL)
+    assert tab.turn() == "draw"
+    tab.page.get_by_role("button", name="3 of hearts").click()
+    with tab.page.expect_request(lambda asked: '"turn":1' in (asked.post_data or "")) as offer:
+        tab.move()
+        expect(tab.page.get_by_role("status")).to_contain_text("Bruno is about to draw from you")
+    assert offer.value.post_data_json["action"] == 1 + RANKS.index("3")
     expect(tab.fan.first).to_be_visible()
 
     tab.button("Settings").click()
@@ -135,8 +140,8 @@ def test_coming_last_ends_the_streak_and_a_reload_counts_no_round_twice(tab):
 
 
 def test_tells_name_a_habit(tab):
-    for deal in ["J210000021", "J200000001", "J200000002"]:
-        tab.open(deal, ["rusty"])
+    for deal in ["J210000021", "J210000003", "J210000006"]:
+        tab.open(deal, ["bruno"])
         while kind := tab.turn():
             tab.move(raising=kind == "raise" and "Joker" in tab.cards()[-1])
     tab.page.locator("#tell-teaser").click()

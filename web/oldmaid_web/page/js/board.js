@@ -14,13 +14,21 @@ export class Board {
   step = null;
   /** Called whenever the cards in a hand have changed. */
   onChange = () => {};
+  /** Keeps the hidden card face down, for the results card to turn over. */
+  coversAside = false;
   #element = byId("board");
   #aside = null;
+  #deck = null;
+  #newCard = (value) => {
+    const card = new Card(value, this.table.old_maid_class);
+    card.moveTo(this.#deck);
+    return card;
+  };
 
   constructor(table, signal) {
     this.table = table;
     this.words = new Words(table);
-    this.pile = new Pile(table.old_maid_class);
+    this.pile = new Pile(this.#newCard);
     this.seats = table.names.map((player, seat) => new Seat(player, this.words.names[seat]));
     const [own, ...others] = this.seats.map((seat) => seat.element);
     byId("own").replaceChildren(own);
@@ -46,6 +54,11 @@ export class Board {
     this.seats.forEach((seat, number) =>
       seat.element.classList.toggle("active", number === drawer),
     );
+  }
+
+  uncoverAside() {
+    this.coversAside = false;
+    this.#aside?.show(this.step.aside[0]);
   }
 
   /** Goes on to the next step. Cards that have left the hands fly to the discards. */
@@ -94,19 +107,15 @@ export class Board {
   #fillHands(step) {
     this.step = step;
     byId("set-aside").hidden = !step.aside.length;
-    const deck = this.#box(this.pile.spot);
-    const fromDeck = (value) => {
-      const card = new Card(value, this.table.old_maid_class);
-      card.moveTo(deck);
-      return card;
-    };
+    this.#element.dataset.step = step.kind;
+    this.#deck = this.#box(this.pile.spot);
     for (const value of step.aside) {
-      this.#aside ??= fromDeck(value);
-      this.#aside.show(value);
+      this.#aside ??= this.#newCard(null);
+      this.#aside.show(this.coversAside ? null : value);
       if (!this.#aside.element.isConnected) byId("aside").append(this.#aside.element);
     }
     return this.seats.flatMap((seat, number) => {
-      const spare = seat.hold(step.hands[number], fromDeck);
+      const spare = seat.hold(step.hands[number], this.#newCard);
       seat.showPlace(step.places[number], this.seats.length);
       return spare;
     });

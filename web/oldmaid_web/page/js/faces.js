@@ -70,8 +70,8 @@ function middle(rank, suit) {
   if (rank in PIPS) {
     const [outer, inner] = PIPS[rank];
     const pip = (x, y) =>
-      y > 70 ? upsideDown(symbol(suit, x, HEIGHT - y, 17)) : symbol(suit, x, y, 17);
-    return [...outer.flatMap((y) => [pip(37, y), pip(63, y)]), ...inner.map((y) => pip(50, y))];
+      y > 70 ? upsideDown(symbol(suit, x, HEIGHT - y, 16)) : symbol(suit, x, y, 16);
+    return [...outer.flatMap((y) => [pip(35, y), pip(65, y)]), ...inner.map((y) => pip(50, y))];
   }
   const half = () => svg("use", { href: `#court-${rank}`, x: 27, y: 18, width: 46, height: 52 });
   const frame = svg("rect", { class: "frame", x: 27, y: 16, width: 46, height: 108, rx: 4 });

@@ -19,13 +19,16 @@ const ACTS = {
   async deal(board, step, say, wait) {
     say();
     const most = Math.max(...step.hands.map((hand) => hand.length));
-    board.show(step, (card) => {
+    const backs = step.hands.map((hand) => hand.map(() => null));
+    board.show({ ...step, hands: backs, discarded: [] }, (card) => {
       const seat = board.seats.findIndex(({ cards }) => cards.includes(card));
       const turn = (seat - board.table.first + step.hands.length) % step.hands.length;
       const lap = board.seats[seat]?.cards.indexOf(card) ?? 0;
       return (DEAL_MS * (lap + turn / step.hands.length)) / most;
     });
-    await wait(DEAL_MS + 700);
+    await wait(DEAL_MS + 450);
+    board.show(step);
+    await wait(600);
   },
 
   async pairs(board, step, say, wait) {

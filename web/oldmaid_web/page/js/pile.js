@@ -1,6 +1,6 @@
 // The discards.
 
-import { Card, stillCard } from "./card.js";
+import { stillCard } from "./card.js";
 import { byId, html } from "./dom.js";
 import { counted } from "./words.js";
 
@@ -11,10 +11,10 @@ export class Pile {
   spot = byId("pile");
   #values = [];
   #cards = [];
-  #oldMaidClass;
+  #newCard;
 
-  constructor(oldMaidClass) {
-    this.#oldMaidClass = oldMaidClass;
+  constructor(newCard) {
+    this.#newCard = newCard;
     this.replace([]);
   }
 
@@ -30,7 +30,7 @@ export class Pile {
     const spare = [...arriving];
     const top = values.slice(-2 * PAIRS_SHOWN).map((value) => {
       const index = spare.findIndex((card) => card.face === value[0]);
-      return index < 0 ? new Card(value, this.#oldMaidClass) : spare.splice(index, 1)[0];
+      return index < 0 ? this.#newCard(value) : spare.splice(index, 1)[0];
     });
     for (const card of [...spare, ...top]) {
       card.raised = card.paired = false;

@@ -33,6 +33,7 @@ class Play {
     this.signal = signal;
     this.share = showHeading(table, sitting, players, signal);
     this.board = new Board(table, signal);
+    this.board.coversAside = true;
     this.hand = new Hand(this.board, signal);
     this.coach = new Coach(this.board, sitting, players, signal);
     this.hand.onRaise = () => this.#save({ raised: this.hand.raisedFace });

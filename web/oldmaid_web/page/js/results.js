@@ -33,6 +33,7 @@ export async function offerResults(board, sitting, memory, share, signal) {
   byId("tell-teaser").replaceChildren(html("b", {}, "Your tells"), tell);
   byId("open-results").hidden = false;
   await reveal(board, dialog, signal);
+  board.uncoverAside();
 }
 
 /** Everything is laid out first and then uncovered, so that the buttons hold still. */
