@@ -219,6 +219,13 @@ def test_a_replay_of_chosen_hands_and_a_forfeit_opens(server, encoding):
     assert (opened["steps"][-1]["forfeits"], opened["steps"][-1]["places"][0]) == ([0], 3)
 
 
+def test_a_round_that_is_cut_off_has_nobody_last(server):
+    stored = json.loads((FIXTURES / "replay-format-1.json").read_text())
+    short = stored | {"options": {"max_draws": 3}, "moves": stored["moves"][:6]}
+    end = server.post("replay", short)["steps"][-1]
+    assert (end["truncated"], end["draws"], end["places"]) == (True, 3, [None] * 4)
+
+
 def test_a_fresh_deal_is_for_the_table_and_owes_nothing_to_the_last(server):
     table = {"rules": " Jiji Nuki", "seats": 12, "first": 11}
     codes = {server.post("deal", table)["deal"] for _ in range(5)}

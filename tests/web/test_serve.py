@@ -16,6 +16,8 @@ AGENT_FILE = Path(__file__).parents[1] / "fixtures" / "agent-format-1.safetensor
 
 class OnlyClassicForThree(Uniform):
     def at_table(self, layout):
+        if layout.rules == "jackass":
+            raise KeyError(layout.rules)
         if (layout.rules, layout.seats) != ("classic", 3):
             raise oldmaid.InputError("it plays classic at 3 seats")
         return self
@@ -66,6 +68,13 @@ def test_the_lobby_opens_at_a_table_that_the_first_guest_plays(serve):
     assert (home["players"][-1]["fits"], other["players"][-1]["fits"]) == (True, False)
     refusal = server.post("round", {"deal": "J200000001", "players": [None, "mine"]}, 400)
     assert refusal["detail"] == "it plays classic at 3 seats"
+
+
+def test_an_agent_that_breaks_as_it_sits_down_is_not_passed_over(serve):
+    server = serve(mine=OnlyClassicForThree())
+    assert server.client.get("/api/lobby?rules=jackass").json()["players"][-1]["fits"]
+    fault = server.post("round", {"deal": "T200000001", "players": [None, "mine"]}, 502)
+    assert "raised KeyError('jackass') as it sat down" in fault["detail"]
 
 
 @pytest.mark.parametrize("name", shipped.NAMES)

@@ -7,6 +7,7 @@ from typing import Any
 from oldmaid import InputError
 from oldmaid.agents import has_memory
 from oldmaid.deals import RULES_BY_LETTER, DealCode
+from oldmaid.errors import AgentError
 from oldmaid.game import Game, seat_count
 from oldmaid.limits import MAX_REPLAY_BYTES, MAX_SEATS, MIN_SEATS
 from oldmaid.rule_sets import RULE_SETS, resolve
@@ -64,13 +65,17 @@ async def choices(roster: Roster, game: Game | None) -> dict[str, Any]:
 
 
 async def _entry(player: Player, game: Game) -> dict[str, Any]:
-    agent = await player.ask(partial(player.agent_if_it_fits, game))
+    try:
+        fits, memory = True, has_memory(await player.ask(partial(player.agent, game)))
+    except InputError as refusal:
+        # A broken agent stays on offer, so that choosing it shows what went wrong.
+        fits, memory = isinstance(refusal, AgentError), False
     return {
         "name": player.name,
         "about": player.about,
         "guest": isinstance(player, Guest),
-        "fits": agent is not None,
-        "memory": agent is not None and has_memory(agent),
+        "fits": fits,
+        "memory": memory,
     }
 
 

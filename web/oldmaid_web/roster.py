@@ -52,12 +52,6 @@ class Player:
             self._seated[game] = self._sit_down(game)
         return self._seated[game]
 
-    def agent_if_it_fits(self, game: Game) -> Agent | None:
-        try:
-            return self.agent(game)
-        except InputError:
-            return None
-
     async def ask(self, work: Callable[[], Answer]) -> Answer:
         """Do some work that calls this player's agent."""
         return work()
