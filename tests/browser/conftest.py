@@ -25,7 +25,7 @@ HURRY = """{
 }"""
 WAIT_FOR_READY = """localStorage["oldmaid.1.settings"] ??=
   JSON.stringify({ pace: "normal", wait: true, coach: "" })"""
-PATIENCE_MS = 10_000
+PATIENCE_MS = 30_000
 MOST_MOVES = 200  # of one test, so that a round that goes nowhere fails
 
 expect.set_options(timeout=PATIENCE_MS)

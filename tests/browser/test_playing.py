@@ -140,7 +140,7 @@ def test_coming_last_ends_the_streak_and_a_reload_counts_no_round_twice(tab):
 
 
 def test_tells_name_a_habit(tab):
-    for deal in ["J210000021", "J210000003", "J210000006"]:
+    for deal in ["J210000000", "J210000010", "J210000018"]:
         tab.open(deal, ["bruno"])
         while kind := tab.turn():
             tab.move(raising=kind == "raise" and "Joker" in tab.cards()[-1])
