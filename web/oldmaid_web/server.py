@@ -2,6 +2,7 @@
 
 import asyncio
 import errno
+import gc
 import socket
 
 import uvicorn
@@ -41,6 +42,7 @@ def warm_up(roster: Roster) -> None:
     code = lobby.fresh_deal(game_of("joker", DEFAULT_SEATS), first=0)
     asked = RoundSoFar(deal=str(code), players=("champion", *default_opponents(DEFAULT_SEATS)))
     asyncio.run(Rounds(roster).from_the_deal(asked))
+    gc.freeze()  # or every table would pause whenever the collector went through the libraries
 
 
 def server_for(roster: Roster) -> uvicorn.Server:
