@@ -18,6 +18,7 @@ EVERY_PAGE = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 SMALLER = {
     "train": ["--set", "tables=64", "--set", "eval_rounds=100", "--seconds", "0.01"],
     "bench": ["--rounds", "200"],
+    "exploit": ["--set", "tables=64", "--set", "eval_rounds=100", "--seconds", "0.01"],
     "serve": ["--port", "0"],
 }
 

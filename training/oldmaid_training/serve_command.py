@@ -17,8 +17,8 @@ from oldmaid_web.roster import HOUSE, Roster
 
 def run(agents: Sequence[str], port: int) -> None:
     with server.listen(port) as listener:
-        own = [source for source in dict.fromkeys(agents) if tidy(source) not in HOUSE]
-        entrants = load_entrants(own)
+        named = load_entrants(list(dict.fromkeys(agents)))
+        entrants = [one for one in named if tidy(one.name) not in HOUSE]
         roster = Roster((label(one.name), partial(_sit_down, one)) for one in entrants)
         server.warm_up(roster)
         for entrant, guest in zip(entrants, roster.guests, strict=True):

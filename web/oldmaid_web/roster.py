@@ -16,9 +16,9 @@ from oldmaid.options import Options
 from oldmaid.rule_sets import RULE_SETS
 from oldmaid.seating import DEFAULT_SEATS, default_opponents, seated
 from oldmaid.settings import one_line, tidy
-from oldmaid_agents import load, shipped
+from oldmaid_agents import shipped
 
-HOUSE = (*BOTS, *shipped.NAMES)
+HOUSE: dict[str, Agent] = {**BOTS, **{name: shipped.Shipped(name) for name in shipped.NAMES}}
 _ABOUT = {
     "bruno": "Honest. Often raises the Old Maid itself.",
     "rusty": "Sly. Raises a safe card, and shuns yours.",
@@ -87,8 +87,8 @@ class Guest(Player):
 class Roster:
     def __init__(self, guests: Iterable[tuple[str, SitDown]] = ()) -> None:
         self._players = {
-            name: Player(name, _ABOUT.get(name, "A trained agent."), partial(seated, load(name)))
-            for name in HOUSE
+            name: Player(name, _ABOUT.get(name, "A trained agent."), partial(seated, agent))
+            for name, agent in HOUSE.items()
         }
         self.guests: list[Guest] = []
         for label, sit_down in guests:
