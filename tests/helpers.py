@@ -11,6 +11,7 @@ import oldmaid
 import simulator
 
 ENV_ID = "oldmaid:OldMaid-v0"
+SIMPLE_ID = "oldmaid:OldMaidSimple-v0"
 SEAT_COUNTS = range(2, 13)
 TINY_PACKS = [
     {"pictures": [["Cat", "Cat"], ["Jack", "Jill"], ["Peter"]]},
@@ -101,3 +102,13 @@ def games(draw, rules=None):
 
 def generator(seed=0):
     return np.random.default_rng(seed)
+
+
+def play_some(env, steps, rng):
+    """Make up to so many random moves in an AEC environment. Says whether the episode goes on."""
+    for _ in range(steps):
+        seen, _, terminated, truncated, _ = env.last()
+        if terminated or truncated:
+            break
+        env.step(int(random_legal(seen["action_mask"], rng)))
+    return not any(env.last()[2:4])

@@ -1,6 +1,7 @@
 """The PettingZoo AEC environment, in which the caller plays every seat."""
 
-from typing import Any
+import copy
+from typing import Any, Self
 
 import numpy as np
 from gymnasium import spaces
@@ -105,12 +106,26 @@ class OldMaidAEC(AECEnv[str, Observation, Any]):
             return PASS
         return tables.choose_one(player)
 
+    def clone(self) -> Self:
+        """A cheap copy, which plays on exactly as this one would."""
+        twin = copy.copy(self)
+        twin._tables = self._tables.clone()
+        for name in ("agents", "rewards", "_cumulative_rewards", "terminations", "truncations"):
+            setattr(twin, name, getattr(self, name).copy())
+        twin.infos = {agent: info.copy() for agent, info in self.infos.items()}
+        return twin
+
+    def redeal(self, agent: str, seed: int | None = None) -> None:
+        """Draw afresh all that this seat cannot know. It is not an exact posterior."""
+        self._tables.redeal(self._seat(agent), seed)
+
     def deal_code(self) -> str:
         """The current round's code. It gives away every hand."""
         return self._tables.deal_code(0)
 
     def replays(self) -> list[Replay]:
         """A replay of each round of this episode that has ended."""
+        self._tables.require_replayable()
         return episode_replays(self._tables, self.possible_agents)
 
     def render(self) -> Any:

@@ -1,4 +1,4 @@
-"""The native Stable-Baselines3 `VecEnv`. Importing this module loads torch."""
+"""The native Stable-Baselines3 `VecEnv`s. Importing this module loads torch."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -14,8 +14,9 @@ from oldmaid.errors import InputError
 from oldmaid.learner import LearnerTables
 from oldmaid.outputs import Observation
 from oldmaid.seating import Opponent
+from oldmaid.simple import SimpleAction, simple_spaces
 
-__all__ = ["VecEnv"]
+__all__ = ["SimpleVecEnv", "VecEnv"]
 
 _ATTRIBUTES = ("render_mode", "layout", "observation_space", "action_space", "metadata")
 
@@ -36,8 +37,7 @@ class VecEnv(vec_env.VecEnv):
         self.layout = self._tables.game.layout
         self.render_mode = self._tables.render_mode
         self._masks: Array | None = None
-        spaces = self.layout.observation_space(), self.layout.action_space()
-        super().__init__(self._tables.count, *spaces)
+        super().__init__(self._tables.count, *self._spaces())
 
     def reset(self) -> Observation:
         seeds: Any = None if self._seeds[0] is None else self._seeds
@@ -118,6 +118,9 @@ class VecEnv(vec_env.VecEnv):
     def close(self) -> None:
         """There is nothing to release."""
 
+    def _spaces(self) -> tuple[Any, Any]:
+        return self.layout.observation_space(), self.layout.action_space()
+
     def _handed_over(self, seen: Observation) -> Observation:
         if self.render_mode == "human":
             self.env_method("render")
@@ -131,3 +134,25 @@ class VecEnv(vec_env.VecEnv):
             raise InputError("only deal codes can differ between the tables' reset options")
         deals = [one.get("deal") for one in self._options]
         return shared[0] | {"deal": deals if any(d is not None for d in deals) else None}
+
+
+class SimpleVecEnv(VecEnv):
+    """The simple view of many tables, for algorithms without masks."""
+
+    def step_async(self, actions: Array) -> None:
+        super().step_async(self._tables.from_simple(actions))
+
+    def step_wait(self) -> VecEnvStepReturn:
+        seen, rewards, dones, infos = super().step_wait()
+        for row in np.flatnonzero(dones):
+            infos[row]["terminal_observation"] = infos[row]["terminal_observation"]["observation"]
+        return seen, rewards, dones, infos
+
+    def action_masks(self) -> Array:
+        return np.ones((self.num_envs, len(SimpleAction)), np.bool_)
+
+    def _spaces(self) -> tuple[Any, Any]:
+        return simple_spaces(self.layout)
+
+    def _handed_over(self, seen: Observation) -> Any:
+        return super()._handed_over(seen)["observation"]

@@ -1,9 +1,11 @@
-"""The Gymnasium environment: one table, with the learner in seat 0."""
+"""The Gymnasium environments: one table, with the learner in seat 0."""
 
+import copy
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Self
 
 import gymnasium
+import numpy as np
 
 from oldmaid import rendering
 from oldmaid.engine.records import NONE, Array
@@ -12,6 +14,7 @@ from oldmaid.learner import LEARNER, LearnerTables
 from oldmaid.outputs import Observation
 from oldmaid.replay import Replay, episode_replays
 from oldmaid.seating import Opponent
+from oldmaid.simple import SimpleAction, simple_spaces
 from oldmaid.view import View
 
 
@@ -49,12 +52,23 @@ class OldMaidEnv(gymnasium.Env[Observation, Any]):
         """The learner's observation, in words."""
         return self._tables.learner_view(0)
 
+    def clone(self) -> Self:
+        """A cheap copy, which plays on exactly as this one would."""
+        twin = copy.copy(self)
+        twin._tables = self._tables.clone()
+        return twin
+
+    def redeal(self, seed: int | None = None) -> None:
+        """Draw afresh all that the learner cannot know. It is not an exact posterior."""
+        self._tables.redeal(LEARNER, seed)
+
     def deal_code(self) -> str:
         """The current round's code. It gives away every hand."""
         return self._tables.deal_code(0)
 
     def replays(self) -> list[Replay]:
         """A replay of each round of this episode that has ended."""
+        self._tables.require_replayable()
         return episode_replays(self._tables, self._tables.player_names(0))
 
     def render(self) -> Any:
@@ -67,3 +81,21 @@ class OldMaidEnv(gymnasium.Env[Observation, Any]):
         observation = self._tables.observe_one(LEARNER, self.layout.memory)
         ends = bool(report.terminated[0]), bool(report.truncated[0])
         return observation, float(report.rewards[0]), *ends, report.infos()[0]
+
+
+class SimpleEnv(OldMaidEnv):
+    """The simple view: a flat observation, and five actions that are always legal."""
+
+    def __init__(self, opponents: Sequence[Opponent] | None = None, **options: Any) -> None:
+        super().__init__(opponents, **options)
+        self.observation_space, self.action_space = simple_spaces(self.layout)
+
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        return super().step(self._tables.from_simple([action])[0])
+
+    def action_masks(self) -> Array:
+        return np.ones(len(SimpleAction), np.bool_)
+
+    def _outcome(self) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        seen, reward, terminated, truncated, info = super()._outcome()
+        return seen["observation"], reward, terminated, truncated, info

@@ -1,15 +1,16 @@
 """A batch of tables: the one caller of the engine, on which every environment is built."""
 
+import copy
 import secrets
 import warnings
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from oldmaid.agents import Agent, has_memory, name_of
 from oldmaid.deals import DealCode, Opening, cards_held
-from oldmaid.engine import kernels
+from oldmaid.engine import kernels, redeal, simple
 from oldmaid.engine.lanes import SLACK
 from oldmaid.engine.records import CALLER, NONE, NOTES, RESULT, SEAT, TABLE, Array, Batch
 from oldmaid.errors import AgentError, InputError, brief, whole_number
@@ -60,6 +61,7 @@ class Tables:
         self._arrays = tuple(self.batch)
         self._seeded = self._dealt = False
         self.warns = True  # of the next forfeit
+        self.redealt = False  # since the first table's match began
 
     def seed(self, seed: int | Sequence[int] | None) -> None:
         """One seed for each table, or one for the first, which the others count on from."""
@@ -89,6 +91,7 @@ class Tables:
         # With the caller's moves, this is enough to play the first table's match again.
         self.opening = Opening(int(deal_seeds[0]), int(firsts[0]), hands[0] if len(hands) else None)
         self.moves: list[int] = []
+        self.redealt = False
         self.advance(self.rows, np.full(self.count, NONE))
 
     def start_one(self, opening: Opening) -> None:
@@ -109,6 +112,33 @@ class Tables:
         if self.advance(self.rows, np.array([action])):
             self._warn_of_forfeit()
 
+    def from_simple(self, choices: Any) -> Array:
+        """The legal action that each table's simple choice comes to."""
+        chosen = self._in_space(choices, simple.CHOICES, strict=False)
+        simple.as_actions(self._arrays, chosen)
+        return chosen
+
+    def clone(self) -> Self:
+        """A copy that shares what play never changes: the game and the players."""
+        self.require_dealt()
+        twin, (games, players, *in_play) = copy.copy(self), self.batch
+        twin.batch = Batch(games, players, *map(_copied, in_play))
+        twin._arrays, twin.moves = tuple(twin.batch), self.moves.copy()
+        return twin
+
+    def redeal(self, seat: int, seed: int | None) -> None:
+        """At a lone table, draw afresh all that this seat cannot know."""
+        self.require_dealt()
+        scratch = np.empty(redeal.SCRATCH, np.int64)
+        redeal.redeal(self._arrays, seat, np.uint64(_checked_seed(seed)), scratch)
+        self._seeded = self.redealt = True
+        self.opening, self.moves = Opening(0, 0), []  # the true ones give away every hand
+
+    def force_draw(self, slot: int, card: int) -> None:
+        """At a lone table, the drawer takes this slot, and finds this card of the giver's there."""
+        kernels.force_draw(self._arrays, slot, card)
+        self.advance(self.rows, np.array([NONE]))
+
     def standing(self) -> tuple[int, int, int, bool]:
         """The first table's seat to act or NONE, then values that change when its reports do."""
         return kernels.standing(self._arrays)
@@ -123,8 +153,11 @@ class Tables:
             )
 
     def _accepted(self, actions: Any) -> Array:
+        strict = self.game.options.illegal == "error"
+        return self._in_space(actions, self.game.layout.actions, strict)
+
+    def _in_space(self, actions: Any, size: int, strict: bool) -> Array:
         self.require_dealt()
-        size, strict = self.game.layout.actions, self.game.options.illegal == "error"
         chosen = np.asarray(actions)
         if chosen.shape != (self.count,) or chosen.dtype.kind not in "iu":
             wanted = "a whole number" if self.count == 1 else f"{self.count} whole numbers"
@@ -210,6 +243,8 @@ class Tables:
     def deal_code(self, row: int) -> str:
         self.require_dealt()
         if self._from_chosen_hands(row):
+            if self.redealt:
+                raise InputError("a round that was re-dealt has no deal code")
             raise InputError("a round from chosen hands has no deal code, only a replay")
         return self._code(row)
 
@@ -225,6 +260,10 @@ class Tables:
         """What follows the first table's round in a match."""
         return Opening(*kernels.next_round(self._arrays))
 
+    def require_replayable(self) -> None:
+        if self.redealt:
+            raise InputError("an episode that was re-dealt has no replays")
+
     def require_dealt(self) -> None:
         if not self._dealt:
             raise InputError("no round is in play: call reset() first")
@@ -238,7 +277,8 @@ class Tables:
         return bool(self.batch.tables[row]["chosen_hands"])
 
     def _blame(self, agent: Agent, row: int, fault: str) -> AgentError:
-        deal = "chosen hands" if self._from_chosen_hands(row) else f"deal {self._code(row)}"
+        uncoded = "a re-dealt round" if self.redealt else "chosen hands"
+        deal = uncoded if self._from_chosen_hands(row) else f"deal {self._code(row)}"
         seat = self.batch.tables[row]["actor"]
         return AgentError(f"agent {name_of(agent)} {fault} in seat {seat} of {deal}")
 
@@ -266,6 +306,11 @@ class Tables:
         if deal is None:
             return {}, _NO_HANDS
         return dict.fromkeys(range(self.count), DealCode.for_game(deal, self.game)), _NO_HANDS
+
+
+def _copied(records: Array) -> Array:
+    """NumPy's own copy goes field by field, which takes several times as long."""
+    return np.ndarray(records.shape, records.dtype, bytearray(records.tobytes()))
 
 
 def _checked_seed(seed: object) -> int:

@@ -1,4 +1,4 @@
-"""The native Gymnasium vector environment."""
+"""The native Gymnasium vector environments."""
 
 import copy
 from collections.abc import Sequence
@@ -14,6 +14,7 @@ from oldmaid.engine.records import Array
 from oldmaid.learner import LearnerTables
 from oldmaid.outputs import Observation, Report
 from oldmaid.seating import Opponent
+from oldmaid.simple import SimpleAction, simple_spaces
 
 
 class OldMaidVectorEnv(VectorEnv[Observation, Array, Array]):
@@ -64,6 +65,31 @@ class OldMaidVectorEnv(VectorEnv[Observation, Array, Array]):
     def _show(self) -> None:
         if self.render_mode == "human":
             self.render()
+
+
+class SimpleVectorEnv(OldMaidVectorEnv):
+    """The simple view of many tables."""
+
+    def __init__(
+        self, num_envs: int = 1, opponents: Sequence[Opponent] | None = None, **options: Any
+    ) -> None:
+        super().__init__(num_envs, opponents, **options)
+        self.single_observation_space, self.single_action_space = simple_spaces(self.layout)
+        self.observation_space = _repeated(self.single_observation_space, self.num_envs)
+        self.action_space = spaces.MultiDiscrete(np.full(self.num_envs, len(SimpleAction)))
+
+    def reset(
+        self, *, seed: int | Sequence[int] | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
+        seen, info = super().reset(seed=seed, options=options)
+        return seen["observation"], info
+
+    def step(self, actions: Array) -> tuple[Any, Array, Array, Array, dict[str, Any]]:
+        seen, rewards, terminated, truncated, info = super().step(self._tables.from_simple(actions))
+        return seen["observation"], rewards, terminated, truncated, info
+
+    def action_masks(self) -> Array:
+        return np.ones((self.num_envs, len(SimpleAction)), np.bool_)
 
 
 def _info(report: Report) -> dict[str, Any]:

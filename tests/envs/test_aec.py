@@ -4,8 +4,6 @@ import pickle
 import numpy as np
 import pytest
 from pettingzoo import test as zoo
-from pettingzoo.test.state_test import test_state as check_state
-from pettingzoo.test.state_test import test_state_space as check_state_space
 from pettingzoo.utils import BaseWrapper
 
 import oldmaid
@@ -58,9 +56,7 @@ def test_pettingzoos_bombardment(options):
 
 @FORFEITS
 def test_pettingzoos_state_and_render_checks():
-    # `state_test` is these two, and one of the Parallel API.
-    check_state_space(oldmaid.env())
-    check_state(oldmaid.env(), num_cycles=10)
+    zoo.state_test(oldmaid.env(), oldmaid.parallel_env())
     zoo.render_test(oldmaid.env)
 
 

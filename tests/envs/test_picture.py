@@ -6,7 +6,6 @@ from moviepy import VideoFileClip
 
 import oldmaid
 from helpers import ENV_ID, first_legal, games, same, single
-from oldmaid.sb3 import VecEnv
 
 
 @settings(max_examples=25)
@@ -43,9 +42,3 @@ def test_record_video(tmp_path):
     env.close()
     with VideoFileClip(next(tmp_path.glob("*.mp4"))) as video:
         assert (video.size, video.n_frames) == ([960, 640], steps + 1)
-
-
-def test_sb3_tiles_the_tables():
-    envs = VecEnv(2, render_mode="rgb_array")
-    envs.reset()
-    assert envs.render().size == 2 * 640 * 960 * 3

@@ -52,13 +52,13 @@ def slot_of_raised(game: Game, table: Table, giver: Seat, card: int) -> int:
 @compiled
 def card_in_slot(game: Game, table: Table, giver: Seat, slot: int) -> int:
     if game.sorted_fan:
-        return _card_at(giver, slot)
+        return card_at(giver, slot)
     size, bits = table.sizes[table.giver], _fan_word(table)
     if table.raised_slot == NONE:
-        return _card_at(giver, _cut(slot, size, bits))
+        return card_at(giver, _cut(slot, size, bits))
     raised = _position(giver, table.raised_card)
     other = _cut(slot - (slot > table.raised_slot), size - 1, bits)
-    return _card_at(giver, raised if slot == table.raised_slot else other + (other >= raised))
+    return card_at(giver, raised if slot == table.raised_slot else other + (other >= raised))
 
 
 @compiled
@@ -85,7 +85,7 @@ def _position(seat: Seat, card: int) -> int:
 
 
 @compiled
-def _card_at(seat: Seat, position: int) -> int:
+def card_at(seat: Seat, position: int) -> int:
     if not seat.twice:
         return lowest_bit(drop_lowest_bits(seat.hand, position)) & 63
     cards = seat.hand

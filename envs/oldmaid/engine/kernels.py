@@ -5,7 +5,7 @@ Each takes the batch as a plain tuple, which numba unpacks much faster than a na
 
 from typing import Any
 
-from oldmaid.engine import actions, chance, habits, matches, moves, observe, streams, turns
+from oldmaid.engine import actions, chance, habits, matches, memory, moves, observe, streams, turns
 from oldmaid.engine.bits import unsigned
 from oldmaid.engine.compiler import compiled, compiled_apart, kernel
 from oldmaid.engine.records import CALLER, NONE, OVER, Array, Batch, Game
@@ -68,6 +68,14 @@ def advance(arrays: Arrays, rows: Array, chosen: Array, movers: Array) -> tuple[
                 movers[index] = batch.players[player].moved_by
             waiting += movers[index] != CALLER
     return waiting, forfeited
+
+
+@kernel
+def force_draw(arrays: Arrays, slot: int, card: int) -> None:
+    """Make the first table's draw, with the caller and not the fan saying which card it is."""
+    batch = Batch(*arrays)
+    game, table, seats = batch.games[0], batch.tables[0], batch.seats[0]
+    memory.watched_draw(game, table, seats, batch.notes, batch.whereabouts, unsigned(0), card, slot)
 
 
 @kernel

@@ -12,6 +12,7 @@ from oldmaid.engine.records import (
     Array,
     Batch,
     Game,
+    Seat,
     Seats,
     Table,
 )
@@ -43,16 +44,23 @@ def seat_players(batch: Batch, row: int, deal_seed: int) -> None:
     table.round = table.finished = table.habits = table.acted = table.illegal = 0
     for number in range(game.seats):
         seat = batch.seats[row, number]
-        seat.player, candidates = game.pool_start[number], game.pool_size[number]
-        if candidates > 1:
-            seat.player += streams.high_below(streams.word(key, streams.POOL, number), candidates)
+        fill_seat(batch, table, seat, number, key)
         seat.owed = seat.lasts = seat.latest_place = 0
-        player = batch.players[seat.player]
-        table.habits |= (player.moved_by == HABIT) << number
-        seat.raises_on = game.old_maids * (player.raise_old_maid + player.raise_plain > 0)
     memory.forget(batch.notes[row], True)
     for index in range(batch.results.shape[1]):
         batch.results[row, index].played = False
+
+
+@compiled
+def fill_seat(batch: Batch, table: Table, seat: Seat, number: int, key: streams.Word) -> None:
+    """Draw a player from the seat's pool. Its bit of `table.habits` must be clear."""
+    game = batch.games[0]
+    seat.player, candidates = game.pool_start[number], game.pool_size[number]
+    if candidates > 1:
+        seat.player += streams.high_below(streams.word(key, streams.POOL, number), candidates)
+    player = batch.players[seat.player]
+    table.habits |= (player.moved_by == HABIT) << number
+    seat.raises_on = game.old_maids * (player.raise_old_maid + player.raise_plain > 0)
 
 
 @compiled

@@ -36,8 +36,13 @@ def forget(notes: Array, tallies_too: bool) -> None:
         for other in own:
             other.latest_offer[RAISED] = other.latest_offer[TAKEN] = 0
             for tally in range(TALLIES * tallies_too):
-                other.hits[tally] = other.chances[tally] = 0
-                other.tallies[2 * tally] = other.tallies[2 * tally + 1] = 0
+                clear_tally(other, tally)
+
+
+@compiled
+def clear_tally(notes: Notes, tally: int) -> None:
+    notes.hits[tally] = notes.chances[tally] = 0
+    notes.tallies[2 * tally] = notes.tallies[2 * tally + 1] = 0
 
 
 @compiled_apart

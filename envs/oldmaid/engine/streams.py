@@ -16,6 +16,8 @@ Word = Any  # uint64
 DEAL, FAN, NEXT_DEAL, POOL, SEAT = 0, 1, 2, 3, 16
 # Streams of a table's seed.
 MATCHES, FIRST_SEAT = 4, 5
+# Streams of a re-deal's seed.
+REDEAL, RESEED = 6, 7
 STREAMS = 32
 
 

@@ -72,3 +72,9 @@ def test_masks_survive_a_subprocess():
             seen, *_ = envs.step(masks.argmax(axis=1))
     finally:
         envs.close()
+
+
+def test_sb3_tiles_the_tables():
+    envs = VecEnv(2, render_mode="rgb_array")
+    envs.reset()
+    assert envs.render().size == 2 * 640 * 960 * 3

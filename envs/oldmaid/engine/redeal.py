@@ -1,0 +1,179 @@
+"""Drawing afresh all that one seat cannot know. The result depends on nothing else.
+
+The unseen cards are shuffled into the places that they fill, and then swapped about by Metropolis
+steps. Those undo every clash (a pair left in a hand, or a passed card where it cannot have gone),
+and draw each passed card towards where the seat's memory thinks it is.
+"""
+
+from typing import Any, NamedTuple
+
+from oldmaid.engine import chance, matches, memory, moves, streams
+from oldmaid.engine.bits import bit_count, lowest_bit
+from oldmaid.engine.compiler import compiled, kernel
+from oldmaid.engine.records import DRAW, NONE, Array, Batch, Game, Seat, Seats, Table
+from oldmaid.limits import MAX_CARDS, MAX_CLASSES, MAX_SEATS
+
+# Room for each unseen card, its holder, and each holder's count of each class.
+SCRATCH = 2 * MAX_CARDS + (MAX_SEATS + 1) * MAX_CLASSES
+
+_SWAPS_PER_CARD = 40
+_CLASH = 1e-6  # what a clash multiplies a deal's weight by
+_FAINTEST = 1e-3  # the least that any possible place weighs, so that a clash is always worse
+_PATIENCE = 10**6  # swaps after which memory is set aside, so that the walk is sure to end
+
+
+class Unseen(NamedTuple):
+    cards: Array
+    holders: Array  # the number of seats stands for the card set aside
+    held: Array  # by holder and class
+
+
+@kernel
+def redeal(arrays: tuple[Any, ...], seat: int, seed: streams.Word, scratch: Array) -> None:
+    batch = Batch(*arrays)
+    game, table, seats, key = batch.games[0], batch.tables[0], batch.seats[0], streams.mix(seed)
+    if table.phase <= DRAW or table.truncated:  # a decided round lies open
+        unseen = _gather(game, table, seats, seat, scratch)
+        _shuffle(unseen.cards, key)
+        _settle(batch, seat, unseen, key)
+        _hand_out(game, table, seats, unseen)
+        if table.raised_slot != NONE and table.giver != seat:
+            table.raised_card = _raised_card(game, table, seats[table.giver], key)
+
+    table.seed, table.matches = streams.word(key, streams.RESEED, 0), 0
+    table.deal_seed = streams.as_seed(streams.word(key, streams.RESEED, 1))
+    table.key, table.habits = streams.mix(table.deal_seed), 0
+    table.chosen_hands, table.drawn_card = True, NONE
+    for number in range(game.seats):
+        matches.fill_seat(batch, table, seats[number], number, table.key)
+        if number != seat and game.memory_of[number] != NONE:
+            _forget_secrets(seats[number], batch.notes[0, game.memory_of[number]])
+
+
+@compiled
+def _gather(game: Game, table: Table, seats: Seats, seat: int, scratch: Array) -> Unseen:
+    """Take up the unseen cards in pack order, which hides who held them."""
+    cards, holders, count = scratch[:MAX_CARDS], scratch[MAX_CARDS : 2 * MAX_CARDS], 0
+    for card in range(bit_count(game.first_copies)):
+        copies = int(card == table.aside)
+        for other in range(game.seats):
+            copies += moves.count(seats[other], 1 << card) * (other != seat)
+        for _ in range(copies):
+            cards[count] = card
+            count += 1
+    place = 0
+    for other in range(game.seats):
+        if other != seat:
+            seats[other].hand = seats[other].twice = seats[other].classes = 0
+            for _ in range(table.sizes[other]):
+                holders[place] = other
+                place += 1
+    if table.aside != NONE:
+        holders[place] = game.seats
+    return Unseen(cards[:count], holders[:count], scratch[2 * MAX_CARDS :])
+
+
+@compiled
+def _shuffle(cards: Array, key: streams.Word) -> None:
+    for index in range(1, len(cards)):
+        other = streams.high_below(streams.word(key, streams.DEAL, index), index + 1)
+        cards[index], cards[other] = cards[other], cards[index]
+
+
+@compiled
+def _settle(batch: Batch, seat: int, unseen: Unseen, key: streams.Word) -> None:
+    game, table, (cards, holders, held) = batch.games[0], batch.tables[0], unseen
+    passed = batch.seats[0, seat].passed
+    for index in range(len(held)):
+        held[index] = 0
+    # Of two copies of a passed card, one is followed: it is marked by adding MAX_CARDS.
+    clashes = 0
+    for index in range(len(cards)):
+        card = cards[index]
+        clashes += _put(game, table, held, holders[index], card, 1)
+        cards[index] += MAX_CARDS * (passed >> card & 1)
+        passed &= ~(1 << card)
+        clashes += _weight(batch, seat, cards[index], holders[index]) == _CLASH
+
+    swaps = 0
+    while clashes or swaps < _SWAPS_PER_CARD * len(cards):
+        swaps += 1
+        if swaps == _PATIENCE:
+            for index in range(len(cards)):
+                clashes -= _weight(batch, seat, cards[index], holders[index]) == _CLASH
+                cards[index] %= MAX_CARDS
+        bits = streams.word(key, streams.REDEAL, 2 * swaps)
+        one, other = streams.high_below(bits, len(cards)), streams.low_below(bits, len(cards))
+        if holders[one] == holders[other]:
+            continue
+        odds, change = _swap(batch, seat, unseen, one, other)
+        if streams.fraction(streams.word(key, streams.REDEAL, 2 * swaps + 1)) < odds:
+            clashes += change
+        else:
+            _swap(batch, seat, unseen, one, other)
+
+
+@compiled
+def _swap(batch: Batch, seat: int, unseen: Unseen, one: int, other: int) -> tuple[float, int]:
+    """Returns what the swap multiplies the deal's weight by, and the clashes that it adds."""
+    game, table, (cards, holders, held) = batch.games[0], batch.tables[0], unseen
+    odds, pairs, strays = 1.0, 0, 0
+    for here, there in ((one, other), (other, one)):
+        card, source, target = cards[here], holders[here], holders[there]
+        pairs += _put(game, table, held, source, card, -1)
+        pairs += _put(game, table, held, target, card, 1)
+        before, after = _weight(batch, seat, card, source), _weight(batch, seat, card, target)
+        odds *= after / before
+        strays += int(after == _CLASH) - int(before == _CLASH)
+    cards[one], cards[other] = cards[other], cards[one]
+    for _ in range(abs(pairs)):
+        odds *= _CLASH if pairs > 0 else 1 / _CLASH
+    return odds, pairs + strays
+
+
+@compiled
+def _put(game: Game, table: Table, held: Array, holder: int, card: int, step: int) -> int:
+    """Count a card into a hand, or out of it. Returns the change in clashes."""
+    at = holder * MAX_CLASSES + game.class_of[card % MAX_CARDS]
+    before = held[at]
+    held[at] += step
+    return step if table.discarding and min(before, held[at]) > 0 else 0
+
+
+@compiled
+def _weight(batch: Batch, seat: int, card: int, holder: int) -> float:
+    """How much each of this holder's places draws the card."""
+    game, table = batch.games[0], batch.tables[0]
+    if card < MAX_CARDS:
+        return 1.0
+    if holder == game.seats:
+        return _CLASH
+    likelihood = batch.whereabouts[0, game.memory_of[seat], card - MAX_CARDS, holder]
+    return max(likelihood / table.sizes[holder], _FAINTEST) if likelihood > 0 else _CLASH
+
+
+@compiled
+def _hand_out(game: Game, table: Table, seats: Seats, unseen: Unseen) -> None:
+    for index in range(len(unseen.cards)):
+        card, holder = unseen.cards[index] % MAX_CARDS, unseen.holders[index]
+        if holder == game.seats:
+            table.aside = card
+        else:
+            moves.give(seats[holder], 1 << card)
+            seats[holder].classes |= game.class_bit[card] * table.discarding
+
+
+@compiled
+def _raised_card(game: Game, table: Table, giver: Seat, key: streams.Word) -> int:
+    if game.sorted_fan:
+        return chance.card_at(giver, table.raised_slot)
+    position = streams.high_below(streams.word(key, streams.FAN, 0), table.sizes[table.giver])
+    return lowest_bit(giver.hand & game.mates[chance.card_at(giver, position)])
+
+
+@compiled
+def _forget_secrets(seat: Seat, notes: Array) -> None:
+    """What another seat alone had seen is no longer so, and would give the true deal away."""
+    seat.passed = 0
+    for watched in notes:
+        memory.clear_tally(watched, memory.HONEST)

@@ -1,0 +1,59 @@
+"""The simple view's five choices, and the legal action that each comes to.
+
+Where a choice leaves a card or slot open, the seat's own stream picks it, just as it samples for
+an agent. So a policy plays the same round inside the simple view as it does as a `SimpleAgent`.
+"""
+
+from typing import Any
+
+from oldmaid.engine import actions, chance, moves, streams
+from oldmaid.engine.bits import lowest_bit
+from oldmaid.engine.compiler import compiled, kernel
+from oldmaid.engine.records import DRAW, NONE, PASS, RAISE, Array, Batch, Game, Seat, Table
+
+CHOICES = 5
+RAISE_NOTHING, RAISE_OLD_MAID, RAISE_PLAIN, TAKE_RAISED, TAKE_OTHER = range(CHOICES)
+
+
+@kernel
+def as_actions(arrays: tuple[Any, ...], chosen: Array) -> None:
+    """Replace each table's choice with its action."""
+    batch = Batch(*arrays)
+    game = batch.games[0]
+    for row in range(len(chosen)):
+        table, choice = batch.tables[row], chosen[row]
+        if table.phase == RAISE:
+            chosen[row] = _raise(game, table, batch.seats[row, table.giver], choice)
+        elif table.phase == DRAW:
+            chosen[row] = actions.draw_action(game, _slot(table, choice))
+        else:
+            chosen[row] = PASS
+
+
+@compiled
+def _raise(game: Game, table: Table, giver: Seat, choice: int) -> int:
+    if choice == RAISE_OLD_MAID and giver.hand & game.old_maids:
+        return actions.raise_action(game.odd_class)
+    plain = moves.count(giver, ~game.old_maids)
+    if choice != RAISE_PLAIN or plain == 0:
+        return PASS
+    left = streams.fraction_of(chance.seats_word(table, table.giver), plain)
+    classes = moves.classes_held(game, table, giver) & ~game.odd_class_bit
+    while True:
+        pairing_class = lowest_bit(classes)
+        left -= moves.count(giver, game.class_cards[pairing_class])
+        if left < 0:
+            return actions.raise_action(pairing_class)
+        classes &= classes - 1
+
+
+@compiled
+def _slot(table: Table, choice: int) -> int:
+    slots, bits = table.sizes[table.giver], chance.seats_word(table, table.drawer)
+    raised: int = table.raised_slot
+    if raised == NONE or slots == 1 or choice < TAKE_RAISED:
+        return streams.fraction_of(bits, slots)
+    if choice == TAKE_RAISED:
+        return raised
+    other = streams.fraction_of(bits, slots - 1)
+    return other + (other >= raised)

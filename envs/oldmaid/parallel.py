@@ -1,0 +1,160 @@
+"""The PettingZoo Parallel environment, in which every seat sends an action at every step."""
+
+import copy
+from collections.abc import Mapping
+from typing import Any, Self
+
+import numpy as np
+from gymnasium import spaces
+from pettingzoo import ParallelEnv
+
+from oldmaid import rendering
+from oldmaid.aec import OldMaidAEC
+from oldmaid.engine.records import PASS, Array
+from oldmaid.errors import InputError, brief, unknown, whole_number
+from oldmaid.limits import MAX_SEED
+from oldmaid.replay import Replay
+from oldmaid.seating import DEFAULT_SEATS
+from oldmaid.simple import simple_spaces
+from oldmaid.view import View
+
+BySeat = dict[str, Any]
+
+
+class OldMaidParallel(ParallelEnv[str, Any, Any]):
+    """A step is one seat's decision. Each other seat has just the waiting action, 0."""
+
+    metadata = {"name": "oldmaid_v0", **rendering.METADATA}  # noqa: RUF012
+
+    def __init__(
+        self,
+        players: int = DEFAULT_SEATS,
+        render_mode: str | None = None,
+        *,
+        simple: bool = False,
+        max_cycles: int | None = None,
+        **options: Any,
+    ) -> None:
+        if not isinstance(simple, bool | np.bool_):
+            raise InputError(f"simple must be True or False, not {brief(simple)}")
+        if max_cycles is not None:
+            whole_number("max_cycles", max_cycles, 1, MAX_SEED)
+        self._turns = turns = OldMaidAEC(players, render_mode, **options)
+        self._simple, self.max_cycles, self._cycles = simple, max_cycles, 0
+        self.layout, self.render_mode = turns.layout, turns.render_mode
+        self.possible_agents = list(turns.possible_agents)
+        self.agents: list[str] = []
+        self.state_space = turns.state_space
+        self.observation_spaces, self.action_spaces = turns.observation_spaces, turns.action_spaces
+        for seat in self.possible_agents if simple else ():
+            self.observation_spaces[seat], self.action_spaces[seat] = simple_spaces(self.layout)
+
+    def observation_space(self, agent: str) -> spaces.Space[Any]:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> spaces.Space[Any]:
+        return self.action_spaces[agent]
+
+    @property
+    def to_act(self) -> str | None:
+        """The one seat whose action counts in the next step, or None once the episode is over."""
+        return self._turns.agent_selection if self.agents else None
+
+    def reset(
+        self, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[BySeat, BySeat]:
+        self._turns.reset(seed, options)
+        self.agents, self._cycles = list(self.possible_agents), 0
+        return self._observations(), self._infos()
+
+    def step(self, actions: BySeat) -> tuple[BySeat, BySeat, BySeat, BySeat, BySeat]:
+        turns, action = self._turns, self._action_that_counts(actions)
+        turns.step(turns._tables.from_simple([action])[0] if self._simple else action)
+        self._cycles += 1
+        terminated = turns.terminations[turns.agent_selection]
+        out_of_steps = self.max_cycles is not None and self._cycles >= self.max_cycles
+        truncated = turns.truncations[turns.agent_selection] or (out_of_steps and not terminated)
+        ends = dict.fromkeys(self.agents, terminated), dict.fromkeys(self.agents, truncated)
+        if terminated or truncated:
+            self.agents = []
+        return self._observations(), dict(turns.rewards), *ends, self._infos()
+
+    def clone(self) -> Self:
+        """A cheap copy, which plays on exactly as this one would."""
+        twin = copy.copy(self)
+        twin._turns, twin.agents = self._turns.clone(), self.agents.copy()
+        return twin
+
+    def redeal(self, agent: str, seed: int | None = None) -> None:
+        """Draw afresh all that this seat cannot know. It is not an exact posterior."""
+        self._turns.redeal(agent, seed)
+
+    def view(self, agent: str) -> View:
+        """A seat's observation, in words."""
+        return self._turns.view(agent)
+
+    def state(self) -> Array:
+        """As the AEC environment's."""
+        return self._turns.state()
+
+    def deal_code(self) -> str:
+        """The current round's code. It gives away every hand."""
+        return self._turns.deal_code()
+
+    def replays(self) -> list[Replay]:
+        """A replay of each round of this episode that has ended."""
+        return self._turns.replays()
+
+    def render(self) -> Any:
+        """The table with every hand open."""
+        return self._turns.render()
+
+    def close(self) -> None:
+        """There is nothing to release."""
+
+    def _action_that_counts(self, actions: object) -> Any:
+        tables = self._turns._tables
+        tables.require_dealt()
+        if (actor := self.to_act) is None:
+            raise InputError("the episode is over: call reset()")
+        if not isinstance(actions, Mapping):
+            raise InputError(f"step takes a dict of actions by seat, not {brief(actions)}")
+        strict = tables.game.options.illegal == "error" and not self._simple
+        for seat, action in actions.items():
+            if seat not in self.action_spaces:
+                raise unknown("seat", seat, self.possible_agents)
+            if seat == actor or action is None or (type(action) is int and action == PASS):
+                continue
+            if not self.action_spaces[seat].contains(action):
+                raise InputError(f"{seat}'s action {brief(action)} is outside the action space")
+            if strict and action != PASS:
+                raise InputError(f"action {action} is masked out for {seat}, who is to wait")
+        if actions.get(actor) is None:
+            raise InputError(f"{actor} is to act, but has no action")
+        return actions[actor]
+
+    def _observations(self) -> BySeat:
+        observations = {seat: self._turns.observe(seat) for seat in self.possible_agents}
+        if self._simple:
+            return {seat: seen["observation"] for seat, seen in observations.items()}
+        actor = self._turns.agent_selection
+        for seat, seen in observations.items():
+            if seat != actor:
+                seen["action_mask"][PASS] = 1
+        return observations
+
+    def _infos(self) -> BySeat:
+        return {seat: info.copy() for seat, info in self._turns.infos.items()}
+
+
+def parallel_env(
+    players: int = DEFAULT_SEATS,
+    render_mode: str | None = None,
+    *,
+    simple: bool = False,
+    max_cycles: int | None = None,
+    **options: Any,
+) -> OldMaidParallel:
+    """A PettingZoo Parallel environment. `simple=True` gives every seat the simple view, and
+    `max_cycles` truncates an episode after that many steps."""
+    return OldMaidParallel(players, render_mode, simple=simple, max_cycles=max_cycles, **options)

@@ -1,0 +1,107 @@
+"""The simple view's actions, and a policy over them as an agent for any table."""
+
+from collections.abc import Callable
+from enum import IntEnum
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+
+from oldmaid.agents import as_batch
+from oldmaid.engine import simple
+from oldmaid.engine.kernels import TOTAL_TOLERANCE
+from oldmaid.engine.records import Array
+from oldmaid.errors import InputError, brief
+from oldmaid.layout import Layout
+
+_READ = ("old_maid", "hand", "raised_slot")
+
+
+class SimpleAction(IntEnum):
+    """Always legal. One that is not available raises nothing, or draws from any slot."""
+
+    RAISE_NOTHING = simple.RAISE_NOTHING
+    RAISE_OLD_MAID = simple.RAISE_OLD_MAID
+    RAISE_PLAIN = simple.RAISE_PLAIN
+    TAKE_RAISED = simple.TAKE_RAISED
+    TAKE_OTHER = simple.TAKE_OTHER
+
+
+def simple_spaces(layout: Layout) -> tuple[Any, Any]:
+    """The observation space and the action space."""
+    return layout.observation_space()["observation"], spaces.Discrete(simple.CHOICES)
+
+
+class SimpleAgent:
+    """Seats a policy that was trained on the simple view, to be benchmarked or played against.
+
+    `policy` maps a batch of flat observations to a row of five probabilities for each, or to one
+    `SimpleAction` for each. Say `memory=True` if it was trained with that.
+    """
+
+    def __init__(
+        self, policy: Callable[[NDArray[np.float32]], Any], name: str = "simple", memory: bool = False
+    ) -> None:
+        if not callable(policy):
+            raise InputError(f"a policy is a function of the observations, not {brief(policy)}")
+        self.policy, self.name, self.memory = policy, name, bool(memory)
+        self._layout: Layout | None = None
+
+    def at_table(self, layout: Layout) -> "SimpleAgent":
+        seated = SimpleAgent(self.policy, self.name, self.memory)
+        seated._layout = layout
+        return seated
+
+    def probabilities(
+        self, observations: NDArray[np.float32], masks: NDArray[np.int8]
+    ) -> NDArray[np.float64]:
+        if (layout := self._layout) is None:
+            raise InputError(f"{self.name} needs a table to read: call at_table(env.layout) first")
+        seen, legal = as_batch(observations, masks)
+        layout.check_widths(self.name, seen, legal)
+        size = layout.with_memory().size if self.memory else layout.parts["discards"].stop
+        # A copy, because a policy may normalise its input in place.
+        choices = _as_odds(self.policy(seen[:, :size].copy()), len(seen))
+        return _spread(layout, seen, legal, choices)
+
+
+def _as_odds(answer: Any, rows: int) -> Array:
+    given = np.asarray(answer)
+    if given.shape == (rows,) and given.dtype.kind in "iu":
+        if len(strays := given[(given < 0) | (given >= simple.CHOICES)]):
+            raise InputError(f"action {strays[0]} is not one of 0 to {simple.CHOICES - 1}")
+        return np.eye(simple.CHOICES)[given]
+    if given.shape != (rows, simple.CHOICES):
+        raise InputError(
+            f"a policy returns {simple.CHOICES} probabilities or one whole number a row, "
+            f"not {given.dtype} of shape {given.shape}"
+        )
+    if not ((given >= 0).all() and (abs(given.sum(axis=1) - 1) <= TOTAL_TOLERANCE).all()):
+        raise InputError("a policy's rows must be probabilities that sum to 1, not logits or values")
+    return given.astype(np.float64)
+
+
+def _spread(layout: Layout, seen: Array, legal: Array, choices: Array) -> NDArray[np.float64]:
+    """Share each choice's probability evenly among the cards or slots that it stands for."""
+    old_maid, hand, raised = (seen[:, layout.parts[name]] for name in _READ)
+    classes, slots = np.split(legal[:, 1:].astype(np.float64), [len(layout.classes)], axis=1)
+    meanings = {
+        SimpleAction.RAISE_OLD_MAID: classes * old_maid,
+        SimpleAction.RAISE_PLAIN: classes * hand * (1 - old_maid),
+        SimpleAction.TAKE_RAISED: slots * raised,
+        SimpleAction.TAKE_OTHER: slots * (1 - raised) * _any(raised),
+    }
+    shares = [choices[:, [choice]] * _evenly(among) for choice, among in meanings.items()]
+    rest = choices[:, [SimpleAction.RAISE_NOTHING]]
+    rest += sum(choices[:, [choice]] * ~_any(among) for choice, among in meanings.items())
+    raises, draws = shares[0] + shares[1], shares[2] + shares[3] + rest * _evenly(slots)
+    return np.concatenate([rest * ~_any(slots), raises, draws], axis=1)
+
+
+def _any(counts: Array) -> Array:
+    return counts.any(axis=1, keepdims=True)
+
+
+def _evenly(counts: Array) -> Array:
+    return counts / np.maximum(1, counts.sum(axis=1, keepdims=True))  # type: ignore[no-any-return]

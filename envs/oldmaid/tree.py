@@ -1,0 +1,225 @@
+"""A round as a game tree, in which the caller chooses every chance outcome."""
+
+import copy
+import json
+from collections import Counter
+from collections.abc import Iterable
+from enum import Enum, auto
+from typing import Any
+
+import numpy as np
+
+from oldmaid import rendering
+from oldmaid.agents import Agent
+from oldmaid.deals import Opening, seat_name
+from oldmaid.engine.records import DRAW, NONE, PASS, WAIT, Array
+from oldmaid.errors import InputError
+from oldmaid.game import Game
+from oldmaid.scene import hand_of, scene_of
+from oldmaid.tables import Tables
+
+
+class Chance(Enum):
+    """What is being settled, and so what an outcome's number stands for."""
+
+    FIRST_SEAT = auto()
+    HOLDER = auto()  # of the next card in pack order; the number of seats sets it aside
+    RAISED_SLOT = auto()
+    DRAWN_CARD = auto()
+
+
+def most_outcomes(game: Game) -> int:
+    return max(game.seats + 1, game.layout.slots, len(game.pack.faces))
+
+
+class Node:
+    """It never changes: `after` gives the next. Chance with one outcome gets no node of its own."""
+
+    def __init__(self, game: Game) -> None:
+        self.game = game
+        self.actor: int | None = None
+        self.outcomes: dict[int, float] = {}  # empty, unless chance is to move
+        self.rewards = (0.0,) * game.seats
+        self.recalled = tuple(f"seat {seat}" for seat in range(game.seats))  # all that each saw
+        self._tables: Tables | None = None  # from the end of the deal
+        self._first, self._action = 0, PASS
+        self._holders: tuple[int, ...] = ()
+        first = game.options.first
+        self._roll(Chance.FIRST_SEAT, list(range(game.seats)) if first is None else [first])
+
+    def __deepcopy__(self, memo: object) -> "Node":
+        return self
+
+    def after(self, move: int) -> "Node":
+        if move not in (self.outcomes or self.legal_actions()):
+            raise InputError(f"{move} is not one of {list(self.outcomes or self.legal_actions())}")
+        node = copy.copy(self)
+        node._tables = self._tables and self._tables.clone()
+        node.actor, node.outcomes = None, {}
+        if self.outcomes:
+            node._happen(self._chance, move)
+        else:
+            node._play(move)
+        return node
+
+    def legal_actions(self) -> list[int]:
+        if self.actor is None:
+            return []
+        mask = self._dealt.observe_one(self.actor, False)["action_mask"]
+        return mask.nonzero()[0].tolist()  # type: ignore[no-any-return]
+
+    def observation(self, seat: int) -> Array:
+        if self._tables is None:
+            return np.zeros(self.game.layout.size, np.float32)
+        return self._tables.observe_one(seat, self.game.layout.memory)["observation"]
+
+    def probabilities(self, agent: Agent) -> list[float]:
+        if self.actor is None:
+            raise InputError("no seat is to act")
+        return self._dealt.probabilities(agent, self._dealt.rows)[0].tolist()  # type: ignore[no-any-return]
+
+    def action_name(self, action: int) -> str:
+        classes = self.game.layout.classes
+        if action > len(classes):
+            return f"draw slot {action - 1 - len(classes)}"
+        return f"raise {classes[action - 1] if action else 'nothing'}"
+
+    def outcome_name(self, outcome: int) -> str:
+        pack = self.game.pack
+        if outcome not in self.outcomes:
+            return f"chance {outcome}"
+        if self._chance is Chance.FIRST_SEAT:
+            return f"seat {outcome} is first"
+        if self._chance is Chance.HOLDER:
+            where = "is set aside" if outcome == self.game.seats else f"goes to seat {outcome}"
+            return f"{pack.cards[len(self._holders)]} {where}"
+        if self._chance is Chance.RAISED_SLOT:
+            return f"it lies in slot {outcome}"
+        return f"it is {pack.faces[outcome]}"
+
+    def __str__(self) -> str:
+        if self._tables is None:
+            return f"Dealing, so far to {list(self._holders)}."
+        names = [seat_name(seat) for seat in range(self.game.seats)]
+        text = rendering.as_text(scene_of(self._tables, 0, None, names))
+        return f"{text} Chosen: {self.action_name(self._action)}." if self.outcomes else text
+
+    @property
+    def _dealt(self) -> Tables:
+        assert self._tables is not None
+        return self._tables
+
+    @property
+    def _table(self) -> Any:
+        return self._dealt.batch.tables[0]
+
+    def _hand(self, seat: int) -> list[int]:
+        return hand_of(self._dealt.batch.seats[0, seat])
+
+    def _roll(self, chance: Chance, tickets: list[int]) -> None:
+        """Each ticket is equally likely."""
+        counts = Counter(sorted(tickets))
+        if len(counts) == 1:
+            self._happen(chance, tickets[0])
+        else:
+            self._chance = chance
+            self.outcomes = {outcome: count / len(tickets) for outcome, count in counts.items()}
+
+    def _happen(self, chance: Chance, outcome: int) -> None:
+        if chance is Chance.FIRST_SEAT:
+            self._first = outcome
+            self._deal_on()
+        elif chance is Chance.HOLDER:
+            self._holders += (outcome,)
+            self._deal_on()
+        elif chance is Chance.RAISED_SLOT:
+            self._offer(outcome)
+        else:
+            self._draw(outcome)
+
+    def _deal_on(self) -> None:
+        game, cards = self.game, self.game.pack.cards
+        set_aside = game.layout.odd_class is None
+        turns = range(self._first, self._first + len(cards) - set_aside)
+        room = Counter([turn % game.seats for turn in turns] + [game.seats] * set_aside)
+        if tickets := list((room - Counter(self._holders)).elements()):
+            self._roll(Chance.HOLDER, tickets)
+            return
+        held = np.zeros((game.seats + 1, len(game.pack.faces)), np.int8)
+        pack = [game.pack.faces.index(card) for card in cards]
+        np.add.at(held, (self._holders, pack), 1)
+        self._tables = Tables(game, [None] * game.seats, remember_all=True)
+        self._tables.start_one(Opening(0, self._first, held))
+        self._tell(f"seat {self._first} is first")
+        self._tell_of_hands(Counter(pack) - self._not_discarded())
+        self._go_on()
+
+    def _play(self, action: int) -> None:
+        table, self._action = self._table, action
+        if table["phase"] == DRAW:
+            hand, slot = self._hand(table["giver"]), action - self.game.layout.draw_action(0)
+            if self.game.rules.fan == "sorted":
+                hand = [hand[slot]]
+            elif slot == table["raised_slot"]:
+                hand = [int(table["raised_card"])]
+            elif table["raised_slot"] != NONE:
+                hand.remove(table["raised_card"])
+            self._tell(self.action_name(action))
+            self._roll(Chance.DRAWN_CARD, hand)
+            return
+        self._tell(self.action_name(action), only={int(table["giver"])})
+        if action == PASS or self.game.rules.fan == "sorted":
+            self._offer(None)
+        else:
+            self._roll(Chance.RAISED_SLOT, list(range(table["sizes"][table["giver"]])))
+
+    def _offer(self, slot: int | None) -> None:
+        """None leaves the slot to the engine, where there is no chance in it."""
+        self._dealt.step_one(self._action)
+        if slot is not None:
+            self._table["raised_slot"] = slot
+        slot = int(self._table["raised_slot"])
+        self._tell("no card is up" if slot == NONE else f"slot {slot} is up")
+        self._go_on()
+
+    def _draw(self, card: int) -> None:
+        table, before = self._table, self._not_discarded()
+        parties, pairing = {int(table["giver"]), int(table["drawer"])}, bool(table["discarding"])
+        self._dealt.force_draw(self._action - self.game.layout.draw_action(0), card)
+        discarded = before - self._not_discarded()
+        shown = pairing and discarded
+        self._tell(f"it is {self.game.pack.faces[card]}", only=None if shown else parties)
+        self._tell_of_hands(discarded)
+        self._go_on()
+
+    def _go_on(self) -> None:
+        tables = self._dealt
+        while self._table["phase"] == WAIT:  # a tree needs no step for every seat
+            tables.step_one(PASS)
+        if (actor := tables.standing()[0]) != NONE:
+            self.actor = actor
+            return
+        seats = range(self.game.seats)
+        self.rewards = tuple(tables.report(seat, tables.rows).rewards.item() for seat in seats)
+
+    def _not_discarded(self) -> Counter[int]:
+        cards = Counter(card for seat in range(self.game.seats) for card in self._hand(seat))
+        return cards + Counter([int(self._table["aside"])] * int(self._table["aside"] != NONE))
+
+    def _tell(self, news: str, only: set[int] | None = None) -> None:
+        self.recalled = tuple(
+            f"{past}; {news}" if only is None or seat in only else past
+            for seat, past in enumerate(self.recalled)
+        )
+
+    def _tell_of_hands(self, discarded: Counter[int]) -> None:
+        def names(cards: Iterable[int]) -> str:
+            return json.dumps([self.game.pack.faces[card] for card in cards], ensure_ascii=False)
+
+        if discarded:
+            self._tell(f"out {names(sorted(discarded.elements()))}")
+        sizes = self._table["sizes"][: self.game.seats].tolist()
+        self.recalled = tuple(
+            f"{past}; hand {names(self._hand(seat))} of {sizes}"
+            for seat, past in enumerate(self.recalled)
+        )
