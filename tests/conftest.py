@@ -6,6 +6,9 @@ from hypothesis import HealthCheck, settings
 
 # Two test workers with two torch threads each would spend their time waiting for each other.
 os.environ["OMP_NUM_THREADS"] = "1"
+# Or onnxruntime would report to its makers, and Ray would start a cluster when first asked for one.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+os.environ["RAY_ENABLE_AUTO_CONNECT"] = "0"
 
 settings.register_profile(
     "seeded",

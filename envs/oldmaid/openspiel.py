@@ -146,7 +146,7 @@ class OldMaidState(pyspiel.State):  # type: ignore[misc]
         return list(self.node.rewards)
 
     def _legal_actions(self, player: int) -> list[int]:
-        return self.node.legal_actions()
+        return self.node.legal_actions
 
     def _apply_action(self, action: int) -> None:
         self.node = self.node.after(action)
@@ -195,9 +195,8 @@ class AgentPolicy(Policy):  # type: ignore[misc]
     def action_probabilities(
         self, state: OldMaidState, player_id: int | None = None
     ) -> dict[int, float]:
-        """Only the actions that it may take, so that a walk of the tree leaves out the rest."""
         odds = state.node.probabilities(self._agent)
-        return {action: odds[action] for action in state.node.legal_actions() if odds[action]}
+        return {action: odds[action] for action in state.node.legal_actions}
 
 
 pyspiel.register_game(_TYPE, OldMaidGame)

@@ -1,10 +1,10 @@
 """A round as a game tree, in which the caller chooses every chance outcome."""
 
 import copy
-import json
+import itertools
 from collections import Counter
-from collections.abc import Iterable
 from enum import Enum, auto
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -38,12 +38,14 @@ class Node:
     def __init__(self, game: Game) -> None:
         self.game = game
         self.actor: int | None = None
+        self.legal_actions: list[int] = []
         self.outcomes: dict[int, float] = {}  # empty, unless chance is to move
         self.rewards = (0.0,) * game.seats
         self.recalled = tuple(f"seat {seat}" for seat in range(game.seats))  # all that each saw
         self._tables: Tables | None = None  # from the end of the deal
         self._first, self._action = 0, PASS
         self._holders: tuple[int, ...] = ()
+        self._hands: tuple[tuple[int, ...], ...] = ()
         first = game.options.first
         self._roll(Chance.FIRST_SEAT, list(range(game.seats)) if first is None else [first])
 
@@ -51,22 +53,16 @@ class Node:
         return self
 
     def after(self, move: int) -> "Node":
-        if move not in (self.outcomes or self.legal_actions()):
-            raise InputError(f"{move} is not one of {list(self.outcomes or self.legal_actions())}")
+        if move not in (self.outcomes or self.legal_actions):
+            raise InputError(f"{move} is not one of {list(self.outcomes or self.legal_actions)}")
         node = copy.copy(self)
         node._tables = self._tables and self._tables.clone()
-        node.actor, node.outcomes = None, {}
+        node.actor, node.legal_actions, node.outcomes = None, [], {}
         if self.outcomes:
             node._happen(self._chance, move)
         else:
             node._play(move)
         return node
-
-    def legal_actions(self) -> list[int]:
-        if self.actor is None:
-            return []
-        mask = self._dealt.observe_one(self.actor, False)["action_mask"]
-        return mask.nonzero()[0].tolist()  # type: ignore[no-any-return]
 
     def observation(self, seat: int) -> Array:
         if self._tables is None:
@@ -113,9 +109,6 @@ class Node:
     def _table(self) -> Any:
         return self._dealt.batch.tables[0]
 
-    def _hand(self, seat: int) -> list[int]:
-        return hand_of(self._dealt.batch.seats[0, seat])
-
     def _roll(self, chance: Chance, tickets: list[int]) -> None:
         """Each ticket is equally likely."""
         counts = Counter(sorted(tickets))
@@ -151,13 +144,13 @@ class Node:
         self._tables = Tables(game, [None] * game.seats, remember_all=True)
         self._tables.start_one(Opening(0, self._first, held))
         self._tell(f"seat {self._first} is first")
-        self._tell_of_hands(Counter(pack) - self._not_discarded())
+        self._read_hands([c for c, at in zip(pack, self._holders, strict=True) if at < game.seats])
         self._go_on()
 
     def _play(self, action: int) -> None:
         table, self._action = self._table, action
         if table["phase"] == DRAW:
-            hand, slot = self._hand(table["giver"]), action - self.game.layout.draw_action(0)
+            hand, slot = list(self._hands[table["giver"]]), action - self.game.layout.draw_action(0)
             if self.game.rules.fan == "sorted":
                 hand = [hand[slot]]
             elif slot == table["raised_slot"]:
@@ -183,13 +176,11 @@ class Node:
         self._go_on()
 
     def _draw(self, card: int) -> None:
-        table, before = self._table, self._not_discarded()
+        table, before = self._table, self._in_hands()
         parties, pairing = {int(table["giver"]), int(table["drawer"])}, bool(table["discarding"])
         self._dealt.force_draw(self._action - self.game.layout.draw_action(0), card)
-        discarded = before - self._not_discarded()
-        shown = pairing and discarded
-        self._tell(f"it is {self.game.pack.faces[card]}", only=None if shown else parties)
-        self._tell_of_hands(discarded)
+        shown = self._read_hands(before) and pairing
+        self._tell(f"it was {self.game.pack.faces[card]}", only=None if shown else parties)
         self._go_on()
 
     def _go_on(self) -> None:
@@ -198,13 +189,26 @@ class Node:
             tables.step_one(PASS)
         if (actor := tables.standing()[0]) != NONE:
             self.actor = actor
-            return
-        seats = range(self.game.seats)
-        self.rewards = tuple(tables.report(seat, tables.rows).rewards.item() for seat in seats)
+            self.legal_actions = tables.observe_one(actor, False)["action_mask"].nonzero()[0].tolist()
+        elif not self._table["truncated"]:
+            seats = range(self.game.seats)
+            self.rewards = tuple(tables.report(seat, tables.rows).rewards.item() for seat in seats)
 
-    def _not_discarded(self) -> Counter[int]:
-        cards = Counter(card for seat in range(self.game.seats) for card in self._hand(seat))
-        return cards + Counter([int(self._table["aside"])] * int(self._table["aside"] != NONE))
+    def _in_hands(self) -> list[int]:
+        return sorted(itertools.chain(*self._hands))
+
+    def _read_hands(self, before: list[int]) -> bool:
+        """Tell each seat its hand, all sizes, and which of these cards are out. Says if any are."""
+        seats, faces = self._dealt.batch.seats[0], self.game.pack.faces
+        self._hands = tuple(map(_cards, seats["hand"].tolist(), seats["twice"].tolist()))
+        for card in self._in_hands():
+            before.remove(card)
+        shared = f"of {[len(hand) for hand in self._hands]}, out {[faces[c] for c in before]}"
+        self.recalled = tuple(
+            f"{past}; hand {[faces[card] for card in hand]} {shared}"
+            for past, hand in zip(self.recalled, self._hands, strict=True)
+        )
+        return bool(before)
 
     def _tell(self, news: str, only: set[int] | None = None) -> None:
         self.recalled = tuple(
@@ -212,14 +216,7 @@ class Node:
             for seat, past in enumerate(self.recalled)
         )
 
-    def _tell_of_hands(self, discarded: Counter[int]) -> None:
-        def names(cards: Iterable[int]) -> str:
-            return json.dumps([self.game.pack.faces[card] for card in cards], ensure_ascii=False)
 
-        if discarded:
-            self._tell(f"out {names(sorted(discarded.elements()))}")
-        sizes = self._table["sizes"][: self.game.seats].tolist()
-        self.recalled = tuple(
-            f"{past}; hand {names(self._hand(seat))} of {sizes}"
-            for seat, past in enumerate(self.recalled)
-        )
+@lru_cache(maxsize=4096)
+def _cards(hand: int, twice: int) -> tuple[int, ...]:
+    return tuple(hand_of({"hand": hand, "twice": twice}))
