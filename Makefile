@@ -5,6 +5,7 @@ BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
 .PHONY: train test test-browser lint speed peers
+.PHONY: test-compatibility test-libraries test-lowest test-installed test-pythons
 
 train: $(VENV)/.installed
 	$(BIN)/oldmaid train configs/headline.toml $(ARGS)
@@ -14,6 +15,23 @@ test: $(VENV)/.dev
 
 test-browser: $(VENV)/.dev
 	$(BIN)/pytest tests/browser/test_*.py $(ARGS)
+
+# Each of these is one process, so run them with --jobs.
+test-compatibility: test-libraries test-installed test-lowest test-pythons
+
+test-libraries: $(VENV)/.dev $(VENV)/.libraries
+	$(BIN)/pytest $(filter-out %rllib.py,$(wildcard tests/libraries/test_*.py)) $(ARGS)
+
+test-lowest: $(VENV)/.dev $(VENV)/.libraries
+	.ci/lowest $(BIN)/python
+
+test-installed:
+	.ci/installed $(PYTHON)
+
+test-pythons: test-python3.12 test-python3.13
+
+test-python3.%:
+	.ci/other-python 3.$*
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
@@ -32,6 +50,6 @@ $(VENV)/.installed: pyproject.toml constraints.txt
 	@$(INSTALL) .
 	@touch $@
 
-$(VENV)/.dev $(VENV)/.peers: $(VENV)/.%: $(VENV)/.installed
+$(VENV)/.dev $(VENV)/.peers $(VENV)/.libraries: $(VENV)/.%: $(VENV)/.installed
 	$(INSTALL) ".[$*]"
 	@touch $@

@@ -26,7 +26,9 @@ learner = config.build_learner(spaces=runner.get_spaces())
 for _ in range(14):
     runner.module.set_state(module.get_state(inference_only=True))
     episodes = runner.sample(num_timesteps=2048)
-    learner.update(episodes=episodes, num_epochs=4, minibatch_size=512, shuffle_batch_per_epoch=True)
+    learner.update(
+        episodes=episodes, num_epochs=4, minibatch_size=512, shuffle_batch_per_epoch=True
+    )
 
 
 def policy(observations):

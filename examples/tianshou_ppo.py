@@ -17,7 +17,9 @@ from oldmaid_training.evaluation import benchmark
 
 torch.manual_seed(0)
 np.random.seed(0)  # Tianshou shuffles with it
-envs = DummyVectorEnv([lambda: gymnasium.make("oldmaid:OldMaidSimple-v0", opponents=["rusty"])] * 64)
+envs = DummyVectorEnv(
+    [lambda: gymnasium.make("oldmaid:OldMaidSimple-v0", opponents=["rusty"])] * 64
+)
 envs.seed(0)
 seen, actions = envs.observation_space[0], envs.action_space[0]
 

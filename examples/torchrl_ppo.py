@@ -14,8 +14,8 @@ from oldmaid_training.evaluation import benchmark
 
 torch.manual_seed(0)
 # TorchRL refuses a batch that deals again on the next step, as the native one does.
-same_step = {"autoreset_mode": gymnasium.vector.AutoresetMode.SAME_STEP}
-tables = gymnasium.make_vec("oldmaid:OldMaidSimple-v0", 128, "sync", same_step, opponents=["rusty"])
+no_reset = {"autoreset_mode": gymnasium.vector.AutoresetMode.DISABLED}
+tables = gymnasium.make_vec("oldmaid:OldMaidSimple-v0", 128, "sync", no_reset, opponents=["rusty"])
 env = GymWrapper(tables, categorical_action_encoding=True)
 env.set_seed(0)
 

@@ -1,6 +1,5 @@
 """The game for OpenSpiel. Importing this module registers it, as `python_oldmaid`."""
 
-
 from typing import Any
 
 import numpy as np
@@ -122,7 +121,9 @@ class OldMaidGame(pyspiel.Game):  # type: ignore[misc]
         if params:
             raise InputError(f"an observer takes no parameters, not {brief(params)}")
         if not kind.public_info or kind.private_info != pyspiel.PrivateInfoType.SINGLE_PLAYER:
-            raise InputError("an observer sees the public facts and one seat's own, and no other mix")
+            raise InputError(
+                "an observer sees the public facts and one seat's own, and no other mix"
+            )
         return _Observer(self._game, kind.perfect_recall)
 
 

@@ -41,7 +41,10 @@ class SimpleAgent:
     """
 
     def __init__(
-        self, policy: Callable[[NDArray[np.float32]], Any], name: str = "simple", memory: bool = False
+        self,
+        policy: Callable[[NDArray[np.float32]], Any],
+        name: str = "simple",
+        memory: bool = False,
     ) -> None:
         if not callable(policy):
             raise InputError(f"a policy is a function of the observations, not {brief(policy)}")
@@ -78,7 +81,9 @@ def _as_odds(answer: Any, rows: int) -> Array:
             f"not {given.dtype} of shape {given.shape}"
         )
     if not ((given >= 0).all() and (abs(given.sum(axis=1) - 1) <= TOTAL_TOLERANCE).all()):
-        raise InputError("a policy's rows must be probabilities that sum to 1, not logits or values")
+        raise InputError(
+            "a policy's rows must be probabilities that sum to 1, not logits or values"
+        )
     return given.astype(np.float64)
 
 

@@ -189,7 +189,9 @@ class Node:
             tables.step_one(PASS)
         if (actor := tables.standing()[0]) != NONE:
             self.actor = actor
-            self.legal_actions = tables.observe_one(actor, False)["action_mask"].nonzero()[0].tolist()
+            self.legal_actions = (
+                tables.observe_one(actor, False)["action_mask"].nonzero()[0].tolist()
+            )
         elif not self._table["truncated"]:
             seats = range(self.game.seats)
             self.rewards = tuple(tables.report(seat, tables.rows).rewards.item() for seat in seats)

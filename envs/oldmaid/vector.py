@@ -20,7 +20,8 @@ from oldmaid.simple import SimpleAction, simple_spaces
 class OldMaidVectorEnv(VectorEnv[Observation, Array, Array]):
     """Many tables, stepped in compiled code. Table i plays as a single one seeded `seed + i`."""
 
-    metadata = {"autoreset_mode": AutoresetMode.NEXT_STEP, **rendering.METADATA}  # noqa: RUF012
+    autoreset_mode = AutoresetMode.NEXT_STEP  # TorchRL looks here, and Gymnasium in the metadata
+    metadata = {"autoreset_mode": autoreset_mode, **rendering.METADATA}  # noqa: RUF012
 
     def __init__(
         self, num_envs: int = 1, opponents: Sequence[Opponent] | None = None, **options: Any

@@ -1,3 +1,4 @@
+import gymnasium
 import numpy as np
 import pytest
 from sb3_contrib import MaskablePPO
@@ -6,8 +7,8 @@ from sb3_contrib.common.maskable.utils import get_action_masks, is_masking_suppo
 from stable_baselines3.common.env_checker import check_env
 from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecMonitor
 
-from helpers import same, single
-from oldmaid.sb3 import VecEnv
+from helpers import SIMPLE_ID, generator, same, single
+from oldmaid.sb3 import SimpleVecEnv, VecEnv
 
 
 @pytest.mark.filterwarnings("ignore:a masked-out action")
@@ -78,3 +79,21 @@ def test_sb3_tiles_the_tables():
     envs = VecEnv(2, render_mode="rgb_array")
     envs.reset()
     assert envs.render().size == 2 * 640 * 960 * 3
+
+
+@pytest.mark.parametrize("options", [{}, {"max_draws": 6, "memory": True}])
+def test_the_native_simple_batch_is_sb3s_own(options):
+    def make():
+        return gymnasium.make(SIMPLE_ID, **options)
+
+    check_env(make())
+    both, ends = (SimpleVecEnv(4, **options), DummyVecEnv([make] * 4)), 0
+    for envs in both:
+        envs.seed(11)
+    assert same(*(envs.reset() for envs in both))
+    for choices in generator().integers(5, size=(100, 4)):
+        ours, theirs = (envs.step(choices) for envs in both)
+        assert same(ours, theirs)
+        ends += ours[2].sum()
+    assert ends > 8
+    assert same(*map(get_action_masks, both))

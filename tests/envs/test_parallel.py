@@ -31,7 +31,9 @@ def test_pettingzoos_check_of_max_cycles():
     def make(max_cycles):
         return oldmaid.parallel_env(12, simple=True, max_cycles=max_cycles)
 
-    zoo.max_cycles_test(SimpleNamespace(parallel_env=make, env=lambda **k: parallel_to_aec(make(**k))))
+    zoo.max_cycles_test(
+        SimpleNamespace(parallel_env=make, env=lambda **k: parallel_to_aec(make(**k)))
+    )
 
 
 @settings(max_examples=25)

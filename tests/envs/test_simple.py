@@ -73,7 +73,11 @@ def test_which_slots_each_choice_draws_from(habit, choice, slots):
 @given(games())
 def test_a_choice_is_the_move_that_a_simple_agent_makes_and_is_always_legal(game):
     options = game[0] | {"illegal": "error", "max_draws": 20}
-    ours, full, rng = oldmaid.parallel_env(simple=True, **options), oldmaid.env(**options), generator()
+    ours, full, rng = (
+        oldmaid.parallel_env(simple=True, **options),
+        oldmaid.env(**options),
+        generator(),
+    )
     seen, _ = ours.reset(seed=3)
     full.reset(seed=3)
     while ours.agents:

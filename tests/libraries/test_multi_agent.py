@@ -48,7 +48,7 @@ def test_torchrls_wrapper_plays_a_whole_round_within_the_masks(make):
 
 
 def test_torchrl_refuses_the_native_batch_as_the_manual_says():
-    with pytest.raises(RuntimeError, match="(?i)auto.?reset"):
+    with pytest.raises(RuntimeError, match="must be one of SAME_STEP or DISABLED"):
         GymWrapper(vector(2))
 
 
@@ -56,5 +56,7 @@ def test_tianshous_wrapper_collects_whole_rounds_within_the_masks():
     env = PettingZooEnv(oldmaid.env(illegal="error"))
     players = [MARLRandomDiscreteMaskedOffPolicyAlgorithm(env.action_space) for _ in env.agents]
     table = MultiAgentOffPolicyAlgorithm(algorithms=players, env=env)
-    stats = Collector(table, DummyVectorEnv([lambda: env])).collect(n_episode=5, reset_before_collect=True)
+    stats = Collector(table, DummyVectorEnv([lambda: env])).collect(
+        n_episode=5, reset_before_collect=True
+    )
     assert np.sort(stats.returns) == pytest.approx(np.tile([-1, *[1 / 3] * 3], (5, 1)))

@@ -66,7 +66,10 @@ def test_openspiels_exploitability_is_twice_ours_for_an_agent_that_is_no_habit()
             return {view.raise_action(view.hand[0]): 0.75, view.raise_action(None): 0.25}
         return view.draw_action(view.raised_slot or 0)
 
-    game, agent = load_game(pairs=1, opens="offer", max_draws=3), oldmaid.agents.as_agent(first_slot)
+    game, agent = (
+        load_game(pairs=1, opens="offer", max_draws=3),
+        oldmaid.agents.as_agent(first_slot),
+    )
     root, policy = game.new_initial_state(), Pruned(game, agent)
     capped = ends(root, [best_response.BestResponsePolicy(game, 0, policy), policy])[0]
     ours = solve.exploitability(uncapped(game), agent)
@@ -123,7 +126,9 @@ def test_the_tree_plays_as_the_environment_when_chance_falls_the_same_way(game):
         node = node.after(int(rng.choice(list(node.outcomes))))
     for card, holder in zip(ours.pack.cards, node._holders, strict=True):
         dealt[holder].append(card)
-    literal_shares = [len(range((s - 1) % seats, sum(map(len, dealt[:-1])), seats)) for s in range(seats)]
+    literal_shares = [
+        len(range((s - 1) % seats, sum(map(len, dealt[:-1])), seats)) for s in range(seats)
+    ]
     assert list(map(len, dealt[:-1])) == literal_shares
     env.reset(seed=0, options={"hands": dealt[:-1]})
     table = env._tables.batch.tables[0]
@@ -145,16 +150,24 @@ def test_the_deal_is_uniform():
     def deals(state, chance):
         if not state.is_chance_node():
             return [chance]
-        return [p for move, odds in state.chance_outcomes() for p in deals(state.child(move), chance * odds)]
+        return [
+            p
+            for move, odds in state.chance_outcomes()
+            for p in deals(state.child(move), chance * odds)
+        ]
 
-    assert deals(load_game(pairs=2, players=3).new_initial_state(), 1) == pytest.approx([1 / 90] * 90)
+    assert deals(load_game(pairs=2, players=3).new_initial_state(), 1) == pytest.approx(
+        [1 / 90] * 90
+    )
 
 
 @pytest.mark.parametrize("switches", [{}, {"late_discard": True, "fan": "sorted"}])
 def test_an_information_state_holds_all_that_a_seat_saw_and_no_secret(switches):
     game = load_game(pairs=2, players=3, first=0, max_draws=2, memory=True, **switches)
     by_string = {}
-    for state in get_all_states(game, include_terminals=False, to_string=lambda s: s.history_str()).values():
+    for state in get_all_states(
+        game, include_terminals=False, to_string=lambda s: s.history_str()
+    ).values():
         seat = state.current_player()
         own = [move.action for move in state.full_history() if move.player == seat]
         seen = (tuple(own), tuple(state.observation_tensor()), tuple(state.legal_actions()))

@@ -32,7 +32,9 @@ def _network_for(agent: Agent, settings: dict[str, Any]) -> NeuralAgent:
     """With no table chosen, an agent plays at the one that it was made for."""
     layout, chosen = getattr(agent, "layout", None), agent
     if isinstance(layout, Layout) and hasattr(agent, "at_table"):
-        chosen = seated(agent, TableConfig(**settings).game()) if settings else agent.at_table(layout)
+        chosen = (
+            seated(agent, TableConfig(**settings).game()) if settings else agent.at_table(layout)
+        )
     if not isinstance(chosen, NeuralAgent):
         raise InputError(
             f"{name_of(agent)} is not one of this project's networks: "
