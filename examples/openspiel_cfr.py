@@ -8,9 +8,9 @@ from open_spiel.python.algorithms import cfr, expected_game_score, exploitabilit
 from oldmaid.openspiel import AgentPolicy, load_game
 
 # A sorted fan gives away where the Old Maid lies, so there is something to learn.
-game = load_game(pairs=2, max_draws=4, fan="sorted")
+game = load_game(pairs=2, max_draws=3, fan="sorted")
 solver = cfr.CFRPlusSolver(game)
-for _ in range(20):
+for _ in range(15):
     solver.evaluate_and_update_policy()
 
 rusty = AgentPolicy(game, "rusty")

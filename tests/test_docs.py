@@ -13,6 +13,7 @@ from oldmaid_training.train_config import TrainConfig
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+LIBRARIES = ROOT / "docs" / "libraries.md"  # needs optional packages: tests/libraries runs it
 EVERY_PAGE = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 SMALLER = {
     "train": ["--set", "tables=64", "--set", "eval_rounds=100", "--seconds", "0.01"],
@@ -24,8 +25,12 @@ def text_of(page):
     return (ROOT / page).read_text(encoding="utf-8")
 
 
-@EVERY_PAGE
+@pytest.mark.parametrize("page", [p for p in PAGES if p != LIBRARIES], ids=lambda page: page.name)
 def test_examples(page, command, monkeypatch):
+    run_examples(page, command, monkeypatch)
+
+
+def run_examples(page, command, monkeypatch):
     Path("configs").symlink_to(ROOT / "configs")
     monkeypatch.setattr("sys.stdin", io.StringIO())
     for language, block in re.findall(r"^```(\w+)\n(.*?)^```", text_of(page), re.M | re.S):

@@ -71,8 +71,8 @@ def _game_of(parameters: dict[str, Any]) -> Game:
         pairs = whole_number("pairs", options.pop("pairs"), 1, MAX_CLASSES - 1)
         if options["rules"] != _PARAMETERS["rules"]:
             raise InputError("pairs makes a pack of its own, so it takes no rules")
-        pictures = [[str(number)] * 2 for number in range(1, pairs + 1)]
-        options["rules"] = Rules(pictures=[*pictures, ["Old Maid"]])
+        pictures = [(str(number),) * 2 for number in range(1, pairs + 1)]
+        options["rules"] = Rules(pictures=(*pictures, ("Old Maid",)))
     return Game(Options(**options), players)
 
 

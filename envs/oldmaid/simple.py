@@ -74,7 +74,7 @@ def _as_odds(answer: Any, rows: int) -> Array:
     if given.shape == (rows,) and given.dtype.kind in "iu":
         if len(strays := given[(given < 0) | (given >= simple.CHOICES)]):
             raise InputError(f"action {strays[0]} is not one of 0 to {simple.CHOICES - 1}")
-        return np.eye(simple.CHOICES)[given]
+        return np.eye(simple.CHOICES).take(given, axis=0)
     if given.shape != (rows, simple.CHOICES):
         raise InputError(
             f"a policy returns {simple.CHOICES} probabilities or one whole number a row, "
@@ -105,7 +105,7 @@ def _spread(layout: Layout, seen: Array, legal: Array, choices: Array) -> NDArra
 
 
 def _any(counts: Array) -> Array:
-    return counts.any(axis=1, keepdims=True)
+    return np.asarray(counts.any(axis=1, keepdims=True))
 
 
 def _evenly(counts: Array) -> Array:

@@ -157,6 +157,14 @@ def test_a_card_that_may_have_moved_on_is_found_in_both_places():
     assert chisquare(found[1:3], [600, 300]).pvalue > 1e-3
 
 
+def test_a_memory_that_fits_no_deal_is_set_aside():
+    env = oldmaid.env(3, first=1, fan="sorted")
+    env.reset(seed=0, options={"hands": [["2C", "Joker"], ["3C"], ["2D", "3D"]]})
+    env.step(0), env.step(env.layout.draw_action(1))
+    env._tables.batch.whereabouts[:] = 0
+    assert sum("Joker" in hand for hand in hands(redealt(env, "player_0", 0))) == 1
+
+
 def test_every_stream_is_reseeded():
     env = oldmaid.env(2, first=0)
     env.reset(seed=0, options={"hands": [["2C", "3C", "4C"], ["2D", "3D", "4D", "Joker"]]})

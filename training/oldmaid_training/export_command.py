@@ -14,7 +14,7 @@ from oldmaid.seating import seated
 from oldmaid_agents import onnx_file
 from oldmaid_agents.neural import NeuralAgent
 from oldmaid_training import terminal
-from oldmaid_training.config import TableConfig
+from oldmaid_training.table_config import TableConfig
 
 SAMPLES = 4096
 
