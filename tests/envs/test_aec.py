@@ -2,6 +2,7 @@ import copy
 import pickle
 
 import numpy as np
+import pettingzoo
 import pytest
 from pettingzoo import test as zoo
 from pettingzoo.utils import BaseWrapper
@@ -12,6 +13,9 @@ from helpers import first_legal, generator, play_out, random_legal, same
 from oldmaid import InputError
 
 FORFEITS = pytest.mark.filterwarnings("ignore:a masked-out action")
+# 1.26 says these of every dict observation, but for those of its own environments.
+OF_DICTS = "ignore:Observation is not a NumPy array", "ignore:Observation space .* probably should"
+DICTS = pytest.mark.filterwarnings(*OF_DICTS if pettingzoo.__version__.startswith("1.26.") else ())
 OPTIONS = [
     *({"rules": name} for name in simulator.RULE_SETS),
     {"players": 2, "reward": "places", "illegal": "error"},
@@ -33,6 +37,7 @@ def draw(env, slot):
     env.step(env.layout.draw_action(slot))
 
 
+@DICTS
 @pytest.mark.parametrize("options", OPTIONS, ids=str)
 def test_pettingzoos_checks(options):
     zoo.api_test(oldmaid.env(**options), num_cycles=200)
@@ -42,7 +47,8 @@ def test_pettingzoos_checks(options):
 @pytest.mark.filterwarnings("ignore:Observations between agents are different classes")
 @pytest.mark.parametrize("options", OPTIONS, ids=str)
 def test_pettingzoos_bombardment(options):
-    """It asks a dict observation for its shape, and so fails on PettingZoo's own tic-tac-toe."""
+    """It asks a dict observation for its shape, and so fails on PettingZoo's own tic-tac-toe.
+    In 1.26 it also takes what `step` returns for an observation."""
 
     class Shaped(dict):
         shape = property(lambda seen: seen["observation"].shape)
@@ -50,6 +56,10 @@ def test_pettingzoos_bombardment(options):
     class GivesShapes(BaseWrapper):
         def observe(self, agent):
             return Shaped(super().observe(agent))
+
+        def step(self, action):
+            super().step(action)
+            return self.observe(self.agent_selection)
 
     zoo.bombardment_test(GivesShapes(oldmaid.env(**options)), cycles=30)
 
