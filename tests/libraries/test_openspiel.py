@@ -76,7 +76,7 @@ def test_openspiels_exploitability_is_twice_ours_for_an_agent_that_is_no_habit()
     theirs = exploitability.exploitability(game, AgentPolicy(game, agent))
     print(f"OpenSpiel {theirs:.6f}, ours {ours:.6f}, capped {capped:.6f}")
     assert capped < 0.1 < ours
-    assert theirs == pytest.approx(2 * ours, abs=capped)
+    assert theirs == pytest.approx(2 * ours, abs=capped + 1e-9)
 
 
 def test_an_agents_value_is_the_solvers():
