@@ -14,6 +14,7 @@ from oldmaid_training.train_config import TrainConfig
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+LIBRARIES = ROOT / "docs" / "libraries.md"  # needs optional packages: tests/libraries runs it
 EVERY_PAGE = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 SMALLER = {
     "train": ["--set", "tables=64", "--set", "eval_rounds=100", "--seconds", "0.01"],
@@ -27,8 +28,12 @@ def text_of(page):
     return (ROOT / page).read_text(encoding="utf-8")
 
 
-@EVERY_PAGE
+@pytest.mark.parametrize("page", [p for p in PAGES if p != LIBRARIES], ids=lambda page: page.name)
 def test_examples(page, command, monkeypatch):
+    run_examples(page, command, monkeypatch)
+
+
+def run_examples(page, command, monkeypatch):
     Path("configs").symlink_to(ROOT / "configs")
     monkeypatch.setattr("sys.stdin", io.StringIO())
     monkeypatch.setattr("uvicorn.Server.main_loop", AsyncMock())  # it starts, and stops at once
