@@ -19,7 +19,7 @@ import torch
 from numpy.typing import NDArray
 from torch import nn
 
-from oldmaid import InputError, Layout
+from oldmaid import Agent, InputError, Layout, SimpleAction, SimpleAgent
 from oldmaid.agents import as_batch
 from oldmaid.errors import brief
 from oldmaid.limits import MAX_AGENT_BYTES
@@ -44,16 +44,23 @@ class SB3Agent:
         # Memory cannot be told from the file, only from a table. `at_table` drops it if unwanted.
         self.memory = True
 
-    def at_table(self, layout: Layout) -> "SB3Agent":
+    def at_table(self, layout: Layout) -> Agent:
         plain = layout.parts["discards"].stop
-        if self.actions != layout.actions or self.size not in (plain, layout.with_memory().size):
+        simple = self.inputs == ["observation"] and self.actions == len(SimpleAction)
+        fits = simple or self.actions == layout.actions
+        if not fits or self.size not in (plain, layout.with_memory().size):
             raise InputError(
                 f"agent {self.name} was made for {self.size} numbers and {self.actions} actions, "
                 f"not for {layout}"
             )
         seated = copy.copy(self)
         seated.memory = self.size != plain
-        return seated
+        if self.actions == layout.actions:
+            return seated
+        return SimpleAgent(seated._unmasked, self.name, seated.memory).at_table(layout)
+
+    def _unmasked(self, seen: NDArray[np.float32]) -> NDArray[np.float32]:
+        return self.probabilities(seen, np.ones((len(seen), self.actions), np.int8))
 
     def probabilities(
         self, observations: NDArray[np.float32], masks: NDArray[np.int8]

@@ -17,7 +17,11 @@ import oldmaid
 import oldmaid_agents
 from helpers import single, vector, within_sampling_error
 from oldmaid import InputError
-from oldmaid.sb3 import VecEnv
+from oldmaid.agents import BOTS
+from oldmaid.game import Game
+from oldmaid.options import Options
+from oldmaid.sb3 import SimpleVecEnv, VecEnv
+from oldmaid_agents.solver import solve
 
 FUNCTIONS = """
 def bruno(view):
@@ -149,6 +153,18 @@ def test_an_sb3_zip_plays_as_sb3_would(tmp_path, algorithm, bare, memory, keywor
     single(opponents=[agent] * 3).reset(seed=0)
     with pytest.raises(InputError, match="not for joker at 2 seats"):
         single(opponents=[agent])
+
+
+def test_a_zip_trained_on_the_simple_view_plays_its_choices(results):
+    model = PPO("MlpPolicy", SimpleVecEnv(1, ["rusty"]), seed=0)
+    with torch.no_grad():
+        model.policy.action_net.bias[oldmaid.SimpleAction.TAKE_RAISED] = 30
+    model.save("simple.zip")
+    taker = oldmaid.Habit(take_raised=1)
+    exact = solve.solve(Game(Options(), 2), taker, [(BOTS["rusty"],)]).last_rate
+    rate = results("simple.zip", "--vs", "rusty", "--rounds", 4000)[0]["last_rate"]
+    assert within_sampling_error(rate, exact, 4000)
+    assert exact < 0.3
 
 
 @pytest.fixture
