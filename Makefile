@@ -4,14 +4,17 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: train test test-browser lint speed peers
+.PHONY: train test test-slow test-browser lint speed peers
 .PHONY: test-compatibility test-libraries test-lowest test-installed test-pythons
 
 train: $(VENV)/.installed
 	$(BIN)/oldmaid train configs/headline.toml $(ARGS)
 
 test: $(VENV)/.dev
-	$(BIN)/pytest --numprocesses 2 $(ARGS)
+	$(BIN)/pytest --numprocesses 2 -m "not slow" $(ARGS)
+
+test-slow: $(VENV)/.dev
+	$(BIN)/pytest --numprocesses 2 -m slow $(ARGS)
 
 test-browser: $(VENV)/.dev
 	$(BIN)/pytest tests/browser/test_*.py $(ARGS)

@@ -8,7 +8,9 @@ import oldmaid_agents
 from helpers import same, vector
 from oldmaid.seating import seated
 from oldmaid_agents import shipped
-from oldmaid_training.config import gather
+from oldmaid_training.config import gather, table_settings
+from oldmaid_training.evaluation import benchmark
+from oldmaid_training.table_config import TableConfig
 from oldmaid_training.trainer import plan
 
 CONFIGS = Path(__file__).parents[2] / "configs"
@@ -51,12 +53,26 @@ def test_champion_plays_every_seat(rules, seats):
     assert (info["rounds"], info["illegal"]) == (1, 0)
 
 
+@pytest.mark.parametrize(("name", "file"), NETWORKS)
+def test_copies_of_an_agent_bring_their_rounds_to_an_end(name, file):
+    game, agent = (
+        TableConfig(**table_settings(CONFIGS / f"{file}.toml", None)).game(),
+        oldmaid_agents.load(name),
+    )
+    others = [agent] * (game.seats - 1)
+    result = benchmark(agent, others, rounds=200, rules=game.rules, max_draws=300)
+    assert result.truncated == 0
+
+
 def test_champion_is_near_the_floor_and_not_under_it(command):
     assert 0.084686 < last_rate(command, "champion") < 0.108
 
 
 def test_reader_reads_an_unknown_bot(command):
-    assert last_rate(command, "reader", "--config", CONFIGS / "reader.toml") < 0.225
+    assert (
+        last_rate(command, "reader", "--vs", "bruno/rusty/mochi", "--set", "match_rounds=20")
+        < 0.225
+    )
 
 
 def test_poker_face_cannot_be_read(command):

@@ -141,6 +141,7 @@ def test_a_round_does_not_depend_on_the_hash_seed_and_loads_no_torch():
     assert first.split()[-1] == b"False"
 
 
+@pytest.mark.slow
 def test_a_round_is_the_same_on_a_plain_processor_with_no_cache_to_write(tmp_path):
     copied = shutil.copytree(Path(oldmaid.__file__).parent, tmp_path / "oldmaid")
     # A file in the way stops even root from making a cache folder.

@@ -16,7 +16,7 @@ from oldmaid_training.bench import Effort, bench
 from oldmaid_training.dealing import play
 from oldmaid_training.entrants import Entrant
 from oldmaid_training.intervals import Rates
-from oldmaid_training.seeds import benchmark_deals, first_table_seed
+from oldmaid_training.seeds import benchmark_deals, for_tables
 from oldmaid_training.table_config import TableConfig
 
 ROUNDS = 400_000
@@ -80,7 +80,7 @@ def test_training_and_benchmarks_share_no_deals():
     deals = [benchmark_deals(seed, 0, 2000) for seed in (0, 1)]
     for seed in (0, 1):
         tables = LearnerTables(2000)
-        tables.reset(first_table_seed(seed))
+        tables.reset(for_tables(seed, 0, 0))
         deals.append(tables.batch.tables["deal_seed"])
     assert len(np.unique(deals)) == 8000
 

@@ -120,6 +120,7 @@ def test_rules_lists_every_rule_set(command):
     assert re.search(r"merry-matches +M +31 +picture +- +Mistress Mary", command("rules").out)
 
 
+@pytest.mark.slow
 def test_speed_measures_everything_and_names_any_missing_peer(command, monkeypatch):
     monkeypatch.setattr("os.sched_setaffinity", lambda *_: None)  # this process runs other tests
     monkeypatch.setattr(speed, "MANY_TABLES", 1000)

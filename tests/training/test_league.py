@@ -11,10 +11,11 @@ def exploit(command, *arguments):
     return json.loads(command("exploit", *arguments, "--json").out)
 
 
+@pytest.mark.slow
 def test_a_league_mends_an_exploitable_agent_and_the_entropy_bonus_alone_does_not(command):
     small = "--rules", "black-peter-32", "--set", "pairs_by=rank"  # quick to solve
     command("train", *QUICK, *small, "--vs", "rusty", "--steps", 100_000, "--out", "start")
-    onward = *QUICK, *small, *settings(start_from="start", entropy_bonus=0.5), "--steps", 600_000
+    onward = *QUICK, *small, *settings(start_from="start", entropy_bonus=0.5), "--steps", 1_500_000
     command("train", *onward, "--vs", "self/past", "--out", "league")
     command("train", *onward, "--vs", "rusty", "--out", "control")
     start, league, control = (

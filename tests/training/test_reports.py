@@ -26,6 +26,7 @@ def rows_of(path):
     return list(csv.DictReader(Path(path).read_text("utf-8-sig").splitlines()))
 
 
+@pytest.mark.slow
 def test_suite_1_and_its_score(command):
     flags = "--suite", "--rounds", 20_000, "--json", "--csv", "suite.csv"
     shown = json.loads(command("bench", "mochi", "rusty", *flags).out)

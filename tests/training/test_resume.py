@@ -81,6 +81,7 @@ def test_a_run_killed_at_any_write_ends_as_one_that_never_stopped(command, kille
     assert nth > 12
 
 
+@pytest.mark.slow
 def test_a_replacement_killed_at_any_write_keeps_one_run_or_the_other(command, killed):
     short = "train", *OFTEN, "--steps", 2048
     command(*short, "--out", "old", "--seed", 1)

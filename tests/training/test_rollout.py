@@ -106,5 +106,5 @@ def test_past_agents_are_frozen_copies_drawn_as_often_as_any_other_entry():
 
 
 def test_validation_faces_the_opponents_that_do_not_change():
-    fixed = stand_ins.left_out(TrainConfig(vs=" Self/mochi,PAST").opponents_in_training())
+    fixed = stand_ins.left_out(TrainConfig(vs=" Self/mochi/mochi,PAST").opponents_in_training())
     assert [[agent.name for agent in pool] for pool in fixed] == [["mochi"], ["rusty"]]

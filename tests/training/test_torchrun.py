@@ -50,6 +50,7 @@ def two_machines(tmp_path, *commands):
         yield workers
 
 
+@pytest.mark.slow
 def test_a_run_that_loses_a_worker_resumes_to_the_weights_of_one_that_did_not(tmp_path, command):
     torchrun = "-m", "torch.distributed.run", "--nproc-per-node", "2", "--master-addr", "127.0.0.1"
     subprocess.run(
@@ -105,6 +106,7 @@ with joined() as ranks:
 """
 
 
+@pytest.mark.slow
 def test_gradients_are_averaged_and_a_refusal_reaches_every_process(tmp_path):
     with two_machines(tmp_path, *[("-c", _AVERAGE)] * 2) as workers:
         for worker in workers:

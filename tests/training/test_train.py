@@ -32,11 +32,12 @@ def trained_rate(command, steps, *table, **more):
     return json.loads(ran.out)["results"][0]["last_rate"]
 
 
-@BOTH
+@pytest.mark.parametrize("algorithm", ["native", pytest.param("sb3", marks=pytest.mark.slow)])
 def test_it_learns_the_headline_table(command, algorithm):
     assert 0.084686 < trained_rate(command, 400_000, algorithm=algorithm) < 0.125
 
 
+@pytest.mark.slow
 def test_it_works_out_whom_it_faces_over_a_match(command):
     table = "--vs", "bruno/rusty/mochi", "--set", "match_rounds=20"
     # No agent without memory gets under .29 here, and knowing the bot gives .2118.
@@ -209,6 +210,7 @@ def test_a_second_ctrl_c_stops_an_update_that_does_not_end(command):
     command("train", *SMALL, "--vs", "stuck:agent", status=130)
 
 
+@pytest.mark.slow
 def test_ctrl_c_keeps_the_agent_so_far(tmp_path):
     arguments = [
         sys.executable,

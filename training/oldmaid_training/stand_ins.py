@@ -1,9 +1,12 @@
 """`self` and `past`: the names in `vs` that only a training run can fill."""
 
+import math
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
+from oldmaid import Agent
 from oldmaid.seating import Pool, as_pool, default_opponents
 
 
@@ -27,6 +30,13 @@ def among(opponents: Sequence[Pool]) -> bool:
 def left_out(opponents: Sequence[Pool]) -> list[Pool]:
     """The opponents that do not change. A seat that has none gets its usual bot."""
     return [
-        as_pool([one for one in pool if not isinstance(one, StandIn)] or bot)
+        as_pool(_in_lowest_terms([one for one in pool if not isinstance(one, StandIn)]) or bot)
         for pool, bot in zip(opponents, default_opponents(len(opponents) + 1), strict=True)
     ]
+
+
+def _in_lowest_terms(pool: list[Agent]) -> list[Agent]:
+    """The same odds with the fewest repeats, because the solver counts line-ups."""
+    agents, counts = {id(one): one for one in pool}, Counter(map(id, pool))
+    common = math.gcd(*counts.values())
+    return [agents[key] for key, count in counts.items() for _ in range(count // common)]
