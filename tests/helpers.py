@@ -1,6 +1,7 @@
 """What several test files share."""
 
 import math
+from pathlib import Path
 
 import gymnasium
 import numpy as np
@@ -10,6 +11,8 @@ from hypothesis import strategies as st
 import oldmaid
 import simulator
 
+ROOT = Path(__file__).parents[1]
+FIXTURES = ROOT / "tests" / "fixtures"
 ENV_ID = "oldmaid:OldMaid-v0"
 SIMPLE_ID = "oldmaid:OldMaidSimple-v0"
 SEAT_COUNTS = range(2, 13)
