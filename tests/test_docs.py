@@ -1,16 +1,18 @@
 """The manual's examples run, and its links lead somewhere."""
 
 import io
+import itertools
 import re
 import shlex
+import tomllib
 from pathlib import Path
 from unittest.mock import AsyncMock
 
 import pytest
 
-from oldmaid.options import Options
-from oldmaid.rule_sets import RULE_SETS
-from oldmaid_training.train_config import TrainConfig
+from oldmaid.rules.rule_sets import RULE_SETS
+from oldmaid_training.config.table import TableConfig
+from oldmaid_training.config.training import TRAINING_KEYS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -63,5 +65,18 @@ def test_links(page):
 
 def test_every_setting_and_rule_set_is_in_the_manual():
     manual = "".join(map(text_of, PAGES))
-    for name in {*Options.known_keys(), *TrainConfig.known_keys(), *RULE_SETS}:
+    for name in {*TableConfig.KEYS, *TRAINING_KEYS, *RULE_SETS}:
         assert f"`{name}`" in manual
+
+
+def test_the_diagram_matches_the_folders_and_the_layers():
+    diagram = re.search(r"```text\n(.*?)```", text_of("docs/architecture.md"), re.S)[1]
+    contracts = tomllib.loads(text_of("pyproject.toml"))["tool"]["importlinter"]["contracts"]
+    layers = {one["containers"][0]: one["layers"] for one in contracts if "containers" in one}
+    for folder, block in re.findall(r"^(\S+)\n((?: .*\n)+)", diagram, re.M):
+        lines = [re.split(r" {3,}", line.strip())[0].split() for line in block.splitlines()]
+        drawn = [" | ".join(names).replace("/", "") for names in lines]
+        assert drawn == layers.pop(Path(folder).name)
+        for name in itertools.chain(*lines):
+            assert (ROOT / folder / (name + ("__init__.py" if "/" in name else ".py"))).is_file()
+    assert not layers

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from oldmaid import Agent, Layout
-from oldmaid.agents import has_memory, name_of
-from oldmaid.engine.records import DRAW, PASS, RAISE
+from oldmaid.agents.protocol import has_memory, name_of
+from oldmaid.engine.codes import DRAW, PASS, RAISE
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Profile:
     takes: list[Takes]
 
 
-class Watched:
+class ProfilingAgent:
     """Plays as a seated agent does, and sums the probabilities that it gives."""
 
     def __init__(self, agent: Agent, layout: Layout) -> None:
@@ -48,20 +48,20 @@ class Watched:
     def probabilities(self, observations: Any, masks: Any) -> Any:
         part = {name: observations[:, where].copy() for name, where in self.layout.parts.items()}
         slots = masks.sum(axis=1)
-        odds = np.asarray(self.agent.probabilities(observations, masks), np.float64)
-        if odds.shape != masks.shape:
-            return odds  # for the caller to refuse
-        raises, draws = np.split(odds[:, 1:], [len(self.layout.classes)], axis=1)
+        probs = np.asarray(self.agent.probabilities(observations, masks), np.float64)
+        if probs.shape != masks.shape:
+            return probs  # for the caller to refuse
+        raises, draws = np.split(probs[:, 1:], [len(self.layout.classes)], axis=1)
 
-        old_maid, ones = (raises * part["old_maid"]).sum(axis=1), np.ones(len(odds))
-        offers = np.column_stack([ones, old_maid, raises.sum(axis=1) - old_maid, odds[:, PASS]])
+        old_maid, ones = (raises * part["old_maid"]).sum(axis=1), np.ones(len(probs))
+        offers = np.column_stack([ones, old_maid, raises.sum(axis=1) - old_maid, probs[:, PASS]])
         holding, raising = part["old_maid"].any(axis=1), part["phase"][:, RAISE] == 1
         self._raises += np.array([raising & holding, raising & ~holding]) @ offers
 
         could_refuse = (part["phase"][:, DRAW] == 1) & part["raised_slot"].any(axis=1) & (slots > 1)
         answers = np.column_stack([ones, (draws * part["raised_slot"]).sum(axis=1), 1 / slots])
         self._takes += part["giver"][could_refuse].T @ answers[could_refuse]
-        return odds
+        return probs
 
     def profile(self) -> Profile:
         """Opponents are numbered from the agent's own seat."""

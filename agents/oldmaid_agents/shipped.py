@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from oldmaid import Agent, InputError, Layout
 from oldmaid.game import Game
-from oldmaid.options import Options
+from oldmaid.rules.options import Options
 
 FOLDER = Path(__file__).parent / "trained"
 
@@ -58,7 +58,7 @@ def _layout(rules: str, seats: int, memory: bool) -> Layout:
 
 @cache
 def _read(name: str, file: str) -> Agent:
-    from oldmaid_agents import agent_file  # loads torch
+    from oldmaid_agents.formats import agent_file  # loads torch
 
     agent = agent_file.read(FOLDER / f"{file}.safetensors")
     agent.name = name

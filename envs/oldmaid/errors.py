@@ -13,7 +13,7 @@ class AgentError(InputError):
     """An agent failed, or gave something other than a distribution over the legal actions."""
 
 
-def raise_if_agents_fault(error: InputError) -> None:
+def reraise_agent_error(error: InputError) -> None:
     """For a caller that passes over an agent that does not fit, but not one that is broken."""
     if isinstance(error, AgentError):
         raise error
@@ -23,10 +23,10 @@ def unknown(kind: str, name: object, choices: Iterable[str]) -> InputError:
     names = list(choices)
     near = difflib.get_close_matches(str(name), names, n=1)
     hint = f" (did you mean {near[0]}?)" if near else ""
-    return InputError(f"unknown {kind} {brief(name)}{hint}; choose from {', '.join(names)}")
+    return InputError(f"unknown {kind} {short_repr(name)}{hint}; choose from {', '.join(names)}")
 
 
-def brief(value: object) -> str:
+def short_repr(value: object) -> str:
     """A value as it appears in a message: quoted, on one line, and short."""
     text = repr(value).replace("\n", " ")
     return text if len(text) <= 100 else text[:97] + "..."
@@ -37,9 +37,9 @@ def printable(text: str) -> str:
     return "".join(c if c.isprintable() or c == "\n" else "?" for c in text)
 
 
-def whole_number(name: str, value: object, least: int, most: int) -> int:
+def check_integer(name: str, value: object, least: int, most: int) -> int:
     if isinstance(value, bool) or not isinstance(value, numbers.Integral):
-        raise InputError(f"{name} must be a whole number, not {brief(value)}")
+        raise InputError(f"{name} must be a whole number, not {short_repr(value)}")
     if not least <= int(value) <= most:
         raise InputError(f"{name} must be from {least:,} to {most:,}, not {int(value):,}")
     return int(value)

@@ -36,7 +36,7 @@ def check_output(flag: str, path: Path | None, suffix: str) -> None:
         raise InputError(f"{flag} {path}: there is no folder {path.parent}")
 
 
-def write_whole(path: Path, data: bytes) -> None:
+def write_atomic(path: Path, data: bytes) -> None:
     """Afterwards the file holds all of `data`, or what it held before."""
     partial = path.with_name(f".{uuid.uuid4().hex}.partial")
     try:

@@ -5,12 +5,12 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from gymnasium import spaces
+from gymnasium.spaces import Box, Dict, Discrete
 from numpy.typing import NDArray
 
-from oldmaid.engine.habits import PHASE_FLAGS
-from oldmaid.errors import InputError, unknown, whole_number
-from oldmaid.pack import spelling
+from oldmaid.engine.codes import PHASE_FLAGS
+from oldmaid.errors import InputError, check_integer, unknown
+from oldmaid.rules.pack import canonical_name
 
 
 @dataclass(frozen=True)
@@ -57,13 +57,13 @@ class Layout:
     def raise_action(self, name: str) -> int:
         """The action that raises a card of this pairing class."""
         for index, known in enumerate(self.classes):
-            if spelling(known) == spelling(str(name)):
+            if canonical_name(known) == canonical_name(str(name)):
                 return 1 + index
         raise unknown("pairing class", name, self.classes)
 
     def draw_action(self, slot: int) -> int:
         """The action that draws the card in this slot, counted from 0."""
-        return 1 + len(self.classes) + whole_number("slot", slot, 0, self.slots - 1)
+        return 1 + len(self.classes) + check_integer("slot", slot, 0, self.slots - 1)
 
     def check_widths(self, agent: str, observations: NDArray[Any], masks: NDArray[Any]) -> None:
         """Memory is appended, so an agent without it can read an observation that has it."""
@@ -76,13 +76,16 @@ class Layout:
 
     def observation_space(self) -> Any:
         # In sorted order, which is the one that survives a wrapper rebuilding the space.
-        return spaces.Dict(
-            action_mask=spaces.Box(0, 1, (self.actions,), np.int8),
-            observation=spaces.Box(np.zeros_like(self.high), self.high),
+        return Dict(
+            action_mask=Box(0, 1, (self.actions,), np.int8),
+            observation=Box(np.zeros_like(self.high), self.high),
         )
 
-    def action_space(self) -> spaces.Discrete[np.int64]:
-        return spaces.Discrete(self.actions)
+    def action_space(self) -> Discrete[np.int64]:
+        return Discrete(self.actions)
+
+    def spaces(self) -> tuple[Any, Any]:
+        return self.observation_space(), self.action_space()
 
     def __str__(self) -> str:
         sizes = f"{sum(self.class_sizes)} cards, {len(self.classes)} classes, {self.slots} slots"

@@ -5,70 +5,71 @@ from typing import Any
 
 import numpy as np
 
-from oldmaid import rendering
-from oldmaid.engine import kernels
+from oldmaid.agents.seating import Opponent, opponent_seats, pool_name
 from oldmaid.engine.records import Array
 from oldmaid.errors import unknown
 from oldmaid.game import Game
-from oldmaid.options import Options
-from oldmaid.outputs import Observation, Report, blank_observations
-from oldmaid.scene import labels, scene_of
-from oldmaid.seating import Opponent, opponent_seats, pool_name
-from oldmaid.settings import tidy_keys
-from oldmaid.tables import Tables
-from oldmaid.view import View
+from oldmaid.rendering import modes
+from oldmaid.rendering.scene import scene_of, seat_labels
+from oldmaid.rules.options import GameOptions, Options
+from oldmaid.settings import normalise_keys
+from oldmaid.tables.lone import LoneTable
+from oldmaid.tables.outputs import Observation, Outcome
+from oldmaid.tables.play import Tables
 
 LEARNER = 0
 
 
+class LearnerOptions(GameOptions, total=False):
+    """The keywords of the single-seat environments."""
+
+    pool: Opponent | None
+    players: int | None
+    render_mode: str | None
+
+
 class LearnerTables(Tables):
     def __init__(
-        self,
-        count: int,
-        opponents: Sequence[Opponent] | None = None,
-        pool: Opponent | None = None,
-        players: int | None = None,
-        render_mode: str | None = None,
-        **options: Any,
+        self, count: int, opponents: Sequence[Opponent] | None, options: LearnerOptions
     ) -> None:
-        known = [*Options.known_keys(), "opponents", "pool", "players", "render_mode"]
-        for key in tidy_keys(options).keys() - known:
+        given: dict[str, Any] = dict(options)
+        known = [*LearnerOptions.__annotations__, "opponents"]
+        for key in normalise_keys(given).keys() - known:
             raise unknown("key", key, known)
-        self._others = others = opponent_seats(opponents, pool, players)
-        self.render_mode = rendering.checked_mode(render_mode)
-        super().__init__(Game(Options(**options), len(others) + 1), [None, *others], count)
+        others = opponent_seats(opponents, given.pop("pool", None), given.pop("players", None))
+        self.render_mode = modes.check_render_mode(given.pop("render_mode", None))
+        # The learner is not told who was drawn from a pool, even in a picture.
+        self._labels = seat_labels(["you", *map(pool_name, others)])
+        super().__init__(Game(Options(**given), len(others) + 1), [None, *others], count)
 
-    def learner_step(self, actions: Any) -> tuple[Observation, Report]:
+    def learner_step(self, actions: Any) -> tuple[Observation, Outcome]:
         if self.seating.agents:
             self.step(actions)
-            return self.learner_observations(), self.learner_report()
-        chosen = self._accepted(actions)
-        seen, report = blank_observations(self.game.layout, self.count), Report.blank(self.count)
-        if kernels.step_among_habits(
-            self._arrays, self.rows, chosen, tuple(report), *seen.values()
-        ):
-            self._warn_of_forfeit()
-        return seen, report
+            return self.observations(), self.outcome()
+        seen, outcome, forfeited = self.batch.step_among_habits(self.checked(actions))
+        if forfeited:
+            self.warn_of_forfeit()
+        return seen, outcome
 
-    def learner_observations(self, rows: Array | None = None) -> Observation:
+    def observations(self, rows: Array | None = None) -> Observation:
         self.require_dealt()
-        return self.observe(LEARNER, self.rows if rows is None else rows, self.game.layout.memory)
+        rows = self.rows if rows is None else rows
+        return self.batch.observe(LEARNER, rows, self.game.layout.memory)
 
-    def learner_report(self, rows: Array | None = None) -> Report:
-        return self.report(LEARNER, self.rows if rows is None else rows)
+    def outcome(self, rows: Array | None = None) -> Outcome:
+        return self.batch.collect(LEARNER, self.rows if rows is None else rows)
 
     def masks(self) -> Array:
         self.require_dealt()
-        return self.observe(LEARNER, self.rows, False)["action_mask"].view(np.bool_)
-
-    def learner_view(self, row: int) -> View:
-        return self.view(LEARNER, row)
+        return self.batch.observe(LEARNER, self.rows, False)["action_mask"].view(np.bool_)
 
     def deal_codes(self) -> list[str]:
         return [self.deal_code(row) for row in range(self.count)]
 
     def render(self, row: int) -> Any:
         """One table, as the learner sees it."""
-        # The learner is not told who was drawn from a pool, even in a picture.
-        names = ["you", *map(pool_name, self._others)]
-        return rendering.render(scene_of(self, row, LEARNER, labels(names)), self.render_mode)
+        return modes.render(scene_of(self, row, LEARNER, self._labels), self.render_mode)
+
+
+class LearnerTable(LearnerTables, LoneTable):
+    """Just one of them."""

@@ -2,19 +2,21 @@
 
 import copy
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Any, Self, Unpack
 
 import numpy as np
 from gymnasium import spaces
 from pettingzoo import ParallelEnv
 
-from oldmaid import rendering
 from oldmaid.aec import OldMaidAEC
-from oldmaid.engine.records import PASS, Array
-from oldmaid.errors import InputError, brief, unknown, whole_number
+from oldmaid.agents.seating import DEFAULT_SEATS
+from oldmaid.engine.codes import PASS
+from oldmaid.engine.records import Array
+from oldmaid.errors import InputError, check_integer, short_repr, unknown
 from oldmaid.limits import MAX_SEED
-from oldmaid.replay import Replay
-from oldmaid.seating import DEFAULT_SEATS
+from oldmaid.rendering import modes
+from oldmaid.replay.file import Replay
+from oldmaid.rules.options import GameOptions
 from oldmaid.simple import simple_spaces
 from oldmaid.view import View
 
@@ -24,7 +26,7 @@ BySeat = dict[str, Any]
 class OldMaidParallel(ParallelEnv[str, Any, Any]):
     """A step is one seat's decision. Each other seat has just the waiting action, 0."""
 
-    metadata = {"name": "oldmaid_v0", **rendering.METADATA}  # noqa: RUF012
+    metadata = {"name": "oldmaid_v0", **modes.METADATA}  # noqa: RUF012
 
     def __init__(
         self,
@@ -33,12 +35,12 @@ class OldMaidParallel(ParallelEnv[str, Any, Any]):
         *,
         simple: bool = False,
         max_cycles: int | None = None,
-        **options: Any,
+        **options: Unpack[GameOptions],
     ) -> None:
         if not isinstance(simple, bool | np.bool_):
-            raise InputError(f"simple must be True or False, not {brief(simple)}")
+            raise InputError(f"simple must be True or False, not {short_repr(simple)}")
         if max_cycles is not None:
-            whole_number("max_cycles", max_cycles, 1, MAX_SEED)
+            check_integer("max_cycles", max_cycles, 1, MAX_SEED)
         self._turns = turns = OldMaidAEC(players, render_mode, **options)
         self._simple, self.max_cycles, self._cycles = simple, max_cycles, 0
         self.layout, self.render_mode = turns.layout, turns.render_mode
@@ -69,7 +71,7 @@ class OldMaidParallel(ParallelEnv[str, Any, Any]):
 
     def step(self, actions: BySeat) -> tuple[BySeat, BySeat, BySeat, BySeat, BySeat]:
         turns, action = self._turns, self._action_that_counts(actions)
-        turns.step(turns._tables.from_simple([action])[0] if self._simple else action)
+        turns.step(turns._table.checked([action], simple=True)[0] if self._simple else action)
         self._cycles += 1
         terminated = turns.terminations[turns.agent_selection]
         out_of_steps = self.max_cycles is not None and self._cycles >= self.max_cycles
@@ -113,20 +115,22 @@ class OldMaidParallel(ParallelEnv[str, Any, Any]):
         """There is nothing to release."""
 
     def _action_that_counts(self, actions: object) -> Any:
-        tables = self._turns._tables
-        tables.require_dealt()
+        table = self._turns._table
+        table.require_dealt()
         if (actor := self.to_act) is None:
             raise InputError("the episode is over: call reset()")
         if not isinstance(actions, Mapping):
-            raise InputError(f"step takes a dict of actions by seat, not {brief(actions)}")
-        strict = tables.game.options.illegal == "error" and not self._simple
+            raise InputError(f"step takes a dict of actions by seat, not {short_repr(actions)}")
+        strict = table.game.options.illegal == "error" and not self._simple
         for seat, action in actions.items():
             if seat not in self.action_spaces:
                 raise unknown("seat", seat, self.possible_agents)
             if seat == actor or action is None or (type(action) is int and action == PASS):
                 continue
             if not self.action_spaces[seat].contains(action):
-                raise InputError(f"{seat}'s action {brief(action)} is outside the action space")
+                raise InputError(
+                    f"{seat}'s action {short_repr(action)} is outside the action space"
+                )
             if strict and action != PASS:
                 raise InputError(f"action {action} is masked out for {seat}, who is to wait")
         if actions.get(actor) is None:
@@ -153,7 +157,7 @@ def parallel_env(
     *,
     simple: bool = False,
     max_cycles: int | None = None,
-    **options: Any,
+    **options: Unpack[GameOptions],
 ) -> OldMaidParallel:
     """A PettingZoo Parallel environment. `simple=True` gives every seat the simple view, and
     `max_cycles` truncates an episode after that many steps."""

@@ -1,20 +1,22 @@
 """The native Stable-Baselines3 `VecEnv`s. Importing this module loads torch."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, Unpack
 
 import gymnasium
 import numpy as np
 from stable_baselines3.common import vec_env
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
-from oldmaid.engine.records import PASS, Array
+from oldmaid.agents.seating import Opponent
+from oldmaid.engine.codes import PASS
+from oldmaid.engine.records import Array
 from oldmaid.errors import InputError
-from oldmaid.learner import LearnerTables
-from oldmaid.outputs import Observation
-from oldmaid.seating import Opponent
+from oldmaid.layout import Layout
+from oldmaid.learner import LEARNER, LearnerOptions, LearnerTables
 from oldmaid.simple import SimpleAction, simple_spaces
+from oldmaid.tables.outputs import Observation
 
 __all__ = ["SimpleVecEnv", "VecEnv"]
 
@@ -24,28 +26,31 @@ _ATTRIBUTES = ("render_mode", "layout", "observation_space", "action_space", "me
 class VecEnv(vec_env.VecEnv):
     """Many tables, with the learner in seat 0. A table that finishes is dealt again at once."""
 
+    # `_seeds`, `_options` and their kin are how SB3 hands `seed` and `set_options` to a subclass.
+    _spaces: Any = staticmethod(Layout.spaces)
+
     def __init__(
         self,
         num_envs: int = 1,
         opponents: Sequence[Opponent] | None = None,
         *,
         seed: int | None = None,
-        **options: Any,
+        **options: Unpack[LearnerOptions],
     ) -> None:
-        self._tables = LearnerTables(num_envs, opponents, **options)
+        self._tables = LearnerTables(num_envs, opponents, options)
         self._tables.seed(seed)
         self.layout = self._tables.game.layout
         self.render_mode = self._tables.render_mode
         self._masks: Array | None = None
-        super().__init__(self._tables.count, *self._spaces())
+        super().__init__(self._tables.count, *self._spaces(self.layout))
 
     def reset(self) -> Observation:
         seeds: Any = None if self._seeds[0] is None else self._seeds
         self._tables.reset(seeds, self._merged_options())
         self._reset_seeds()
         self._reset_options()
-        self.reset_infos = self._tables.learner_report().infos()
-        return self._handed_over(self._tables.learner_observations())
+        self.reset_infos = self._tables.outcome().infos()
+        return self._hand_over(self._tables.observations())
 
     def step_async(self, actions: Array) -> None:
         self._actions = actions
@@ -53,21 +58,21 @@ class VecEnv(vec_env.VecEnv):
     def step_wait(self) -> VecEnvStepReturn:
         tables = self._tables
         tables.step(self._actions)
-        report = tables.learner_report()
-        dones = report.terminated | report.truncated
-        infos = report.infos(**{"TimeLimit.truncated": False})
-        for row in np.flatnonzero(report.truncated):
+        outcome = tables.outcome()
+        dones = outcome.terminated | outcome.truncated
+        infos = outcome.infos(**{"TimeLimit.truncated": False})
+        for row in np.flatnonzero(outcome.truncated):
             infos[row]["TimeLimit.truncated"] = True
 
         ended = np.flatnonzero(dones)
-        final = tables.learner_observations(ended)
+        final = tables.observations(ended)
         tables.advance(ended, np.full(len(ended), PASS))
-        fresh = tables.learner_report(ended).infos()
+        fresh = tables.outcome(ended).infos()
         for row, seen, mask, info in zip(ended.tolist(), *final.values(), fresh, strict=True):
             infos[row]["terminal_observation"] = {"observation": seen, "action_mask": mask}
             self.reset_infos[row] = info
-        seen = self._handed_over(tables.learner_observations())
-        return seen, report.rewards.astype(np.float32), dones, infos
+        seen = self._hand_over(tables.observations())
+        return seen, outcome.rewards.astype(np.float32), dones, infos
 
     def action_masks(self) -> Array:
         self._tables.require_dealt()
@@ -93,9 +98,9 @@ class VecEnv(vec_env.VecEnv):
         if attr_name == "action_masks":
             return [lambda row=row: self.action_masks()[row] for row in rows]
         tables = self._tables
-        by_row = {
+        by_row: dict[str, Callable[[int], Any]] = {
             "deal_code": tables.deal_code,
-            "view": tables.learner_view,
+            "view": partial(tables.view, LEARNER),
             "render": tables.render,
         }
         if attr_name in by_row:
@@ -118,10 +123,7 @@ class VecEnv(vec_env.VecEnv):
     def close(self) -> None:
         """There is nothing to release."""
 
-    def _spaces(self) -> tuple[Any, Any]:
-        return self.layout.observation_space(), self.layout.action_space()
-
-    def _handed_over(self, seen: Observation) -> Observation:
+    def _hand_over(self, seen: Observation) -> Observation:
         if self.render_mode == "human":
             self.env_method("render")
         self._masks = seen["action_mask"].astype(np.bool_)
@@ -139,8 +141,10 @@ class VecEnv(vec_env.VecEnv):
 class SimpleVecEnv(VecEnv):
     """The simple view of many tables, for algorithms without masks."""
 
+    _spaces = staticmethod(simple_spaces)
+
     def step_async(self, actions: Array) -> None:
-        super().step_async(self._tables.from_simple(actions))
+        super().step_async(self._tables.checked(actions, simple=True))
 
     def step_wait(self) -> VecEnvStepReturn:
         seen, rewards, dones, infos = super().step_wait()
@@ -151,8 +155,5 @@ class SimpleVecEnv(VecEnv):
     def action_masks(self) -> Array:
         return np.ones((self.num_envs, len(SimpleAction)), np.bool_)
 
-    def _spaces(self) -> tuple[Any, Any]:
-        return simple_spaces(self.layout)
-
-    def _handed_over(self, seen: Observation) -> Any:
-        return super()._handed_over(seen)["observation"]
+    def _hand_over(self, seen: Observation) -> Any:
+        return super()._hand_over(seen)["observation"]

@@ -8,11 +8,11 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from oldmaid.agents import as_batch
-from oldmaid.engine import simple
-from oldmaid.engine.kernels import TOTAL_TOLERANCE
+from oldmaid.agents.protocol import as_batch
+from oldmaid.engine import codes
+from oldmaid.engine.codes import TOTAL_TOLERANCE
 from oldmaid.engine.records import Array
-from oldmaid.errors import InputError, brief
+from oldmaid.errors import InputError, short_repr
 from oldmaid.layout import Layout
 
 _READ = ("old_maid", "hand", "raised_slot")
@@ -21,16 +21,16 @@ _READ = ("old_maid", "hand", "raised_slot")
 class SimpleAction(IntEnum):
     """Always legal. One that is not available raises nothing, or draws from any slot."""
 
-    RAISE_NOTHING = simple.RAISE_NOTHING
-    RAISE_OLD_MAID = simple.RAISE_OLD_MAID
-    RAISE_PLAIN = simple.RAISE_PLAIN
-    TAKE_RAISED = simple.TAKE_RAISED
-    TAKE_OTHER = simple.TAKE_OTHER
+    RAISE_NOTHING = codes.RAISE_NOTHING
+    RAISE_OLD_MAID = codes.RAISE_OLD_MAID
+    RAISE_PLAIN = codes.RAISE_PLAIN
+    TAKE_RAISED = codes.TAKE_RAISED
+    TAKE_OTHER = codes.TAKE_OTHER
 
 
 def simple_spaces(layout: Layout) -> tuple[Any, Any]:
     """The observation space and the action space."""
-    return layout.observation_space()["observation"], spaces.Discrete(simple.CHOICES)
+    return layout.observation_space()["observation"], spaces.Discrete(len(SimpleAction))
 
 
 class SimpleAgent:
@@ -47,7 +47,9 @@ class SimpleAgent:
         memory: bool = False,
     ) -> None:
         if not callable(policy):
-            raise InputError(f"a policy is a function of the observations, not {brief(policy)}")
+            raise InputError(
+                f"a policy is a function of the observations, not {short_repr(policy)}"
+            )
         self.policy, self.name, self.memory = policy, name, bool(memory)
         self._layout: Layout | None = None
 
@@ -65,19 +67,19 @@ class SimpleAgent:
         layout.check_widths(self.name, seen, legal)
         size = layout.with_memory().size if self.memory else layout.parts["discards"].stop
         # A copy, because a policy may normalise its input in place.
-        choices = _as_odds(self.policy(seen[:, :size].copy()), len(seen))
+        choices = _as_probs(self.policy(seen[:, :size].copy()), len(seen))
         return _spread(layout, seen, legal, choices)
 
 
-def _as_odds(answer: Any, rows: int) -> Array:
+def _as_probs(answer: Any, rows: int) -> Array:
     given = np.asarray(answer)
     if given.shape == (rows,) and given.dtype.kind in "iu":
-        if len(strays := given[(given < 0) | (given >= simple.CHOICES)]):
-            raise InputError(f"action {strays[0]} is not one of 0 to {simple.CHOICES - 1}")
-        return np.eye(simple.CHOICES).take(given, axis=0)
-    if given.shape != (rows, simple.CHOICES):
+        if len(strays := given[(given < 0) | (given >= len(SimpleAction))]):
+            raise InputError(f"action {strays[0]} is not one of 0 to {len(SimpleAction) - 1}")
+        return np.eye(len(SimpleAction)).take(given, axis=0)
+    if given.shape != (rows, len(SimpleAction)):
         raise InputError(
-            f"a policy returns {simple.CHOICES} probabilities or one whole number a row, "
+            f"a policy returns {len(SimpleAction)} probabilities or one whole number a row, "
             f"not {given.dtype} of shape {given.shape}"
         )
     if not ((given >= 0).all() and (abs(given.sum(axis=1) - 1) <= TOTAL_TOLERANCE).all()):

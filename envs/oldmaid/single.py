@@ -2,96 +2,98 @@
 
 import copy
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Any, Self, Unpack
 
 import gymnasium
 import numpy as np
 
-from oldmaid import rendering
-from oldmaid.engine.records import NONE, Array
+from oldmaid.agents.seating import Opponent
+from oldmaid.engine.codes import NONE
+from oldmaid.engine.records import Array
 from oldmaid.errors import InputError
-from oldmaid.learner import LEARNER, LearnerTables
-from oldmaid.outputs import Observation
-from oldmaid.replay import Replay, episode_replays
-from oldmaid.seating import Opponent
+from oldmaid.layout import Layout
+from oldmaid.learner import LEARNER, LearnerOptions, LearnerTable
+from oldmaid.rendering import modes
+from oldmaid.replay.file import Replay
+from oldmaid.replay.matches import episode_replays
 from oldmaid.simple import SimpleAction, simple_spaces
+from oldmaid.tables.outputs import Observation
 from oldmaid.view import View
 
 
 class OldMaidEnv(gymnasium.Env[Observation, Any]):
     """A step is one of the learner's decisions; the opponents' turns pass in between."""
 
-    metadata = dict(rendering.METADATA)  # noqa: RUF012
+    metadata = dict(modes.METADATA)  # noqa: RUF012
+    _spaces: Any = staticmethod(Layout.spaces)
 
-    def __init__(self, opponents: Sequence[Opponent] | None = None, **options: Any) -> None:
-        self._tables = LearnerTables(1, opponents, **options)
-        self.layout = self._tables.game.layout
-        self.render_mode = self._tables.render_mode
-        self.observation_space = self.layout.observation_space()
-        self.action_space = self.layout.action_space()
+    def __init__(
+        self, opponents: Sequence[Opponent] | None = None, **options: Unpack[LearnerOptions]
+    ) -> None:
+        self._table = LearnerTable(1, opponents, options)
+        self.layout = self._table.game.layout
+        self.render_mode = self._table.render_mode
+        self.observation_space, self.action_space = self._spaces(self.layout)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
-        self._tables.reset(seed, options)
+        self._table.reset(seed, options)
         super().reset(seed=None if seed is None else int(seed))
         observation, _, _, _, info = self._outcome()
         return observation, info
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
-        if self._tables.standing()[0] == NONE:
+        if self._table.batch.turn()[0] == NONE:
             raise InputError("the episode is over: call reset()")
-        self._tables.step_one(action)
+        self._table.play(action)
         return self._outcome()
 
     def action_masks(self) -> Array:
         """True for each legal action, as MaskablePPO expects."""
-        return self._tables.masks()[0]  # type: ignore[no-any-return]
+        return self._table.masks()[0]  # type: ignore[no-any-return]
 
     def view(self) -> View:
         """The learner's observation, in words."""
-        return self._tables.learner_view(0)
+        return self._table.view(LEARNER)
 
     def clone(self) -> Self:
         """A cheap copy, which plays on exactly as this one would."""
         twin = copy.copy(self)
-        twin._tables = self._tables.clone()
+        twin._table = self._table.clone()
         return twin
 
     def redeal(self, seed: int | None = None) -> None:
         """Draw afresh all that the learner cannot know. It is not an exact posterior."""
-        self._tables.redeal(LEARNER, seed)
+        self._table.redeal(LEARNER, seed)
 
     def deal_code(self) -> str:
         """The current round's code. It gives away every hand."""
-        return self._tables.deal_code(0)
+        return self._table.deal_code()
 
     def replays(self) -> list[Replay]:
         """A replay of each round of this episode that has ended."""
-        self._tables.require_replayable()
-        return episode_replays(self._tables, self._tables.player_names(0))
+        return episode_replays(self._table, self._table.player_names())
 
     def render(self) -> Any:
-        return self._tables.render(0)
+        return self._table.render(0)
 
     def _outcome(self) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
-        report = self._tables.learner_report()
+        outcome = self._table.outcome()
         if self.render_mode == "human":
             self.render()
-        observation = self._tables.observe_one(LEARNER, self.layout.memory)
-        ends = bool(report.terminated[0]), bool(report.truncated[0])
-        return observation, float(report.rewards[0]), *ends, report.infos()[0]
+        observation = self._table.observe(LEARNER, self.layout.memory)
+        ends = bool(outcome.terminated[0]), bool(outcome.truncated[0])
+        return observation, float(outcome.rewards[0]), *ends, outcome.infos()[0]
 
 
 class SimpleEnv(OldMaidEnv):
     """The simple view: a flat observation, and five actions that are always legal."""
 
-    def __init__(self, opponents: Sequence[Opponent] | None = None, **options: Any) -> None:
-        super().__init__(opponents, **options)
-        self.observation_space, self.action_space = simple_spaces(self.layout)
+    _spaces = staticmethod(simple_spaces)
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        return super().step(self._tables.from_simple([action])[0])
+        return super().step(self._table.checked([action], simple=True)[0])
 
     def action_masks(self) -> Array:
         return np.ones(len(SimpleAction), np.bool_)

@@ -1,41 +1,42 @@
 """The native Gymnasium vector environments."""
 
-import copy
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 from gymnasium import spaces
 from gymnasium.vector import AutoresetMode, VectorEnv
 
-from oldmaid import rendering
-from oldmaid.engine.kernels import INFO_KEYS
+from oldmaid.agents.seating import Opponent
+from oldmaid.engine.codes import INFO_KEYS
 from oldmaid.engine.records import Array
-from oldmaid.learner import LearnerTables
-from oldmaid.outputs import Observation, Report
-from oldmaid.seating import Opponent
+from oldmaid.layout import Layout
+from oldmaid.learner import LearnerOptions, LearnerTables
+from oldmaid.rendering import modes
 from oldmaid.simple import SimpleAction, simple_spaces
+from oldmaid.tables.outputs import Observation, Outcome
 
 
 class OldMaidVectorEnv(VectorEnv[Observation, Array, Array]):
     """Many tables, stepped in compiled code. Table i plays as a single one seeded `seed + i`."""
 
     autoreset_mode = AutoresetMode.NEXT_STEP  # TorchRL looks here, and Gymnasium in the metadata
-    metadata = {"autoreset_mode": autoreset_mode, **rendering.METADATA}  # noqa: RUF012
+    metadata = {"autoreset_mode": autoreset_mode, **modes.METADATA}  # noqa: RUF012
+    _spaces: Any = staticmethod(Layout.spaces)
 
     def __init__(
-        self, num_envs: int = 1, opponents: Sequence[Opponent] | None = None, **options: Any
+        self,
+        num_envs: int = 1,
+        opponents: Sequence[Opponent] | None = None,
+        **options: Unpack[LearnerOptions],
     ) -> None:
-        self._tables = LearnerTables(num_envs, opponents, **options)
+        self._tables = LearnerTables(num_envs, opponents, options)
         self.num_envs = self._tables.count
         self.layout = self._tables.game.layout
         self.render_mode = self._tables.render_mode
-        self.single_observation_space = single = self.layout.observation_space()
-        self.single_action_space = self.layout.action_space()
-        self.observation_space = spaces.Dict(
-            **{key: _repeated(box, self.num_envs) for key, box in single.spaces.items()}
-        )
-        self.action_space = spaces.MultiDiscrete(np.full(self.num_envs, self.layout.actions))
+        self.single_observation_space, self.single_action_space = _, one = self._spaces(self.layout)
+        self.observation_space = _batched(self.single_observation_space, self.num_envs)
+        self.action_space = spaces.MultiDiscrete(np.full(self.num_envs, one.n))
 
     def reset(
         self, *, seed: int | Sequence[int] | None = None, options: dict[str, Any] | None = None
@@ -45,12 +46,12 @@ class OldMaidVectorEnv(VectorEnv[Observation, Array, Array]):
         if seed is not None:
             super().reset(seed=int(self._tables.batch.tables[0]["seed"]))
         self._show()
-        return self._tables.learner_observations(), _info(self._tables.learner_report())
+        return self._tables.observations(), _info(self._tables.outcome())
 
     def step(self, actions: Array) -> tuple[Observation, Array, Array, Array, dict[str, Any]]:
-        seen, report = self._tables.learner_step(actions)
+        seen, outcome = self._tables.learner_step(actions)
         self._show()
-        return seen, report.rewards, report.terminated, report.truncated, _info(report)
+        return seen, outcome.rewards, outcome.terminated, outcome.truncated, _info(outcome)
 
     def action_masks(self) -> Array:
         return self._tables.masks()
@@ -71,13 +72,7 @@ class OldMaidVectorEnv(VectorEnv[Observation, Array, Array]):
 class SimpleVectorEnv(OldMaidVectorEnv):
     """The simple view of many tables."""
 
-    def __init__(
-        self, num_envs: int = 1, opponents: Sequence[Opponent] | None = None, **options: Any
-    ) -> None:
-        super().__init__(num_envs, opponents, **options)
-        self.single_observation_space, self.single_action_space = simple_spaces(self.layout)
-        self.observation_space = _repeated(self.single_observation_space, self.num_envs)
-        self.action_space = spaces.MultiDiscrete(np.full(self.num_envs, len(SimpleAction)))
+    _spaces = staticmethod(simple_spaces)
 
     def reset(
         self, *, seed: int | Sequence[int] | None = None, options: dict[str, Any] | None = None
@@ -86,25 +81,36 @@ class SimpleVectorEnv(OldMaidVectorEnv):
         return seen["observation"], info
 
     def step(self, actions: Array) -> tuple[Any, Array, Array, Array, dict[str, Any]]:
-        seen, rewards, terminated, truncated, info = super().step(self._tables.from_simple(actions))
+        full = self._tables.checked(actions, simple=True)
+        seen, rewards, terminated, truncated, info = super().step(full)
         return seen["observation"], rewards, terminated, truncated, info
 
     def action_masks(self) -> Array:
         return np.ones((self.num_envs, len(SimpleAction)), np.bool_)
 
 
-def _info(report: Report) -> dict[str, Any]:
-    info, everywhere = {}, np.ones(len(report.info), np.bool_)
+def _info(outcome: Outcome) -> dict[str, Any]:
+    info, everywhere = {}, np.ones(len(outcome.info), np.bool_)
     for column, key in enumerate(INFO_KEYS):
         # Gymnasium marks the tables that have each key. Here all do.
-        info[key], info[f"_{key}"] = report.info[:, column], everywhere
+        info[key], info[f"_{key}"] = outcome.info[:, column], everywhere
     return info
 
 
-def _repeated(box: Any, count: int) -> Any:
-    """Like `batch_space`, whose copied bounds would take more memory than the tables do."""
-    batched = copy.copy(box)
-    batched._shape = (count, *box.shape)
-    for bound in ("low", "high", "bounded_below", "bounded_above"):
-        setattr(batched, bound, np.broadcast_to(getattr(box, bound), batched.shape))
-    return batched
+def _batched(space: Any, count: int) -> Any:
+    if isinstance(space, spaces.Dict):
+        return spaces.Dict({key: _BatchedBox(box, count) for key, box in space.items()})
+    return _BatchedBox(space, count)
+
+
+class _BatchedBox(spaces.Box):
+    """`batch_space` would copy the bounds, which would take more memory than the tables do."""
+
+    def __init__(self, row: Any, count: int) -> None:
+        super().__init__(row.low, row.high, dtype=row.dtype)
+        for bound in ("low", "high", "bounded_below", "bounded_above"):
+            setattr(self, bound, np.broadcast_to(getattr(row, bound), (count, *row.shape)))
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.low.shape if hasattr(self, "low") else super().shape

@@ -5,12 +5,14 @@ from pathlib import Path
 
 import pytest
 
+from helpers import FIXTURES
 from oldmaid import InputError
-from oldmaid.agents import BOTS, name_of
+from oldmaid.agents import BOTS
+from oldmaid.agents.protocol import name_of
 from oldmaid_agents import load
 from oldmaid_agents.loading import load_pool
 
-STORED = Path(__file__).parents[1] / "fixtures" / "agent-format-1.safetensors"
+STORED = FIXTURES / "agent-format-1.safetensors"
 
 
 @pytest.fixture(autouse=True)

@@ -1,19 +1,18 @@
 import json
-from pathlib import Path
 
 import pytest
 
 import oldmaid
 import oldmaid_agents
-from helpers import same, vector
-from oldmaid.seating import seated
+from helpers import ROOT, same, vector
+from oldmaid.agents.seating import seat_agent
 from oldmaid_agents import shipped
-from oldmaid_training.config import gather, table_settings
+from oldmaid_training.config.sources import gather, table_settings
+from oldmaid_training.config.table import TableConfig
 from oldmaid_training.evaluation import benchmark
-from oldmaid_training.table_config import TableConfig
 from oldmaid_training.trainer import plan
 
-CONFIGS = Path(__file__).parents[2] / "configs"
+CONFIGS = ROOT / "configs"
 NETWORKS = [(name, file) for name, files in shipped.FILES.items() for file in files.values()]
 
 
@@ -30,11 +29,15 @@ def test_every_file_is_used_and_all_are_small():
 
 @pytest.mark.parametrize(("name", "file"), NETWORKS)
 def test_each_network_is_what_its_config_makes(name, file):
-    config = plan.fresh(gather(CONFIGS / f"{file}.toml", None)).config
+    config = plan.new_run(gather(CONFIGS / f"{file}.toml", None)).config
     agent = oldmaid_agents.load(name)
-    own = seated(agent, config.game())
-    assert (own.name, own.network.blueprint) == (name, config.blueprint())
-    table = {"players": config.game().seats, "rules": config.rules, "memory": agent.memory}
+    own = seat_agent(agent, config.table.game())
+    assert (own.name, own.network.spec) == (name, config.network_spec())
+    table = {
+        "players": config.table.game().seats,
+        "rules": config.table.options.rules,
+        "memory": agent.memory,
+    }
     seen = vector(8, **table).reset(seed=0)[0].values()
     assert same(agent.probabilities(*seen), own.probabilities(*seen))
 

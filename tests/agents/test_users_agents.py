@@ -19,7 +19,7 @@ from helpers import single, vector, within_sampling_error
 from oldmaid import InputError
 from oldmaid.agents import BOTS
 from oldmaid.game import Game
-from oldmaid.options import Options
+from oldmaid.rules.options import Options
 from oldmaid.sb3 import SimpleVecEnv, VecEnv
 from oldmaid_agents.solver import solve
 

@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from oldmaid.seating import default_opponents
+from oldmaid.agents.seating import default_opponents
 from oldmaid_training.serve_speed import serving
 
 FLAGS = [
@@ -26,7 +26,7 @@ HURRY = """{
 WAIT_FOR_READY = """localStorage["oldmaid.1.settings"] ??=
   JSON.stringify({ pace: "normal", wait: true, coach: "" })"""
 PATIENCE_MS = 30_000
-MOST_MOVES = 200  # of one test, so that a round that goes nowhere fails
+MAX_MOVES = 200  # of one test, so that a round that goes nowhere fails
 
 expect.set_options(timeout=PATIENCE_MS)
 
@@ -62,7 +62,7 @@ class Tab:
     def move(self, raising=False):
         """Draws the last card, or offers a hand with its last card raised or none."""
         self.moves += 1
-        assert self.moves < MOST_MOVES
+        assert self.moves < MAX_MOVES
         if self.turn() == "draw":
             return self.fan.last.click()
         if raising:

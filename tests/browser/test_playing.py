@@ -8,8 +8,8 @@ import pytest
 from playwright.sync_api import expect
 
 import oldmaid
-from oldmaid.replay import played
-from oldmaid.rule_sets import RULE_SETS
+from oldmaid.replay.file import play_moves
+from oldmaid.rules.rule_sets import RULE_SETS
 
 DEAL = "J401739204"
 LOST = "J400000005"  # by a person who always draws the last card
@@ -28,8 +28,8 @@ def downloaded(tab):
 
 
 def final_scene(replay):
-    *_, stage = played(replay)
-    return stage.scene(None)
+    *_, playthrough = play_moves(replay)
+    return playthrough.scene(None)
 
 
 @pytest.mark.parametrize(
@@ -90,9 +90,10 @@ def test_a_bot_draws_after_a_beat_unless_it_is_told_to_wait(new_tab):
     tab.button("Settings").click()
     tab.page.get_by_label("Wait until I press Ready").check()
     tab.page.keyboard.press("Escape")
+    tab.page.clock.install()
     tab.move()
     assert tab.turn() == "raise"
-    tab.page.wait_for_timeout(3000)
+    tab.page.clock.run_for(60_000)
     assert tab.turn() == "raise"
 
 

@@ -141,7 +141,7 @@ def test_a_round_that_ends_on_its_last_allowed_draw_is_not_truncated():
 def test_two_habits_can_pass_the_old_maid_for_ever():
     env, stubborn = from_hands("2C", "2D Joker"), oldmaid.Habit(1, 0, 1)
     play_out(env, lambda *_: env.act(stubborn))
-    assert env._tables.batch.tables[0]["draws"] == 5000
+    assert env._table.batch.tables[0]["draws"] == 5000
 
 
 @pytest.mark.parametrize(

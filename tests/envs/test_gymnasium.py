@@ -128,11 +128,13 @@ def test_a_match_pays_every_round_even_those_before_the_learners_first_move():
 def test_a_pool_is_drawn_afresh_for_each_match_and_never_told():
     envs = vector(900, pool=list(BOTS), players=3, match_rounds=4)
 
-    def seated():
-        return np.array([envs._tables.player_names(row)[1:] for row in range(900)])
+    def seat_agent():
+        return np.array(
+            [[bot.name for bot in envs._tables.batch.players(row)[1:]] for row in range(900)]
+        )
 
     seen, _ = envs.reset(seed=0)
-    first_match = seated()
+    first_match = seat_agent()
     assert all(abs(np.mean(first_match == name) - 1 / 3) < 0.05 for name in BOTS)
     assert abs(np.mean(first_match[:, 0] == first_match[:, 1]) - 1 / 3) < 0.07
     for _ in range(12):
@@ -141,9 +143,9 @@ def test_a_pool_is_drawn_afresh_for_each_match_and_never_told():
             p + key for key in ("illegal", "place", "rounds", "lasts") for p in ("", "_")
         }
     assert info["rounds"].any()
-    assert np.mean(seated() == first_match) > 0.99
+    assert np.mean(seat_agent() == first_match) > 0.99
     envs.reset()
-    assert abs(np.mean(seated() == first_match) - 1 / 3) < 0.05
+    assert abs(np.mean(seat_agent() == first_match) - 1 / 3) < 0.05
 
 
 def test_the_first_seat_goes_round_unless_it_is_fixed():
@@ -225,19 +227,19 @@ class Faulty:
 
     def probabilities(self, observations, masks):
         """Goes wrong only where it holds the Old Maid."""
-        odds = Uniform().probabilities(observations, masks)
+        probs = Uniform().probabilities(observations, masks)
         holding = observations[:, 3:17].any(axis=1)
-        return self.fault(odds, holding[:, None]) if holding.any() else odds
+        return self.fault(probs, holding[:, None]) if holding.any() else probs
 
 
 @pytest.mark.parametrize(
     ("fault", "cause"),
     [
-        (lambda odds, rows: np.where(rows, np.nan, odds), "returned NaN"),
-        (lambda odds, rows: np.where(rows, -odds, odds), "negative"),
-        (lambda odds, rows: np.where(rows, 1 / 29, odds), "illegal move"),
-        (lambda odds, rows: np.where(rows, 2 * odds, odds), "do not sum to 1"),
-        (lambda odds, rows: 1 // 0, "raised ZeroDivisionError"),
+        (lambda probs, rows: np.where(rows, np.nan, probs), "returned NaN"),
+        (lambda probs, rows: np.where(rows, -probs, probs), "negative"),
+        (lambda probs, rows: np.where(rows, 1 / 29, probs), "illegal move"),
+        (lambda probs, rows: np.where(rows, 2 * probs, probs), "do not sum to 1"),
+        (lambda probs, rows: 1 // 0, "raised ZeroDivisionError"),
     ],
 )
 def test_a_faulty_agent_is_named_with_a_deal_that_shows_the_fault(fault, cause):
@@ -253,7 +255,7 @@ def test_a_faulty_agent_is_named_with_a_deal_that_shows_the_fault(fault, cause):
 
 def test_an_answer_of_the_wrong_shape_is_named():
     with pytest.raises(AgentError, match=r"faulty returned the shape \(64, 5\), not \(64, 29\)"):
-        vector(64, opponents=[Faulty(lambda odds, _: odds[:, :5])] * 3, first=0).reset(seed=2)
+        vector(64, opponents=[Faulty(lambda probs, _: probs[:, :5])] * 3, first=0).reset(seed=2)
 
 
 def test_a_subclass_of_habit_is_asked_like_any_agent():

@@ -105,10 +105,10 @@ def test_a_simple_agent_can_be_any_habit():
     for _ in range(30):
         batch = seen["observation"], seen["action_mask"]
         live = seen["action_mask"][:, 1:].any(axis=1)
-        odds = SimpleAgent(bruno).at_table(layout).probabilities(*batch)
-        assert odds[live] == pytest.approx(oldmaid.Habit(0.75, 0, 0.5).probabilities(*batch)[live])
-        assert (odds[~live, 0] == 1).all()
-        seen, *_ = envs.step((rng.random(odds.shape) + batch[1]).argmax(axis=1))
+        probs = SimpleAgent(bruno).at_table(layout).probabilities(*batch)
+        assert probs[live] == pytest.approx(oldmaid.Habit(0.75, 0, 0.5).probabilities(*batch)[live])
+        assert (probs[~live, 0] == 1).all()
+        seen, *_ = envs.step((rng.random(probs.shape) + batch[1]).argmax(axis=1))
 
 
 @pytest.mark.parametrize("options", [{}, {"rules": "hidden", "memory": True, "match_rounds": 2}])

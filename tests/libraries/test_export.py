@@ -10,7 +10,7 @@ import torch
 
 import oldmaid_agents
 from helpers import generator, random_legal, vector
-from oldmaid_agents import onnx_file
+from oldmaid_agents.formats import onnx_file
 
 PLAIN = Path(__file__).parents[1] / "fixtures" / "agent-format-1.safetensors"
 
@@ -42,14 +42,14 @@ def test_onnxruntime_agrees_with_torch_in_real_play(source, flags, table, comman
 
     session, (seen, _) = onnxruntime.InferenceSession("My Agent.ONNX"), envs.reset(seed=0)
     for _ in range(40):
-        odds, values = session.run(["probabilities", "value"], seen)
+        probs, values = session.run(["probabilities", "value"], seen)
         inputs = seen["observation"], seen["action_mask"]
         with torch.no_grad():
             np.testing.assert_allclose(
                 values, agent.network(*map(torch.tensor, inputs))[1], atol=1e-5
             )
-        np.testing.assert_allclose(odds, agent.probabilities(*inputs), atol=1e-5)
-        assert not odds[seen["action_mask"] == 0].any()
+        np.testing.assert_allclose(probs, agent.probabilities(*inputs), atol=1e-5)
+        assert not probs[seen["action_mask"] == 0].any()
         seen, *_ = envs.step(random_legal(seen["action_mask"], rng))
 
 

@@ -15,8 +15,8 @@ from helpers import games, generator, random_legal, same
 from oldmaid import InputError
 from oldmaid.game import Game
 from oldmaid.openspiel import AgentPolicy, load_game
-from oldmaid.options import Options
-from oldmaid.tree import Node
+from oldmaid.openspiel.tree import Node
+from oldmaid.rules.options import Options
 from oldmaid_agents import load
 from oldmaid_agents.solver import solve
 
@@ -119,7 +119,7 @@ def test_openspiels_own_checks(parameters):
 def test_the_tree_plays_as_the_environment_when_chance_falls_the_same_way(game):
     options = game[0] | {"max_draws": 25, "first": 1, "memory": True}
     env, rng = oldmaid.env(**options), generator()
-    ours, seats = env._tables.game, env.layout.seats
+    ours, seats = env._table.game, env.layout.seats
     dealt = [[] for _ in range(seats + 1)]
     node = Node(ours)
     while node._tables is None:
@@ -131,7 +131,7 @@ def test_the_tree_plays_as_the_environment_when_chance_falls_the_same_way(game):
     ]
     assert list(map(len, dealt[:-1])) == literal_shares
     env.reset(seed=0, options={"hands": dealt[:-1]})
-    table = env._tables.batch.tables[0]
+    table = env._table.batch.tables[0]
     while node.actor is not None:
         assert env.agent_selection == f"player_{node.actor}"
         for seat, name in enumerate(env.possible_agents):
@@ -152,8 +152,8 @@ def test_the_deal_is_uniform():
             return [chance]
         return [
             p
-            for move, odds in state.chance_outcomes()
-            for p in deals(state.child(move), chance * odds)
+            for move, probs in state.chance_outcomes()
+            for p in deals(state.child(move), chance * probs)
         ]
 
     assert deals(load_game(pairs=2, players=3).new_initial_state(), 1) == pytest.approx(

@@ -5,7 +5,7 @@ from functools import partial
 import httpx
 import pytest
 
-from oldmaid.seating import default_opponents, seated
+from oldmaid.agents.seating import default_opponents, seat_agent
 from oldmaid_web.roster import Roster
 from oldmaid_web.server import address, listen, server_for
 
@@ -57,7 +57,7 @@ def serve():
     running = []
 
     def start(**guests):
-        roster = Roster((name, partial(seated, agent)) for name, agent in guests.items())
+        roster = Roster((name, partial(seat_agent, agent)) for name, agent in guests.items())
         listener, uvicorn = listen(0), server_for(roster)
         thread = threading.Thread(target=uvicorn.run, args=([listener],))
         thread.start()

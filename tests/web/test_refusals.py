@@ -3,15 +3,14 @@
 import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
 
-from helpers import Uniform
+from helpers import FIXTURES, Uniform
 
 DEAL = "J401739204"
 ROUND = {"deal": DEAL, "players": [None, "bruno", "rusty", "mochi"]}
-AGENT_FILE = Path(__file__).parents[1] / "fixtures" / "agent-format-1.safetensors"
+AGENT_FILE = FIXTURES / "agent-format-1.safetensors"
 
 
 @pytest.mark.parametrize(

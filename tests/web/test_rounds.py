@@ -3,20 +3,18 @@
 import json
 import re
 from collections import Counter, defaultdict
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 import oldmaid
 import simulator
-from helpers import SEAT_COUNTS
+from helpers import FIXTURES, SEAT_COUNTS
 from oldmaid.agents import BOTS
-from oldmaid.deals import DealCode
-from oldmaid.rule_sets import RULE_SETS
-from oldmaid.seating import default_opponents
+from oldmaid.agents.seating import default_opponents
+from oldmaid.rules.deal_codes import DealCode
+from oldmaid.rules.rule_sets import RULE_SETS
 
-FIXTURES = Path(__file__).parents[1] / "fixtures"
 DEAL = "J401739204"
 TABLES = [
     *((rules, 2 + number % 3) for number, rules in enumerate(RULE_SETS)),
@@ -152,11 +150,11 @@ def test_the_coach_sees_the_persons_view_and_changes_nothing(serve):
     while sitting.turn:
         while env.agent_selection != "player_0":
             env.step(env.act(default_opponents(4)[int(env.agent_selection[-1]) - 1]))
-        odds = server.post("coach", sitting.so_far | {"coach": "noting"})["probabilities"]
+        probs = server.post("coach", sitting.so_far | {"coach": "noting"})["probabilities"]
         seen = env.observe("player_0")
         assert np.array_equal(coach.seen[-1], seen["observation"])
         due = BOTS["rusty"].probabilities(seen["observation"][None], seen["action_mask"][None])
-        assert odds == pytest.approx(due[0])
+        assert probs == pytest.approx(due[0])
         sitting.move()
         env.step(sitting.so_far["moves"][-1])
     assert sitting.steps == alone.steps

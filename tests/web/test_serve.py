@@ -1,17 +1,16 @@
 """`oldmaid serve`, and who it seats."""
 
 import socket
-from pathlib import Path
 
 import pytest
 
 import oldmaid
 import oldmaid_agents
-from helpers import Uniform
+from helpers import FIXTURES, Uniform
 from oldmaid_agents import shipped
-from oldmaid_training.serve_command import label
+from oldmaid_training.cli.serve import label
 
-AGENT_FILE = Path(__file__).parents[1] / "fixtures" / "agent-format-1.safetensors"
+AGENT_FILE = FIXTURES / "agent-format-1.safetensors"
 
 
 class OnlyClassicForThree(Uniform):
@@ -81,8 +80,8 @@ def test_an_agent_that_breaks_as_it_sits_down_is_not_passed_over(serve):
 def test_a_shipped_agent_plays_and_coaches(server, name):
     seats = oldmaid_agents.load(name).layout.seats
     sitting = server.sit(f"J{seats}00000001", [name] * (seats - 1))
-    odds = server.post("coach", sitting.so_far | {"coach": name})["probabilities"]
-    assert sum(odds[action] for action in sitting.turn["actions"]) == pytest.approx(1)
+    probs = server.post("coach", sitting.so_far | {"coach": name})["probabilities"]
+    assert sum(probs[action] for action in sitting.turn["actions"]) == pytest.approx(1)
     assert max(sitting.finish().steps[-1]["places"]) == seats
 
 

@@ -16,7 +16,7 @@ import numpy as np
 import typer
 from typer import Option
 
-from oldmaid_training import terminal
+from oldmaid_training.reports import terminal
 from oldmaid_web.app import HOST
 
 ROUNDS_CHECKED = 2  # of each person's, at the end of their sitting

@@ -11,11 +11,12 @@ from fastapi.middleware.trustedhost import TrustedHostMiddleware
 from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 
-from oldmaid import InputError, replay
-from oldmaid.deals import DealCode
-from oldmaid.errors import AgentError, printable, whole_number
+from oldmaid import InputError
+from oldmaid.agents.seating import DEFAULT_SEATS
+from oldmaid.errors import AgentError, check_integer, printable
 from oldmaid.limits import MAX_REPLAY_BYTES
-from oldmaid.seating import DEFAULT_SEATS
+from oldmaid.replay.file import as_json, from_json, replay_of
+from oldmaid.rules.deal_codes import DealCode
 from oldmaid_web import lobby, steps
 from oldmaid_web.messages import Move, NewDeal, Question, RoundSoFar, read, read_body
 from oldmaid_web.roster import Roster
@@ -45,21 +46,21 @@ def make_app(roster: Roster) -> FastAPI:
     async def whole_round(request: Request) -> Response:
         round_ = await rounds.from_the_deal(await read(request, RoundSoFar))
         rounds.keep(round_)
-        return JSONResponse({"table": steps.heading(round_.stage)} | round_.news())
+        return JSONResponse({"table": steps.heading(round_.playthrough)} | round_.news())
 
     @app.post("/api/coach")
     async def coach(request: Request) -> Response:
         asked = await read(request, Question)
         player, round_ = roster.find(asked.coach), await rounds.take(asked)
-        odds = await round_.advice(player)
+        probs = await round_.advice(player)
         rounds.keep(round_)
-        return JSONResponse({"probabilities": odds})
+        return JSONResponse({"probabilities": probs})
 
     @app.post("/api/deal")
     async def deal(request: Request) -> Response:
         asked = await read(request, NewDeal)
         game = lobby.named_game(asked.rules, asked.seats)
-        first = whole_number("first", asked.first, 0, game.seats - 1)
+        first = check_integer("first", asked.first, 0, game.seats - 1)
         return JSONResponse({"deal": str(lobby.fresh_deal(game, first))})
 
     @app.get("/api/lobby")
@@ -73,8 +74,8 @@ def make_app(roster: Roster) -> FastAPI:
         round_ = await rounds.take(await read(request, RoundSoFar))
         if not round_.over:
             raise OutOfTurnError("a replay shows every hand, so it waits until the round is over")
-        made = await run_in_threadpool(replay.replay_of, round_.stage)
-        return Response(replay.as_json(made), media_type="application/json")
+        made = await run_in_threadpool(replay_of, round_.playthrough)
+        return Response(as_json(made), media_type="application/json")
 
     @app.post("/api/replay")
     async def open_replay(request: Request) -> Response:
@@ -97,7 +98,7 @@ class _Page(StaticFiles):
 
 
 def _opened(file: bytes) -> Response:
-    return JSONResponse(steps.with_open_hands(replay.from_json(file, "that replay")))
+    return JSONResponse(steps.with_open_hands(from_json(file, "that replay")))
 
 
 async def _refusal(request: Request, error: Any) -> Response:

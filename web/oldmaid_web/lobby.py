@@ -5,13 +5,13 @@ from functools import partial
 from typing import Any
 
 from oldmaid import InputError
-from oldmaid.agents import has_memory
-from oldmaid.deals import RULES_BY_LETTER, DealCode
+from oldmaid.agents.protocol import has_memory
+from oldmaid.agents.seating import DEFAULT_SEATS
 from oldmaid.errors import AgentError
-from oldmaid.game import Game, seat_count
+from oldmaid.game import Game, check_seat_count
 from oldmaid.limits import MAX_REPLAY_BYTES, MAX_SEATS, MIN_SEATS
-from oldmaid.rule_sets import RULE_SETS, resolve
-from oldmaid.seating import DEFAULT_SEATS
+from oldmaid.rules.deal_codes import RULES_BY_LETTER, DealCode
+from oldmaid.rules.rule_sets import RULE_SETS, resolve
 from oldmaid_web.roster import Guest, Player, Roster, game_of
 
 SEEDS = 10**7  # keeps a code short enough to read out
@@ -25,7 +25,7 @@ _TITLES = {
 
 
 def named_game(rules: str, seats: int) -> Game:
-    return game_of(resolve(rules).name, seat_count(seats))
+    return game_of(resolve(rules).name, check_seat_count(seats))
 
 
 def game_of_code(code: DealCode) -> Game:

@@ -1,15 +1,13 @@
 """What the page may send."""
 
-import json
 from typing import Annotated, TypeVar
 
 from fastapi import HTTPException, Request
-from pydantic import Field
+from pydantic import Field, ValidationError
 
 from oldmaid import InputError
-from oldmaid.errors import brief
 from oldmaid.limits import MAX_REPLAY_MOVES, MAX_SEATS
-from oldmaid.settings import Settings
+from oldmaid.settings import Settings, describe_error
 
 MAX_MESSAGE_BYTES = 2**20
 
@@ -41,6 +39,7 @@ class NewDeal(Settings):
 
 
 async def read_body(request: Request, most: int) -> bytes:
+    """Starlette's own limit answers without the `detail` that every refusal here has."""
     too_large = HTTPException(413, f"that is over the limit of {most / 2**20:g} MB")
     if int(request.headers.get("content-length", 0)) > most:
         raise too_large
@@ -53,11 +52,8 @@ async def read_body(request: Request, most: int) -> bytes:
 
 
 async def read(request: Request, kind: type[Message]) -> Message:
-    body = await read_body(request, MAX_MESSAGE_BYTES)
+    """FastAPI would parse only a body that is labelled as JSON, and these routes take any."""
     try:
-        fields = json.loads(body)
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"the request is not JSON: {error}") from None
-    if not isinstance(fields, dict):
-        raise InputError(f"the request should hold named fields, not {brief(fields)}")
-    return kind(**fields)
+        return kind.model_validate_json(await read_body(request, MAX_MESSAGE_BYTES))
+    except ValidationError as error:
+        raise InputError(describe_error(error)) from None

@@ -9,13 +9,13 @@ from typing import TypeVar
 
 from oldmaid import Agent, InputError
 from oldmaid.agents import BOTS
-from oldmaid.errors import printable, raise_if_agents_fault, unknown
+from oldmaid.agents.seating import DEFAULT_SEATS, default_opponents, seat_agent
+from oldmaid.errors import printable, reraise_agent_error, unknown
 from oldmaid.game import Game
 from oldmaid.limits import MAX_SEATS, MIN_SEATS
-from oldmaid.options import Options
-from oldmaid.rule_sets import RULE_SETS
-from oldmaid.seating import DEFAULT_SEATS, default_opponents, seated
-from oldmaid.settings import one_line, tidy
+from oldmaid.rules.options import Options
+from oldmaid.rules.rule_sets import RULE_SETS
+from oldmaid.settings import normalise, single_spaced
 from oldmaid_agents import shipped
 
 HOUSE: dict[str, Agent] = {**BOTS, **{name: shipped.Shipped(name) for name in shipped.NAMES}}
@@ -28,7 +28,7 @@ _ABOUT = {
     "poker-face": "Trained to give nothing away.",
     "rusty-beater": "Trained to beat Rusty.",
 }
-LONGEST_NAME = 40
+MAX_NAME_LENGTH = 40
 
 Answer = TypeVar("Answer")
 SitDown = Callable[[Game], Agent]
@@ -76,7 +76,7 @@ class Guest(Player):
             try:
                 self.agent(game)
             except InputError as refusal:
-                raise_if_agents_fault(refusal)
+                reraise_agent_error(refusal)
                 refusals[game] = refusal
             else:
                 return game
@@ -87,20 +87,20 @@ class Guest(Player):
 class Roster:
     def __init__(self, guests: Iterable[tuple[str, SitDown]] = ()) -> None:
         self._players = {
-            name: Player(name, _ABOUT.get(name, "A trained agent."), partial(seated, agent))
+            name: Player(name, _ABOUT.get(name, "A trained agent."), partial(seat_agent, agent))
             for name, agent in HOUSE.items()
         }
         self.guests: list[Guest] = []
         for label, sit_down in guests:
             self.guests.append(guest := Guest(self._free_name(label), sit_down))
-            self._players[tidy(guest.name)] = guest
+            self._players[normalise(guest.name)] = guest
 
     @property
     def players(self) -> list[Player]:
         return list(self._players.values())
 
     def find(self, name: str) -> Player:
-        if (key := tidy(one_line(name))) not in self._players:
+        if (key := normalise(single_spaced(name))) not in self._players:
             raise unknown("agent", name, [player.name for player in self.players])
         return self._players[key]
 
@@ -115,6 +115,6 @@ class Roster:
         return [None if name is None else self.find(name) for name in names]
 
     def _free_name(self, label: str) -> str:
-        stem = printable(one_line(label))[:LONGEST_NAME] or "agent"
+        stem = printable(single_spaced(label))[:MAX_NAME_LENGTH] or "agent"
         names = itertools.chain([stem], (f"{stem}-{copy}" for copy in itertools.count(2)))
-        return next(name for name in names if tidy(name) not in ("you", *self._players))
+        return next(name for name in names if normalise(name) not in ("you", *self._players))

@@ -6,9 +6,10 @@ from collections.abc import Hashable, Sequence
 from functools import partial
 
 from oldmaid import InputError
-from oldmaid.deals import DealCode, Opening
-from oldmaid.engine.records import PASS
-from oldmaid.stage import Stage
+from oldmaid.engine.codes import PASS
+from oldmaid.replay.playthrough import Playthrough
+from oldmaid.rules.deal_codes import DealCode
+from oldmaid.tables.openings import Opening
 from oldmaid_web import memory
 from oldmaid_web.lobby import game_of_code
 from oldmaid_web.messages import RoundSoFar
@@ -32,9 +33,13 @@ class Round:
         code = DealCode.parse(asked.deal)
         self.game = game = game_of_code(code)
         self.players = roster.seats(asked.players, game)
-        self.stage = Stage(game, [player.name if player else "you" for player in self.players])
-        self.stage.deal(Opening(code.seed, code.first), memory.from_text(asked.memory, game.seats))
-        self.steps = Steps(self.stage, YOU if self.players[YOU] is None else None)
+        self.playthrough = Playthrough(
+            game, [player.name if player else "you" for player in self.players]
+        )
+        self.playthrough.deal(
+            Opening(code.seed, code.first), memory.from_text(asked.memory, game.seats)
+        )
+        self.steps = Steps(self.playthrough, YOU if self.players[YOU] is None else None)
         self.tells = Tells(game.layout)
         self.moves: list[int] = []
         self._setting = asked.deal, asked.players, asked.memory
@@ -45,12 +50,12 @@ class Round:
 
     @property
     def over(self) -> bool:
-        return self.stage.actor is None
+        return self.playthrough.actor is None
 
     async def begin(self, moves: Sequence[int]) -> None:
         for player in filter(None, self.players):
             await player.ask(partial(player.agent, self.game))
-        await self._play_agents()
+        await self._play()
         for action in moves:
             await self.move(len(self.moves), action)
 
@@ -61,28 +66,27 @@ class Round:
             raise OutOfTurnError(f"your turn {turn} {fault}")
         if self.over:
             raise OutOfTurnError(f"the round is over, so there is no turn {turn}")
-        seen = self.stage.tables.observe_one(YOU, memory=False)
-        if action not in (legal := seen["action_mask"].nonzero()[0].tolist()):
+        if action not in (legal := self.playthrough.legal_actions(YOU)):
             raise InputError(f"that move is illegal: turn {turn} allows {legal}, not {action}")
-        self.tells.note(seen, action)
+        self.tells.note(self.playthrough.table.observe(YOU, memory=False), action)
         self.moves.append(action)
         await self._play(action)
-        await self._play_agents()
 
     def news(self) -> Json:
         """The steps since the last news, and then the person's turn or what the round leaves."""
         news: Json = {"steps": self.steps.take()}
         if not self.over:
             return news | {"turn": self._turn()}
-        return news | {"memory": memory.as_text(self.stage.tallies), "tells": self.tells.counts()}
+        return news | {
+            "memory": memory.as_text(self.playthrough.table.batch.tallies),
+            "tells": self.tells.counts(),
+        }
 
     async def advice(self, coach: Player) -> list[float]:
         """The coach's probability of each action. It sees only what the person's seat does."""
         if self.over:
             raise OutOfTurnError("the round is over, so there is no move to advise on")
-        tables = self.stage.tables
-        odds = await coach.ask(lambda: tables.probabilities(coach.agent(self.game), tables.rows))
-        return list(map(float, odds[0]))
+        return await coach.ask(lambda: self.playthrough.table.probs(coach.agent(self.game)))
 
     def _turn(self) -> Json:
         """`actions` has one for each card of the giver's, as the person sees them."""
@@ -94,22 +98,19 @@ class Round:
         actions = [1 + scene.class_of[card] for card in fan if card]
         return turn | {"kind": "raise", "actions": actions, "nothing": PASS}
 
-    async def _play_agents(self) -> None:
-        while (seat := self.stage.actor) is not None:
-            if (player := self.players[seat]) is None:
+    async def _play(self, *action: int) -> None:
+        """Play the person's move if there is one, and on until their next or the round's end."""
+        playthrough, own = self.playthrough, iter(action)
+        agents = [player.agent(self.game) if player else None for player in self.players]
+        advance = partial(next, playthrough.play(agents, lambda _: next(own, None)), None)
+        while (seat := playthrough.actor) is not None:
+            player = self.players[seat]
+            if (await player.ask(advance) if player else advance()) is None:
                 return
-            await self._play(await self._choice(player))
-        self.steps.note_end(self.stage.close())
-
-    async def _choice(self, player: Player) -> int:
-        tables, agent = self.stage.tables, player.agent(self.game)
-        return int((await player.ask(lambda: tables.choose(agent, tables.rows)))[0])
-
-    async def _play(self, action: int) -> None:
-        self.stage.play(action)
-        self.steps.note_move()
-        if len(self.stage.moves) % MOVES_AT_A_STRETCH == 0:
-            await asyncio.sleep(0)
+            self.steps.note_move()
+            if len(playthrough.moves) % MOVES_AT_A_STRETCH == 0:
+                await asyncio.sleep(0)
+        self.steps.note_end(playthrough.close())
 
 
 class Rounds:

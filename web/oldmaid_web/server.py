@@ -8,8 +8,8 @@ import socket
 import uvicorn
 
 from oldmaid import InputError
-from oldmaid.errors import whole_number
-from oldmaid.seating import DEFAULT_SEATS, default_opponents
+from oldmaid.agents.seating import DEFAULT_SEATS, default_opponents
+from oldmaid.errors import check_integer
 from oldmaid_web import lobby
 from oldmaid_web.app import HOST, make_app
 from oldmaid_web.messages import RoundSoFar
@@ -21,7 +21,7 @@ KEEP_ALIVE_SECONDS = 60  # longer than a person thinks
 
 def listen(port: int) -> socket.socket:
     try:
-        listener = socket.create_server((HOST, whole_number("--port", port, 0, 65535)))
+        listener = socket.create_server((HOST, check_integer("--port", port, 0, 65535)))
     except OSError as error:
         cause = "is in use" if error.errno == errno.EADDRINUSE else "is not open to you"
         raise InputError(f"port {port} {cause}; give another with --port, or 0 for any") from None

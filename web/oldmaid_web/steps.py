@@ -4,11 +4,11 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from oldmaid import Replay
-from oldmaid.engine.records import PASS
-from oldmaid.replay import closed, played
-from oldmaid.scene import Scene
-from oldmaid.stage import Stage
-from oldmaid.story import discarded_between, latest_draw
+from oldmaid.engine.codes import PASS
+from oldmaid.rendering.scene import Scene
+from oldmaid.replay.file import close_round, play_moves
+from oldmaid.replay.narrator import discarded_between, latest_draw
+from oldmaid.replay.playthrough import Playthrough
 from oldmaid_web.lobby import describe
 
 Json = dict[str, Any]
@@ -16,11 +16,11 @@ Card = tuple[str, int] | None  # a face and its pairing class, or a back
 
 
 class Steps:
-    """Call `note_move` after each of the stage's moves, and `take` for the steps so far."""
+    """Call `note_move` after each of the playthrough's moves, and `take` for the steps so far."""
 
-    def __init__(self, stage: Stage, viewer: int | None) -> None:
-        self.stage, self.viewer, self.scene = stage, viewer, stage.scene(viewer)
-        dealt = _before_discards(stage, viewer) or self.scene
+    def __init__(self, playthrough: Playthrough, viewer: int | None) -> None:
+        self.playthrough, self.viewer, self.scene = playthrough, viewer, playthrough.scene(viewer)
+        dealt = _before_discards(playthrough, viewer) or self.scene
         self._new = [self._step("deal", dealt, dealt.discards)]
         if pairs := discarded_between(dealt, self.scene):
             self._new.append(self._step("pairs", self.scene, pairs))
@@ -30,16 +30,16 @@ class Steps:
         return new
 
     def note_move(self) -> None:
-        action, before = self.stage.moves[-1], self.scene
+        action, before = self.playthrough.moves[-1], self.scene
         if action == PASS:
             return
-        self.scene = after = self.stage.scene(self.viewer)
+        self.scene = after = self.playthrough.scene(self.viewer)
         roles = {"giver": before.giver, "drawer": before.drawer}
         if after.offered:
             raised = after.seats[after.giver or 0].raised
             self._new.append(self._step("raise", after) | roles | {"raised": raised})
             return
-        draw, giver = latest_draw(self.stage, before, after), before.seats[before.giver or 0]
+        draw, giver = latest_draw(self.playthrough, before, after), before.seats[before.giver or 0]
         was_raised = draw.slot == before.raised_slot
         position = draw.slot if giver.cards[0] is None else giver.cards.index(draw.card)
         card, mate = self._cards([draw.card, draw.mate])
@@ -47,12 +47,12 @@ class Steps:
         self._new.append(self._step("draw", after, draw.discarded) | roles | drawn)
 
     def note_end(self, rewards: Sequence[float]) -> None:
-        self.scene = scene = self.stage.scene(self.viewer)
-        for_counters = self.stage.game.options.reward == "counters" and not scene.truncated
+        self.scene = scene = self.playthrough.scene(self.viewer)
+        for_counters = self.playthrough.game.options.reward == "counters" and not scene.truncated
         result = {
             "draws": scene.draws,
             "truncated": scene.truncated,
-            "forfeits": self.stage.forfeits,
+            "forfeits": self.playthrough.forfeits,
             "counters": [round(reward) for reward in rewards] if for_counters else None,
         }
         self._new.append(self._step("end", scene) | result)
@@ -73,26 +73,26 @@ class Steps:
         return [None if face is None else (face, self.scene.class_of[face]) for face in faces]
 
 
-def heading(stage: Stage) -> Json:
-    chosen_hands = stage.tables.opening.hands is not None
-    deal = None if chosen_hands else stage.tables.deal_code(0)
-    first = stage.tables.opening.first
-    return describe(stage.game) | {"deal": deal, "first": first, "names": stage.names}
+def heading(playthrough: Playthrough) -> Json:
+    chosen_hands = playthrough.table.opening.hands is not None
+    deal = None if chosen_hands else playthrough.table.deal_code()
+    first = playthrough.table.opening.first
+    return describe(playthrough.game) | {"deal": deal, "first": first, "names": playthrough.names}
 
 
 def with_open_hands(replay: Replay) -> Json:
-    moves = played(replay)
-    steps = Steps(stage := next(moves), viewer=None)
+    moves = play_moves(replay)
+    steps = Steps(playthrough := next(moves), viewer=None)
     for _ in moves:
         steps.note_move()
-    steps.note_end(closed(stage, replay.forfeits))
-    return {"table": heading(stage), "steps": steps.take()}
+    steps.note_end(close_round(playthrough, replay.forfeits))
+    return {"table": heading(playthrough), "steps": steps.take()}
 
 
-def _before_discards(stage: Stage, viewer: int | None) -> Scene | None:
+def _before_discards(playthrough: Playthrough, viewer: int | None) -> Scene | None:
     """The engine discards as it deals, but the same deal with a late discard shows it whole."""
-    if stage.tables.opening.hands is not None:
+    if playthrough.table.opening.hands is not None:
         return None
-    late = Stage(stage.game.changed(late_discard=True), stage.names)
-    late.deal(stage.tables.opening)
+    late = Playthrough(playthrough.game.changed(late_discard=True), playthrough.names)
+    late.deal(playthrough.table.opening)
     return late.scene(viewer)

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from oldmaid import Layout
-from oldmaid.outputs import Observation
-from oldmaid_agents.profile import Raises, Watched
+from oldmaid.tables.outputs import Observation
+from oldmaid_agents.profile import ProfilingAgent, Raises
 
 
 class Tells:
@@ -25,7 +25,7 @@ class Tells:
         return np.eye(self.layout.actions)[self._actions]
 
     def counts(self) -> dict[str, Any]:
-        watched = Watched(self, self.layout)
+        watched = ProfilingAgent(self, self.layout)
         if self._seen:
             watched.probabilities(
                 np.array([seen["observation"] for seen in self._seen]),

@@ -12,8 +12,9 @@ import math
 import numpy as np
 from scipy.special import factorial
 
+from oldmaid.engine.codes import NONE
 from oldmaid.engine.compiler import compiled, kernel
-from oldmaid.engine.records import NONE, Array
+from oldmaid.engine.records import Array
 from oldmaid_agents.solver.shape import Shape
 
 

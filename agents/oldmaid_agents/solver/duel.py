@@ -10,11 +10,13 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from oldmaid import Agent
-from oldmaid.agents import has_memory, name_of
-from oldmaid.engine.records import NONE, PASS, Array
+from oldmaid.agents.protocol import has_memory, name_of
+from oldmaid.agents.seating import seat_agent
+from oldmaid.engine.codes import NONE, PASS
+from oldmaid.engine.records import Array
 from oldmaid.game import Game
-from oldmaid.seating import seated
-from oldmaid.tables import Tables
+from oldmaid.tables.asking import ask_probs
+from oldmaid.tables.play import Tables
 from oldmaid_agents.solver import positions
 from oldmaid_agents.solver.iteration import Graph, Policy
 from oldmaid_agents.solver.shape import BeyondSolverError, Shape, check_size, shape_of
@@ -57,13 +59,13 @@ def _graph_of(shape: Shape) -> Graph:
     return Graph(cards, targets, *seats, numbers < 2, levels, np.tile(numbers, (2, 1)), chances)
 
 
-def between(
+def for_agents(
     game: Game, agents: Sequence[Agent | None], on_progress: Callable[[float], None]
 ) -> tuple[Graph, Policy]:
     """Ask each seat's agent about every observation that it can have."""
     graph = _graph_of(_duel_shape(game))
     game = game.one_round()
-    playing = [None if agent is None else seated(agent, game) for agent in agents]
+    playing = [None if agent is None else seat_agent(agent, game) for agent in agents]
     for agent in playing:
         if agent is not None and has_memory(agent):
             raise BeyondSolverError(f"agent {name_of(agent)} has memory")
@@ -86,7 +88,7 @@ def _ask(
     for seat, agent in enumerate(agents):
         rows = np.flatnonzero(graph.givers[numbers] == seat)
         if agent is not None and len(rows):
-            policy.raises[numbers[rows]] = tables.probabilities(agent, rows)[:, 1 + classes]
+            policy.raises[numbers[rows]] = ask_probs(tables.batch, agent, rows)[:, 1 + classes]
 
     # The giver cannot choose the raised card's slot, so the drawer's answer is averaged over them.
     tables.step(np.full(len(numbers), PASS))
@@ -96,13 +98,13 @@ def _ask(
         if agent is not None and drawing.any():
             policy.takes[numbers[drawing]] = 0
             # With nothing raised its choice cannot matter, but it must be able to make one.
-            tables.batch.tables["raised_slot"] = NONE
-            tables.probabilities(agent, np.flatnonzero(drawing))
+            tables.batch.move_raised_card(NONE)
+            ask_probs(tables.batch, agent, np.flatnonzero(drawing))
             for slot in range(sizes[drawing].max()):
                 rows = np.flatnonzero(drawing & (sizes > slot))
-                tables.batch.tables["raised_slot"] = slot
-                odds = tables.probabilities(agent, rows)[:, layout.draw_action(slot)]
-                policy.takes[numbers[rows]] += odds / sizes[rows]
+                tables.batch.move_raised_card(slot)
+                probs = ask_probs(tables.batch, agent, rows)[:, layout.draw_action(slot)]
+                policy.takes[numbers[rows]] += probs / sizes[rows]
 
 
 def _laid_out(game: Game, shape: Shape, classes: Array, numbers: Array) -> Tables:

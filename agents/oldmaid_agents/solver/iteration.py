@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from oldmaid.engine.codes import NONE
 from oldmaid.engine.compiler import compiled, kernel
-from oldmaid.engine.records import NONE, Array
+from oldmaid.engine.records import Array
 
 _SETTLED = 1e-11
 _TIE = 1e-12
@@ -35,7 +36,7 @@ class Policy(NamedTuple):
 class Values(NamedTuple):
     last: Array
     draws: Array
-    settled: bool
+    converged: bool
 
     def at_the_deal(self, graph: Graph) -> tuple[list[float], list[float]]:
         """The last rate and the mean draws, for each first seat."""
@@ -43,12 +44,12 @@ class Values(NamedTuple):
         return last.tolist(), draws.tolist()
 
 
-def evaluate(
+def iterate_values(
     graph: Graph,
     policy: Policy,
     *,
     best: bool,
-    most_sweeps: int,
+    max_sweeps: int,
     endless: float | None = None,
     on_progress: Callable[[float], None] = lambda _: None,
 ) -> Values:
@@ -57,26 +58,26 @@ def evaluate(
     A round that never ends is worth `endless`. If that is None, such rounds leave it unsettled.
     """
     last = np.where(graph.cards.any(axis=1), endless or 0.0, graph.lost)
-    draws, settled = np.zeros(len(last)), True
+    draws, converged = np.zeros(len(last)), True
     stride = max(1, len(graph.levels) // _PROGRESS_REPORTS)
     for level in range(0, len(graph.levels) - 1, stride):
         levels = graph.levels[level : level + stride + 1]
         arrays = graph.cards, graph.targets, graph.givers, graph.drawers, *policy, last, draws
-        settled &= _iterate(arrays, levels, best, endless is None, most_sweeps)
-        if not settled and endless is None:
+        converged &= _iterate(arrays, levels, best, endless is None, max_sweeps)
+        if not converged and endless is None:
             break
         on_progress(levels[-1] / len(last))
-    return Values(last, draws, settled)
+    return Values(last, draws, converged)
 
 
 @kernel
 def _iterate(
-    arrays: tuple[Array, ...], levels: Array, best: bool, count_draws: bool, most_sweeps: int
+    arrays: tuple[Array, ...], levels: Array, best: bool, count_draws: bool, max_sweeps: int
 ) -> bool:
     cards, targets, givers, drawers, raises, takes, last, draws = arrays
-    settled = True
+    converged = True
     for level in range(len(levels) - 1):
-        for _ in range(most_sweeps):
+        for _ in range(max_sweeps):
             change = 0.0
             for at in range(levels[level], levels[level + 1]):
                 size, total, raised, of_raised = _sums(cards[at], targets[at], raises[at], last)
@@ -98,8 +99,8 @@ def _iterate(
                     change, draws[at] = max(change, abs(value - draws[at]) / 100), value
             if change < _SETTLED:
                 break
-        settled &= change < _SETTLED
-    return settled
+        converged &= change < _SETTLED
+    return converged
 
 
 @compiled

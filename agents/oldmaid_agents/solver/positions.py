@@ -7,7 +7,8 @@ from functools import cache, lru_cache
 import numpy as np
 
 from oldmaid import Habit
-from oldmaid.engine.records import NONE, Array
+from oldmaid.engine.codes import NONE
+from oldmaid.engine.records import Array
 from oldmaid_agents.solver.deal import all_holdings, deal_chances, members
 from oldmaid_agents.solver.iteration import Graph, Policy
 from oldmaid_agents.solver.shape import Shape
@@ -100,7 +101,7 @@ def _starts(positions: _Positions) -> tuple[Array, Array]:
     return positions.number(positions.row_of, odd_sets, drawers), chances
 
 
-def among(shape: Shape, habits: Sequence[Habit]) -> tuple[Graph, Policy]:
+def for_habits(shape: Shape, habits: Sequence[Habit]) -> tuple[Graph, Policy]:
     graph = graph_of(shape)
     holds_old_maid = shape.public & (graph.cards[:, 0] > 0)
     plain = graph.cards[:, 1:].sum(axis=1)

@@ -6,10 +6,10 @@ from typing import NamedTuple
 from oldmaid import InputError, Layout
 from oldmaid.game import Game
 
-MOST_SEATS = 4
-MOST_POSITIONS = 2_500_000
+MAX_SOLVED_SEATS = 4
+MAX_POSITIONS = 2_500_000
 # The solver plays without a cap on draws. A cap this far off changes nothing that it prints.
-FEWEST_MAX_DRAWS = 1000
+MIN_MAX_DRAWS = 1000
 
 
 class BeyondSolverError(InputError):
@@ -48,15 +48,15 @@ def shape_of(game: Game) -> Shape:
     rules = game.rules
     if rules.late_discard or rules.fan == "sorted":
         raise BeyondSolverError("it needs a shuffled fan, and pairs discarded at the deal")
-    if game.options.max_draws < FEWEST_MAX_DRAWS:
-        raise BeyondSolverError(f"it needs max_draws of at least {FEWEST_MAX_DRAWS:,}")
+    if game.options.max_draws < MIN_MAX_DRAWS:
+        raise BeyondSolverError(f"it needs max_draws of at least {MIN_MAX_DRAWS:,}")
     return shape_of_layout(game.layout, rules.order == "give-first", rules.opens == "offer")
 
 
 def shape_of_layout(layout: Layout, give_first: bool = False, offer: bool = False) -> Shape:
     sizes, odd_class = list(layout.class_sizes), layout.odd_class
-    if layout.seats > MOST_SEATS:
-        raise BeyondSolverError(f"it reaches {MOST_SEATS} seats, not {layout.seats}")
+    if layout.seats > MAX_SOLVED_SEATS:
+        raise BeyondSolverError(f"it reaches {MAX_SOLVED_SEATS} seats, not {layout.seats}")
     odd_size = sizes.pop() - 1 if odd_class is None else sizes.pop(odd_class)
     class_size = max(sizes, default=2)
     if max(class_size, odd_size) > 4 or len(set(sizes)) > 1:
@@ -69,7 +69,7 @@ def shape_of_layout(layout: Layout, give_first: bool = False, offer: bool = Fals
 
 
 def check_size(positions: int) -> None:
-    if positions > MOST_POSITIONS:
+    if positions > MAX_POSITIONS:
         raise BeyondSolverError(
-            f"it has {positions:,} positions, and the limit is {MOST_POSITIONS:,}"
+            f"it has {positions:,} positions, and the limit is {MAX_POSITIONS:,}"
         )

@@ -9,13 +9,13 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from oldmaid import Agent, Habit
+from oldmaid.agents.seating import Pool
 from oldmaid.game import Game
-from oldmaid.seating import Pool
-from oldmaid_agents.solver import duel, positions, store
-from oldmaid_agents.solver.iteration import Graph, Policy, Values, evaluate
-from oldmaid_agents.solver.shape import FEWEST_MAX_DRAWS, BeyondSolverError, Shape, shape_of
+from oldmaid_agents.solver import cache, duel, positions
+from oldmaid_agents.solver.iteration import Graph, Policy, Values, iterate_values
+from oldmaid_agents.solver.shape import MIN_MAX_DRAWS, BeyondSolverError, Shape, shape_of
 
-MOST_LINE_UPS = 9
+MAX_LINE_UPS = 9
 OnProgress = Callable[[float], None]
 
 
@@ -51,19 +51,21 @@ def exploitability(game: Game, agent: Agent, on_progress: OnProgress = _quietly)
     """One half less a best reply's last rate, with the first seat spread evenly."""
     shape = shape_of(game)
     if type(agent) is Habit and game.seats == 2 and shape.public:
-        graph, policy = positions.among(shape, [Habit(), agent])
+        graph, policy = positions.for_habits(shape, [Habit(), agent])
     else:
-        graph, policy = duel.between(game, [None, agent], on_progress)
+        graph, policy = duel.for_agents(game, [None, agent], on_progress)
     # A reply may stall an agent for ever. That round pays 0, as an even chance does.
-    values = evaluate(graph, policy, best=True, most_sweeps=5 * FEWEST_MAX_DRAWS, endless=0.5)
+    values = iterate_values(graph, policy, best=True, max_sweeps=5 * MIN_MAX_DRAWS, endless=0.5)
     return max(0.0, round(0.5 - float(np.mean(values.at_the_deal(graph)[0])), 10))
 
 
-def settled(graph: Graph, policy: Policy, best: bool, on_progress: OnProgress = _quietly) -> Values:
-    values = evaluate(
-        graph, policy, best=best, most_sweeps=FEWEST_MAX_DRAWS, on_progress=on_progress
+def converge(
+    graph: Graph, policy: Policy, best: bool, on_progress: OnProgress = _quietly
+) -> Values:
+    values = iterate_values(
+        graph, policy, best=best, max_sweeps=MIN_MAX_DRAWS, on_progress=on_progress
     )
-    if not values.settled:
+    if not values.converged:
         raise BeyondSolverError("these players can keep a round going until it is truncated")
     return values
 
@@ -72,9 +74,9 @@ def _over_line_ups(
     game: Game, agent: Agent | None, opponents: Sequence[Pool], on_progress: OnProgress
 ) -> Solved:
     shape, count = shape_of(game), math.prod(map(len, opponents))
-    if count > MOST_LINE_UPS:
+    if count > MAX_LINE_UPS:
         raise BeyondSolverError(
-            f"its pools make {count:,} line-ups, and the limit is {MOST_LINE_UPS}"
+            f"its pools make {count:,} line-ups, and the limit is {MAX_LINE_UPS}"
         )
     answers = []
     for done, line_up in enumerate(itertools.product(*opponents)):
@@ -99,19 +101,19 @@ def _firsts(game: Game) -> list[int]:
 
 def _by_first_seat(
     game: Game, shape: Shape, players: Sequence[Agent | None], on_progress: OnProgress
-) -> store.ByFirstSeat:
+) -> cache.ByFirstSeat:
     """None in seat 0 is the best reply."""
     replying = players[0] is None
     if any(player is not None and type(player) is not Habit for player in players):
-        graph, policy = duel.between(game, players, on_progress)
-        return settled(graph, policy, replying).at_the_deal(graph)
+        graph, policy = duel.for_agents(game, players, on_progress)
+        return converge(graph, policy, replying).at_the_deal(graph)
 
     habits = cast(list[Habit], [player or Habit() for player in players])
 
-    def answer() -> store.ByFirstSeat:
-        graph, policy = positions.among(shape, habits)
-        return settled(graph, policy, replying, on_progress).at_the_deal(graph)
+    def answer() -> cache.ByFirstSeat:
+        graph, policy = positions.for_habits(shape, habits)
+        return converge(graph, policy, replying, on_progress).at_the_deal(graph)
 
-    return store.kept(
+    return cache.load_or_solve(
         (shape, replying, list(map(dataclasses.astuple, habits))), shape.seats, answer
     )

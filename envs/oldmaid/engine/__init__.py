@@ -1,1 +1,1 @@
-"""The rules of play, compiled. Python calls only the functions in `kernels`."""
+"""The rules of play, compiled. Only `oldmaid.tables.batch` calls the kernels."""

@@ -2,8 +2,9 @@
 
 from oldmaid.engine import chance, memory, moves
 from oldmaid.engine.bits import lowest_bit, unsigned
+from oldmaid.engine.codes import DRAW, NONE, PASS, RAISE
 from oldmaid.engine.compiler import compiled
-from oldmaid.engine.records import DRAW, NONE, PASS, RAISE, Batch, Game, Seat, Table
+from oldmaid.engine.records import BatchData, GameData, Seat, Table
 
 
 @compiled
@@ -12,13 +13,13 @@ def raise_action(pairing_class: int) -> int:
 
 
 @compiled
-def draw_action(game: Game, slot: int) -> int:
+def draw_action(game: GameData, slot: int) -> int:
     classes: int = game.classes
     return 1 + classes + slot
 
 
 @compiled
-def is_legal(game: Game, table: Table, giver: Seat, action: int) -> bool:
+def is_legal(game: GameData, table: Table, giver: Seat, action: int) -> bool:
     if table.phase == DRAW:
         return 0 <= action - draw_action(game, 0) < table.sizes[table.giver]
     if table.phase != RAISE or action >= draw_action(game, 0):
@@ -27,7 +28,7 @@ def is_legal(game: Game, table: Table, giver: Seat, action: int) -> bool:
 
 
 @compiled
-def play_raise(game: Game, table: Table, giver: Seat, action: int) -> None:
+def play_raise(game: GameData, table: Table, giver: Seat, action: int) -> None:
     if action == PASS:
         moves.offer(table, NONE, NONE)
     else:
@@ -36,7 +37,7 @@ def play_raise(game: Game, table: Table, giver: Seat, action: int) -> None:
 
 
 @compiled
-def play_draw(batch: Batch, row: int, action: int) -> None:
+def play_draw(batch: BatchData, row: int, action: int) -> None:
     game, table, seats = batch.games[0], batch.tables[row], batch.seats[row]
     slot = action - draw_action(game, 0)
     card = chance.card_in_slot(game, table, seats[table.giver], slot)
@@ -47,6 +48,6 @@ def play_draw(batch: Batch, row: int, action: int) -> None:
 
 
 @compiled
-def _named_cards(game: Game, giver: Seat, action: int) -> int:
+def _named_cards(game: GameData, giver: Seat, action: int) -> int:
     cards: int = giver.hand & game.class_cards[unsigned(action - raise_action(0))]
     return cards

@@ -5,14 +5,15 @@ and the rest in pack order, cut at a uniformly random point. No seat can tell th
 shuffle, and it costs one random word.
 """
 
-from oldmaid.engine import moves, streams
+from oldmaid.engine import moves, rng
 from oldmaid.engine.bits import bit_count, drop_lowest_bits, lowest_bit
+from oldmaid.engine.codes import NONE
 from oldmaid.engine.compiler import compiled
-from oldmaid.engine.records import NONE, Game, Seat, Seats, Table
+from oldmaid.engine.records import GameData, Seat, Seats, Table
 
 
 @compiled
-def deal(game: Game, table: Table, seats: Seats) -> None:
+def deal(game: GameData, table: Table, seats: Seats) -> None:
     """From the first seat on, each takes its share at random. Any card left over is set aside."""
     key, left = table.key, game.cards
     firsts, seconds = game.first_copies, game.second_copies
@@ -23,7 +24,7 @@ def deal(game: Game, table: Table, seats: Seats) -> None:
             firsts = seconds = 0
         else:
             for _ in range(share):
-                index = streams.high_below(streams.word(key, streams.DEAL, left), left)
+                index = rng.high_below(rng.word(key, rng.DEAL, left), left)
                 if index < bit_count(firsts):
                     firsts = _without(firsts, index)
                 else:
@@ -43,14 +44,14 @@ def _without(cards: int, index: int) -> int:
 
 
 @compiled
-def slot_of_raised(game: Game, table: Table, giver: Seat, card: int) -> int:
+def slot_of_raised(game: GameData, table: Table, giver: Seat, card: int) -> int:
     if game.sorted_fan:
         return _position(giver, card)
-    return streams.high_below(_fan_word(table), table.sizes[table.giver])
+    return rng.high_below(_fan_word(table), table.sizes[table.giver])
 
 
 @compiled
-def card_in_slot(game: Game, table: Table, giver: Seat, slot: int) -> int:
+def card_in_slot(game: GameData, table: Table, giver: Seat, slot: int) -> int:
     if game.sorted_fan:
         return card_at(giver, slot)
     size, bits = table.sizes[table.giver], _fan_word(table)
@@ -62,19 +63,19 @@ def card_in_slot(game: Game, table: Table, giver: Seat, slot: int) -> int:
 
 
 @compiled
-def seats_word(table: Table, seat: int) -> streams.Word:
+def seats_word(table: Table, seat: int) -> rng.Word:
     """The random word that settles this seat's decision in the current draw."""
-    return streams.word(table.key, streams.SEAT + seat, table.draws)
+    return rng.word(table.key, rng.SEAT + seat, table.draws)
 
 
 @compiled
-def _fan_word(table: Table) -> streams.Word:
-    return streams.word(table.key, streams.FAN, table.draws)
+def _fan_word(table: Table) -> rng.Word:
+    return rng.word(table.key, rng.FAN, table.draws)
 
 
 @compiled
-def _cut(index: int, size: int, bits: streams.Word) -> int:
-    index += streams.low_below(bits, size)
+def _cut(index: int, size: int, bits: rng.Word) -> int:
+    index += rng.low_below(bits, size)
     return index - size * (index >= size)
 
 

@@ -50,6 +50,8 @@ def _source_digest() -> str:
 
 
 class _EngineCache(_NumbaCache):  # type: ignore[misc]
+    """Numba has no public way to do any of this, so pyproject.toml caps its version."""
+
     digest = _source_digest()
 
     def _index_key(self, signature: Any, codegen: Any) -> Any:

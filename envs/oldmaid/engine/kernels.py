@@ -5,21 +5,30 @@ Each takes the batch as a plain tuple, which numba unpacks much faster than a na
 
 from typing import Any
 
-from oldmaid.engine import actions, chance, habits, matches, memory, moves, observe, streams, turns
+from oldmaid.engine import (
+    actions,
+    chance,
+    codes,
+    habits,
+    matches,
+    memory,
+    moves,
+    observe,
+    rng,
+    turns,
+)
 from oldmaid.engine.bits import unsigned
+from oldmaid.engine.codes import (
+    CALLER,
+    DRAW,
+    NONE,
+    OVER,
+    PASS,
+)
 from oldmaid.engine.compiler import compiled, compiled_apart, kernel
-from oldmaid.engine.records import CALLER, NONE, OVER, Array, Batch, Game
+from oldmaid.engine.records import Array, BatchData, GameData
 
 Arrays = tuple[Any, ...]
-
-# Parts of the arrays that `report` fills.
-INFO_KEYS = ("illegal", "place", "rounds", "lasts")
-ILLEGAL, PLACE, ROUNDS, LASTS = range(4)
-
-# What `sample` can find wrong with an agent's probabilities.
-NOT_A_NUMBER, NEGATIVE, ILLEGAL_MOVE, BAD_TOTAL = range(1, 5)
-STRAY_TOLERANCE = 1e-6
-TOTAL_TOLERANCE = 1e-3
 
 _BLOCK = 128  # tables that fit in the processor's cache together
 
@@ -27,7 +36,7 @@ _BLOCK = 128  # tables that fit in the processor's cache together
 @kernel
 def draw_deals(arrays: Arrays, deal_seeds: Array, firsts: Array) -> None:
     """Take each table's next match from its own seed."""
-    batch = Batch(*arrays)
+    batch = BatchData(*arrays)
     for row in range(len(batch.tables)):
         deal_seeds[row], firsts[row] = matches.next_match(batch.games[0], batch.tables[row])
 
@@ -35,7 +44,7 @@ def draw_deals(arrays: Arrays, deal_seeds: Array, firsts: Array) -> None:
 @kernel
 def start(arrays: Arrays, deal_seeds: Array, firsts: Array, hands: Array) -> None:
     """Begin a match at every table, from the chosen hands in `hands` unless that is empty."""
-    batch = Batch(*arrays)
+    batch = BatchData(*arrays)
     game = batch.games[0]
     for row in range(len(batch.tables)):
         table, seats = batch.tables[row], batch.seats[row]
@@ -55,7 +64,7 @@ def advance(arrays: Arrays, rows: Array, chosen: Array, movers: Array) -> tuple[
     A table whose match was over begins the next instead. `movers` gets the agent that each row
     waits for, or CALLER. Returns how many rows wait for an agent, and whether anyone forfeited.
     """
-    batch = Batch(*arrays)
+    batch = BatchData(*arrays)
     game = batch.games[0]
     waiting, forfeited = 0, False
     for index in range(len(rows)):
@@ -73,7 +82,7 @@ def advance(arrays: Arrays, rows: Array, chosen: Array, movers: Array) -> tuple[
 @kernel
 def force_draw(arrays: Arrays, slot: int, card: int) -> None:
     """Make the first table's draw, with the caller and not the fan saying which card it is."""
-    batch = Batch(*arrays)
+    batch = BatchData(*arrays)
     game, table, seats = batch.games[0], batch.tables[0], batch.seats[0]
     memory.watched_draw(game, table, seats, batch.notes, batch.whereabouts, unsigned(0), card, slot)
 
@@ -81,7 +90,7 @@ def force_draw(arrays: Arrays, slot: int, card: int) -> None:
 @kernel
 def first_refused(arrays: Arrays, chosen: Array, space: int, strict: bool) -> int:
     """The first row whose action is outside the space or, if `strict`, masked out; or NONE."""
-    batch = Batch(*arrays)
+    batch = BatchData(*arrays)
     for row in range(len(batch.tables)):
         if not 0 <= chosen[row] < space:
             return row
@@ -95,7 +104,7 @@ def observations(
     arrays: Arrays, rows: Array, seat: int, with_memory: bool, out: Array, masks: Array
 ) -> None:
     """What `seat`, or for NONE the seat to act, sees."""
-    batch = Batch(*arrays)
+    batch = BatchData(*arrays)
     game, tables, seats = batch.games[0], batch.tables, batch.seats
     for index in range(len(rows)):
         row = unsigned(rows[index])
@@ -110,30 +119,30 @@ def observations(
 
 @compiled_apart
 def _write_memory(
-    game: Game, passed: int, notes: Array, whereabouts: Array, row: int, seat: int, out: Array
+    game: GameData, passed: int, notes: Array, whereabouts: Array, row: int, seat: int, out: Array
 ) -> None:
     row, own = unsigned(row), unsigned(game.memory_of[unsigned(seat)])
     observe.write_memory(game, passed, notes[row, own], whereabouts[row, own], seat, out)
 
 
 @kernel
-def standing(arrays: Arrays) -> tuple[int, int, int, bool]:
-    """The first table's seat to act, and then all that its reports depend on."""
-    table = Batch(*arrays).tables[0]
+def turn(arrays: Arrays) -> tuple[int, int, int, bool]:
+    """The first table's seat to act, and then all that its outcomes depend on."""
+    table = BatchData(*arrays).tables[0]
     return table.actor, table.round, table.illegal, table.acted != 0 and table.round > 0
 
 
 @kernel
 def next_round(arrays: Arrays) -> tuple[int, int]:
     """The seed and first seat that follow the first table's round in a match."""
-    batch = Batch(*arrays)
+    batch = BatchData(*arrays)
     return matches.next_round(batch.games[0], batch.tables[0])
 
 
 @kernel
-def report(arrays: Arrays, rows: Array, number: int, outputs: Arrays) -> None:
+def collect(arrays: Arrays, rows: Array, number: int, outputs: Arrays) -> None:
     """Collect what each row owes this seat, and say how its match stands, into zeroed outputs."""
-    batch = Batch(*arrays)
+    batch = BatchData(*arrays)
     game, (pay, terminated, truncated, info) = batch.games[0], outputs
     for index in range(len(rows)):
         row = unsigned(rows[index])
@@ -146,25 +155,25 @@ def report(arrays: Arrays, rows: Array, number: int, outputs: Arrays) -> None:
         pay[index] = due / (game.seats - 1)
         terminated[index] = table.phase == OVER and not table.truncated
         truncated[index] = table.phase == OVER and table.truncated
-        info[index, ILLEGAL] = table.illegal >> number & 1
-        info[index, PLACE] = seat.latest_place
-        info[index, ROUNDS] = table.finished
-        info[index, LASTS] = seat.lasts
+        info[index, codes.ILLEGAL] = table.illegal >> number & 1
+        info[index, codes.PLACE] = seat.latest_place
+        info[index, codes.ROUNDS] = table.finished
+        info[index, codes.LASTS] = seat.lasts
 
 
 @kernel
 def step_among_habits(
     arrays: Arrays, rows: Array, chosen: Array, outputs: Arrays, out: Array, masks: Array
 ) -> bool:
-    """`advance`, `report` and `observations` for seat 0, where there are no agents to call. A large
-    batch is read from memory once instead of three times. Says whether anyone forfeited."""
+    """`advance`, `collect` and `observations` for seat 0, where there are no agents to call. A
+    large batch is read from memory once instead of three times. Says whether anyone forfeited."""
     pay, terminated, truncated, info = outputs
-    forfeited, with_memory = False, out.shape[1] > Batch(*arrays).games[0].offsets.passed
+    forfeited, with_memory = False, out.shape[1] > BatchData(*arrays).games[0].offsets.passed
     for start in range(0, len(rows), _BLOCK):
         block = slice(start, start + _BLOCK)
         some, seat = rows[block], unsigned(0)  # not a literal, which would compile apart
         forfeited |= advance(arrays, some, chosen[block], some)[1]
-        report(arrays, some, seat, (pay[block], terminated[block], truncated[block], info[block]))
+        collect(arrays, some, seat, (pay[block], terminated[block], truncated[block], info[block]))
         observations(arrays, some, seat, with_memory, out[block], masks[block])
     return forfeited
 
@@ -176,46 +185,84 @@ def sample(arrays: Arrays, rows: Array, probabilities: Array, chosen: Array) -> 
     Returns the index of the first row that is no distribution over the legal actions and what is
     wrong with it, or NONE twice.
     """
-    batch = Batch(*arrays)
+    batch = BatchData(*arrays)
     for index in range(len(rows)):
-        row, odds = rows[index], probabilities[index]
-        total, fault = _legal_total(batch, row, odds)
+        row, probs = rows[index], probabilities[index]
+        total, fault = _legal_total(batch, row, probs)
         if fault != NONE:
             return index, fault
         table = batch.tables[row]
-        left = streams.fraction(chance.seats_word(table, table.actor)) * total
-        for action in range(len(odds)):
-            if odds[action] > 0 and _is_legal(batch, row, action):
+        left = rng.fraction(chance.seats_word(table, table.actor)) * total
+        for action in range(len(probs)):
+            if probs[action] > 0 and _is_legal(batch, row, action):
                 chosen[index] = action
-                left -= odds[action]
+                left -= probs[action]
                 if left < 0:
                     break
     return NONE, NONE
 
 
 @compiled
-def _is_legal(batch: Batch, row: int, action: int) -> bool:
+def _is_legal(batch: BatchData, row: int, action: int) -> bool:
     table = batch.tables[row]
     return actions.is_legal(batch.games[0], table, batch.seats[row, table.giver], action)
 
 
 @compiled
-def _legal_total(batch: Batch, row: int, odds: Array) -> tuple[float, int]:
+def _legal_total(batch: BatchData, row: int, probs: Array) -> tuple[float, int]:
     total, stray = 0.0, 0.0
-    for action in range(len(odds)):
-        if not odds[action] >= 0:
-            return total, NEGATIVE if odds[action] < 0 else NOT_A_NUMBER
-        if odds[action] > 0 and _is_legal(batch, row, action):
-            total += odds[action]
+    for action in range(len(probs)):
+        if not probs[action] >= 0:
+            return total, codes.NEGATIVE if probs[action] < 0 else codes.NOT_A_NUMBER
+        if probs[action] > 0 and _is_legal(batch, row, action):
+            total += probs[action]
         else:
-            stray += odds[action]
-    if stray > STRAY_TOLERANCE:
-        return total, ILLEGAL_MOVE
-    return total, BAD_TOTAL if abs(total - 1) > TOTAL_TOLERANCE else NONE
+            stray += probs[action]
+    if stray > codes.STRAY_TOLERANCE:
+        return total, codes.ILLEGAL_MOVE
+    return total, codes.BAD_TOTAL if abs(total - 1) > codes.TOTAL_TOLERANCE else NONE
 
 
 @kernel
-def habit_probabilities(players: Array, seen: Array, masks: Array, out: Array) -> None:
-    """The first player's probabilities for each observation."""
-    for index in range(len(seen)):
-        habits.write_probabilities(players[0], seen[index], masks[index], out[index])
+def habit_action(arrays: Arrays, habit: Array) -> int:
+    """What this one player would do at the first table, for the seat to act."""
+    batch = BatchData(*arrays)
+    game, table = batch.games[0], batch.tables[0]
+    giver = batch.seats[0, table.giver]
+    if table.phase == DRAW:
+        return habits.choose_draw(game, table, table.sizes[table.giver], habit[0])
+    holds = giver.hand & game.old_maids
+    return habits.choose_raise(game, table, giver, habit[0]) if holds else PASS
+
+
+@kernel
+def collect_rounds(
+    arrays: Arrays, rows: Array, rewards: Array, ends: Array
+) -> tuple[int, int, int]:
+    """Collect every seat's pay at the tables where a round has ended since the last call.
+
+    Returns how many such tables there are, their finished rounds, and seat 0's last places.
+    """
+    batch = BatchData(*arrays)
+    found, rounds, lasts = 0, 0, 0
+    for row in range(len(batch.tables)):
+        table, seats = batch.tables[row], batch.seats[row]
+        if table.finished or table.phase == OVER:
+            rounds, lasts = rounds + table.finished, lasts + seats[0].lasts
+            for number in range(len(seats)):
+                rewards[found, number] = seats[number].owed / (len(seats) - 1)
+                seats[number].owed = seats[number].lasts = 0
+            rows[found], end = row, ends[found]
+            end[0], end[1], end[2] = table.finished > 0, table.phase == OVER, table.truncated
+            table.finished, found = 0, found + 1
+    return found, rounds, lasts
+
+
+@kernel
+def unraised_fans(arrays: Arrays, sizes: Array) -> None:
+    """The size of each fan that is to be drawn from with nothing raised, and otherwise 0."""
+    tables = BatchData(*arrays).tables
+    for row in range(len(tables)):
+        table = tables[row]
+        unraised = (table.phase == DRAW) & (table.raised_slot == NONE)
+        sizes[row] = table.sizes[table.giver] * unraised

@@ -1,46 +1,35 @@
 """Episodes: who sits down for a match, its rounds, waiting and scoring."""
 
-from oldmaid.engine import chance, memory, moves, pay, streams
+from oldmaid.engine import chance, memory, moves, pay, rng
 from oldmaid.engine.bits import bit_count, lowest_bit
+from oldmaid.engine.codes import HABIT, NONE, OVER, SCORING, WAIT
 from oldmaid.engine.compiler import compiled, compiled_apart
-from oldmaid.engine.records import (
-    HABIT,
-    NONE,
-    OVER,
-    SCORING,
-    WAIT,
-    Array,
-    Batch,
-    Game,
-    Seat,
-    Seats,
-    Table,
-)
+from oldmaid.engine.records import Array, BatchData, GameData, Seat, Seats, Table
 
 
 @compiled
-def next_match(game: Game, table: Table) -> tuple[int, int]:
+def next_match(game: GameData, table: Table) -> tuple[int, int]:
     """The seed and first seat of this table's next match. The first seat goes round."""
-    key, number = streams.mix(table.seed), table.matches
+    key, number = rng.mix(table.seed), table.matches
     table.matches += 1
     first = game.first
     if first == NONE:
-        offset = streams.high_below(streams.word(key, streams.FIRST_SEAT, 0), game.seats)
+        offset = rng.high_below(rng.word(key, rng.FIRST_SEAT, 0), game.seats)
         first = (offset + number) % game.seats
-    return streams.as_seed(streams.word(key, streams.MATCHES, number)), first
+    return rng.as_seed(rng.word(key, rng.MATCHES, number)), first
 
 
 @compiled
-def next_round(game: Game, table: Table) -> tuple[int, int]:
+def next_round(game: GameData, table: Table) -> tuple[int, int]:
     """The seed and first seat of the round after this one, so one code fixes a whole match."""
-    seed = streams.as_seed(streams.word(table.key, streams.NEXT_DEAL, 0))
+    seed = rng.as_seed(rng.word(table.key, rng.NEXT_DEAL, 0))
     return seed, moves.seat_at(game, table.first, 1)
 
 
 @compiled_apart
-def seat_players(batch: Batch, row: int, deal_seed: int) -> None:
+def seat_players(batch: BatchData, row: int, deal_seed: int) -> None:
     """Begin a match: fill each seat from its pool, and forget the one before."""
-    game, table, key = batch.games[0], batch.tables[row], streams.mix(deal_seed)
+    game, table, key = batch.games[0], batch.tables[row], rng.mix(deal_seed)
     table.round = table.finished = table.habits = table.acted = table.illegal = 0
     for number in range(game.seats):
         seat = batch.seats[row, number]
@@ -52,27 +41,27 @@ def seat_players(batch: Batch, row: int, deal_seed: int) -> None:
 
 
 @compiled
-def fill_seat(batch: Batch, table: Table, seat: Seat, number: int, key: streams.Word) -> None:
+def fill_seat(batch: BatchData, table: Table, seat: Seat, number: int, key: rng.Word) -> None:
     """Draw a player from the seat's pool. Its bit of `table.habits` must be clear."""
     game = batch.games[0]
     seat.player, candidates = game.pool_start[number], game.pool_size[number]
     if candidates > 1:
-        seat.player += streams.high_below(streams.word(key, streams.POOL, number), candidates)
+        seat.player += rng.high_below(rng.word(key, rng.POOL, number), candidates)
     player = batch.players[seat.player]
     table.habits |= (player.moved_by == HABIT) << number
     seat.raises_on = game.old_maids * (player.raise_old_maid + player.raise_plain > 0)
 
 
 @compiled
-def clear_table(batch: Batch, row: int, deal_seed: int, first: int) -> None:
+def clear_table(batch: BatchData, row: int, deal_seed: int, first: int) -> None:
     game, table = batch.games[0], batch.tables[row]
-    table.deal_seed, table.key = deal_seed, streams.mix(deal_seed)
+    table.deal_seed, table.key = deal_seed, rng.mix(deal_seed)
     moves.clear(game, table, batch.seats[row], first)
     memory.forget(batch.notes[row], False)
 
 
 @compiled
-def lay_out(game: Game, table: Table, seats: Seats, held: Array) -> None:
+def lay_out(game: GameData, table: Table, seats: Seats, held: Array) -> None:
     """Deal chosen hands: each seat's count of each card, then that of the card set aside."""
     table.chosen_hands = True
     for card in range(held.shape[1]):
@@ -90,7 +79,7 @@ def lay_out(game: Game, table: Table, seats: Seats, held: Array) -> None:
 
 
 @compiled_apart
-def deal_round(batch: Batch, row: int, deal_seed: int, first: int) -> None:
+def deal_round(batch: BatchData, row: int, deal_seed: int, first: int) -> None:
     game, table, seats = batch.games[0], batch.tables[row], batch.seats[row]
     clear_table(batch, row, deal_seed, first)
     chance.deal(game, table, seats)
@@ -98,14 +87,14 @@ def deal_round(batch: Batch, row: int, deal_seed: int, first: int) -> None:
 
 
 @compiled_apart
-def begin_next_match(batch: Batch, row: int) -> None:
+def begin_next_match(batch: BatchData, row: int) -> None:
     deal_seed, first = next_match(batch.games[0], batch.tables[row])
     seat_players(batch, row, deal_seed)
     deal_round(batch, row, deal_seed, first)
 
 
 @compiled_apart
-def close_rounds(batch: Batch, row: int) -> None:
+def close_rounds(batch: BatchData, row: int) -> None:
     """Pay the round that has ended, and deal on until one is in play or the match is over."""
     game, table = batch.games[0], batch.tables[row]
     while table.phase == SCORING and _close_round(batch, row):
@@ -114,7 +103,7 @@ def close_rounds(batch: Batch, row: int) -> None:
 
 
 @compiled
-def _close_round(batch: Batch, row: int) -> bool:
+def _close_round(batch: BatchData, row: int) -> bool:
     """Pay a round that has ended, once nobody has to wait. Says whether another follows."""
     game, table, seats = batch.games[0], batch.tables[row], batch.seats[row]
     ends_match = table.truncated or table.round + 1 == game.match_rounds

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from oldmaid.engine import moves
 from oldmaid.engine.bits import lowest_bit, unsigned
+from oldmaid.engine.codes import NONE
 from oldmaid.engine.compiler import compiled, compiled_apart
-from oldmaid.engine.records import NONE, TALLIES, Array, Game, Notes, Seat, Seats, Table
+from oldmaid.engine.records import TALLIES, Array, GameData, Notes, Seat, Seats, Table
 
 RAISES, TAKES, HONEST = range(TALLIES)
 RAISED, TAKEN = range(2)
@@ -47,7 +48,7 @@ def clear_tally(notes: Notes, tally: int) -> None:
 
 @compiled_apart
 def watched_draw(
-    game: Game,
+    game: GameData,
     table: Table,
     seats: Seats,
     notes: Array,
@@ -87,7 +88,7 @@ def _count(notes: Notes, tally: int, hit: bool) -> None:
 
 
 @compiled
-def _note(game: Game, giver: Notes, drawer: Notes, seat: int, draw: Draw) -> None:
+def _note(game: GameData, giver: Notes, drawer: Notes, seat: int, draw: Draw) -> None:
     raised, taken = draw.raised, draw.taken
     giver.latest_offer[RAISED], giver.latest_offer[TAKEN] = raised, taken
     _count(giver, RAISES, raised)
@@ -104,7 +105,7 @@ def _note(game: Game, giver: Notes, drawer: Notes, seat: int, draw: Draw) -> Non
 
 @compiled
 def _follow_cards(
-    game: Game, table: Table, own: Seat, chances: Array, seat: int, draw: Draw
+    game: GameData, table: Table, own: Seat, chances: Array, seat: int, draw: Draw
 ) -> None:
     passed, giver, drawer = own.passed, draw.giver, draw.drawer
     if seat == giver:
@@ -129,7 +130,7 @@ def _follow_cards(
 
 
 @compiled
-def _rule_out_empty_hands(game: Game, table: Table, holders: Array) -> None:
+def _rule_out_empty_hands(game: GameData, table: Table, holders: Array) -> None:
     total = 0.0
     for seat in range(game.seats):
         holders[seat] *= table.sizes[seat] > 0

@@ -1,18 +1,9 @@
 """The rules of one round. Nothing here is random: moves take their chance outcomes as arguments."""
 
 from oldmaid.engine.bits import bit_count, highest_bit, lowest_bit, unsigned
+from oldmaid.engine.codes import DRAW, NONE, PAY_COUNTERS, RAISE, SCORING
 from oldmaid.engine.compiler import compiled, compiled_apart
-from oldmaid.engine.records import (
-    DRAW,
-    NONE,
-    PAY_COUNTERS,
-    RAISE,
-    SCORING,
-    Game,
-    Seat,
-    Seats,
-    Table,
-)
+from oldmaid.engine.records import GameData, Seat, Seats, Table
 from oldmaid.limits import MAX_CLASSES, MAX_SEATS
 
 EVERY_CARD = -1
@@ -25,7 +16,7 @@ def count(seat: Seat, cards: int) -> int:
 
 
 @compiled
-def classes_held(game: Game, table: Table, seat: Seat) -> int:
+def classes_held(game: GameData, table: Table, seat: Seat) -> int:
     """One bit for each class in the hand."""
     classes: int = seat.classes
     if not table.discarding:
@@ -37,7 +28,7 @@ def classes_held(game: Game, table: Table, seat: Seat) -> int:
 
 
 @compiled
-def seat_at(game: Game, seat: int, steps: int) -> int:
+def seat_at(game: GameData, seat: int, steps: int) -> int:
     """The seat that many places on, for fewer steps than there are seats."""
     return unsigned(seat + steps - game.seats * (seat + steps >= game.seats))
 
@@ -57,12 +48,12 @@ def previous_in(table: Table, seat: int) -> int:
 
 
 @compiled
-def dealer(game: Game, table: Table) -> int:
+def dealer(game: GameData, table: Table) -> int:
     return seat_at(game, table.first, game.seats - 1)
 
 
 @compiled
-def clear(game: Game, table: Table, seats: Seats, first: int) -> None:
+def clear(game: GameData, table: Table, seats: Seats, first: int) -> None:
     for seat in seats:
         seat.hand = seat.twice = seat.classes = seat.passed = seat.weddings = 0
         seat.swept = False
@@ -78,7 +69,7 @@ def clear(game: Game, table: Table, seats: Seats, first: int) -> None:
 
 
 @compiled
-def share_of_pack(game: Game, turn: int) -> int:
+def share_of_pack(game: GameData, turn: int) -> int:
     """How many cards the seat `turn` places after the first gets, when they are dealt singly."""
     dealt = game.cards - (game.odd_class == NONE)
     return unsigned(dealt + game.seats - 1 - turn) // unsigned(game.seats)
@@ -91,7 +82,7 @@ def give(seat: Seat, cards: int) -> None:
 
 
 @compiled
-def open_round(game: Game, table: Table, seats: Seats) -> None:
+def open_round(game: GameData, table: Table, seats: Seats) -> None:
     """Go from dealt hands to the first offer."""
     for seat in range(game.seats):
         table.sizes[seat] = count(seats[seat], EVERY_CARD)
@@ -115,7 +106,7 @@ def offer(table: Table, card: int, slot: int) -> None:
 
 
 @compiled
-def draw(game: Game, table: Table, seats: Seats, card: int) -> int:
+def draw(game: GameData, table: Table, seats: Seats, card: int) -> int:
     """The drawer takes `card` from the giver. Returns the cards that were discarded."""
     giver, drawer = table.giver, table.drawer
     table.draws += 1
@@ -139,7 +130,7 @@ def draw(game: Game, table: Table, seats: Seats, card: int) -> int:
 
 
 @compiled
-def forfeit(game: Game, table: Table, offender: int) -> None:
+def forfeit(game: GameData, table: Table, offender: int) -> None:
     """The offender comes last. The seats still in tie for the best open place."""
     for seat in range(game.seats):
         if table.places[seat] == 0:
@@ -153,7 +144,7 @@ def forfeit(game: Game, table: Table, offender: int) -> None:
 
 
 @compiled
-def _take_and_pair(game: Game, table: Table, giver: Seat, drawer: Seat, card: int) -> int:
+def _take_and_pair(game: GameData, table: Table, giver: Seat, drawer: Seat, card: int) -> int:
     drawn, pairing_class, class_bit = 1 << card, game.class_of[card], game.class_bit[card]
     mate: int = drawer.hand & game.mates[card]
     paired = mate != 0  # a toss-up, so it is multiplied by and never branched on
@@ -169,7 +160,7 @@ def _take_and_pair(game: Game, table: Table, giver: Seat, drawer: Seat, card: in
 
 
 @compiled_apart
-def _draw_before_discards(game: Game, table: Table, seats: Seats, card: int) -> int:
+def _draw_before_discards(game: GameData, table: Table, seats: Seats, card: int) -> int:
     giver = seats[table.giver]
     giver.hand &= giver.twice | ~(1 << card)
     giver.twice &= ~(1 << card)
@@ -181,14 +172,14 @@ def _draw_before_discards(game: Game, table: Table, seats: Seats, card: int) -> 
 
 
 @compiled
-def _start_turn(game: Game, table: Table, drawer: int) -> None:
+def _start_turn(game: GameData, table: Table, drawer: int) -> None:
     giver = next_in(table, drawer) if game.give_first else previous_in(table, drawer)
     table.drawer, table.giver = drawer, giver
     table.phase, table.actor = RAISE, giver
 
 
 @compiled_apart
-def _settle_hands(game: Game, table: Table, seats: Seats, discard_now: bool) -> int:
+def _settle_hands(game: GameData, table: Table, seats: Seats, discard_now: bool) -> int:
     """Everyone discards, if the time for it has come, and empty hands place in dealing order.
     Returns the cards that were discarded."""
     in_play = 0
@@ -208,7 +199,7 @@ def _settle_hands(game: Game, table: Table, seats: Seats, discard_now: bool) -> 
 
 
 @compiled
-def _discard_pairs(game: Game, table: Table, seat: Seat) -> int:
+def _discard_pairs(game: GameData, table: Table, seat: Seat) -> int:
     """Keep the lowest card of each odd group."""
     hand, twice, kept, classes = seat.hand, seat.twice, 0, 0
     for pairing_class in range(game.classes):

@@ -1,46 +1,46 @@
 """What one seat may know, written into an observation and a mask."""
 
-from oldmaid.engine import actions, lanes, moves
+from oldmaid.engine import actions, moves, simd
 from oldmaid.engine.bits import lowest_bit, unsigned
+from oldmaid.engine.codes import DRAW, OVER, PASS, PHASE_FLAGS, RAISE
 from oldmaid.engine.compiler import compiled
-from oldmaid.engine.habits import PHASE_FLAGS
-from oldmaid.engine.records import DRAW, OVER, PASS, RAISE, TALLIES, Array, Game, Seat, Table
+from oldmaid.engine.records import TALLIES, Array, GameData, Seat, Table
 
 
 @compiled
-def write_mask(game: Game, table: Table, own: Seat, seat: int, mask: Array) -> None:
+def write_mask(game: GameData, table: Table, own: Seat, seat: int, mask: Array) -> None:
     # Flags are multiplied, not tested: each table of a batch is in a phase of its own, so the
     # processor would guess a branch wrong half the time.
     to_act, phase = seat == table.actor, table.phase
     raising, drawing = to_act & (phase == RAISE), to_act & (phase == DRAW)
     classes, slots = moves.classes_held(game, table, own), table.sizes[table.giver]
     mask[PASS] = (phase == OVER) | (to_act ^ drawing)
-    lanes.write_bits(mask, actions.raise_action(0), classes * raising, game.classes)
-    lanes.write_ones(mask, actions.draw_action(game, 0), slots * drawing, game.slots)
+    simd.write_bits(mask, actions.raise_action(0), classes * raising, game.classes)
+    simd.write_ones(mask, actions.draw_action(game, 0), slots * drawing, game.slots)
 
 
 @compiled
-def write_table(game: Game, table: Table, own: Seat, seat: int, out: Array) -> None:
+def write_table(game: GameData, table: Table, own: Seat, seat: int, out: Array) -> None:
     at, seats, classes = game.offsets, game.seats, game.classes
     # A truncated round is shown as it stood, so that a learner can bootstrap from it.
     phase = RAISE if table.truncated and table.phase == OVER else table.phase
     held = moves.classes_held(game, table, own)
-    lanes.write_one(out, 0, phase, PHASE_FLAGS)
-    lanes.write_bits(out, PHASE_FLAGS, held & game.odd_class_bit, classes)
-    lanes.write_one(out, at.raised_slot, table.raised_slot, game.slots)
-    lanes.write_bits(out, at.hand, held, classes)
+    simd.write_one(out, 0, phase, PHASE_FLAGS)
+    simd.write_bits(out, PHASE_FLAGS, held & game.odd_class_bit, classes)
+    simd.write_one(out, at.raised_slot, table.raised_slot, game.slots)
+    simd.write_bits(out, at.hand, held, classes)
     if not table.discarding:
         _count_duplicates(game, own, out)
     _write_from_seat(out, at.hand_sizes, table.sizes, seat, seats)
     roles = 1 << _relative(seats, seat, table.giver)
     roles |= 1 << (seats + _relative(seats, seat, table.drawer))
-    lanes.write_bits(out, at.giver, roles * (phase <= DRAW), 2 * seats)
+    simd.write_bits(out, at.giver, roles * (phase <= DRAW), 2 * seats)
     _write_from_seat(out, at.places, table.places, seat, seats)
-    lanes.write_run(out, at.discards, table.pairs_out, 0, classes)
+    simd.write_run(out, at.discards, table.pairs_out, 0, classes)
 
 
 @compiled
-def _count_duplicates(game: Game, own: Seat, out: Array) -> None:
+def _count_duplicates(game: GameData, own: Seat, out: Array) -> None:
     for pairing_class in range(game.classes):
         out[game.offsets.hand + pairing_class] = moves.count(own, game.class_cards[pairing_class])
 
@@ -48,17 +48,17 @@ def _count_duplicates(game: Game, own: Seat, out: Array) -> None:
 @compiled
 def _write_from_seat(out: Array, at: int, by_seat: Array, seat: int, seats: int) -> None:
     """The observer's value, then the others' in turn."""
-    lanes.write_run(out, at, by_seat, seat, seats - seat)
+    simd.write_run(out, at, by_seat, seat, seats - seat)
     if seat:
-        lanes.write_run(out, at + seats - seat, by_seat, 0, seat)
+        simd.write_run(out, at + seats - seat, by_seat, 0, seat)
 
 
 @compiled
 def write_memory(
-    game: Game, passed: int, notes: Array, whereabouts: Array, seat: int, out: Array
+    game: GameData, passed: int, notes: Array, whereabouts: Array, seat: int, out: Array
 ) -> None:
     at, others, classes = game.offsets, game.seats - 1, game.classes
-    lanes.write_zeros(out, at.passed, others * classes)
+    simd.write_zeros(out, at.passed, others * classes)
     while passed:
         card, holder = lowest_bit(passed) & 63, seat
         index = unsigned(at.passed + game.class_of[card])
@@ -69,10 +69,10 @@ def write_memory(
         passed &= passed - 1
     for other in range(others):
         watched = notes[moves.seat_at(game, seat, other + 1)]
-        lanes.write_run(out, at.latest_offer + 2 * other, watched.latest_offer, 0, 2)
+        simd.write_run(out, at.latest_offer + 2 * other, watched.latest_offer, 0, 2)
     for other in range(others):
         watched = notes[moves.seat_at(game, seat, other + 1)]
-        lanes.write_run(out, at.tallies + 2 * TALLIES * other, watched.tallies, 0, 2 * TALLIES)
+        simd.write_run(out, at.tallies + 2 * TALLIES * other, watched.tallies, 0, 2 * TALLIES)
 
 
 @compiled

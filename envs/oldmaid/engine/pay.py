@@ -1,14 +1,15 @@
 """What a finished round pays. Amounts are whole numbers of 1 / (seats - 1), so they sum to zero."""
 
+from oldmaid.engine.codes import PAY_LAST, PAY_PLACES
 from oldmaid.engine.compiler import compiled
-from oldmaid.engine.records import PAY_LAST, PAY_PLACES, Game, Seats, Table
+from oldmaid.engine.records import GameData, Seats, Table
 
-STAKE = 1
+ANTE = 1
 OLD_MAIDS_FINE = 2
 
 
 @compiled
-def amount(game: Game, table: Table, seats: Seats, seat: int) -> int:
+def amount(game: GameData, table: Table, seats: Seats, seat: int) -> int:
     others: int = game.seats - 1
     last = -others if table.places[seat] == game.seats else 1
     if game.reward == PAY_LAST:
@@ -19,7 +20,7 @@ def amount(game: Game, table: Table, seats: Seats, seat: int) -> int:
 
 
 @compiled
-def _for_place(game: Game, table: Table, seat: int) -> int:
+def _for_place(game: GameData, table: Table, seat: int) -> int:
     """One from each seat that it beat, and one to each that beat it: so tied seats share."""
     total = 0
     for other in range(game.seats):
@@ -30,8 +31,8 @@ def _for_place(game: Game, table: Table, seat: int) -> int:
 
 @compiled
 def _for_weddings(seats: Seats, seat: int) -> int:
-    """From each other seat, one for a wedding and its stake for the sweep."""
+    """From each other seat, one for a wedding and its ante for the sweep."""
     own, total = seats[seat], 0
     for other in seats:
-        total += own.weddings - other.weddings + STAKE * (int(own.swept) - int(other.swept))
+        total += own.weddings - other.weddings + ANTE * (int(own.swept) - int(other.swept))
     return total

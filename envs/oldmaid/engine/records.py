@@ -1,4 +1,4 @@
-"""The engine's data: NumPy records with named fields, and the constants stored in them.
+"""The engine's data: NumPy records with named fields.
 
 A card is the position of its face in pack order, and a set of cards is a word with a bit for each.
 Two copies of a face are the same card, because nobody can tell them apart.
@@ -12,27 +12,14 @@ from numpy.typing import NDArray
 from oldmaid.limits import MAX_CLASSES, MAX_FACES, MAX_SEATS
 
 # Records, as compiled code sees them.
-Game = Any
+GameData = Any
 Player = Any
 Table = Any
 Seat = Any
 Seats = Any
 Notes = Any
 Array = NDArray[Any]
-
-NONE = -1  # no card, seat, slot or class
-PASS = 0  # the action that raises nothing, or waits
-
-# Phases. SCORING lasts from a round's last card until it is paid; no caller sees it.
-RAISE, DRAW, WAIT, OVER, SCORING = range(5)
-
-REWARDS = ("last", "places", "counters")
-PAY_LAST, PAY_PLACES, PAY_COUNTERS = range(3)
-
-# Who makes a player's moves. Zero and above number the agents that Python calls.
-CALLER = -1
-HABIT = -2
-
+NamedArrays = dict[str, Array]
 
 _PER_SEAT = (MAX_SEATS,)
 
@@ -172,7 +159,7 @@ RESULT = np.dtype(
 )
 
 
-class Batch(NamedTuple):
+class BatchData(NamedTuple):
     """Every array behind a batch of tables."""
 
     games: Array  # one GAME

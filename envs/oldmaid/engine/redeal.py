@@ -7,10 +7,11 @@ and draw each passed card towards where the seat's memory thinks it is.
 
 from typing import Any, NamedTuple
 
-from oldmaid.engine import chance, matches, memory, moves, streams
+from oldmaid.engine import chance, matches, memory, moves, rng
 from oldmaid.engine.bits import bit_count, lowest_bit
+from oldmaid.engine.codes import DRAW, NONE
 from oldmaid.engine.compiler import compiled, kernel
-from oldmaid.engine.records import DRAW, NONE, Array, Batch, Game, Seat, Seats, Table
+from oldmaid.engine.records import Array, BatchData, GameData, Seat, Seats, Table
 from oldmaid.limits import MAX_CARDS, MAX_CLASSES, MAX_SEATS
 
 # Room for each unseen card, its holder, and each holder's count of each class.
@@ -29,9 +30,9 @@ class Unseen(NamedTuple):
 
 
 @kernel
-def redeal(arrays: tuple[Any, ...], seat: int, seed: streams.Word, scratch: Array) -> None:
-    batch = Batch(*arrays)
-    game, table, seats, key = batch.games[0], batch.tables[0], batch.seats[0], streams.mix(seed)
+def redeal(arrays: tuple[Any, ...], seat: int, seed: rng.Word, scratch: Array) -> None:
+    batch = BatchData(*arrays)
+    game, table, seats, key = batch.games[0], batch.tables[0], batch.seats[0], rng.mix(seed)
     if table.phase <= DRAW or table.truncated:  # a decided round lies open
         unseen = _gather(game, table, seats, seat, scratch)
         _shuffle(unseen.cards, key)
@@ -40,9 +41,9 @@ def redeal(arrays: tuple[Any, ...], seat: int, seed: streams.Word, scratch: Arra
         if table.raised_slot != NONE and table.giver != seat:
             table.raised_card = _raised_card(game, table, seats[table.giver], key)
 
-    table.seed, table.matches = streams.word(key, streams.RESEED, 0), 0
-    table.deal_seed = streams.as_seed(streams.word(key, streams.RESEED, 1))
-    table.key, table.habits = streams.mix(table.deal_seed), 0
+    table.seed, table.matches = rng.word(key, rng.RESEED, 0), 0
+    table.deal_seed = rng.as_seed(rng.word(key, rng.RESEED, 1))
+    table.key, table.habits = rng.mix(table.deal_seed), 0
     table.chosen_hands, table.drawn_card = True, NONE
     for number in range(game.seats):
         matches.fill_seat(batch, table, seats[number], number, table.key)
@@ -51,7 +52,7 @@ def redeal(arrays: tuple[Any, ...], seat: int, seed: streams.Word, scratch: Arra
 
 
 @compiled
-def _gather(game: Game, table: Table, seats: Seats, seat: int, scratch: Array) -> Unseen:
+def _gather(game: GameData, table: Table, seats: Seats, seat: int, scratch: Array) -> Unseen:
     """Take up the unseen cards in pack order, which hides who held them."""
     cards, holders, count = scratch[:MAX_CARDS], scratch[MAX_CARDS : 2 * MAX_CARDS], 0
     for card in range(bit_count(game.first_copies)):
@@ -74,14 +75,14 @@ def _gather(game: Game, table: Table, seats: Seats, seat: int, scratch: Array) -
 
 
 @compiled
-def _shuffle(cards: Array, key: streams.Word) -> None:
+def _shuffle(cards: Array, key: rng.Word) -> None:
     for index in range(1, len(cards)):
-        other = streams.high_below(streams.word(key, streams.DEAL, index), index + 1)
+        other = rng.high_below(rng.word(key, rng.DEAL, index), index + 1)
         cards[index], cards[other] = cards[other], cards[index]
 
 
 @compiled
-def _settle(batch: Batch, seat: int, unseen: Unseen, key: streams.Word) -> None:
+def _settle(batch: BatchData, seat: int, unseen: Unseen, key: rng.Word) -> None:
     game, table, (cards, holders, held) = batch.games[0], batch.tables[0], unseen
     passed = batch.seats[0, seat].passed
     for index in range(len(held)):
@@ -102,19 +103,19 @@ def _settle(batch: Batch, seat: int, unseen: Unseen, key: streams.Word) -> None:
             for index in range(len(cards)):
                 clashes -= _weight(batch, seat, cards[index], holders[index]) == _CLASH
                 cards[index] %= MAX_CARDS
-        bits = streams.word(key, streams.REDEAL, 2 * swaps)
-        one, other = streams.high_below(bits, len(cards)), streams.low_below(bits, len(cards))
+        bits = rng.word(key, rng.REDEAL, 2 * swaps)
+        one, other = rng.high_below(bits, len(cards)), rng.low_below(bits, len(cards))
         if holders[one] == holders[other]:
             continue
         odds, change = _swap(batch, seat, unseen, one, other)
-        if streams.fraction(streams.word(key, streams.REDEAL, 2 * swaps + 1)) < odds:
+        if rng.fraction(rng.word(key, rng.REDEAL, 2 * swaps + 1)) < odds:
             clashes += change
         else:
             _swap(batch, seat, unseen, one, other)
 
 
 @compiled
-def _swap(batch: Batch, seat: int, unseen: Unseen, one: int, other: int) -> tuple[float, int]:
+def _swap(batch: BatchData, seat: int, unseen: Unseen, one: int, other: int) -> tuple[float, int]:
     """Returns what the swap multiplies the deal's weight by, and the clashes that it adds."""
     game, table, (cards, holders, held) = batch.games[0], batch.tables[0], unseen
     odds, pairs, strays = 1.0, 0, 0
@@ -132,7 +133,7 @@ def _swap(batch: Batch, seat: int, unseen: Unseen, one: int, other: int) -> tupl
 
 
 @compiled
-def _put(game: Game, table: Table, held: Array, holder: int, card: int, step: int) -> int:
+def _put(game: GameData, table: Table, held: Array, holder: int, card: int, step: int) -> int:
     """Count a card into a hand, or out of it. Returns the change in clashes."""
     at = holder * MAX_CLASSES + game.class_of[card % MAX_CARDS]
     before = held[at]
@@ -141,7 +142,7 @@ def _put(game: Game, table: Table, held: Array, holder: int, card: int, step: in
 
 
 @compiled
-def _weight(batch: Batch, seat: int, card: int, holder: int) -> float:
+def _weight(batch: BatchData, seat: int, card: int, holder: int) -> float:
     """How much each of this holder's places draws the card."""
     game, table = batch.games[0], batch.tables[0]
     if card < MAX_CARDS:
@@ -153,7 +154,7 @@ def _weight(batch: Batch, seat: int, card: int, holder: int) -> float:
 
 
 @compiled
-def _hand_out(game: Game, table: Table, seats: Seats, unseen: Unseen) -> None:
+def _hand_out(game: GameData, table: Table, seats: Seats, unseen: Unseen) -> None:
     for index in range(len(unseen.cards)):
         card, holder = unseen.cards[index] % MAX_CARDS, unseen.holders[index]
         if holder == game.seats:
@@ -164,10 +165,10 @@ def _hand_out(game: Game, table: Table, seats: Seats, unseen: Unseen) -> None:
 
 
 @compiled
-def _raised_card(game: Game, table: Table, giver: Seat, key: streams.Word) -> int:
+def _raised_card(game: GameData, table: Table, giver: Seat, key: rng.Word) -> int:
     if game.sorted_fan:
         return chance.card_at(giver, table.raised_slot)
-    position = streams.high_below(streams.word(key, streams.FAN, 0), table.sizes[table.giver])
+    position = rng.high_below(rng.word(key, rng.FAN, 0), table.sizes[table.giver])
     return lowest_bit(giver.hand & game.mates[chance.card_at(giver, position)])
 
 

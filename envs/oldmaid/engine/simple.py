@@ -6,19 +6,17 @@ an agent. So a policy plays the same round inside the simple view as it does as 
 
 from typing import Any
 
-from oldmaid.engine import actions, chance, moves, streams
+from oldmaid.engine import actions, chance, codes, moves, rng
 from oldmaid.engine.bits import lowest_bit
+from oldmaid.engine.codes import DRAW, NONE, PASS, RAISE
 from oldmaid.engine.compiler import compiled, kernel
-from oldmaid.engine.records import DRAW, NONE, PASS, RAISE, Array, Batch, Game, Seat, Table
-
-CHOICES = 5
-RAISE_NOTHING, RAISE_OLD_MAID, RAISE_PLAIN, TAKE_RAISED, TAKE_OTHER = range(CHOICES)
+from oldmaid.engine.records import Array, BatchData, GameData, Seat, Table
 
 
 @kernel
 def as_actions(arrays: tuple[Any, ...], chosen: Array) -> None:
     """Replace each table's choice with its action."""
-    batch = Batch(*arrays)
+    batch = BatchData(*arrays)
     game = batch.games[0]
     for row in range(len(chosen)):
         table, choice = batch.tables[row], chosen[row]
@@ -31,13 +29,13 @@ def as_actions(arrays: tuple[Any, ...], chosen: Array) -> None:
 
 
 @compiled
-def _raise(game: Game, table: Table, giver: Seat, choice: int) -> int:
-    if choice == RAISE_OLD_MAID and giver.hand & game.old_maids:
+def _raise(game: GameData, table: Table, giver: Seat, choice: int) -> int:
+    if choice == codes.RAISE_OLD_MAID and giver.hand & game.old_maids:
         return actions.raise_action(game.odd_class)
     plain = moves.count(giver, ~game.old_maids)
-    if choice != RAISE_PLAIN or plain == 0:
+    if choice != codes.RAISE_PLAIN or plain == 0:
         return PASS
-    left = streams.fraction_of(chance.seats_word(table, table.giver), plain)
+    left = rng.fraction_of(chance.seats_word(table, table.giver), plain)
     classes = moves.classes_held(game, table, giver) & ~game.odd_class_bit
     while True:
         pairing_class = lowest_bit(classes)
@@ -51,9 +49,9 @@ def _raise(game: Game, table: Table, giver: Seat, choice: int) -> int:
 def _slot(table: Table, choice: int) -> int:
     slots, bits = table.sizes[table.giver], chance.seats_word(table, table.drawer)
     raised: int = table.raised_slot
-    if raised == NONE or slots == 1 or choice < TAKE_RAISED:
-        return streams.fraction_of(bits, slots)
-    if choice == TAKE_RAISED:
+    if raised == NONE or slots == 1 or choice < codes.TAKE_RAISED:
+        return rng.fraction_of(bits, slots)
+    if choice == codes.TAKE_RAISED:
         return raised
-    other = streams.fraction_of(bits, slots - 1)
+    other = rng.fraction_of(bits, slots - 1)
     return other + (other >= raised)

@@ -1,12 +1,13 @@
 """Playing a table up to the next decision that Python has to make."""
 
 from oldmaid.engine import actions, habits, matches, moves
+from oldmaid.engine.codes import DRAW, NONE, OVER, PASS, RAISE, SCORING, WAIT
 from oldmaid.engine.compiler import compiled
-from oldmaid.engine.records import DRAW, NONE, OVER, RAISE, SCORING, WAIT, Batch, Game, Seats, Table
+from oldmaid.engine.records import BatchData, GameData, Seats, Table
 
 
 @compiled
-def play(batch: Batch, row: int, action: int) -> bool:
+def play(batch: BatchData, row: int, action: int) -> bool:
     """Play `action`, unless it is NONE, then the habits' turns. Says whether it was a forfeit."""
     game, table = batch.games[0], batch.tables[row]
     forfeited = False
@@ -25,7 +26,7 @@ def play(batch: Batch, row: int, action: int) -> bool:
 
 
 @compiled
-def _accept(game: Game, table: Table, seats: Seats, action: int) -> bool:
+def _accept(game: GameData, table: Table, seats: Seats, action: int) -> bool:
     """Note that the seat to act has chosen. Says whether its action was masked out."""
     bit, legal = 1 << table.actor, actions.is_legal(game, table, seats[table.giver], action)
     table.acted |= game.callers & bit
@@ -40,7 +41,7 @@ def _accept(game: Game, table: Table, seats: Seats, action: int) -> bool:
 
 
 @compiled
-def _play_turn(batch: Batch, row: int, action: int) -> bool:
+def _play_turn(batch: BatchData, row: int, action: int) -> bool:
     """Play through one draw. Says False if it stopped at a decision that is not a habit's."""
     game, table, seats = batch.games[0], batch.tables[row], batch.seats[row]
     giver = seats[table.giver]
@@ -48,7 +49,9 @@ def _play_turn(batch: Batch, row: int, action: int) -> bool:
         if action == NONE:
             if not table.habits >> table.giver & 1:
                 return False
-            action = habits.choose_raise(game, table, giver, batch.players[giver.player])
+            action = PASS
+            if giver.hand & giver.raises_on:
+                action = habits.choose_raise(game, table, giver, batch.players[giver.player])
         actions.play_raise(game, table, giver, action)
         action = NONE
     if action == NONE:

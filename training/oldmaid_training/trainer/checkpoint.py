@@ -7,19 +7,21 @@ from typing import NamedTuple
 from pydantic import ValidationError
 
 from oldmaid import InputError
-from oldmaid_agents import tensor_file
-from oldmaid_agents.tensor_file import Arrays
-from oldmaid_training.train_config import TrainConfig
+from oldmaid.engine.records import NamedArrays
+from oldmaid_agents.formats import tensor_file
+from oldmaid_training.config.training import TrainConfig
 from oldmaid_training.trainer.progress import Progress
 
-FORMAT = 1
+FORMAT = 2
+# Rounds in play are kept by field name. These are format 1's names that have changed since.
+_RENAMED = {"open.log_odds": "open.log_probs"}
 _HEADER = "oldmaid-checkpoint"
 
 
 class Checkpoint(NamedTuple):
     config: TrainConfig
     progress: Progress
-    groups: dict[str, Arrays]  # such as the network's weights, or one rank's rounds in play
+    groups: dict[str, NamedArrays]  # such as the network's weights, or one rank's rounds in play
 
 
 def write(checkpoint: Checkpoint, path: Path) -> None:
@@ -37,15 +39,28 @@ def write(checkpoint: Checkpoint, path: Path) -> None:
 
 
 def read(path: Path) -> Checkpoint:
-    with tensor_file.opening("checkpoint", path):
+    with tensor_file.naming_faults("checkpoint", path):
         header, arrays = tensor_file.read(path, _HEADER, FORMAT)
-        groups: dict[str, Arrays] = {}
+        groups: dict[str, NamedArrays] = {}
         for key, array in arrays.items():
             group, _, name = key.rpartition("/")
-            groups.setdefault(group, {})[name] = array
+            groups.setdefault(group, {})[_RENAMED.get(name, name)] = array
         try:
             return Checkpoint(
                 TrainConfig(**header["config"]), Progress(**header["progress"]), groups
             )
         except (KeyError, TypeError, ValidationError):
             raise InputError("it is damaged: its header is not complete") from None
+
+
+def restore_in_play(live: NamedArrays, stored: NamedArrays) -> None:
+    """A field that has changed without a migration is refused, so no round is lost in silence."""
+    for name in sorted(live.keys() | stored.keys()):
+        ours, theirs = live.get(name), stored.get(name)
+        if (
+            ours is None
+            or theirs is None
+            or (ours.shape, ours.dtype) != (theirs.shape, theirs.dtype)
+        ):
+            raise InputError(f"cannot resume: the checkpoint's rounds in play differ in {name}")
+        ours[...] = theirs

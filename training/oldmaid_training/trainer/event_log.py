@@ -1,58 +1,52 @@
 """A run's figures for TensorBoard."""
 
+import contextlib
+import threading
 import time
-import uuid
 from pathlib import Path
+from typing import Self
 
-from tensorboard.compat.proto.event_pb2 import Event, SessionLog
-from tensorboard.compat.proto.summary_pb2 import Summary
-from tensorboard.summary.writer.record_writer import RecordWriter
+from torch.utils.tensorboard import SummaryWriter
 
-from oldmaid_training.trainer.progress import Point, Progress, Validation
-from oldmaid_training.trainer.run_folder import EVENT_FILES
+from oldmaid_training.trainer.progress import Progress, ProgressRow, ValidationRow
+from oldmaid_training.trainer.run_folder import EVENT_FILES, EVENT_SUFFIX
 
 
 class EventLog:
-    """Torch's `SummaryWriter` writes from a thread, where a full disk would be a traceback."""
-
     def __init__(self, folder: Path) -> None:
         """Earlier logs go: they may run past the checkpoint, which has all that still holds."""
-        folder.mkdir(exist_ok=True)
         for earlier in folder.glob(EVENT_FILES):
             earlier.unlink()
-        self._path = folder / EVENT_FILES.replace("*", f"{time.time():.0f}.{uuid.uuid4().hex[:8]}")
-        self._written: set[Point | Validation] = set()
+        self._folder, self._written = folder, set[ProgressRow | ValidationRow]()
         self._began: float | None = None
-        restart = SessionLog(status=SessionLog.START)
-        self._append([Event(file_version="brain.Event:2"), Event(step=0, session_log=restart)])
 
     def update(self, progress: Progress) -> None:
         self._began = self._began or time.time() - progress.seconds
         # Until the run ends, its latest point may yet take in the last few rounds.
         settled = progress.points if progress.finished else progress.points[:-1]
-        rows: list[Point | Validation] = [*settled, *progress.validations]
-        new = [row for row in rows if row not in self._written]
-        self._append(
-            [
-                Event(wall_time=self._began + row.seconds, step=row.steps, summary=_summary(row))
-                for row in sorted(new)
-            ]
-        )
-        self._written.update(new)
+        rows: set[ProgressRow | ValidationRow] = {*settled, *progress.validations}
+        for row in sorted(rows - self._written):
+            for tag, value in _scalars(row).items():
+                self._writer.add_scalar(tag, value, row.steps, self._began + row.seconds)
+            self._written.add(row)
+        self._writer.flush()
 
-    def _append(self, events: list[Event]) -> None:
-        try:
-            with self._path.open("ab") as file:
-                for event in events:
-                    RecordWriter(file).write(event.SerializeToString())
-        except OSError as error:
-            raise OSError(error.errno, error.strerror, str(self._path)) from None
+    def __enter__(self) -> Self:
+        # The writer's thread hands a full disk on to `flush`, so it need not print it too.
+        self._hook = hook = threading.excepthook
+        threading.excepthook = lambda f: None if isinstance(f.exc_value, OSError) else hook(f)
+        self._writer = SummaryWriter(str(self._folder), purge_step=0, filename_suffix=EVENT_SUFFIX)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with contextlib.suppress(OSError):  # `update` has raised it
+            self._writer.close()
+        threading.excepthook = self._hook
 
 
-def _summary(row: Point | Validation) -> Summary:
-    scalars = {"validation/last_rate": row.last_rate}
-    if isinstance(row, Point):
-        names = "last_rate", "policy_loss", "value_loss", "entropy"
-        scalars = {f"train/{name}": getattr(row, name) for name in names}
-        scalars["train/steps_per_second"] = row.steps / max(row.seconds, 1e-3)
-    return Summary(value=[Summary.Value(tag=tag, simple_value=v) for tag, v in scalars.items()])
+def _scalars(row: ProgressRow | ValidationRow) -> dict[str, float]:
+    if isinstance(row, ValidationRow):
+        return {"validation/last_rate": row.last_rate}
+    names = "last_rate", "policy_loss", "value_loss", "entropy"
+    speed = {"train/steps_per_second": row.steps / max(row.seconds, 1e-3)}
+    return {f"train/{name}": getattr(row, name) for name in names} | speed

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from oldmaid import InputError
+from oldmaid.agents.seating import Pool
 from oldmaid.limits import MAX_POOL
-from oldmaid.seating import Pool
-from oldmaid_agents.network import Network
-from oldmaid_agents.neural import NeuralAgent
-from oldmaid_training.stand_ins import PAST
+from oldmaid_agents.networks.agent import NeuralAgent
+from oldmaid_agents.networks.base import Network
+from oldmaid_training.config.stand_ins import PAST
 
 
 class League:
@@ -18,7 +18,7 @@ class League:
     def __init__(self, learner: Network, opponents: Sequence[Pool], size: int) -> None:
         wanted = any(PAST in pool for pool in opponents)
         self.learner = learner
-        self.frozen = [learner.frozen() for _ in range(size * wanted)]
+        self.frozen = [learner.frozen_copy() for _ in range(size * wanted)]
         members = [NeuralAgent(network, PAST.name) for network in self.frozen]
         # The other entries of a pool are repeated, so that all of `past` is drawn as often as one.
         self.opponents = [
@@ -35,4 +35,4 @@ class League:
         if self.frozen:
             place = generator.integers(len(self.frozen) + updates)
             if place < len(self.frozen):
-                self.frozen[place].with_weights(self.learner.weights())
+                self.frozen[place].load_weights(self.learner.weights())

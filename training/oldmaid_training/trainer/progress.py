@@ -7,7 +7,7 @@ from pydantic import BaseModel
 from oldmaid import InputError
 
 POINTS = 120  # on the curve of a whole run, at most
-FEWEST_ROUNDS = 2000  # behind a point, so that its rate means something
+MIN_ROUNDS = 2000  # behind a point, so that its rate means something
 
 
 class DivergedError(InputError):
@@ -15,7 +15,7 @@ class DivergedError(InputError):
         super().__init__("training diverged: try a lower learning_rate")
 
 
-class Played(NamedTuple):
+class RolloutCounts(NamedTuple):
     steps: int
     rounds: int
     lasts: int  # of seat 0
@@ -27,7 +27,7 @@ class Losses(NamedTuple):
     entropy: float
 
 
-class Point(NamedTuple):
+class ProgressRow(NamedTuple):
     """A row of progress.csv. The rounds and the rate are those since the row before."""
 
     seconds: float
@@ -39,7 +39,7 @@ class Point(NamedTuple):
     entropy: float
 
 
-class Validation(NamedTuple):
+class ValidationRow(NamedTuple):
     """A row of validation.csv."""
 
     seconds: float
@@ -55,8 +55,8 @@ class Progress(BaseModel):
     steps: int = 0
     seconds: float = 0.0
     spent: float = 0.0  # the share of the budget that has gone
-    points: list[Point] = []
-    validations: list[Validation] = []
+    points: list[ProgressRow] = []
+    validations: list[ValidationRow] = []
     # Since the latest point.
     rounds: int = 0
     lasts: int = 0
@@ -66,16 +66,16 @@ class Progress(BaseModel):
     def finished(self) -> bool:
         return self.spent >= 1
 
-    def count(self, played: Played, losses: Losses, seconds: float, spent: float) -> None:
+    def count(self, played: RolloutCounts, losses: Losses, seconds: float, spent: float) -> None:
         self.updates, self.steps = self.updates + 1, self.steps + played.steps
         self.rounds, self.lasts = self.rounds + played.rounds, self.lasts + played.lasts
         self.seconds, self.spent = round(seconds, 3), spent
-        over, enough = self.finished, self.rounds >= FEWEST_ROUNDS
+        over, enough = self.finished, self.rounds >= MIN_ROUNDS
         if over and not enough and self.points:  # too few for a point of their own
             last = self.points.pop()
             self.rounds += last.rounds
             self.lasts += round(last.last_rate * last.rounds)
         if (over and self.rounds) or (enough and spent - self.spent_at_point >= 1 / POINTS):
             rate = self.lasts / self.rounds
-            self.points.append(Point(self.seconds, self.steps, self.rounds, rate, *losses))
+            self.points.append(ProgressRow(self.seconds, self.steps, self.rounds, rate, *losses))
             self.spent_at_point, self.rounds, self.lasts = spent, 0, 0

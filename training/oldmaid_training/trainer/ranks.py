@@ -25,18 +25,18 @@ class Ranks:
     def writes(self) -> bool:
         return self.rank == 0
 
-    def everyones(self, value: Value) -> list[Value]:
+    def all_gather(self, value: Value) -> list[Value]:
         """Each rank's value, in order."""
         return [value]
 
-    def from_writer(self, make: Callable[[], Value]) -> Value:
+    def broadcast(self, make: Callable[[], Value]) -> Value:
         """What rank 0 makes. If that is refused, every rank says why."""
         value, refusal = None, None
         try:
             value = make() if self.writes else None
         except InputError as error:
             refusal = str(error)
-        value, refusal = self.everyones((value, refusal))[0]
+        value, refusal = self.all_gather((value, refusal))[0]
         if refusal is not None:
             raise InputError(refusal)
         return cast(Value, value)
@@ -46,7 +46,7 @@ class Ranks:
 
 
 @contextlib.contextmanager
-def joined() -> Iterator[Ranks]:
+def join_ranks() -> Iterator[Ranks]:
     if os.environ.get("WORLD_SIZE", "1") == "1":
         yield Ranks()
         return
@@ -67,7 +67,7 @@ class _Several(Ranks):
         self.rank, self.count = distributed.get_rank(), distributed.get_world_size()
         self.local_rank = int(os.environ.get("LOCAL_RANK", 0))
 
-    def everyones(self, value: Value) -> list[Value]:
+    def all_gather(self, value: Value) -> list[Value]:
         values = [value] * self.count
         with _naming(_LOST):
             self._group.all_gather_object(values, value)

@@ -10,28 +10,36 @@ import numpy as np
 import torch
 
 from oldmaid import InputError
-from oldmaid.seating import Pool
-from oldmaid_agents.network import Network
-from oldmaid_agents.neural import NeuralAgent
-from oldmaid_agents.tensor_file import Arrays
-from oldmaid_training import seeds, stand_ins
-from oldmaid_training.bench import Effort, Result, bench
-from oldmaid_training.entrants import Entrant
-from oldmaid_training.train_config import TrainConfig
-from oldmaid_training.trainer import in_play
-from oldmaid_training.trainer.checkpoint import Checkpoint
+from oldmaid.agents.seating import Pool
+from oldmaid.engine.records import NamedArrays
+from oldmaid.game import Game
+from oldmaid_agents.networks.agent import NeuralAgent
+from oldmaid_agents.networks.base import Network
+from oldmaid_agents.networks.factory import build_network
+from oldmaid_training import seeds
+from oldmaid_training.config import stand_ins
+from oldmaid_training.config.training import PPOConfig, TrainConfig
+from oldmaid_training.evaluation.core import Sampling, result_of
+from oldmaid_training.evaluation.results import Result
+from oldmaid_training.trainer.checkpoint import Checkpoint, restore_in_play
 from oldmaid_training.trainer.league import League
 from oldmaid_training.trainer.ppo import NativePPO
-from oldmaid_training.trainer.progress import DivergedError, Losses, Played, Progress, Validation
+from oldmaid_training.trainer.progress import (
+    DivergedError,
+    Losses,
+    Progress,
+    RolloutCounts,
+    ValidationRow,
+)
 from oldmaid_training.trainer.ranks import Ranks
 from oldmaid_training.trainer.rollout import Rollouts
 
 
 class Algorithm(Protocol):
-    def update(self, generator: np.random.Generator) -> tuple[Played, Losses]:
+    def update(self, generator: np.random.Generator) -> tuple[RolloutCounts, Losses]:
         """Play one rollout and learn from it, with no randomness but the generator's."""
 
-    def in_play(self) -> Arrays:
+    def in_play(self) -> NamedArrays:
         """Views of all that it carries from one update to the next, but for the optimiser."""
 
 
@@ -46,36 +54,38 @@ class Run:
         start: Checkpoint | None = None,
     ) -> None:
         self.config, self.ranks = config, ranks
-        self.fixed_opponents = stand_ins.left_out(opponents)
-        self.in_league = stand_ins.among(opponents)
+        self.fixed_opponents = stand_ins.fixed_opponents(opponents)
+        self.in_league = stand_ins.any_among(opponents)
         self.progress, stored = (start.progress, start.groups) if start else (Progress(), {})
         self.interrupted = self.stopping = False  # this rank was asked to stop; any rank was
 
-        self.network = config.blueprint().build()
-        self.network.with_weights(stored.get("network") or ranks.from_writer(self._random_weights))
-        self.network.to(_device(config.device, ranks))
+        self.network = build_network(config.network_spec())
+        self.network.load_weights(stored.get("network") or ranks.broadcast(self._random_weights))
+        self.network.to(_device(config.run.device, ranks))
         self.best = stored.get("best")
         self.optimizer = torch.optim.Adam(self.network.parameters(), eps=1e-5, fused=True)
-        self.league = League(self.network, opponents, config.league_size)
+        self.league = League(self.network, opponents, config.ppo.league_size)
         self.algorithm = self._algorithm()
-        self._rehearse()
+        self._warm_up()
         self._restore(stored)
 
     def updates(self) -> Generator[None, None, None]:
         """Train until the budget is spent or a rank is interrupted. Yields after each update."""
         config, progress = self.config, self.progress
-        with _threads(config.threads):
+        with _threads(config.run.threads):
             started = time.perf_counter() - progress.seconds
             while not progress.finished and not self.stopping:
                 spent_before = progress.spent
-                self.optimizer.param_groups[0]["lr"] = config.learning_rate * (1 - spent_before)
-                generator = seeds.for_update(config.seed, progress.updates, self.ranks.rank)
+                self.optimizer.param_groups[0]["lr"] = config.ppo.learning_rate * (1 - spent_before)
+                generator = seeds.for_update(config.table.seed, progress.updates, self.ranks.rank)
                 played, losses = self.algorithm.update(generator)
                 self._count(played, losses, time.perf_counter() - started)
                 self.league.consider(
-                    progress.updates, seeds.for_league(config.seed, progress.updates)
+                    progress.updates, seeds.for_league(config.table.seed, progress.updates)
                 )
-                due = [math.floor(s * config.validations) for s in (spent_before, progress.spent)]
+                due = [
+                    math.floor(s * config.run.validations) for s in (spent_before, progress.spent)
+                ]
                 if due[1] > due[0] and self.ranks.writes:
                     self._validate()
                 yield
@@ -86,7 +96,7 @@ class Run:
         for _ in self.updates():
             on_update()
             last = self.progress.finished or self.stopping
-            if not last and self.progress.seconds - saved_at >= self.config.checkpoint_seconds:
+            if not last and self.progress.seconds - saved_at >= self.config.run.checkpoint_seconds:
                 saved_at = self.progress.seconds
                 yield
         yield
@@ -98,28 +108,32 @@ class Run:
         for number, frozen in enumerate(self.league.frozen):
             groups[f"past/{number}"] = frozen.weights()
         if not self.progress.finished:
-            for rank, arrays in enumerate(self.ranks.everyones(self.algorithm.in_play())):
+            for rank, arrays in enumerate(self.ranks.all_gather(self.algorithm.in_play())):
                 groups[f"rank/{rank}"] = arrays
         return Checkpoint(self.config, self.progress, groups)
 
     def best_network(self) -> Network | None:
-        return self.config.blueprint().build().with_weights(self.best) if self.best else None
+        return (
+            build_network(self.config.network_spec()).load_weights(self.best) if self.best else None
+        )
 
-    def _rehearse(self) -> None:
+    def _warm_up(self) -> None:
         """Play a little, so that compiling is not charged to the budget and bad agents fail now."""
-        small = {"tables": 2, "rollout_steps": 8, "match_rounds": 1}
-        config = self.config.model_copy(update=small)
-        network, generator = self.network.frozen(), np.random.default_rng(0)
-        Rollouts(network, config, self.league.opponents, 0).play(generator, 1)
-        self._result(network, config, 1)
+        game, network = self.config.table.game().changed(match_rounds=1), self.network.frozen_copy()
+        if self.config.ppo.algorithm == "native":
+            small = PPOConfig(tables=2, rollout_steps=8)
+            Rollouts(network, game, small, self.league.opponents, 0).play(
+                np.random.default_rng(0), 1
+            )
+        self._result(game, 1)
 
-    def _result(self, network: Network, config: TrainConfig, rounds: int) -> Result:
+    def _result(self, game: Game, rounds: int) -> Result:
         """Every validation plays the same deals, so that luck does not choose the best agent."""
-        entrant = Entrant("trained", (NeuralAgent(network, "in training"),))
-        effort = Effort(rounds, seeds.for_validation(config.seed))
-        return bench([entrant], config.game(), self.fixed_opponents, effort, False).results[0]
+        agent = NeuralAgent(self.network.frozen_copy(), "in training")
+        sampling = Sampling(rounds, seeds.for_validation(self.config.table.seed))
+        return result_of(agent, game, self.fixed_opponents, sampling)
 
-    def _restore(self, stored: dict[str, Arrays]) -> None:
+    def _restore(self, stored: dict[str, NamedArrays]) -> None:
         if not self.progress.updates:
             return
         state = self.optimizer.state_dict()
@@ -128,45 +142,47 @@ class Run:
             state["state"][number] = {name: torch.tensor(one) for name, one in moments.items()}
         self.optimizer.load_state_dict(state)
         for number, frozen in enumerate(self.league.frozen):
-            frozen.with_weights(stored[f"past/{number}"])
-        # A rank that is new to the run keeps its fresh tables.
-        in_play.restore(self.algorithm.in_play(), stored.get(f"rank/{self.ranks.rank}", {}))
+            frozen.load_weights(stored[f"past/{number}"])
+        # A rank that is new to the run keeps its fresh tables, and a finished run stores none.
+        if in_play := stored.get(f"rank/{self.ranks.rank}"):
+            restore_in_play(self.algorithm.in_play(), in_play)
 
-    def _random_weights(self) -> Arrays:
-        generator = torch.Generator().manual_seed(seeds.for_weights(self.config.seed))
+    def _random_weights(self) -> NamedArrays:
+        generator = torch.Generator().manual_seed(seeds.for_weights(self.config.table.seed))
         with _threads(1):
-            return self.network.randomised(generator).weights()
+            return self.network.randomise(generator).weights()
 
     def _algorithm(self) -> Algorithm:
-        seed = seeds.for_tables(self.config.seed, self.progress.updates, self.ranks.rank)
-        arguments = self.network, self.optimizer, self.config, self.league.opponents, seed
-        if self.config.algorithm == "native":
+        seed = seeds.for_tables(self.config.table.seed, self.progress.updates, self.ranks.rank)
+        game, settings = self.config.table.game(), self.config.ppo
+        arguments = self.network, self.optimizer, game, settings, self.league.opponents, seed
+        if self.config.ppo.algorithm == "native":
             return NativePPO(*arguments, self.ranks)
         from oldmaid_training.trainer.sb3 import StableBaselinesPPO
 
         return StableBaselinesPPO(*arguments)
 
-    def _count(self, played: Played, losses: Losses, seconds: float) -> None:
+    def _count(self, played: RolloutCounts, losses: Losses, seconds: float) -> None:
         """Add up the ranks' updates, by rank 0's clock."""
-        reports = self.ranks.everyones((played, losses, seconds, self.interrupted))
+        reports = self.ranks.all_gather((played, losses, seconds, self.interrupted))
         all_played, all_losses, clocks, interrupted = zip(*reports, strict=True)
-        played = Played(*np.sum(all_played, axis=0).tolist())
+        played = RolloutCounts(*np.sum(all_played, axis=0).tolist())
         losses = Losses(*np.mean(all_losses, axis=0).tolist())
-        if not (math.isfinite(sum(losses)) and self.network.is_sound()):
+        if not (math.isfinite(sum(losses)) and self.network.is_finite()):
             raise DivergedError
-        spent = self.config.share_of_budget(self.progress.steps + played.steps, clocks[0])
+        spent = self.config.run.share_of_budget(self.progress.steps + played.steps, clocks[0])
         self.progress.count(played, losses, clocks[0], spent)
         self.stopping = any(interrupted)
 
     def _validate(self) -> None:
         progress = self.progress
-        result = self._result(self.network.frozen(), self.config, self.config.validation_rounds)
+        result = self._result(self.config.table.game(), self.config.run.validation_rounds)
         if result.last_rate is None or result.last_rate_ci95 is None:  # all were truncated
             return
         if all(result.last_rate <= earlier.last_rate for earlier in progress.validations):
             self.best = self.network.weights()
         figures = result.rounds, result.last_rate, *result.last_rate_ci95
-        progress.validations.append(Validation(progress.seconds, progress.steps, *figures))
+        progress.validations.append(ValidationRow(progress.seconds, progress.steps, *figures))
 
 
 def _device(name: str, ranks: Ranks) -> torch.device:

@@ -12,7 +12,7 @@ from typing import Any
 import filelock
 
 from oldmaid import InputError
-from oldmaid.files import write_whole
+from oldmaid.files import write_atomic
 from oldmaid_agents.loading import AGENT_FILE
 
 RUNS = Path("runs")
@@ -24,7 +24,8 @@ RUN_FILES = (
     *(AGENT_FILE, BEST_FILE, PROGRESS_FILE, VALIDATION_FILE, CURVE_FILE, EVENTS),
     *(CHECKPOINT_FILE, CONFIG_FILE),
 )
-EVENT_FILES = "events.out.tfevents.*.oldmaid"  # other programs may log to the same folder
+EVENT_SUFFIX = ".oldmaid"  # other programs may log to the same folder
+EVENT_FILES = f"events.out.tfevents.*{EVENT_SUFFIX}"
 REPLACEMENT, _LOCK = "replacement", ".lock"
 
 
@@ -59,12 +60,12 @@ def unfinished_part(out: Path) -> Path:
 
 
 @contextlib.contextmanager
-def claimed(out: Path) -> Iterator[None]:
+def lock(out: Path) -> Iterator[None]:
     """Keep other runs out of the folder. The lock ends with the process, however that ends."""
     out.mkdir(parents=True, exist_ok=True)
-    lock = filelock.FileLock(out / _LOCK, blocking=False)
+    file_lock = filelock.FileLock(out / _LOCK, blocking=False)
     try:
-        lock.acquire()
+        file_lock.acquire()
     except filelock.Timeout:
         raise InputError(f"another run is training in {out}") from None
     try:
@@ -73,7 +74,7 @@ def claimed(out: Path) -> Iterator[None]:
                 left_by_a_kill.unlink()
         yield
     finally:
-        lock.release()
+        file_lock.release()
         (out / _LOCK).unlink(missing_ok=True)
 
 
@@ -97,7 +98,7 @@ def move_in(working: Path, out: Path) -> None:
         if name == EVENTS or not new.exists():
             _remove(old)
         if name == CHECKPOINT_FILE and new.exists():
-            write_whole(old, new.read_bytes())  # a copy, for the next try to start from
+            write_atomic(old, new.read_bytes())  # a copy, for the next try to start from
         elif new.is_dir():
             old.mkdir(exist_ok=True)
             for log in new.glob(EVENT_FILES):
@@ -119,7 +120,7 @@ def clear(working: Path) -> None:
 def write_rows(path: Path, fields: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows([fields, *rows])
-    write_whole(path, text.getvalue().encode())
+    write_atomic(path, text.getvalue().encode())
 
 
 def _held(out: Path) -> list[Path]:

@@ -12,13 +12,15 @@ from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.utils import set_random_seed
 from torch import Tensor
 
+from oldmaid.agents.seating import Pool
+from oldmaid.engine.records import NamedArrays
+from oldmaid.game import Game
+from oldmaid.learner import LearnerTables
 from oldmaid.sb3 import VecEnv
-from oldmaid.seating import Pool
-from oldmaid_agents.network import Network
-from oldmaid_agents.tensor_file import Arrays
-from oldmaid_training.train_config import TrainConfig
-from oldmaid_training.trainer import in_play
-from oldmaid_training.trainer.progress import DivergedError, Losses, Played
+from oldmaid.tables.outputs import Observation
+from oldmaid_agents.networks.base import Network
+from oldmaid_training.config.training import PPOConfig
+from oldmaid_training.trainer.progress import DivergedError, Losses, RolloutCounts
 
 
 class StableBaselinesPPO:
@@ -26,11 +28,14 @@ class StableBaselinesPPO:
         self,
         network: Network,
         optimizer: torch.optim.Optimizer,
-        config: TrainConfig,
+        game: Game,
+        config: PPOConfig,
         opponents: Sequence[Pool],
         table_seed: int,
     ) -> None:
-        self.env = VecEnv(config.tables, opponents, seed=table_seed, **config.game_keywords())
+        self.env = _ContinuingVecEnv(
+            config.tables, opponents, seed=table_seed, **dict(game.options)
+        )
         self.steps = config.tables * config.rollout_steps
         self.model = MaskablePPO(
             NetworkPolicy,
@@ -45,54 +50,60 @@ class StableBaselinesPPO:
             ent_coef=config.entropy_bonus,
             vf_coef=config.value_weight,
             max_grad_norm=config.max_grad_norm,
-            policy_kwargs={"network": network, "optimizer": optimizer},
+            policy_kwargs={"network": network, "optimizer": optimizer, "net_arch": []},
             device=network.head.weight.device,
         )
         self.model.set_logger(Logger(None, []))  # the default makes a temporary folder
-        self.model.learn(0)  # deals
+        self.env.tables.reset()
 
-    def update(self, generator: np.random.Generator) -> tuple[Played, Losses]:
+    def update(self, generator: np.random.Generator) -> tuple[RolloutCounts, Losses]:
         set_random_seed(int(generator.integers(2**32)))  # SB3 draws on the global generators
-        # A resumed run has replaced the tables' contents since SB3 last looked.
-        self.model._last_obs = self.env._handed_over(self.env._tables.learner_observations())
         counter = _Counter()
-        self.model.learn(self.steps, counter, reset_num_timesteps=False)
+        self.model.learn(self.steps, counter)
         logged = self.model.logger.name_to_value
         policy_loss, value_loss, entropy_loss = (
             float(logged[f"train/{name}_loss"]) for name in ("policy_gradient", "value", "entropy")
         )
-        played = Played(self.steps, counter.rounds, counter.lasts)
+        played = RolloutCounts(self.steps, counter.rounds, counter.lasts)
         return played, Losses(policy_loss, value_loss, -entropy_loss)
 
-    def in_play(self) -> Arrays:
-        return in_play.fields_of(self.env._tables)
+    def in_play(self) -> NamedArrays:
+        return self.env.tables.batch.in_play()
+
+
+class _ContinuingVecEnv(VecEnv):
+    """SB3 resets at each `learn`. Here that only looks at the tables, which a resume may refill."""
+
+    @property
+    def tables(self) -> LearnerTables:
+        return self._tables
+
+    def reset(self) -> Observation:
+        return self._hand_over(self._tables.observations())
 
 
 class NetworkPolicy(MaskableMultiInputActorCriticPolicy):
-    """Puts our network where SB3 would build its own. It reads the mask from the observation."""
+    """Uses our network in place of SB3's own. It reads the mask from the observation."""
 
     def __init__(self, *args: Any, network: Network, optimizer: Any, **kwargs: Any) -> None:
-        self._given = network, optimizer  # a module cannot be an attribute before Module.__init__
         super().__init__(*args, **kwargs)
-
-    def _build(self, lr_schedule: Any) -> None:
-        self.network, self.optimizer = self._given
+        self.network, self.optimizer = network, optimizer
 
     def forward(self, obs: Any, deterministic: bool = False, action_masks: Any = None) -> Any:
-        log_odds, values = self._evaluate(obs)
+        log_probs, values = self._evaluate(obs)
         # Inverse transform: several times faster than torch.multinomial on rows this short.
-        totals = log_odds.softmax(dim=1).cumsum(dim=1)
+        totals = log_probs.softmax(dim=1).cumsum(dim=1)
         if not totals[:, -1].isfinite().all():
             raise DivergedError
         actions = (totals < (1 - torch.rand_like(totals[:, -1:])) * totals[:, -1:]).sum(dim=1)
-        return actions, values, _of_actions(log_odds, actions)
+        return actions, values, _of_actions(log_probs, actions)
 
     def evaluate_actions(self, obs: Any, actions: Tensor, action_masks: Any = None) -> Any:
-        log_odds, values = self._evaluate(obs)
+        log_probs, values = self._evaluate(obs)
         return (
             values,
-            _of_actions(log_odds, actions),
-            -(log_odds.softmax(dim=1) * log_odds).sum(dim=1),
+            _of_actions(log_probs, actions),
+            -(log_probs.softmax(dim=1) * log_probs).sum(dim=1),
         )
 
     def predict_values(self, obs: Any) -> Tensor:
@@ -102,8 +113,8 @@ class NetworkPolicy(MaskableMultiInputActorCriticPolicy):
         return self.network(obs["observation"], obs["action_mask"])  # type: ignore[no-any-return]
 
 
-def _of_actions(log_odds: Tensor, actions: Tensor) -> Tensor:
-    return log_odds.gather(1, actions[:, None])[:, 0]
+def _of_actions(log_probs: Tensor, actions: Tensor) -> Tensor:
+    return log_probs.gather(1, actions[:, None])[:, 0]
 
 
 class _Counter(BaseCallback):

@@ -1,0 +1,1 @@
+"""The files that hold agents: our own, SB3's zips, and ONNX."""

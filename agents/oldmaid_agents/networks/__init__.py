@@ -1,0 +1,1 @@
+"""The built-in networks, and a network as an agent. Only `spec` does without torch."""

@@ -1,0 +1,39 @@
+"""A plain function of the readable view, as an agent."""
+
+import numbers
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from oldmaid.errors import InputError, short_repr
+from oldmaid.layout import Layout
+from oldmaid.view import View, decode
+
+
+class ViewAgent:
+    """The function returns an action, or a dict from actions to their probabilities."""
+
+    def __init__(
+        self, function: Callable[[View], Any], name: str, layout: Layout | None = None
+    ) -> None:
+        self.function, self.name, self.layout = function, name, layout
+        self.memory = getattr(function, "memory", False) is True
+
+    def at_table(self, layout: Layout) -> "ViewAgent":
+        return ViewAgent(self.function, self.name, layout)
+
+    def probabilities(
+        self, observations: NDArray[np.float32], masks: NDArray[np.int8]
+    ) -> NDArray[np.float64]:
+        if self.layout is None:
+            raise InputError(f"{self.name} needs a table to read: call at_table(env.layout) first")
+        out = np.zeros(masks.shape)
+        for probs, observation, mask in zip(out, observations, masks, strict=True):
+            answer = self.function(decode(self.layout, observation, mask))
+            for action, chance in (answer if isinstance(answer, Mapping) else {answer: 1}).items():
+                if not isinstance(action, numbers.Integral) or not 0 <= int(action) < len(probs):
+                    raise InputError(f"{short_repr(action)} is not an action")
+                probs[int(action)] = chance
+        return out

@@ -1,0 +1,211 @@
+"""OpenSpiel's game, state, observer and policy, over the game tree."""
+
+from typing import Any, Unpack
+
+import numpy as np
+import pyspiel
+from open_spiel.python.policy import Policy
+
+from oldmaid.agents.protocol import Agent
+from oldmaid.agents.seating import as_agent, seat_agent
+from oldmaid.engine.pay import ANTE, OLD_MAIDS_FINE
+from oldmaid.errors import InputError, check_integer, short_repr, unknown
+from oldmaid.game import Game
+from oldmaid.limits import MAX_CLASSES, MAX_SEATS, MIN_SEATS
+from oldmaid.openspiel.tree import Node, max_outcomes
+from oldmaid.rules.definition import Rules, Switches
+from oldmaid.rules.options import Options
+from oldmaid.settings import normalise_keys
+
+NAME = "python_oldmaid"
+# OpenSpiel's parameters have no None, so each has a value that stands for "as the rule set has it".
+_UNSET = {
+    **dict.fromkeys(("reward", "removed", "pairs_by", "order", "opens", "fan"), ""),
+    **dict.fromkeys(("first", "joker"), -1),
+    **dict.fromkeys(("pairs", "packs"), 0),
+    "late_discard": False,
+}
+_PARAMETERS = _UNSET | {"players": 2, "rules": "joker", "max_draws": 5000, "memory": False}
+_MAX_DRAWS = 2**29  # so that a game's length fits OpenSpiel's 32 bits
+
+_TYPE = pyspiel.GameType(
+    short_name=NAME,
+    long_name="Old Maid with a raised card",
+    dynamics=pyspiel.GameType.Dynamics.SEQUENTIAL,
+    chance_mode=pyspiel.GameType.ChanceMode.EXPLICIT_STOCHASTIC,
+    information=pyspiel.GameType.Information.IMPERFECT_INFORMATION,
+    utility=pyspiel.GameType.Utility.ZERO_SUM,
+    reward_model=pyspiel.GameType.RewardModel.TERMINAL,
+    max_num_players=MAX_SEATS,
+    min_num_players=MIN_SEATS,
+    provides_information_state_string=True,
+    provides_information_state_tensor=False,
+    provides_observation_string=True,
+    provides_observation_tensor=True,
+    parameter_specification=_PARAMETERS,
+)
+
+
+class Parameters(Switches, total=False):
+    players: int
+    rules: str
+    pairs: int
+    reward: str | None
+    first: int | None
+    memory: bool
+    max_draws: int
+
+
+def load_game(**parameters: Unpack[Parameters]) -> "OldMaidGame":
+    """`pyspiel.load_game`, with keywords, and this project's messages for mistakes."""
+    given = {key: value for key, value in normalise_keys(parameters).items() if value is not None}
+    if isinstance(given.get("joker"), bool):
+        given["joker"] = int(given["joker"])
+    for key, value in given.items():
+        if key not in _PARAMETERS:
+            raise unknown("key", key, _PARAMETERS)
+        if type(value) is not (kind := type(_PARAMETERS[key])):
+            raise InputError(f"{key} must be of type {kind.__name__}, not {short_repr(value)}")
+    return OldMaidGame(given)
+
+
+def _game_of(parameters: dict[str, Any]) -> Game:
+    options = {key: value for key, value in parameters.items() if value != _UNSET.get(key)}
+    players = options.pop("players")
+    check_integer("max_draws", options["max_draws"], 1, _MAX_DRAWS)
+    if "joker" in options:
+        options["joker"] = bool(check_integer("joker", options["joker"], 0, 1))
+    if "pairs" in options:
+        pairs = check_integer("pairs", options.pop("pairs"), 1, MAX_CLASSES - 1)
+        if options["rules"] != _PARAMETERS["rules"]:
+            raise InputError("pairs makes a pack of its own, so it takes no rules")
+        pictures = [(str(number),) * 2 for number in range(1, pairs + 1)]
+        options["rules"] = Rules(pictures=(*pictures, ("Old Maid",)))
+    return Game(Options(**options), players)
+
+
+def _pay_bounds(game: Game) -> tuple[float, float]:
+    if game.options.reward != "counters":
+        return -1.0, 1.0
+    others, from_each = game.seats - 1, len(game.pack.cards) // 2 + ANTE
+    return -from_each - OLD_MAIDS_FINE * others, from_each * others + OLD_MAIDS_FINE
+
+
+class OldMaidGame(pyspiel.Game):  # type: ignore[misc]
+    """One round. Its actions, observation tensor and rewards are those of the environments."""
+
+    def __init__(self, params: dict[str, Any] | None = None) -> None:
+        parameters = _PARAMETERS | (params or {})
+        self._game = game = _game_of(parameters)
+        self.layout, self.rules = game.layout, game.rules
+        self._root = Node(game)
+        least, most = _pay_bounds(game)
+        info = pyspiel.GameInfo(
+            num_distinct_actions=game.layout.actions,
+            max_chance_outcomes=max_outcomes(game),
+            num_players=game.seats,
+            min_utility=least,
+            max_utility=most,
+            utility_sum=0.0,
+            max_game_length=2 * game.options.max_draws,
+        )
+        super().__init__(_TYPE, info, parameters)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """OpenSpiel's own pickling would not call `__init__`."""
+        return type(self), (self.get_parameters(),)
+
+    def new_initial_state(self) -> "OldMaidState":
+        return OldMaidState(self, self._root)
+
+    def max_chance_nodes_in_history(self) -> int:
+        return 1 + len(self._game.pack.cards) + 2 * self._game.options.max_draws
+
+    def make_py_observer(self, iig_obs_type: Any = None, params: Any = None) -> "_Observer":
+        # OpenSpiel passes the parameters alone when it wants the default observer.
+        if isinstance(iig_obs_type, dict):
+            iig_obs_type, params = None, iig_obs_type
+        kind = iig_obs_type or pyspiel.IIGObservationType(perfect_recall=False)
+        if params:
+            raise InputError(f"an observer takes no parameters, not {short_repr(params)}")
+        if not kind.public_info or kind.private_info != pyspiel.PrivateInfoType.SINGLE_PLAYER:
+            raise InputError(
+                "an observer sees the public facts and one seat's own, and no other mix"
+            )
+        return _Observer(self._game, kind.perfect_recall)
+
+
+class OldMaidState(pyspiel.State):  # type: ignore[misc]
+    def __init__(self, game: OldMaidGame, node: Node) -> None:
+        super().__init__(game)
+        self.node = node
+
+    def current_player(self) -> Any:
+        if self.node.outcomes:
+            return pyspiel.PlayerId.CHANCE
+        return pyspiel.PlayerId.TERMINAL if self.node.actor is None else self.node.actor
+
+    def is_terminal(self) -> bool:
+        return self.node.actor is None and not self.node.outcomes
+
+    def chance_outcomes(self) -> list[tuple[int, float]]:
+        return list(self.node.outcomes.items())
+
+    def returns(self) -> list[float]:
+        return list(self.node.rewards)
+
+    def _legal_actions(self, player: int) -> list[int]:
+        return self.node.legal_actions
+
+    def _apply_action(self, action: int) -> None:
+        self.node = self.node.after(action)
+
+    def _action_to_string(self, player: int, action: int) -> str:
+        if player == pyspiel.PlayerId.CHANCE:
+            return self.node.outcome_name(action)
+        return self.node.action_name(action)
+
+    def __str__(self) -> str:
+        return str(self.node)
+
+
+class _Observer:
+    """With perfect recall there is only a string, since a round's length has no useful bound."""
+
+    def __init__(self, game: Game, recalls: bool) -> None:
+        self._layout, self._recalls = game.layout, recalls
+        self.tensor = np.zeros(0 if recalls else game.layout.size, np.float32)
+        parts = {} if recalls else game.layout.parts
+        self.dict = {name: self.tensor[where] for name, where in parts.items()}
+
+    def set_from(self, state: OldMaidState, player: int) -> None:
+        if not self._recalls:
+            self.tensor[:] = state.node.observation(player)
+
+    def string_from(self, state: OldMaidState, player: int) -> str:
+        if self._recalls:
+            return state.node.recalled[player]
+        seen = state.node.observation(player)
+        return " ".join(
+            f"{name}={','.join(f'{value:g}' for value in seen[where].tolist())}"
+            for name, where in self._layout.parts.items()
+        )
+
+
+class AgentPolicy(Policy):  # type: ignore[misc]
+    """A bot's name, `Habit` or `Agent` as an OpenSpiel policy, for every seat."""
+
+    def __init__(self, game: OldMaidGame, agent: str | Agent) -> None:
+        if not isinstance(game, OldMaidGame):
+            raise InputError(f"an agent plays {NAME}, not {short_repr(game)}")
+        super().__init__(game, list(range(game.num_players())))
+        self._agent = seat_agent(as_agent(agent), game._game)
+
+    def action_probabilities(
+        self, state: OldMaidState, player_id: int | None = None
+    ) -> dict[int, float]:
+        probs = state.node.probabilities(self._agent)
+        return {action: probs[action] for action in state.node.legal_actions}
+
+
+pyspiel.register_game(_TYPE, OldMaidGame)

@@ -1,0 +1,1 @@
+"""A table as a scene, and a scene in words or as a picture."""

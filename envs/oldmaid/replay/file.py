@@ -1,0 +1,159 @@
+"""Replays: a round's rules, deal and moves, as a small JSON file."""
+
+import json
+import os
+from collections import deque
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+import numpy as np
+from pydantic import AfterValidator, Field, model_validator
+
+from oldmaid.errors import InputError, check_integer, printable
+from oldmaid.files import read_text, write_atomic
+from oldmaid.game import Game
+from oldmaid.limits import MAX_REPLAY_BYTES, MAX_REPLAY_MOVES, MAX_SEED
+from oldmaid.replay.narrator import Narrator
+from oldmaid.replay.playthrough import Playthrough
+from oldmaid.rules.options import Options
+from oldmaid.settings import Settings, check_format, single_spaced
+from oldmaid.tables.openings import Opening, parse_hands
+
+FORMAT = 1
+# The other options do not change how a round is played.
+_LEFT_OUT = ("first", "match_rounds", "memory", "illegal")
+
+
+def _label(name: str) -> str:
+    return printable(single_spaced(name))
+
+
+class Replay(Settings):
+    """One whole round. It is played through when made, so every `Replay` is a legal one.
+
+    It starts from `deal`, or from `hands` with `first` and `seed`. `moves` are the actions of
+    whichever seat was to raise or draw, and `forfeits` the seats that then sent a masked-out one.
+    """
+
+    format: int = FORMAT
+    options: dict[str, Any]
+    players: tuple[Annotated[str, AfterValidator(_label)], ...]
+    deal: str | None = None
+    hands: tuple[tuple[str, ...], ...] | None = None
+    first: int | None = None
+    seed: Annotated[int, Field(ge=0, le=MAX_SEED)] | None = None
+    moves: Annotated[tuple[int, ...], Field(max_length=MAX_REPLAY_MOVES)]
+    forfeits: tuple[int, ...] = ()
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "Replay":
+        return from_json(read_text(Path(path), "replay", MAX_REPLAY_BYTES), f"the replay {path}")
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        write_atomic(Path(path), as_json(self).encode())
+
+    def tell(self, seat: int | None = None) -> str:
+        """The round move by move, as one seat saw it or with all hands open."""
+        return "\n".join(line for _, lines in narrate(self, seat) for line in lines)
+
+    @model_validator(mode="after")
+    def _is_a_whole_round(self) -> Self:
+        *_, playthrough = play_moves(self)
+        close_round(playthrough, self.forfeits)
+        return self
+
+
+def from_json(text: str | bytes, name: str) -> Replay:
+    try:
+        return Replay(**check_format(json.loads(text), FORMAT))
+    except InputError as error:
+        raise InputError(f"cannot use {name}: {error}") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{name} is cut short, or is not JSON: {error}") from None
+
+
+def as_json(replay: Replay) -> str:
+    fields = {"format": FORMAT} | replay.model_dump(exclude_defaults=True)
+    lines = [f'  "{k}": {json.dumps(v, ensure_ascii=False)}' for k, v in fields.items()]
+    return "{\n" + ",\n".join(lines) + "\n}\n"
+
+
+def narrate(replay: Replay, seat: int | None) -> Iterator[tuple[Narrator, list[str]]]:
+    """After the deal, each move and the end: the narrator, with its scene, and what it says."""
+    if seat is not None:
+        check_integer("seat", seat, 0, len(replay.players) - 1)
+    steps = play_moves(replay)
+    narrator = Narrator(next(steps), seat)
+    yield narrator, narrator.opening()
+    for _ in zip(replay.moves, steps, strict=False):
+        yield narrator, narrator.move()
+    rewards = close_round(narrator.playthrough, replay.forfeits)
+    yield narrator, narrator.ending(rewards)
+
+
+def _opened(replay: Replay) -> Playthrough:
+    game = Game(Options(**replay.options), len(replay.players))
+    chosen = replay.hands, replay.first, replay.seed
+    if replay.deal is not None and chosen == (None, None, None):
+        code = game.parse_code(replay.deal)
+        opening = Opening(code.seed, code.first)
+    elif replay.deal is None and replay.hands is not None:
+        first = check_integer("first", replay.first or 0, 0, game.seats - 1)
+        opening = Opening(replay.seed or 0, first, parse_hands(replay.hands, game))
+    else:
+        raise InputError("it must start from either a deal code, or hands with first and seed")
+    playthrough = Playthrough(game, replay.players)
+    playthrough.deal(opening)
+    return playthrough
+
+
+def play_moves(replay: Replay) -> Iterator[Playthrough]:
+    """The playthrough after the deal and after each move."""
+    playthrough, left = _opened(replay), deque(replay.moves)
+
+    def next_move(seat: int) -> int | None:
+        if left and left[0] not in (legal := playthrough.legal_actions(seat)):
+            number = len(playthrough.moves) + 1
+            raise InputError(
+                f"move {number} is illegal: seat {seat} can play {legal}, not {left[0]}"
+            )
+        return left.popleft() if left else None
+
+    yield playthrough
+    yield from (playthrough for _ in playthrough.play([None] * len(replay.players), next_move))
+    if left:
+        done = len(playthrough.moves)
+        raise InputError(f"it is too long: the round ends at move {done}, with {len(left)} left")
+
+
+def close_round(playthrough: Playthrough, forfeits: Sequence[int]) -> list[float]:
+    """End a round whose moves have been played. Returns each seat's reward."""
+    if playthrough.actor is not None:
+        if playthrough.actor not in forfeits[:1]:
+            done = len(playthrough.moves)
+            raise InputError(
+                f"it is cut short: after {done} moves, seat {playthrough.actor} is to play"
+            )
+        playthrough.forfeit()
+    rewards = playthrough.close(forfeits)
+    if playthrough.forfeits != list(forfeits):
+        raise InputError(f"seats {list(forfeits)} had no turns at which to forfeit in that order")
+    return rewards
+
+
+def replay_of(playthrough: Playthrough) -> Replay:
+    game, (seed, first, held) = playthrough.game, playthrough.table.opening
+    if held is None:
+        start: Mapping[str, Any] = {"deal": playthrough.table.deal_code()}
+    else:
+        hands = [np.repeat(np.array(game.pack.faces, object), hand).tolist() for hand in held[:-1]]
+        start = {"hands": hands, "first": first, "seed": seed}
+    options = {k: v for k, v in game.options.as_keywords().items() if k not in _LEFT_OUT}
+    return Replay(
+        options=options,
+        players=tuple(playthrough.names),
+        moves=tuple(playthrough.moves),
+        forfeits=tuple(playthrough.forfeits),
+        **start,
+    )

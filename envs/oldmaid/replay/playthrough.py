@@ -1,0 +1,88 @@
+"""One table, played a decision at a time and stopped after each round, so that it can be shown."""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+
+from oldmaid.agents.protocol import Agent
+from oldmaid.engine.codes import DRAW, PASS, WAIT
+from oldmaid.engine.records import Array
+from oldmaid.game import Game
+from oldmaid.rendering.scene import Scene, scene_of, seat_labels
+from oldmaid.tables.lone import LoneTable
+from oldmaid.tables.openings import Opening
+
+
+class Playthrough:
+    def __init__(self, game: Game, names: Sequence[str]) -> None:
+        self.game, self.names = game.one_round(), list(names)
+        self.table = LoneTable(self.game, [None] * game.seats, remember_all=True)
+        self.table.warns = False
+        self.moves: list[int] = []
+        self.forfeits: list[int] = []
+
+    def deal(self, opening: Opening, tallies: Array | None = None) -> None:
+        """Begin a match, or go on with one from the `tallies` of its latest round."""
+        self.table.deal(opening)
+        self.moves, self.forfeits = [], []
+        if tallies is not None:
+            self.table.batch.tallies = tallies
+
+    def deal_next(self, seed: int | None = None) -> None:
+        """Begin the match's next round, in which the seats still know each other's habits."""
+        batch = self.table.batch
+        opening = batch.next_opening()
+        self.deal(opening if seed is None else opening._replace(seed=seed), batch.tallies)
+
+    @property
+    def actor(self) -> int | None:
+        """The seat to raise or draw, or None once the round has ended."""
+        record = self.table.record
+        return int(record["actor"]) if record["phase"] <= DRAW else None
+
+    @property
+    def truncated(self) -> bool:
+        return bool(self.table.record["truncated"])
+
+    def play(
+        self, players: Sequence[Agent | None], next_move: Callable[[int], int | None]
+    ) -> Iterator[int]:
+        """The one loop behind the terminal, replays and the browser. Yields who has just moved.
+
+        `players` are seated agents. `next_move` is given each seat that has none, and leaves the
+        round there by returning None.
+        """
+        while (seat := self.actor) is not None:
+            agent = players[seat]
+            if agent is not None:
+                self._move(self.table.choose(agent))
+            elif (action := next_move(seat)) is not None:
+                self._move(action)
+            else:
+                return
+            yield seat
+
+    def forfeit(self) -> None:
+        self._move(PASS if self.table.record["phase"] == DRAW else self.game.layout.actions - 1)
+
+    def close(self, forfeiting: Collection[int] = ()) -> list[float]:
+        """Take the ended round through its waiting steps. Returns each seat's reward."""
+        while self.table.record["phase"] == WAIT:
+            if self.table.record["actor"] in forfeiting:
+                self.forfeit()
+            else:
+                self._move(PASS)
+        return self.table.rewards()
+
+    def legal_actions(self, seat: int) -> list[int]:
+        return list(self.table.observe(seat, memory=False)["action_mask"].nonzero()[0].tolist())
+
+    def scene(self, viewer: int | None) -> Scene:
+        return scene_of(self.table, 0, viewer, seat_labels(self.names))
+
+    def _move(self, action: int) -> None:
+        """One that is masked out forfeits."""
+        seat, waiting, truncated = self.table.batch.turn()[0], self.actor is None, self.truncated
+        self.table.play(action)
+        if self.table.record["illegal"] >> seat & 1 and not truncated:
+            self.forfeits.append(seat)
+        elif not waiting:
+            self.moves.append(int(action))

@@ -1,0 +1,1 @@
+"""Tables in play: a batch's arrays, asking agents, checking input, and a lone table."""

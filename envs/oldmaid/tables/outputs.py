@@ -1,0 +1,43 @@
+"""The arrays that a step fills. They are new each time, so callers may keep them."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from oldmaid.engine.codes import INFO_KEYS
+from oldmaid.engine.records import Array
+from oldmaid.engine.simd import SLACK
+from oldmaid.layout import Layout
+
+Observation = dict[str, Array]
+
+
+def blank_observations(layout: Layout, rows: int) -> Observation:
+    return {
+        "observation": _with_slack(rows, layout.size, np.float32),
+        "action_mask": _with_slack(rows, layout.actions, np.int8),
+    }
+
+
+def _with_slack(rows: int, width: int, dtype: type) -> Array:
+    return np.ndarray((rows, width), dtype, np.empty(rows * width + SLACK, dtype))
+
+
+class Outcome(NamedTuple):
+    rewards: Array
+    terminated: Array
+    truncated: Array
+    info: Array  # a column for each of INFO_KEYS
+
+    @classmethod
+    def blank(cls, rows: int) -> "Outcome":
+        info = np.zeros((rows, len(INFO_KEYS)), np.int32)
+        return cls(np.zeros(rows), np.zeros(rows, np.bool_), np.zeros(rows, np.bool_), info)
+
+    def infos(self, **shared: Any) -> list[dict[str, Any]]:
+        """A dict for each row. Most rows are all zeros, and copying a dict is quick."""
+        zeros = dict.fromkeys(INFO_KEYS, 0) | shared
+        infos = [zeros.copy() for _ in range(len(self.info))]
+        for row, column in zip(*(axis.tolist() for axis in self.info.nonzero()), strict=True):
+            infos[row][INFO_KEYS[column]] = self.info.item(row, column)
+        return infos

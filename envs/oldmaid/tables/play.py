@@ -1,0 +1,109 @@
+"""Tables that play every seat but the caller's: what every environment is built on."""
+
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from oldmaid.agents.seating import Pool, Seating
+from oldmaid.engine.codes import CALLER, NONE
+from oldmaid.engine.records import Array
+from oldmaid.errors import InputError, check_integer
+from oldmaid.game import Game
+from oldmaid.limits import MAX_TABLES
+from oldmaid.tables.actions import check_actions
+from oldmaid.tables.asking import ask
+from oldmaid.tables.batch import Batch
+from oldmaid.tables.openings import NO_HANDS, parse_reset_options, table_seeds
+from oldmaid.view import View, decode
+
+
+class Tables:
+    """None is a seat of the caller's. A finished table starts a new match on its next step."""
+
+    def __init__(
+        self,
+        game: Game,
+        seats: Sequence[Pool | None],
+        count: int = 1,
+        *,
+        remember_all: bool = False,
+        keep_results: bool = False,
+    ) -> None:
+        self.game, self.count = game, check_integer("the number of tables", count, 1, MAX_TABLES)
+        self.seating = Seating(game, seats, remember_all)
+        self.batch = Batch(game, self.seating, self.count, keep_results)
+        self.rows = self.batch.rows
+        self._seeded = self._dealt = False
+        self.warns = True  # of the next forfeit
+
+    def seed(self, seed: int | Sequence[int] | None) -> None:
+        if seed is not None or not self._seeded:
+            self.batch.seed(table_seeds(seed, self.count))
+            self._seeded = True
+
+    def reset(self, seed: int | Sequence[int] | None = None, options: object = None) -> None:
+        """Start a match at every table. `options` may hold `deal` or `hands`."""
+        codes, hands = parse_reset_options(options, self.game, self.count)
+        self.seed(seed)
+        deal_seeds, firsts = self.batch.draw_deals()
+        if len(hands) and self.game.options.first is None:
+            firsts[:] = 0
+        for row, code in codes.items():
+            deal_seeds[row], firsts[row] = code.seed, code.first
+        self.start(deal_seeds, firsts, hands)
+
+    def start(self, deal_seeds: Array, firsts: Array, hands: Array = NO_HANDS) -> None:
+        self.batch.start(deal_seeds, firsts, hands)
+        self.advance(self.rows, np.full(self.count, NONE))
+
+    def step(self, actions: Any) -> None:
+        """Play the caller's action at every table. If any is refused, no table changes."""
+        if self.advance(self.rows, self.checked(actions)):
+            self.warn_of_forfeit()
+
+    def checked(self, actions: Any, simple: bool = False) -> Array:
+        self.require_dealt()
+        return check_actions(self.batch, actions, simple)
+
+    def advance(self, rows: Array, actions: Array) -> bool:
+        """Play on to the caller's next turns. Says whether anyone forfeited."""
+        self._dealt = False  # an agent's failure leaves tables in mid-turn
+        batch, movers = self.batch, np.empty(len(rows), np.int64)
+        waiting, forfeited = batch.advance(rows, actions, movers)
+        while waiting:
+            rows, movers = rows[movers != CALLER], movers[movers != CALLER]
+            actions = np.empty(len(rows), np.int64)
+            for mover in np.flatnonzero(np.bincount(movers)):
+                its_turn = movers == mover
+                actions[its_turn] = ask(batch, self.seating.agents[mover], rows[its_turn])[1]
+            waiting, _ = batch.advance(rows, actions, movers)
+        self._dealt = True
+        return forfeited
+
+    def view(self, seat: int, row: int = 0) -> View:
+        self.require_dealt()
+        seen = self.batch.observe(seat, self.rows[[row]], self.game.layout.memory)
+        return decode(self.game.layout, seen["observation"][0], seen["action_mask"][0])
+
+    def deal_code(self, row: int = 0) -> str:
+        self.require_dealt()
+        if code := self.batch.deal_code(row):
+            return str(code)
+        if self.batch.redealt:
+            raise InputError("a round that was re-dealt has no deal code")
+        raise InputError("a round from chosen hands has no deal code, only a replay")
+
+    def require_dealt(self) -> None:
+        if not self._dealt:
+            raise InputError("no round is in play: call reset() first")
+
+    def warn_of_forfeit(self) -> None:
+        if self.warns:
+            self.warns = False
+            warnings.warn(
+                "a masked-out action forfeited the round; this is not repeated, "
+                'but info["illegal"] marks each forfeit',
+                stacklevel=4,
+            )

@@ -1,0 +1,312 @@
+"""The `oldmaid` command. Commands import their work when run, so that `--help` is quick."""
+
+import io
+import sys
+from pathlib import Path
+from typing import Annotated, Any, NoReturn
+
+import typer
+from typer import Argument, Option
+from typer.exceptions import TyperException
+
+app = typer.Typer(
+    help="Train and benchmark agents at Old Maid with one bluff, the raised card.",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+AGENTS = (
+    "Bots, shipped agents such as champion, optimal, agent files, SB3 zips or module:attr. "
+    "a+b plays whichever fits the table."
+)
+MISTAKE, INTERRUPTED = 2, 130
+
+Vs = Annotated[
+    str | None,
+    Option(
+        metavar="AGENTS",
+        help="Who fills seats 1 onward, separated by commas; a/b/c fills one seat from a pool. "
+        "[default: bruno,rusty,mochi]",
+    ),
+]
+RuleSet = Annotated[str | None, Option(metavar="NAME", help="The rule set. [default: joker]")]
+Assignments = Annotated[
+    list[str] | None,
+    Option("--set", metavar="KEY=VALUE", help="Any config key or game option. Can be repeated."),
+]
+Seed = Annotated[int | None, Option(metavar="N", help="Fixes the deals. [default: 0]")]
+First = Annotated[
+    int | None, Option(metavar="SEAT", help="The seat that starts. [default: spread evenly]")
+]
+Config = Annotated[
+    Path | None, Option(metavar="FILE", help="Take the game and opponents from a TOML config.")
+]
+Steps = Annotated[int | None, Option(metavar="N", help="Train for this many steps.")]
+Csv = Annotated[Path | None, Option(metavar="FILE.csv", help="Write the results as CSV.")]
+AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
+
+
+@app.command()
+def train(
+    config: Annotated[Path | None, Argument(metavar="[CONFIG]", help="A TOML file.")] = None,
+    assignments: Assignments = None,
+    vs: Vs = None,
+    rules: RuleSet = None,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="Where the run goes. [default: new, under runs/]")
+    ] = None,
+    seconds: Annotated[
+        float | None, Option(metavar="S", help="Train this long. [default: 15]")
+    ] = None,
+    steps: Steps = None,
+    seed: Seed = None,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace the run in --out.")] = False,
+    resume: Annotated[
+        bool, Option("--resume", help="Go on from the last checkpoint in --out, or in runs/.")
+    ] = False,
+) -> None:
+    """Train an agent, save it, and compare it with the bots."""
+    from oldmaid_training.cli.train import run
+    from oldmaid_training.config.sources import gather
+    from oldmaid_training.trainer.plan import Request
+
+    flags = {"vs": vs, "rules": rules, "seconds": seconds, "steps": steps, "seed": seed}
+    run(Request(gather(config, assignments, **flags), config, out, overwrite, resume))
+
+
+@app.command()
+def bench(
+    agents: Annotated[list[str], Argument(metavar="AGENT...", help=AGENTS)],
+    vs: Vs = None,
+    rules: RuleSet = None,
+    assignments: Assignments = None,
+    config: Config = None,
+    rounds: Annotated[int, Option(metavar="N", help="Rounds for each agent.")] = 200_000,
+    first: First = None,
+    seed: Seed = None,
+    suite: Annotated[bool, Option("--suite", help="Play the fixed tables, for one score.")] = False,
+    report: Annotated[Path | None, Option(metavar="FILE.html", help="Write a web page.")] = None,
+    csv: Csv = None,
+    threads: Annotated[
+        int | None, Option(metavar="N", help="For tables of bots alone. [default: every core]")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Measure how often each agent comes last from seat 0, beside the best possible."""
+    from oldmaid_training.cli.bench import OutputFiles, run
+
+    chosen = [("--config", config), ("--vs", vs), ("--set", rules and f"rules={rules}")]
+    chosen[1:1] = [("--set", assignment) for assignment in assignments or ()]
+    flags = [str(word) for pair in chosen if pair[1] is not None for word in pair]
+    if suite and (flags or first is not None):
+        _refuse("the suite's tables are fixed, so --suite takes no flag that chooses a table")
+    settings = _settings(config, assignments, vs=vs, rules=rules, first=first, seed=seed)
+    outputs = OutputFiles(as_json, csv, report)
+    run(agents, settings, None if suite else flags, rounds, threads, outputs)
+
+
+@app.command()
+def tournament(
+    agents: Annotated[list[str] | None, Argument(metavar="[AGENT]...", help=AGENTS)] = None,
+    players: Annotated[int | None, Option(metavar="N", help="Seats. [default: 2]")] = None,
+    rules: RuleSet = None,
+    assignments: Assignments = None,
+    config: Config = None,
+    rounds: Annotated[int, Option(metavar="N", help="Rounds for each meeting.")] = 100_000,
+    seed: Seed = None,
+    csv: Csv = None,
+    as_json: AsJson = False,
+) -> None:
+    """Play these agents and the three bots against each other, and show who beats whom."""
+    from oldmaid_training.cli.tournament import run
+
+    settings = _settings(config, assignments, rules=rules, seed=seed)
+    run(agents or (), settings, players, rounds, csv, as_json)
+
+
+@app.command()
+def solve(
+    vs: Vs = None,
+    agent: Annotated[
+        str | None,
+        Option("--agent", metavar="AGENT", help="Value this agent. [default: the best reply]"),
+    ] = None,
+    rules: RuleSet = None,
+    assignments: Assignments = None,
+    config: Config = None,
+    first: First = None,
+    as_json: AsJson = False,
+) -> None:
+    """Work out an agent's exact last rate in seat 0, or the best possible."""
+    from oldmaid_training.cli.solve import run
+
+    settings = _settings(config, assignments, vs=vs, rules=rules, first=first)
+    run(agent, settings, as_json)
+
+
+@app.command()
+def exploit(
+    agent: Annotated[str, Argument(metavar="AGENT", help=AGENTS)],
+    players: Annotated[
+        int | None, Option(metavar="N", help="Seats. [default: a network's own number, or else 2]")
+    ] = None,
+    rules: RuleSet = None,
+    assignments: Assignments = None,
+    config: Config = None,
+    seconds: Annotated[
+        float | None, Option(metavar="S", help="Train a reply this long. [default: 30]")
+    ] = None,
+    steps: Steps = None,
+    seed: Seed = None,
+    as_json: AsJson = False,
+) -> None:
+    """Work out by how much a best reply beats an agent, or train one for a lower bound."""
+    from oldmaid_training.cli.exploit import run
+
+    table = {k: v for k, v in _settings(config, None).items() if k != "memory"}
+    flags = {"rules": rules, "seconds": seconds, "steps": steps, "seed": seed}
+    run(agent, table | _settings(None, assignments, **flags), players, as_json)
+
+
+@app.command()
+def plot(
+    runs: Annotated[list[Path], Argument(metavar="RUN...", help="Folders that train has left.")],
+    out: Annotated[Path, Option(metavar="FILE.png", help="The picture.")] = Path("curves.png"),
+    by: Annotated[
+        str, Option(metavar="steps|seconds", help="The axis along the bottom.")
+    ] = "steps",
+) -> None:
+    """Draw several runs' learning curves, with the best possible as a line."""
+    from oldmaid_training.cli.plot import run
+
+    run(runs, out, by)
+
+
+@app.command()
+def play(
+    vs: Vs = None,
+    rules: RuleSet = None,
+    assignments: Assignments = None,
+    config: Config = None,
+    deal: Annotated[str | None, Option(metavar="CODE", help="Begin with this deal.")] = None,
+    first: First = None,
+    seed: Annotated[int | None, Option(metavar="N", help="Fixes the deals.")] = None,
+    replays: Annotated[Path | None, Option(metavar="DIR", help="Save each round here.")] = None,
+) -> None:
+    """Play in seat 0 against bots or agents."""
+    from oldmaid_training.cli.play import run
+
+    settings = _settings(config, assignments, vs=vs, rules=rules, first=first, seed=seed)
+    if deal is not None and first is not None:
+        _refuse("a deal code names its first seat, so --deal takes no --first")
+    run(settings, deal, replays)
+
+
+@app.command()
+def replay(
+    source: Annotated[str, Argument(metavar="FILE|CODE", help="A replay file or a deal code.")],
+    agent: Annotated[
+        str | None, Argument(metavar="[AGENT]", help="With a code: seat 0. [default: mochi]")
+    ] = None,
+    vs: Vs = None,
+    assignments: Assignments = None,
+    config: Config = None,
+    number: Annotated[
+        int | None, Option("--round", metavar="N", help="Which round of the code's match.")
+    ] = None,
+    seat: Annotated[
+        int | None, Option(metavar="N", help="Tell only what this seat saw. [default: all hands]")
+    ] = None,
+    gif: Annotated[Path | None, Option(metavar="FILE", help="Write an animation.")] = None,
+    save: Annotated[Path | None, Option(metavar="FILE", help="Write a replay file.")] = None,
+) -> None:
+    """Tell a round move by move."""
+    from oldmaid_training.cli.replay import find, run
+
+    found = find(source, agent, _settings(config, assignments, vs=vs), number)
+    run(found, seat, gif, save)
+
+
+@app.command()
+def serve(
+    agents: Annotated[list[str] | None, Argument(metavar="[AGENT]...", help=AGENTS)] = None,
+    port: Annotated[int, Option(metavar="N", help="0 takes any free port.")] = 8000,
+) -> None:
+    """Play the bots, the shipped agents and these agents at a table in the browser."""
+    from oldmaid_training.cli.serve import run
+
+    run(agents or (), port)
+
+
+@app.command()
+def export(
+    agent: Annotated[str, Argument(metavar="AGENT", help="A shipped agent or an agent file.")],
+    out: Annotated[Path, Argument(metavar="FILE.onnx", help="Where the model goes.")],
+    vs: Vs = None,
+    rules: RuleSet = None,
+    assignments: Assignments = None,
+) -> None:
+    """Write a neural agent as an ONNX model. The table chooses among a shipped agent's networks."""
+    from oldmaid_training.cli.export import run
+
+    run(agent, out, _settings(None, assignments, vs=vs, rules=rules))
+
+
+@app.command("rules")
+def list_rules(as_json: AsJson = False) -> None:
+    """List the rule sets."""
+    from oldmaid_training.cli.rules import run
+
+    run(as_json)
+
+
+@app.command()
+def speed(
+    seconds: Annotated[float, Option(metavar="S", help="Time for each environment.")] = 1.5,
+    race: Annotated[
+        float,
+        Option(metavar="S", help="The longest that a trainer gets to reach .112; 0 for none."),
+    ] = 30,
+    as_json: AsJson = False,
+) -> None:
+    """Measure the environments and the trainers beside other libraries, memory and start-up."""
+    from oldmaid_training.cli.speed import run
+
+    run(seconds, race, as_json)
+
+
+def main(arguments: list[str] | None = None) -> NoReturn:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    for stream in (sys.stdin, sys.stdout):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")  # some consoles have no suit signs
+    try:
+        sys.exit(app(arguments or ["--help"], prog_name="oldmaid", standalone_mode=False))
+    except (typer.Abort, KeyboardInterrupt):
+        sys.exit(INTERRUPTED)
+    except TyperException as error:
+        _refuse(f"{error.format_message().rstrip('.')} (see --help)")
+    except OSError as error:
+        _refuse(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except MemoryError as error:
+        _refuse(f"out of memory: {error}")
+    except ValueError as error:
+        from oldmaid import InputError
+
+        if not isinstance(error, InputError):
+            raise
+        _refuse(str(error))
+
+
+def _settings(config: Path | None, assignments: list[str] | None, **flags: Any) -> dict[str, Any]:
+    from oldmaid_training.config.sources import table_settings
+
+    return table_settings(config, assignments, **flags)
+
+
+def _refuse(cause: str) -> NoReturn:
+    from oldmaid.errors import printable
+
+    print("oldmaid:", *map(printable, cause.split()), file=sys.stderr)
+    sys.exit(MISTAKE)

@@ -1,0 +1,113 @@
+"""`oldmaid bench`."""
+
+import dataclasses
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from oldmaid.agents.seating import pool_name
+from oldmaid.files import check_output, write_atomic
+from oldmaid_training.config.table import TableConfig
+from oldmaid_training.evaluation import suite
+from oldmaid_training.evaluation.core import Sampling, evaluate
+from oldmaid_training.evaluation.entrants import Entrant, load_entrants, with_bots
+from oldmaid_training.evaluation.results import Benchmark
+from oldmaid_training.evaluation.suite import Score, Sitting
+from oldmaid_training.evaluation.tournament import round_robin
+from oldmaid_training.reports import csv_output, terminal, text_tables
+
+REPORT_ROUNDS = 20_000  # at most, for each bluff profile and each meeting of the report's matrix
+
+
+class OutputFiles(NamedTuple):
+    as_json: bool
+    csv: Path | None = None
+    report: Path | None = None
+
+
+def run(
+    sources: Sequence[str],
+    settings: dict[str, Any],
+    flags: list[str] | None,
+    rounds: int,
+    threads: int | None,
+    outputs: OutputFiles,
+) -> None:
+    """`flags` are those that chose the table, or None for the suite."""
+    config = TableConfig(**settings)
+    check_output("--csv", outputs.csv, ".csv")
+    check_output("--report", outputs.report, ".html")
+    scores: list[Score] = []
+    with terminal.busy("Benchmark") as show:
+        entrants, sampling = load_entrants(sources), Sampling(rounds, config.seed, threads, show)
+        if flags is None:
+            sittings, scores = suite.run(entrants, sampling)
+        else:
+            benchmark = evaluate(entrants, config.game(), config.opponents(), sampling)
+            sittings = [Sitting("", entrants, benchmark)]
+        if outputs.report:
+            write_atomic(outputs.report, _report(entrants, sittings, scores, flags, sampling))
+    if outputs.csv:
+        write_atomic(outputs.csv, csv_output.of_sittings(sittings, scores))
+    if outputs.as_json:
+        terminal.print_json(
+            _suite_json(sittings, scores) if scores else _json(sittings[0].benchmark)
+        )
+    elif scores:
+        _print_suite(sittings, scores)
+    else:
+        terminal.print_benchmark(sittings[0].benchmark)
+        terminal.print_rows(text_tables.differences(sittings[0].benchmark))
+
+
+def _print_suite(sittings: Sequence[Sitting], scores: Sequence[Score]) -> None:
+    for sitting in sittings:
+        terminal.say(f"{sitting.name}{' (control)' * suite.TABLES[sitting.name].control}: ", end="")
+        terminal.print_benchmark(sitting.benchmark, places=False)
+        terminal.say()
+    terminal.say(f"Suite {suite.VERSION}: the mean of seats times last rate. 1 is chance.")
+    terminal.print_rows(text_tables.scores(scores))
+    for score in scores:
+        if score.void:
+            terminal.say(f"{score.agent} has no score: {score.void}.")
+
+
+def _json(benchmark: Benchmark) -> dict[str, Any]:
+    return {
+        "options": benchmark.game.options.as_keywords(),
+        "vs": [pool_name(pool) for pool in benchmark.opponents],
+        "seed": benchmark.seed,
+        "results": [dataclasses.asdict(result) for result in benchmark.results],
+        "differences": [dataclasses.asdict(one) for one in benchmark.differences],
+        "reference": benchmark.reference and dataclasses.asdict(benchmark.reference),
+        "beyond_solver": benchmark.beyond_solver,
+    }
+
+
+def _suite_json(sittings: Sequence[Sitting], scores: Sequence[Score]) -> dict[str, Any]:
+    return {
+        "suite": suite.VERSION,
+        "scores": [dataclasses.asdict(score) for score in scores],
+        "tables": [
+            {"name": one.name, "control": suite.TABLES[one.name].control} | _json(one.benchmark)
+            for one in sittings
+        ],
+    }
+
+
+def _report(
+    entrants: Sequence[Entrant],
+    sittings: Sequence[Sitting],
+    scores: Sequence[Score],
+    flags: list[str] | None,
+    sampling: Sampling,
+) -> bytes:
+    from oldmaid_training.reports import web_page  # loads Jinja and matplotlib
+
+    sampling = dataclasses.replace(sampling, rounds=min(sampling.rounds, REPORT_ROUNDS))
+    sections = [
+        web_page.section(one, suite.TABLES[one.name].flags if flags is None else flags, sampling)
+        for one in sittings
+    ]
+    tournament = round_robin(with_bots(entrants), sittings[0].benchmark.game, sampling)
+    return web_page.page(sections, scores, tournament)

@@ -1,0 +1,146 @@
+"""`oldmaid play`: a person in seat 0, at the terminal."""
+
+import contextlib
+import itertools
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from oldmaid import Agent, InputError, View
+from oldmaid.agents.seating import pool_name
+from oldmaid.errors import short_repr
+from oldmaid.game import Game
+from oldmaid.rendering.modes import card_list
+from oldmaid.replay.file import replay_of
+from oldmaid.replay.narrator import Narrator
+from oldmaid.replay.playthrough import Playthrough
+from oldmaid.rules.deal_codes import DealCode
+from oldmaid.rules.pack import canonical_name
+from oldmaid.tables.lone import LoneTable
+from oldmaid_training.config.table import TableConfig, config_for
+from oldmaid_training.reports.terminal import say
+
+YOU = 0
+_QUIT = ("quit", "exit")
+
+
+def run(settings: dict[str, Any], deal: str | None, replays: Path | None) -> None:
+    rounds = _rounds(settings, deal)
+    opening_round = next(rounds)  # so that a mistake is refused before a folder is made
+    if replays:
+        replays.mkdir(parents=True, exist_ok=True)
+    played = lasts = streak = best = 0
+    with contextlib.suppress(EOFError, KeyboardInterrupt):
+        for playthrough, players in itertools.chain([opening_round], rounds):
+            if not played:
+                say("Pair off your cards and do not be left with the Old Maid. Type quit to stop.")
+            _play_round(playthrough, players)
+            scene = playthrough.scene(YOU)
+            if not scene.truncated:
+                came_last = scene.seats[YOU].place == len(scene.seats)
+                played, lasts = played + 1, lasts + came_last
+                streak = 0 if came_last else streak + 1
+                best = max(best, streak)
+            say(f"Deal code: {playthrough.table.deal_code()}")
+            if replays:
+                say(f"Replay: {_save(playthrough, replays)}")
+            say(f"Not-last streak: {streak} (best {best})")
+            if not _ask("Play again? [Y/n] ", _yes_or_no):
+                break
+    say(f"\nRounds finished: {played}. You came last in {lasts}. Best not-last streak: {best}.")
+
+
+def _rounds(
+    settings: dict[str, Any], deal: str | None
+) -> Iterator[tuple[Playthrough, list[Agent | None]]]:
+    """Dealt rounds, without end. The sitting is one match, unless `match_rounds` is given."""
+    config = TableConfig(**settings) if deal is None else config_for(DealCode.parse(deal), settings)
+    game, opponents = config.game(), config.opponents()
+    length = game.options.match_rounds if "match_rounds" in settings else None
+    drawn = LoneTable(game.one_round(), [None, *opponents])
+    drawn.reset(config.seed if "seed" in settings else None, {"deal": deal})
+    playthrough = Playthrough(game, ["you", *map(pool_name, opponents)])
+    for number in itertools.count():
+        if number == 0 or (length and number % length == 0):
+            players = drawn.batch.players(0)
+            playthrough.deal(drawn.opening)
+        else:
+            # A seed of its own, or the code of one round would give away the hands of the next.
+            playthrough.deal_next(drawn.opening.seed)
+        yield playthrough, players
+        drawn.reset()
+
+
+def _play_round(playthrough: Playthrough, players: list[Agent | None]) -> None:
+    narrator = Narrator(playthrough, YOU)
+    say("\n".join(["", *narrator.opening()]))
+    for _ in playthrough.play(players, lambda _: _your_move(narrator)):
+        for line in narrator.move():
+            say(line)
+    say("\n".join(narrator.ending(playthrough.close())))
+
+
+def _your_move(narrator: Narrator) -> int:
+    scene, view, game = (
+        narrator.scene,
+        narrator.playthrough.table.view(YOU),
+        narrator.playthrough.game,
+    )
+    hand = [card for card in scene.seats[YOU].cards if card]
+    others = [f"{seat.name}: {len(seat.cards)}" for seat in scene.seats[1:] if seat.cards]
+    say(f"\nYour hand: {card_list(hand)}\nCards held by {', '.join(others)}")
+    if view.phase == "raise":
+        drawer = scene.seats[scene.drawer or 0].name
+        question = f"Raise a card for {drawer}? Name it, or press Enter for none: "
+        return _ask(question, lambda answer: _raise(answer, hand, view, game))
+    slots = range(len(view.legal_actions))
+    fan = " ".join(f"[{slot} raised]" if slot == view.raised_slot else str(slot) for slot in slots)
+    question = f"Draw from {scene.seats[scene.giver or 0].name}. Slots: {fan}. Which? "
+    return _ask(question, lambda answer: view.draw_action(_slot(answer, slots)))
+
+
+def _raise(answer: str, hand: list[str], view: View, game: Game) -> int:
+    if answer.lower() in ("", "none", "no", "n"):
+        return view.raise_action(None)
+    for card in hand:
+        pairing_class = game.pack.classes[game.pack.class_of[game.pack.cards.index(card)]]
+        if canonical_name(answer) in (canonical_name(card), canonical_name(pairing_class)):
+            return view.raise_action(pairing_class)
+    raise InputError(f"You do not hold {short_repr(answer)}. Name a card such as {hand[0]}.")
+
+
+def _slot(answer: str, slots: range) -> int:
+    if answer in map(str, slots):
+        return int(answer)
+    if not answer and len(slots) == 1:
+        return 0
+    raise InputError(f"Type a slot from 0 to {slots[-1]}.")
+
+
+def _yes_or_no(answer: str) -> bool:
+    if answer.lower() not in ("", "y", "yes", "n", "no", "q"):
+        raise InputError("Type y or n.")
+    return answer.lower() in ("", "y", "yes")
+
+
+def _ask(question: str, read: Callable[[str], int]) -> int:
+    while True:
+        say(question, end="")
+        answer = input().strip()
+        if answer.lower() in _QUIT:
+            raise EOFError
+        try:
+            return read(answer)
+        except InputError as error:
+            say(str(error))
+
+
+def _save(playthrough: Playthrough, folder: Path) -> Path:
+    """Under the deal's code, and beside any earlier replay of that deal."""
+    code = playthrough.table.deal_code()
+    path, copy = folder / f"{code}.json", 1
+    while path.exists():
+        copy += 1
+        path = folder / f"{code}-{copy}.json"
+    replay_of(playthrough).save(path)
+    return path

@@ -1,0 +1,29 @@
+"""`oldmaid solve`."""
+
+from typing import Any
+
+from oldmaid_agents.solver import solve
+from oldmaid_training.config.table import TableConfig
+from oldmaid_training.evaluation.entrants import load_entrants
+from oldmaid_training.evaluation.results import table_title
+from oldmaid_training.reports import terminal
+
+
+def run(source: str | None, settings: dict[str, Any], as_json: bool) -> None:
+    config = TableConfig(**settings)
+    with terminal.busy("Solving") as show:
+        game, opponents = config.game(), config.opponents()
+        if source is None:
+            rate, exact = solve.best(game, opponents, lambda share: show(share, ""))
+            figures = {"best_last_rate": round(rate, 10), "exact": exact}
+            floor = "A floor, for a seat that sees every hand. The last rate cannot be under"
+            said = f"{'The best possible last rate is' if exact else floor} {rate:.6f}"
+        else:
+            (agent,), *others = load_entrants([source])[0].seats(game, opponents)
+            rate, draws = solve.solve(game, agent, others, lambda share: show(share, ""))
+            figures = {"last_rate": round(rate, 10), "mean_draws": round(draws, 8)}
+            said = f"{source.strip()}: last rate {rate:.6f}, mean draws {draws:.6f}"
+    if as_json:
+        terminal.print_json(figures)
+    else:
+        terminal.say(f"{table_title(game, opponents)}\n{said}")

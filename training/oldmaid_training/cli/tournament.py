@@ -1,0 +1,44 @@
+"""`oldmaid tournament`."""
+
+import dataclasses
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from oldmaid import InputError
+from oldmaid.files import check_output, write_atomic
+from oldmaid.game import Game
+from oldmaid_training.config.table import TableConfig
+from oldmaid_training.evaluation.core import Sampling
+from oldmaid_training.evaluation.entrants import BOT_ENTRANTS, load_entrants, with_bots
+from oldmaid_training.evaluation.matches import matches_for
+from oldmaid_training.evaluation.tournament import round_robin
+from oldmaid_training.reports import csv_output, terminal, text_tables
+
+
+def run(
+    sources: Sequence[str],
+    settings: dict[str, Any],
+    seats: int | None,
+    rounds: int,
+    csv: Path | None,
+    as_json: bool,
+) -> None:
+    config = TableConfig(**{"vs": "mochi"} | settings)  # `vs` only counts the seats
+    check_output("--csv", csv, ".csv")
+    with terminal.busy("Tournament") as show:
+        if config.options.first is not None:
+            raise InputError("a tournament spreads the first seat evenly, so it takes no first")
+        game = config.game() if seats is None else Game(config.options, seats)
+        matches_for(game, rounds)
+        entrants = with_bots(load_entrants(sources))
+        for entrant in entrants:  # one that cannot even meet a bot was made for another table
+            entrant.seats(game, [BOT_ENTRANTS[0].agents] * (game.seats - 1))
+        tournament = round_robin(entrants, game, Sampling(rounds, config.seed, None, show))
+    if csv:
+        write_atomic(csv, csv_output.of_tournament(tournament))
+    if as_json:
+        terminal.print_json(dataclasses.asdict(tournament) | {"wins": tournament.wins})
+    else:
+        terminal.say(text_tables.matrix_key(tournament))
+        terminal.print_rows(text_tables.matrix(tournament))

@@ -1,0 +1,1 @@
+"""What commands and runs are set by."""

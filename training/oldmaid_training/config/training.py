@@ -1,0 +1,129 @@
+"""The settings of a training run."""
+
+import dataclasses
+import itertools
+from typing import Annotated, Any, Literal, Self
+
+import tomli_w
+from pydantic import BeforeValidator, Field, model_validator
+
+from oldmaid import InputError
+from oldmaid.limits import MAX_TABLES
+from oldmaid.settings import Normalised, Settings, normalise, normalise_keys
+from oldmaid_agents.networks.spec import Architecture, HiddenSizes, NetworkSpec
+from oldmaid_training.config.table import TableConfig, split_keys
+
+FORMAT = 1
+BUDGETS = ("seconds", "steps")
+DEFAULT_SECONDS = {"native": 15, "sb3": 60}
+# Where SB3 does best with other values than the native trainer's.
+SB3_DEFAULTS = {"tables": 2048, "minibatch": 4096, "hidden_sizes": (64, 64), "threads": 2}
+MAX_ROLLOUT = 2**24
+
+_LARGEST = 1e30  # torch works in float32
+Positive = Annotated[float, Field(gt=0, le=_LARGEST)]
+Weight = Annotated[float, Field(ge=0, le=_LARGEST)]
+Share = Annotated[float, Field(ge=0, le=1)]
+Stripped = BeforeValidator(lambda text: text.strip() if isinstance(text, str) else text)
+
+
+class NetworkConfig(Settings):
+    start_from: Annotated[str | None, Stripped] = None
+    architecture: Annotated[Architecture, Normalised]
+    hidden_sizes: HiddenSizes = (32, 32)
+
+
+class PPOConfig(Settings):
+    algorithm: Annotated[Literal["native", "sb3"], Normalised] = "native"
+    tables: Annotated[int, Field(ge=1, le=MAX_TABLES)] = 4096
+    rollout_steps: Annotated[int, Field(ge=1)] = 16
+    minibatch: Annotated[int, Field(ge=2)] = 8192
+    epochs: Annotated[int, Field(ge=1, le=1000)] = 1
+    learning_rate: Positive = 0.003
+    gamma: Share = 1.0
+    round_gamma: Share = 1.0
+    gae_lambda: Share = 0.8
+    clip_range: Positive = 0.2
+    entropy_bonus: Weight = 0.003
+    value_weight: Weight = 0.5
+    max_grad_norm: Positive = 0.5
+    league_size: Annotated[int, Field(ge=1, le=64)] = 4
+
+    @model_validator(mode="after")
+    def _can_run(self) -> Self:
+        rollout = self.tables * self.rollout_steps
+        if not 2 <= rollout <= MAX_ROLLOUT:
+            raise InputError(
+                f"tables times rollout_steps must be from 2 to {MAX_ROLLOUT:,}, not {rollout:,}"
+            )
+        # One advantage has no spread to be scaled by.
+        if self.algorithm == "sb3" and rollout % self.minibatch == 1:
+            raise InputError(f"minibatch {self.minibatch} leaves a single step of {rollout:,} over")
+        if self.algorithm == "sb3" and self.round_gamma != 1:
+            raise InputError("round_gamma needs the native algorithm; with sb3, lower gamma")
+        return self
+
+
+class RunConfig(Settings):
+    """How long a run lasts, where it computes, and how often it is measured and saved."""
+
+    seconds: Positive | None = None
+    steps: Annotated[int, Field(ge=1)] | None = None
+    device: Annotated[str, Normalised] = "cpu"
+    threads: Annotated[int, Field(ge=1, le=256)] = 1
+    checkpoint_seconds: Weight = 10.0
+    validations: Annotated[int, Field(ge=0, le=1000)] = 4
+    validation_rounds: Annotated[int, Field(ge=1, le=10**9)] = 10_000
+    eval_rounds: Annotated[int, Field(ge=0, le=10**12)] = 200_000
+
+    def share_of_budget(self, steps: int, seconds: float) -> float:
+        return min(1.0, seconds / self.seconds if self.seconds else steps / (self.steps or 1))
+
+    @model_validator(mode="after")
+    def _has_one_budget(self) -> Self:
+        if self.seconds is not None and self.steps is not None:
+            raise InputError("give a budget in seconds or in steps, not both")
+        return self
+
+
+_PARTS = [part.known_keys() for part in (NetworkConfig, PPOConfig, RunConfig)]
+TRAINING_KEYS = tuple(itertools.chain(*_PARTS))
+
+
+@dataclasses.dataclass(init=False)
+class TrainConfig:
+    """Its parts are made from the flat keys of a config."""
+
+    table: TableConfig
+    network: NetworkConfig
+    ppo: PPOConfig
+    run: RunConfig
+
+    def __init__(self, /, **values: Any) -> None:
+        values = normalise_keys(values)
+        algorithm = "sb3" if normalise(values.get("algorithm")) == "sb3" else "native"
+        if all(values.get(budget) is None for budget in BUDGETS):
+            values["seconds"] = DEFAULT_SECONDS[algorithm]
+        if algorithm == "sb3":
+            values = SB3_DEFAULTS | values
+        table, network, ppo, run = split_keys(values, TableConfig.KEYS, *_PARTS)
+        self.table, self.ppo, self.run = TableConfig(**table), PPOConfig(**ppo), RunConfig(**run)
+        if network.get("architecture") is None:
+            # In a sorted fan, a class has its own place and so a slot its own meaning.
+            symmetric = algorithm == "native" and self.table.options.rules.fan == "shuffled"
+            network["architecture"] = "symmetric" if symmetric else "mlp"
+        self.network = NetworkConfig(**network)
+
+    def as_keywords(self) -> dict[str, Any]:
+        keywords = self.table.as_keywords()
+        for part in (self.network, self.ppo, self.run):
+            keywords |= part.model_dump(mode="json", exclude_none=True)
+        return keywords
+
+    def as_toml(self) -> str:
+        return tomli_w.dumps({"format": FORMAT} | self.as_keywords())
+
+    def network_spec(self) -> NetworkSpec:
+        game, architecture = self.table.game(), self.network.architecture
+        apart = game.sweep_class if architecture == "symmetric" else None
+        return NetworkSpec(game.layout, architecture, self.network.hidden_sizes, apart)

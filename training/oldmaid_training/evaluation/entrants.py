@@ -1,0 +1,61 @@
+"""The agents named on a command line."""
+
+import os
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import oldmaid_agents
+from oldmaid import Agent, InputError
+from oldmaid.agents import BOTS
+from oldmaid.agents.protocol import name_of
+from oldmaid.agents.seating import Pool, seat_agent
+from oldmaid.errors import reraise_agent_error
+from oldmaid.game import Game
+from oldmaid_agents.solver.optimal import aim_optimal_agents
+
+MAX_ENTRANTS = 64
+
+
+class Entrant(NamedTuple):
+    """One name, with an agent for each kind of table that it plays."""
+
+    name: str
+    agents: tuple[Agent, ...]
+
+    @classmethod
+    def of(cls, agent: Agent) -> "Entrant":
+        return cls(name_of(agent), (agent,))
+
+    def seats(self, game: Game, opponents: Sequence[Pool]) -> list[Pool]:
+        """Every seat, with the first of its agents that fits this table in seat 0."""
+        refusals = []
+        for agent in self.agents:
+            try:
+                (own,), *others = aim_optimal_agents(game, [(agent,), *opponents])
+                return [(seat_agent(own, game),), *others]
+            except InputError as refusal:
+                reraise_agent_error(refusal)
+                refusals.append(str(refusal))
+        raise InputError("; ".join(refusals))
+
+
+BOT_ENTRANTS = [Entrant.of(bot) for bot in BOTS.values()]
+
+
+def load_entrants(sources: Sequence[str]) -> list[Entrant]:
+    """`a+b` is one entrant, unless a file has that name."""
+    if len(sources) > MAX_ENTRANTS:
+        raise InputError(f"name at most {MAX_ENTRANTS} agents, not {len(sources)}")
+    return [
+        Entrant(source.strip(), tuple(map(oldmaid_agents.load, _members(source))))
+        for source in sources
+    ]
+
+
+def with_bots(entrants: Sequence[Entrant]) -> list[Entrant]:
+    present = [entrant.agents for entrant in entrants]
+    return [*entrants, *(bot for bot in BOT_ENTRANTS if bot.agents not in present)]
+
+
+def _members(source: str) -> list[str]:
+    return [source] if os.path.exists(source.strip()) else source.split("+")  # noqa: PTH110

@@ -1,0 +1,104 @@
+"""The benchmark suite: fixed tables, and one score."""
+
+import dataclasses
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from oldmaid import InputError
+from oldmaid.errors import reraise_agent_error
+from oldmaid_training.config.table import TableConfig
+from oldmaid_training.evaluation.core import Sampling, evaluate
+from oldmaid_training.evaluation.entrants import Entrant
+from oldmaid_training.evaluation.intervals import Interval
+from oldmaid_training.evaluation.results import Benchmark
+
+
+class SuiteTable(NamedTuple):
+    settings: dict[str, Any]
+    control: bool = False  # there is nothing to win, so it shows leaks and is not scored
+
+    @property
+    def flags(self) -> list[str]:
+        """That seat this table at the command line."""
+        return [
+            word for key, value in self.settings.items() for word in ("--set", f"{key}={value}")
+        ]
+
+
+# People cite these scores. A change to the tables or their order needs a new version.
+VERSION = 1
+TABLES = {
+    "bruno": SuiteTable({"vs": "bruno"}),
+    "rusty": SuiteTable({"vs": "rusty"}),
+    "mochi": SuiteTable({"vs": "mochi"}, control=True),
+    "three-seats": SuiteTable({"vs": "bruno,rusty"}),
+    "headline": SuiteTable({"vs": "bruno,rusty,mochi"}),
+    "hidden": SuiteTable({"vs": "bruno,rusty,mochi", "rules": "hidden"}),
+    "all-mochi": SuiteTable({"vs": "mochi,mochi,mochi"}, control=True),
+    "unknown-bot": SuiteTable({"vs": "bruno/rusty/mochi", "match_rounds": 20}),
+}
+
+
+@dataclasses.dataclass(frozen=True)
+class Score:
+    agent: str
+    score: float | None
+    score_ci95: Interval | None
+    void: str | None  # why there is no score
+
+
+class Sitting(NamedTuple):
+    """A table, the entrants that could play it, and how they did."""
+
+    name: str
+    entrants: list[Entrant]
+    benchmark: Benchmark
+
+
+def run(entrants: Sequence[Entrant], sampling: Sampling) -> tuple[list[Sitting], list[Score]]:
+    sittings = []
+    for number, (name, table) in enumerate(TABLES.items()):
+        # Each table has deals of its own, so that their errors are independent.
+        config = TableConfig(**table.settings, seed=(sampling.seed * len(TABLES) + number) % 2**63)
+        if fitting := [entrant for entrant in entrants if _fits(entrant, config)]:
+
+            def show(share: float, note: str, name: str = name) -> None:
+                sampling.show(share, f"{name}: {note}")
+
+            own = dataclasses.replace(sampling, seed=config.seed, show=show)
+            benchmark = evaluate(fitting, config.game(), config.opponents(), own)
+            sittings.append(Sitting(name, fitting, benchmark))
+    if not sittings:
+        raise InputError("no agent named can play any table of the suite")
+    return sittings, [_score(entrant, sittings) for entrant in entrants]
+
+
+def _fits(entrant: Entrant, config: TableConfig) -> bool:
+    try:
+        entrant.seats(config.game(), config.opponents())
+    except InputError as refusal:
+        reraise_agent_error(refusal)
+        return False
+    return True
+
+
+def _score(entrant: Entrant, sittings: Sequence[Sitting]) -> Score:
+    """The mean of seats times last rate, so that 1 is chance."""
+    played = {
+        one.name: (one.benchmark.game.seats, one.benchmark.results[one.entrants.index(entrant)])
+        for one in sittings
+        if entrant in one.entrants
+    }
+    if missed := [name for name in TABLES if name not in played]:
+        return Score(entrant.name, None, None, f"it cannot play {', '.join(missed)}")
+    if cut := [name for name, (_, result) in played.items() if result.truncated]:
+        return Score(entrant.name, None, None, f"rounds were truncated at {', '.join(cut)}")
+    rates, reaches = [], []
+    for name, (seats, result) in played.items():
+        if not TABLES[name].control and result.last_rate is not None and result.last_rate_ci95:
+            low, high = result.last_rate_ci95
+            rates.append(seats * result.last_rate)
+            reaches.append(seats * (high - low) / 2)
+    score, reach = sum(rates) / len(rates), math.hypot(*reaches) / len(rates)
+    return Score(entrant.name, score, (max(0.0, score - reach), score + reach), None)

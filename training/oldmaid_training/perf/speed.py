@@ -1,0 +1,183 @@
+"""Environments and trainers beside the peers, memory, and start-up time."""
+
+import math
+import os
+import platform
+import statistics
+import subprocess
+import sys
+from collections.abc import Callable
+from time import perf_counter
+from typing import Any, NamedTuple
+
+from oldmaid.rules.rule_sets import RULE_SETS
+from oldmaid_training.perf import workloads
+from oldmaid_training.perf.workloads import Workload
+
+TABLES = 4096
+TURNS = 15
+WARM_UP_STEPS = 40  # so that the tables of a batch are at every stage of a round
+MANY_TABLES = 1_000_000
+TRAINER_TURNS = 5
+SHORT_RUN = 20  # updates, at the default `--seconds`
+
+VECTOR, LARGE_VECTOR, AEC = "vector", "vector, 40,960 tables", "AEC"
+MEMORY, PGX, PETTINGZOO = "vector, memory", "Pgx leduc_holdem", "PettingZoo leduc_holdem_v4"
+OTHER_RULES = {f"vector, {name}": name for name in RULE_SETS if name != "joker"}
+RATIOS = [
+    *((VECTOR, PGX), (VECTOR, PETTINGZOO), (AEC, PETTINGZOO)),
+    *((name, VECTOR) for name in (LARGE_VECTOR, MEMORY, *OTHER_RULES)),
+]
+
+_FIRST_STEP = """
+import oldmaid
+env = oldmaid.env()
+env.reset(seed=0)
+env.step(env.last()[0]["action_mask"].argmax())
+"""
+_PEAK_MEMORY = """
+import gymnasium, sys
+envs = gymnasium.make_vec("oldmaid:OldMaid-v0", num_envs=int(sys.argv[1]))
+seen, _ = envs.reset(seed=0)
+for _ in range(5):
+    seen, *rest = envs.step(seen["action_mask"].argmax(axis=1))
+print(peak())
+"""
+_TRAINING_MEMORY = """
+import sys
+from oldmaid_training.perf.trainers import NATIVE, TRAINEES
+updates = TRAINEES[NATIVE]().updates
+for count in (int(sys.argv[1]), 9 * int(sys.argv[1])):
+    for _ in range(count):
+        next(updates)
+    print(peak())
+"""
+_PEAK = """
+def peak():
+    return next(line.split()[1] for line in open("/proc/self/status") if line.startswith("VmHWM"))
+"""
+
+
+class Ratio(NamedTuple):
+    of: str
+    to: str
+    median: float
+    least: float
+    most: float
+
+
+def measure(seconds: float, show: Callable[[float, str], None]) -> dict[str, Any]:
+    pinned = hasattr(os, "sched_setaffinity")
+    if pinned:  # before JAX starts its threads, which inherit it
+        os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+    ready, missing = _warmed_up(show)
+    rates = _by_turns(ready, TURNS, seconds / TURNS, show)
+    show(1, "memory and start-up")
+    return {
+        "machine": f"{platform.system()} {platform.machine()}, Python {platform.python_version()}",
+        "one_core": pinned,
+        "steps_per_second": {name: statistics.median(rates[name]) for name in rates},
+        "ratios": [ratio(of, to, rates)._asdict() for of, to in RATIOS if to in rates],
+        "missing_peers": missing,
+        "million_tables_megabytes": peak_megabytes(MANY_TABLES),
+        "help_seconds": _seconds_to_run("-m", "oldmaid_training", "--help"),
+        "first_step_seconds": _seconds_to_run("-c", _FIRST_STEP),
+    }
+
+
+def measure_trainers(
+    seconds: float, race_seconds: float, show: Callable[[float, str], None]
+) -> dict[str, Any]:
+    from oldmaid_training.perf.trainers import NATIVE, TARGET, TRAINEES, race  # loads torch
+
+    ready = {name: make().updates for name, make in TRAINEES.items()}
+    turns = max(1, round(TRAINER_TURNS * min(seconds, 1)))
+    rates = _by_turns(ready, turns, seconds, show)
+    finishes = {}
+    for name, make in TRAINEES.items() if race_seconds else ():
+        show(1, f"{name}, to {TARGET}")
+        finishes[name] = race(make(), race_seconds)._asdict()
+    short_run = math.ceil(SHORT_RUN * min(seconds, 1))
+    return {
+        "steps_per_second": {name: statistics.median(rates[name]) for name in rates},
+        "ratios": [ratio(NATIVE, to, rates)._asdict() for to in rates if to != NATIVE],
+        "target_last_rate": TARGET,
+        "to_target": finishes,
+        "peak_megabytes_by_updates": dict(
+            zip((short_run, 10 * short_run), _peaks(_TRAINING_MEMORY, short_run), strict=False)
+        ),
+    }
+
+
+def _by_turns(
+    ready: dict[str, Workload], turns: int, seconds: float, show: Callable[[float, str], None]
+) -> dict[str, list[float]]:
+    """Taking turns gives every workload the same share of whatever else slows the machine."""
+    rates: dict[str, list[float]] = {name: [] for name in ready}
+    for turn in range(turns):
+        for name, workload in ready.items():
+            show(turn / turns, name)
+            rates[name].append(rate(workload, seconds))
+    return rates
+
+
+def rate(workload: Workload, seconds: float) -> float:
+    decisions, spent = 0, 0.0
+    while spent < seconds:
+        more, took = next(workload)
+        decisions, spent = decisions + more, spent + took
+    return float(decisions / spent)
+
+
+def ratio(of: str, to: str, rates: dict[str, list[float]]) -> Ratio:
+    by_turn = [ours / theirs for ours, theirs in zip(rates[of], rates[to], strict=True)]
+    return Ratio(of, to, statistics.median(by_turn), min(by_turn), max(by_turn))
+
+
+def peak_megabytes(tables: int) -> float | None:
+    """Of a new process that steps this many tables."""
+    return next(iter(_peaks(_PEAK_MEMORY, tables)), None)
+
+
+def _peaks(program: str, argument: int) -> list[float]:
+    """The peak sizes that a program prints, in megabytes. Only Linux reports them."""
+    printed = _python("-c", _PEAK + program, str(argument)) if sys.platform == "linux" else ""
+    return [int(kilobytes) * 1024 / 1e6 for kilobytes in printed.split()]
+
+
+def _warmed_up(show: Callable[[float, str], None]) -> tuple[dict[str, Workload], list[str]]:
+    # Neighbours in this order are the ones that are compared.
+    ready = {
+        AEC: workloads.aec(),
+        PETTINGZOO: workloads.pettingzoo_leduc(),
+        VECTOR: workloads.vector(TABLES),
+        PGX: workloads.pgx_leduc(TABLES),
+        LARGE_VECTOR: workloads.vector(10 * TABLES),
+        MEMORY: workloads.vector(TABLES, memory=True),
+        **{label: workloads.vector(TABLES, rules=name) for label, name in OTHER_RULES.items()},
+    }
+    missing = []
+    for name, workload in ready.items():
+        show(0, f"warming up {name}")
+        try:
+            for _ in range(WARM_UP_STEPS):
+                next(workload)
+        except ModuleNotFoundError:
+            if name not in (PGX, PETTINGZOO):
+                raise
+            missing.append(name)
+    return {name: ready[name] for name in ready if name not in missing}, missing
+
+
+def _python(*arguments: str) -> str:
+    command = [sys.executable, "-P", *arguments]
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+def _seconds_to_run(*arguments: str) -> float:
+    times = []
+    for _ in range(3):
+        start = perf_counter()
+        _python(*arguments)
+        times.append(perf_counter() - start)
+    return statistics.median(times)

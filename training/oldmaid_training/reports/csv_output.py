@@ -1,0 +1,64 @@
+"""Results as CSV, in which names stay text when a spreadsheet opens them."""
+
+import csv
+import io
+import json
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from oldmaid.agents.seating import pool_name
+from oldmaid_training.evaluation.suite import Score, Sitting
+from oldmaid_training.evaluation.tournament import Tournament
+
+_FORMULA_STARTS = ("=", "+", "-", "@")
+_NO_INTERVAL = None, None
+
+
+def of_sittings(sittings: Sequence[Sitting], scores: Sequence[Score]) -> bytes:
+    """A row for each agent at each table. A suite's score stands in each of the agent's rows."""
+    score_of = {score.agent: score.score for score in scores}
+    headings = [
+        *("table", "rules", "options", "vs", "seed", "agent", "rounds", "truncated"),
+        *("last_rate", "last_rate_low", "last_rate_high", "mean_draws", "mean_opening_pairs"),
+        *("best_last_rate", "exact", "gain_share", "suite_score"),
+    ]
+    rows = []
+    for name, _, benchmark in sittings:
+        known, vs = benchmark.reference, ",".join(map(pool_name, benchmark.opponents))
+        options = json.dumps(benchmark.game.options.as_keywords(), ensure_ascii=False)
+        rows += [
+            [
+                *(name, benchmark.game.rules.name, options, vs, benchmark.seed, r.agent),
+                *(r.rounds, r.truncated, r.last_rate, *(r.last_rate_ci95 or _NO_INTERVAL)),
+                *(r.mean_draws, r.mean_opening_pairs, known and known.best_last_rate),
+                *(known and known.exact, r.gain_share, score_of.get(r.agent)),
+            ]
+            for r in benchmark.results
+        ]
+    return _written([headings, *rows])
+
+
+def of_tournament(tournament: Tournament) -> bytes:
+    headings = [
+        *("agent", "against", "rounds", "truncated"),
+        *("last_rate", "last_rate_low", "last_rate_high", "verdict"),
+    ]
+    rows = [
+        [agent, other, m.rounds, m.truncated, m.last_rate, *m.last_rate_ci95, m.verdict]
+        for agent, meetings in zip(tournament.agents, tournament.matrix, strict=True)
+        for other, m in zip(tournament.agents, meetings, strict=True)
+        if m
+    ]
+    return _written([headings, *rows])
+
+
+def _written(rows: Iterable[Sequence[Any]]) -> bytes:
+    text = io.StringIO()
+    # Every string is quoted, so a spreadsheet that splits on ";" cannot start a cell inside one.
+    csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(map(_as_text, row) for row in rows)
+    return text.getvalue().encode("utf-8-sig", "replace")
+
+
+def _as_text(value: Any) -> Any:
+    risky = isinstance(value, str) and value.lstrip().startswith(_FORMULA_STARTS)
+    return f"'{value}" if risky else value

@@ -1,0 +1,43 @@
+"""What rank 0 writes while a run goes on."""
+
+from pathlib import Path
+
+from oldmaid.files import write_atomic
+from oldmaid_agents.formats import agent_file
+from oldmaid_agents.loading import AGENT_FILE
+from oldmaid_training.trainer import checkpoint, run_folder
+from oldmaid_training.trainer.checkpoint import Checkpoint
+from oldmaid_training.trainer.event_log import EventLog
+from oldmaid_training.trainer.progress import ProgressRow, ValidationRow
+from oldmaid_training.trainer.run import Run
+
+
+class RunWriter:
+    """Every file can be written again from the checkpoint, so a kill between two loses nothing."""
+
+    def __init__(self, folder: Path, run: Run, events: EventLog) -> None:
+        self.folder, self.run, self._events = folder, run, events
+        if not (listed := folder / run_folder.CONFIG_FILE).exists():  # it may be the user's own
+            write_atomic(listed, run.config.as_toml().encode())
+        (folder / run_folder.CURVE_FILE).unlink(missing_ok=True)
+        self._noted: dict[str, object] = {}
+        self.note_progress()
+
+    def note_progress(self) -> None:
+        progress = self.run.progress
+        for name, fields, rows in (
+            (run_folder.PROGRESS_FILE, ProgressRow._fields, progress.points),
+            (run_folder.VALIDATION_FILE, ValidationRow._fields, progress.validations),
+        ):
+            if self._noted.get(name) != rows[-1:]:
+                run_folder.write_rows(self.folder / name, fields, rows)
+                self._events.update(progress)
+                self._noted[name] = rows[-1:]
+
+    def save(self, state: Checkpoint | None) -> None:
+        """The agents as they are now, after the checkpoint if one is given."""
+        if state:
+            checkpoint.write(state, self.folder / run_folder.CHECKPOINT_FILE)
+        agent_file.write(self.run.network, self.folder / AGENT_FILE)
+        if best := self.run.best_network():
+            agent_file.write(best, self.folder / run_folder.BEST_FILE)
