@@ -45,7 +45,7 @@ class OldMaidAEC(AECEnv[str, Observation, Any]):
         self.agents: list[str] = []
         self.observation_spaces = {name: self.layout.observation_space() for name in self._seats}
         self.action_spaces = {name: self.layout.action_space() for name in self._seats}
-        plain = game.layouts[False]
+        plain = game.plain_layout
         high = np.concatenate([plain.high, *[plain.class_sizes] * (game.seats + 1)], dtype="f4")
         self.state_space = spaces.Box(np.zeros_like(high), high)
 
@@ -81,7 +81,7 @@ class OldMaidAEC(AECEnv[str, Observation, Any]):
         return super().last(observe)
 
     def observe(self, agent: str) -> Observation:
-        return self._table.observe(self._seat(agent), self.layout.memory)
+        return self._table.observe(self._seat(agent))
 
     def view(self, agent: str) -> View:
         """The same as `observe`, in words."""
@@ -90,7 +90,8 @@ class OldMaidAEC(AECEnv[str, Observation, Any]):
     def state(self) -> Array:
         """Seat 0's observation without memory; then, by class, each other hand, the raised card
         and the card set aside."""
-        seen = [self._table.observe(s, False)["observation"] for s in self._seats.values()]
+        plain = self._table.game.plain_layout
+        seen = [self._table.observe(s, plain)["observation"] for s in self._seats.values()]
         table, class_of = self._table.record, self._table.game.pack.face_classes
         secrets = np.zeros((2, len(self.layout.classes)), np.float32)
         for secret, card in zip(secrets, (table["raised_card"], table["aside"]), strict=True):

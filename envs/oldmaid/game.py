@@ -31,6 +31,7 @@ class Game:
         plain = Layout(
             self.seats, self.pack.classes, self.pack.class_sizes, slots, rules=self.rules.name
         )
+        self.plain_layout = plain
         self.layouts = {False: plain, True: plain.with_memory()}
         self.layout = self.layouts[options.memory]
 

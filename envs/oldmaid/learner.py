@@ -54,14 +54,16 @@ class LearnerTables(Tables):
     def observations(self, rows: Array | None = None) -> Observation:
         self.require_dealt()
         rows = self.rows if rows is None else rows
-        return self.batch.observe(LEARNER, rows, self.game.layout.memory)
+        return self.batch.observe(LEARNER, rows, self.game.layout)
 
     def outcome(self, rows: Array | None = None) -> Outcome:
         return self.batch.collect(LEARNER, self.rows if rows is None else rows)
 
     def masks(self) -> Array:
         self.require_dealt()
-        return self.batch.observe(LEARNER, self.rows, False)["action_mask"].view(np.bool_)
+        return self.batch.observe(LEARNER, self.rows, self.game.plain_layout)["action_mask"].view(
+            np.bool_
+        )
 
     def deal_codes(self) -> list[str]:
         return [self.deal_code(row) for row in range(self.count)]

@@ -82,7 +82,7 @@ class OldMaidEnv(gymnasium.Env[Observation, Any]):
         outcome = self._table.outcome()
         if self.render_mode == "human":
             self.render()
-        observation = self._table.observe(LEARNER, self.layout.memory)
+        observation = self._table.observe(LEARNER)
         ends = bool(outcome.terminated[0]), bool(outcome.truncated[0])
         return observation, float(outcome.rewards[0]), *ends, outcome.infos()[0]
 

@@ -68,7 +68,7 @@ class Round:
             raise OutOfTurnError(f"the round is over, so there is no turn {turn}")
         if action not in (legal := self.playthrough.legal_actions(YOU)):
             raise InputError(f"that move is illegal: turn {turn} allows {legal}, not {action}")
-        self.tells.note(self.playthrough.table.observe(YOU, memory=False), action)
+        self.tells.note(self.playthrough.table.observe(YOU), action)
         self.moves.append(action)
         await self._play(action)
 

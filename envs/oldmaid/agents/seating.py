@@ -12,6 +12,7 @@ from oldmaid.engine.codes import CALLER
 from oldmaid.engine.records import PLAYER
 from oldmaid.errors import AgentError, InputError, short_repr, unknown
 from oldmaid.game import Game, check_seat_count
+from oldmaid.layout import Layout
 from oldmaid.limits import MAX_POOL
 from oldmaid.settings import normalise
 
@@ -73,11 +74,16 @@ def pool_name(pool: Pool) -> str:
     return "/".join(map(name_of, pool))
 
 
+def layout_for(agent: Agent, game: Game) -> Layout:
+    """The observation that this agent asks for."""
+    return game.layouts[has_memory(agent)]
+
+
 def seat_agent(agent: Agent, game: Game) -> Agent:
     """The agent that plays for this one in this game."""
     at_table = getattr(agent, "at_table", None)
     try:
-        return as_agent(at_table(game.layouts[has_memory(agent)])) if at_table else agent
+        return as_agent(at_table(layout_for(agent, game))) if at_table else agent
     except InputError:
         raise
     except Exception as error:

@@ -67,7 +67,7 @@ class Node:
     def observation(self, seat: int) -> Array:
         if self._tables is None:
             return np.zeros(self.game.layout.size, np.float32)
-        return self._tables.observe(seat, self.game.layout.memory)["observation"]
+        return self._tables.observe(seat)["observation"]
 
     def probabilities(self, agent: Agent) -> list[float]:
         if self.actor is None:
@@ -189,7 +189,7 @@ class Node:
             tables.play(PASS)
         if (actor := tables.batch.turn()[0]) != NONE:
             self.actor = actor
-            self.legal_actions = tables.observe(actor, False)["action_mask"].nonzero()[0].tolist()
+            self.legal_actions = tables.observe(actor)["action_mask"].nonzero()[0].tolist()
         elif not self._table["truncated"]:
             self.rewards = tuple(tables.rewards())
 

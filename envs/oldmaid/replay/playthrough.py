@@ -73,7 +73,7 @@ class Playthrough:
         return self.table.rewards()
 
     def legal_actions(self, seat: int) -> list[int]:
-        return list(self.table.observe(seat, memory=False)["action_mask"].nonzero()[0].tolist())
+        return list(self.table.observe(seat)["action_mask"].nonzero()[0].tolist())
 
     def scene(self, viewer: int | None) -> Scene:
         return scene_of(self.table, 0, viewer, seat_labels(self.names))

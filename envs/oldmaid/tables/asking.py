@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from oldmaid.agents.protocol import Agent, has_memory, name_of
+from oldmaid.agents.protocol import Agent, name_of
+from oldmaid.agents.seating import layout_for
 from oldmaid.engine.codes import BAD_TOTAL, ILLEGAL_MOVE, NEGATIVE, NONE, NOT_A_NUMBER
 from oldmaid.engine.records import Array
 from oldmaid.errors import AgentError, short_repr
@@ -20,13 +21,13 @@ _FAULTS = {
 def ask(batch: Batch, agent: Agent, rows: Array) -> tuple[Array, Array]:
     """Ask once for the seat to act at each of these tables. Returns the probabilities as given,
     and an action for each from the seat's own stream."""
-    seen = batch.observe(NONE, rows, has_memory(agent))
+    seen = batch.observe(NONE, rows, layout_for(agent, batch.game))
     shape = seen["action_mask"].shape
     try:
         answer = agent.probabilities(seen["observation"], seen["action_mask"])
         probs = np.array(answer, np.float64, order="C")
     except (Exception, SystemExit) as error:
-        row = rows[_first_to_fail(agent, batch.observe(NONE, rows, has_memory(agent)))]
+        row = rows[_first_to_fail(agent, batch.observe(NONE, rows, layout_for(agent, batch.game)))]
         raise _blame(batch, agent, row, f"raised {short_repr(error)}") from error
     if probs.shape != shape:
         raise _blame(batch, agent, rows[0], f"returned the shape {probs.shape}, not {shape},")

@@ -14,6 +14,7 @@ from oldmaid.engine.memory import HALF_WEIGHT
 from oldmaid.engine.records import NOTES, PLAYER, RESULT, SEAT, TABLE, Array, BatchData
 from oldmaid.engine.simd import SLACK
 from oldmaid.game import Game
+from oldmaid.layout import Layout
 from oldmaid.limits import MAX_FACES
 from oldmaid.rules.deal_codes import DealCode
 from oldmaid.tables.encoding import game_record
@@ -100,10 +101,10 @@ class Batch:
         actions = np.empty(len(rows), np.int64)
         return actions, *kernels.sample(self._arrays, rows, probs, actions)
 
-    def observe(self, seat: int, rows: Array, memory: bool) -> Observation:
+    def observe(self, seat: int, rows: Array, layout: Layout) -> Observation:
         """New arrays, with a row for each table. NONE stands for the seat to act."""
-        seen = blank_observations(self.game.layouts[memory], len(rows))
-        kernels.observations(self._arrays, rows, seat, memory, *seen.values())
+        seen = blank_observations(layout, len(rows))
+        kernels.observations(self._arrays, rows, seat, layout.memory, *seen.values())
         return seen
 
     def collect(self, seat: int, rows: Array) -> Outcome:
@@ -158,11 +159,10 @@ class Batch:
         """The seat to act or NONE, then values that change when the seats' outcomes do."""
         return kernels.turn(self._arrays)
 
-    def observe_one(self, seat: int, memory: bool) -> Observation:
-        layout = self.game.layouts[memory]
+    def observe_one(self, seat: int, layout: Layout) -> Observation:
         seen = np.empty((1, layout.size + SLACK), np.float32)
         mask = np.empty((1, layout.actions + SLACK), np.int8)
-        kernels.observations(self._arrays, self.rows, seat, memory, seen, mask)
+        kernels.observations(self._arrays, self.rows, seat, layout.memory, seen, mask)
         return {"observation": seen[0, :-SLACK], "action_mask": mask[0, :-SLACK]}
 
     def habit_action(self, habit: Habit) -> int:

@@ -9,6 +9,7 @@ from oldmaid.agents.habit import Habit
 from oldmaid.agents.protocol import Agent, name_of
 from oldmaid.engine.codes import NONE
 from oldmaid.engine.records import Array
+from oldmaid.layout import Layout
 from oldmaid.tables.asking import ask, ask_probs
 from oldmaid.tables.openings import NO_HANDS, Opening, check_seed
 from oldmaid.tables.outputs import Observation
@@ -42,9 +43,9 @@ class LoneTable(Tables):
         if self.advance(self.rows, np.array([action])):
             self.warn_of_forfeit()
 
-    def observe(self, seat: int, memory: bool) -> Observation:
+    def observe(self, seat: int, layout: Layout | None = None) -> Observation:
         self.require_dealt()
-        return self.batch.observe_one(seat, memory)
+        return self.batch.observe_one(seat, layout or self.game.layout)
 
     def choose(self, agent: Agent) -> int:
         """The action of a seated agent for the seat to raise or draw."""

@@ -84,7 +84,7 @@ class Tables:
 
     def view(self, seat: int, row: int = 0) -> View:
         self.require_dealt()
-        seen = self.batch.observe(seat, self.rows[[row]], self.game.layout.memory)
+        seen = self.batch.observe(seat, self.rows[[row]], self.game.layout)
         return decode(self.game.layout, seen["observation"][0], seen["action_mask"][0])
 
     def deal_code(self, row: int = 0) -> str:

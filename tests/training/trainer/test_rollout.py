@@ -73,7 +73,7 @@ def test_actions_are_sampled_with_the_agents_own_odds(architecture):
     assert policy_loss.item() == pytest.approx(-experience.advantages.mean().item(), abs=1e-5)
 
     tables, network, repeats = rollouts.batch, rollouts.network, 4000
-    seen = tables.observe(-1, tables.rows, True)
+    seen = tables.observe(-1, tables.rows, network.layout)
     with torch.no_grad():
         probs = network(*map(torch.from_numpy, seen.values()))[0].exp().numpy()
     rollouts.buffer = RolloutBuffer.blank(repeats, *(a.shape[1] for a in rollouts.buffer[:2]))

@@ -127,7 +127,7 @@ def result_of(agent: Agent, game: Game, opponents: Sequence[Pool], sampling: Sam
 
 def profile(entrant: Entrant, game: Game, opponents: Sequence[Pool], sampling: Sampling) -> Profile:
     (agent,), *others = entrant.seats(game, opponents)
-    watched = ProfilingAgent(agent, game.layouts[False])
+    watched = ProfilingAgent(agent, game.plain_layout)
     for _ in play(game, [(watched,), *others], sampling.rounds, sampling.seed):
         sampling.show(0, f"watching {entrant.name}")
     return watched.profile()

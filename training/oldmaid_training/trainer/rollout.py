@@ -107,7 +107,7 @@ class Rollouts:
 
     @torch.no_grad()
     def decide(self, rows: Array, start: int, generator: np.random.Generator) -> Array:
-        seen = self.batch.observe(NONE, rows, self.network.layout.memory)
+        seen = self.batch.observe(NONE, rows, self.network.layout)
         observations = torch.from_numpy(seen["observation"]).to(self.device)
         features, choice_of = self.network.encode(observations)
         logits, values = self.network.logits_and_value(features)
