@@ -19,7 +19,7 @@ AGENT_FILE = FIXTURES / "agent-format-1.safetensors"
         ({"deal": "<b>hello</b>"}, "is not a deal code"),
         ({"deal": "J451739204"}, "starts at seat 5"),
         ({"deal": "X401739204"}, "own rule set"),
-        ({"deal": "\ud800"}, "is not a deal code"),
+        ({"deal": "\ud800"}, "is not JSON"),
         ({"deal": 7}, "deal should be a valid string"),
         ({"players": [None, "bruno"]}, "has 4 seats, but 2 are filled"),
         ({"players": [None, None, "bruno", "bruno"]}, "only seat 0"),

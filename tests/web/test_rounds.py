@@ -13,7 +13,7 @@ from helpers import FIXTURES, SEAT_COUNTS
 from oldmaid.agents import BOTS
 from oldmaid.agents.seating import default_opponents
 from oldmaid.rules.deal_codes import DealCode
-from oldmaid.rules.rule_sets import RULE_SETS
+from oldmaid.rules.rule_sets import RULE_SETS, resolve
 
 DEAL = "J401739204"
 TABLES = [
@@ -39,7 +39,7 @@ def play_bots(literal, names):
 def test_each_answer_holds_the_true_round_and_only_what_the_seat_may_know(server, rules, seats):
     code = DealCode(RULE_SETS[rules].letter, seats, seats // 2, 1_234_567)
     literal = simulator.Round(simulator.RULE_SETS[rules], seats, code.first, code.seed)
-    pack = set(oldmaid.rule_sets.resolve(rules).pack(seats).faces)
+    pack = set(resolve(rules).pack(seats).faces)
     sitting, names = server.sit(str(code)), default_opponents(seats)
     known = set(literal.hands[0])
     while True:
