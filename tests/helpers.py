@@ -96,6 +96,7 @@ def games(draw, rules=None):
         "rules": rules if isinstance(rules, str) else oldmaid.Rules(**rules),
         "players": draw(st.sampled_from(SEAT_COUNTS)),
         "memory": draw(st.booleans()),
+        **draw(st.sampled_from([{}, {}, {"history": 3}, {"history": 40, "dossiers": True}])),
         "reward": draw(
             st.sampled_from(["last", "places", *["counters"] * 2 * ("sweep" in literal)])
         ),

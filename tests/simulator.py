@@ -3,7 +3,8 @@
 The rules follow docs/rules.md, and the random streams docs/architecture.md.
 """
 
-from collections import Counter
+from bisect import bisect_left
+from collections import Counter, defaultdict
 from fractions import Fraction
 
 RANKS = ["A", "2", "3", "4", "5", "6", "7", "8", "9", "10", "J", "Q", "K"]
@@ -40,6 +41,7 @@ RULE_SETS = {
 }
 BOTS = {"bruno": (0.75, 0, 0.5), "rusty": (0, 0.75, 0), "mochi": (0, 0, None)}
 DEAL, FAN, NEXT_DEAL, SEAT = 0, 1, 2, 16
+SPANS = ["latest", "few", "many", "match"]
 WORD = 2**64
 
 
@@ -197,6 +199,10 @@ class Round:
             "raised": self.raised_slot is not None,
             "taken": slot == self.raised_slot,
             "discarding": self.discarding,
+            "round_began": self.draws == 0,
+            "raised_card": self.raised_card,
+            "drawers_hand": len(self.hands[drawer]),
+            "holds": {s: bool(self.of_class(s, self.odd_class)) for s in (giver, drawer)},
         }
         self.hands[giver].remove(card)
         self.hands[drawer] = self.in_order([*self.hands[drawer], card])
@@ -220,7 +226,9 @@ class Round:
         return self.phase is None or self.truncated
 
     def habit_odds(self, habit):
-        raise_old_maid, raise_plain, take_raised = (p and Fraction(p) for p in habit)
+        raise_old_maid, raise_plain, take_raised, otherwise = (
+            p and Fraction(p) for p in (*habit, 0)[:4]
+        )
         odds = dict.fromkeys(self.legal_actions(), Fraction(0))
         if self.phase == "draw":
             slots = len(odds)
@@ -240,6 +248,9 @@ class Round:
                 odds[1 + self.classes.index(self.class_of[card])] += Fraction(raise_plain) / len(
                     plain
                 )
+        else:
+            for card in (hand := self.hands[self.giver]):
+                odds[1 + self.classes.index(self.class_of[card])] += Fraction(otherwise) / len(hand)
         odds[0] = 1 - sum(odds.values())
         return odds
 
@@ -306,6 +317,7 @@ class Witness:
         self.seat, self.seats = seat, game.seats
         self.classes, self.class_of, self.odd_class = game.classes, game.class_of, game.odd_class
         self.tallies = [{"raises": [], "takes": [], "honest": []} for _ in range(self.seats)]
+        self.events, self.tricks = [], defaultdict(list)
         self.new_round()
 
     def new_round(self):
@@ -313,10 +325,113 @@ class Witness:
 
     def watch(self, event):
         visible = event["paired"] or self.seat in (event["giver"], event["drawer"])
-        self._note(**event | {"card": event["card"] if visible else None})
+        own_raise = self.seat == event["giver"] or (visible and event["taken"])
+        seen = event | {
+            "card": event["card"] if visible else None,
+            "raised_card": event["raised_card"] if own_raise else None,
+            "holds": event["holds"].get(self.seat),
+        }
+        self.events.append(seen)
+        self._note(**seen)
+        if seen["raised"] and seen["slots"] > 1 and seen["holds"] is not None:
+            self.tricks[seen["giver"], seen["drawer"]].append(seen)
+
+    def is_old_maid(self, card):
+        return card is not None and self.class_of[card] == self.odd_class
+
+    def history(self, count):
+        def number(card):
+            return 1 + self.classes.index(self.class_of[card]) if card else 0
+
+        rows = [
+            [
+                *((event[role] - self.seat) % self.seats for role in ("giver", "drawer")),
+                *(event[key] for key in ("slots", "raised", "taken", "paired", "round_began")),
+                *(number(event["card"]), self.is_old_maid(event["card"])),
+                number(event["raised_card"]),
+            ]
+            for event in self.events[::-1][:count]
+        ]
+        return [value for row in rows for value in row] + [0] * 10 * (count - len(rows))
+
+    def dossier(self, giver, drawer, fan, hand):
+        """The sums of each selection of the tricks from this giver to this drawer."""
+
+        def sums(trick):
+            stake = self.odd_class is not None and trick["holds"] == (self.seat == giver)
+            taken, size, old_maid = trick["taken"], trick["slots"], self.is_old_maid(trick["card"])
+            took, passed = stake and taken, stake and not taken
+            return (
+                *(1, taken, 1 / size, took, took and old_maid),
+                *(passed / (size - 1), passed and old_maid, stake / size),
+            )
+
+        def total(chosen, kept=1):
+            weighted = [[kept**age * x for x in sums(t)] for age, t in enumerate(chosen[::-1])]
+            return [sum(column) for column in zip([0] * 8, *weighted, strict=True)]
+
+        def outcome(trick):
+            return (
+                (trick["taken"], bool(sums(trick)[4] or sums(trick)[6]))
+                if trick
+                else (False, False)
+            )
+
+        def band(size):
+            return bisect_left([2, 3, 4, 6], size)
+
+        tricks = self.tricks[giver, drawer]
+        before = [None, *tricks]
+        return [
+            *(total(tricks, kept) for kept in (0, 0.7, 0.92, 1)),
+            total([t for t in tricks if band(t["slots"]) == band(fan)]),
+            total([t for t in tricks if band(t["drawers_hand"] + 1) == band(hand + 1)]),
+            total(
+                [
+                    t
+                    for t, b in zip(tricks, before, strict=False)
+                    if outcome(b) == outcome(before[-1])
+                ]
+            ),
+        ]
+
+    def dossiers(self, sizes):
+        others = [(self.seat + steps) % self.seats for steps in range(1, self.seats)]
+        return [
+            value / (sums[0] + 4)
+            for other in others
+            for giver, drawer in ((other, self.seat), (self.seat, other))
+            for sums in self.dossier(giver, drawer, sizes[giver], sizes[drawer])
+            for value in sums
+        ]
+
+    def is_triggered(self, style, game, rounds, lasts):
+        """For this seat's move, after so many rounds of a match and last places in it."""
+        fan, raising = len(game.hands[game.giver]), game.phase == "raise"
+        other, span = game.giver + game.drawer - self.seat, SPANS.index(style.span)
+        mine, theirs = (
+            self.dossier(*pair, 0, 0)[span] for pair in ((self.seat, other), (other, self.seat))
+        )
+
+        def takes(sums):
+            return sums[1] > sums[2] + 2**-10
+
+        def honest(sums):
+            return (sums[4] + sums[5] - sums[6]) * fan > sums[3] + sums[5] + 2**-10
+
+        return {
+            "small-hand": len(game.hands[self.seat]) <= style.at,
+            "small-fan": fan <= style.at,
+            "late": rounds >= style.at,
+            "cycle": rounds // style.at % 2,
+            "loss": lasts // style.at % 2,
+            "read": takes(mine) if raising else honest(theirs),
+            "second-guess": honest(mine) if raising else takes(theirs),
+            "copy": honest(theirs) if raising else takes(mine),
+        }[style.trigger]
 
     def _note(
-        self, giver, drawer, card, slots, raised, taken, discarding, paired, discarded, sizes
+        self, giver, drawer, card, slots, raised, taken, discarding, paired, discarded, sizes, **_
     ):
         self.latest[giver] = [raised, taken]
         self.tallies[giver]["raises"].append(raised)

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from oldmaid import Agent, Layout
-from oldmaid.agents.protocol import has_memory, name_of
+from oldmaid.agents.protocol import Watcher
 from oldmaid.engine.codes import DRAW, PASS, RAISE
+from oldmaid.engine.records import Array
 
 
 @dataclass(frozen=True)
@@ -37,20 +38,17 @@ class Profile:
     takes: list[Takes]
 
 
-class ProfilingAgent:
+class ProfilingAgent(Watcher):
     """Plays as a seated agent does, and sums the probabilities that it gives."""
 
     def __init__(self, agent: Agent, layout: Layout) -> None:
-        self.agent, self.layout = agent, layout
-        self.name, self.memory = name_of(agent), has_memory(agent)
+        super().__init__(agent)
+        self.layout = layout
         self._raises, self._takes = np.zeros((2, 4)), np.zeros((layout.seats, 3))
 
-    def probabilities(self, observations: Any, masks: Any) -> Any:
-        part = {name: observations[:, where].copy() for name, where in self.layout.parts.items()}
+    def note(self, observations: Array, masks: Array, probs: Array) -> None:
+        part = {name: observations[:, where] for name, where in self.layout.parts.items()}
         slots = masks.sum(axis=1)
-        probs = np.asarray(self.agent.probabilities(observations, masks), np.float64)
-        if probs.shape != masks.shape:
-            return probs  # for the caller to refuse
         raises, draws = np.split(probs[:, 1:], [len(self.layout.classes)], axis=1)
 
         old_maid, ones = (raises * part["old_maid"]).sum(axis=1), np.ones(len(probs))
@@ -61,7 +59,6 @@ class ProfilingAgent:
         could_refuse = (part["phase"][:, DRAW] == 1) & part["raised_slot"].any(axis=1) & (slots > 1)
         answers = np.column_stack([ones, (draws * part["raised_slot"]).sum(axis=1), 1 / slots])
         self._takes += part["giver"][could_refuse].T @ answers[could_refuse]
-        return probs
 
     def profile(self) -> Profile:
         """Opponents are numbered from the agent's own seat."""

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from oldmaid import Agent, InputError, Layout
 from oldmaid.game import Game
+from oldmaid.layout import Extras
 from oldmaid.rules.options import Options
 
 FOLDER = Path(__file__).parent / "trained"
@@ -53,7 +54,7 @@ class Shipped:
 
 @cache
 def _layout(rules: str, seats: int, memory: bool) -> Layout:
-    return Game(Options(rules=rules), seats).layouts[memory]
+    return Game(Options(rules=rules), seats).layout_with(Extras(memory))
 
 
 @cache

@@ -5,6 +5,8 @@ import pettingzoo
 
 from oldmaid.aec import env
 from oldmaid.agents import Agent, Habit
+from oldmaid.agents.protocol import StatefulAgent
+from oldmaid.agents.style import Style
 from oldmaid.errors import AgentError, InputError
 from oldmaid.layout import Layout
 from oldmaid.parallel import parallel_env
@@ -23,6 +25,8 @@ __all__ = [
     "Rules",
     "SimpleAction",
     "SimpleAgent",
+    "StatefulAgent",
+    "Style",
     "View",
     "env",
     "parallel_env",

@@ -3,7 +3,7 @@
 import math
 
 from oldmaid.errors import InputError, check_integer
-from oldmaid.layout import Layout
+from oldmaid.layout import Extras, Layout
 from oldmaid.limits import MAX_SEATS, MIN_SEATS
 from oldmaid.rules import rule_sets
 from oldmaid.rules.deal_codes import RULES_BY_LETTER, DealCode
@@ -28,12 +28,16 @@ class Game:
         slots = len(self.pack.classes)
         if self.rules.late_discard:
             slots = max(slots, math.ceil(len(self.pack.cards) / self.seats) + 1)
-        plain = Layout(
+        self.plain_layout = Layout(
             self.seats, self.pack.classes, self.pack.class_sizes, slots, rules=self.rules.name
         )
-        self.plain_layout = plain
-        self.layouts = {False: plain, True: plain.with_memory()}
-        self.layout = self.layouts[options.memory]
+        self._layouts = {Extras(): self.plain_layout}
+        self.layout = self.layout_with(Extras(options.memory, options.dossiers, options.history))
+
+    def layout_with(self, extras: Extras) -> Layout:
+        if extras not in self._layouts:
+            self._layouts[extras] = self.plain_layout.with_extras(extras)
+        return self._layouts[extras]
 
     def one_round(self) -> "Game":
         """This game without its matches, in which a masked-out action forfeits."""

@@ -2,15 +2,23 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from gymnasium.spaces import Box, Dict, Discrete
 from numpy.typing import NDArray
 
-from oldmaid.engine.codes import PHASE_FLAGS
+from oldmaid.engine.codes import DOSSIER_SIZE, EVENT_FIELDS, PHASE_FLAGS
 from oldmaid.errors import InputError, check_integer, unknown
 from oldmaid.rules.pack import canonical_name
+
+
+class Extras(NamedTuple):
+    """The optional parts of an observation, in the order in which they are appended."""
+
+    memory: bool = False
+    dossiers: bool = False
+    history: int = 0
 
 
 @dataclass(frozen=True)
@@ -23,6 +31,16 @@ class Layout:
     slots: int
     memory: bool = False
     rules: str = field(default="custom", compare=False)
+    dossiers: bool = False
+    history: int = 0
+
+    @cached_property
+    def extras(self) -> Extras:
+        return Extras(self.memory, self.dossiers, self.history)
+
+    @cached_property
+    def for_engine(self) -> tuple[bool, bool, int, int]:
+        return bool(self.memory), bool(self.dossiers), int(self.history), self.size
 
     @cached_property
     def actions(self) -> int:
@@ -54,6 +72,9 @@ class Layout:
     def with_memory(self) -> "Layout":
         return replace(self, memory=True)
 
+    def with_extras(self, extras: Extras) -> "Layout":
+        return replace(self, **extras._asdict())
+
     def raise_action(self, name: str) -> int:
         """The action that raises a card of this pairing class."""
         for index, known in enumerate(self.classes):
@@ -68,7 +89,8 @@ class Layout:
     def check_widths(self, agent: str, observations: NDArray[Any], masks: NDArray[Any]) -> None:
         """Memory is appended, so an agent without it can read an observation that has it."""
         size, actions = observations.shape[1], masks.shape[1]
-        if (size != self.size and size != self.with_memory().size) or actions != self.actions:
+        fits = size == self.size or (not any(self.extras) and size == self.with_memory().size)
+        if not fits or actions != self.actions:
             raise InputError(
                 f"agent {agent} was made for {self}, with {self.size} numbers "
                 f"and {self.actions} actions a row, not {size} and {actions}"
@@ -109,4 +131,12 @@ class Layout:
             "latest_offer": [1] * 2 * (seats - 1),
             "tallies": [1] * 6 * (seats - 1),
         }
-        return highs | remembered if self.memory else highs
+        if self.memory:
+            highs |= remembered
+        if self.dossiers:
+            highs["dossiers"] = [1] * DOSSIER_SIZE * (seats - 1)
+        if self.history:
+            event = dict.fromkeys(EVENT_FIELDS, 1) | {"giver": seats - 1, "drawer": seats - 1}
+            event |= {"fan_size": self.slots, "card": len(sizes), "raised_card": len(sizes)}
+            highs["history"] = [*event.values()] * self.history
+        return highs

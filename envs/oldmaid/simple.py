@@ -1,5 +1,6 @@
 """The simple view's actions, and a policy over them as an agent for any table."""
 
+import copy
 from collections.abc import Callable
 from enum import IntEnum
 from typing import Any
@@ -8,12 +9,13 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from oldmaid.agents.protocol import as_batch
+from oldmaid.agents.protocol import as_batch, extras_of
 from oldmaid.engine import codes
 from oldmaid.engine.codes import TOTAL_TOLERANCE
 from oldmaid.engine.records import Array
-from oldmaid.errors import InputError, short_repr
+from oldmaid.errors import InputError, check_integer, short_repr
 from oldmaid.layout import Layout
+from oldmaid.limits import MAX_HISTORY
 
 _READ = ("old_maid", "hand", "raised_slot")
 
@@ -37,7 +39,7 @@ class SimpleAgent:
     """Seats a policy that was trained on the simple view, to be benchmarked or played against.
 
     `policy` maps a batch of flat observations to a row of five probabilities for each, or to one
-    `SimpleAction` for each. Say `memory=True` if it was trained with that.
+    `SimpleAction` for each. Give the `memory`, `history` and `dossiers` that it was trained with.
     """
 
     def __init__(
@@ -45,17 +47,22 @@ class SimpleAgent:
         policy: Callable[[NDArray[np.float32]], Any],
         name: str = "simple",
         memory: bool = False,
+        *,
+        history: int = 0,
+        dossiers: bool = False,
     ) -> None:
         if not callable(policy):
             raise InputError(
                 f"a policy is a function of the observations, not {short_repr(policy)}"
             )
         self.policy, self.name, self.memory = policy, name, bool(memory)
+        self.history = check_integer("history", history, 0, MAX_HISTORY)
+        self.dossiers = bool(dossiers)
         self._layout: Layout | None = None
 
     def at_table(self, layout: Layout) -> "SimpleAgent":
-        seated = SimpleAgent(self.policy, self.name, self.memory)
-        seated._layout = layout
+        seated = copy.copy(self)
+        seated._layout = layout.with_extras(extras_of(self))
         return seated
 
     def probabilities(
@@ -65,9 +72,8 @@ class SimpleAgent:
             raise InputError(f"{self.name} needs a table to read: call at_table(env.layout) first")
         seen, legal = as_batch(observations, masks)
         layout.check_widths(self.name, seen, legal)
-        size = layout.with_memory().size if self.memory else layout.parts["discards"].stop
         # A copy, because a policy may normalise its input in place.
-        choices = _as_probs(self.policy(seen[:, :size].copy()), len(seen))
+        choices = _as_probs(self.policy(seen[:, : layout.size].copy()), len(seen))
         return _spread(layout, seen, legal, choices)
 
 

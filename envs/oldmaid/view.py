@@ -1,14 +1,21 @@
 """An observation in words. It is decoded from the vector, so it can hold nothing more."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
+from oldmaid.engine import codes
 from oldmaid.engine.memory import HALF_WEIGHT
 from oldmaid.engine.records import Array
 from oldmaid.layout import Layout
 
 PHASES = ("raise", "draw", "wait", "over")
+
+Dossiers = dict[
+    int, dict[str, dict[str, dict[str, float]]]
+]  # by seat, direction, selection and sum
 
 
 @dataclass(frozen=True)
@@ -32,6 +39,22 @@ class Remembered:
 
 
 @dataclass(frozen=True)
+class Event:
+    """One draw, as the observer saw it. A card is its pairing class, or None if it was not seen."""
+
+    giver: int
+    drawer: int
+    fan_size: int
+    raised: bool
+    taken: bool  # the raised card was the one drawn
+    paired: bool
+    round_began: bool  # it was the first draw of its round
+    card: str | None
+    old_maid: bool  # the card drawn was seen to be of the Old Maid's public class
+    raised_card: str | None
+
+
+@dataclass(frozen=True)
 class View:
     """What one seat sees. Seats count on from the observer, who is 0. Cards go by pairing class."""
 
@@ -47,6 +70,8 @@ class View:
     legal_actions: tuple[int, ...]
     memory: dict[int, Remembered] | None  # by seat
     layout: Layout
+    events: tuple[Event, ...] = ()  # the latest is last
+    dossiers: Dossiers | None = None
 
     def raise_action(self, name: str | None) -> int:
         """The action that raises a card of this class, or nothing for None."""
@@ -80,6 +105,8 @@ def decode(layout: Layout, observation: Array, mask: Array) -> View:
         legal_actions=tuple(np.flatnonzero(mask).tolist()),
         memory=_memory(layout, observation) if layout.memory else None,
         layout=layout,
+        events=_events(layout, part.get("history", [])),
+        dossiers=_dossiers(observation[layout.parts["dossiers"]]) if layout.dossiers else None,
     )
 
 
@@ -102,3 +129,28 @@ def _memory(layout: Layout, observation: Array) -> dict[int, Remembered]:
 def _tally(share: float, weight: float) -> Tally:
     chances = round(HALF_WEIGHT * weight / max(1 - weight, 2**-24))
     return Tally(round(share * chances), chances)
+
+
+def _events(layout: Layout, values: list[float]) -> tuple[Event, ...]:
+    names, events = (None, *layout.classes), []
+    for start in range(len(values) - codes.EVENT_SIZE, -1, -codes.EVENT_SIZE):
+        event = values[start : start + codes.EVENT_SIZE]
+        giver, drawer, fan_size, *flags, card, old_maid, raised_card = map(int, event)
+        if fan_size:
+            raised, taken, paired, began = map(bool, flags)
+            cards = names[card], bool(old_maid), names[raised_card]
+            events.append(Event(giver, drawer, fan_size, raised, taken, paired, began, *cards))
+    return tuple(events)
+
+
+def _dossiers(values: Array) -> Dossiers:
+    def named(array: Array, axes: Sequence[Sequence[Any]]) -> Any:
+        if not axes:
+            return round(float(array), 4)
+        return {name: named(part, axes[1:]) for name, part in zip(axes[0], array, strict=True)}
+
+    seats = range(1, 1 + len(values) // codes.DOSSIER_SIZE)
+    axes = seats, codes.DOSSIER_DIRECTIONS, codes.DOSSIER_SELECTIONS, codes.DOSSIER_SUMS
+    shares = values.reshape([len(axis) for axis in axes]).astype(np.float64)
+    sums = shares * codes.DOSSIER_PRIOR / np.maximum(1 - shares[..., :1], 2**-24)
+    return dict(named(sums, axes))

@@ -50,11 +50,7 @@ def make_app(roster: Roster) -> FastAPI:
 
     @app.post("/api/coach")
     async def coach(request: Request) -> Response:
-        asked = await read(request, Question)
-        player, round_ = roster.find(asked.coach), await rounds.take(asked)
-        probs = await round_.advice(player)
-        rounds.keep(round_)
-        return JSONResponse({"probabilities": probs})
+        return JSONResponse({"probabilities": await rounds.advice(await read(request, Question))})
 
     @app.post("/api/deal")
     async def deal(request: Request) -> Response:

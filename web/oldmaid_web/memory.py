@@ -1,30 +1,75 @@
-"""What the seats know of each other's habits, as text that the page keeps between rounds.
+"""All that the seats carry from round to round of a sitting, as text that the page keeps.
 
-It is a fixed number of counts, so a move costs the same in a sitting's first round and its
-thousandth. Game links hold it, so its order can never change.
+It is the tallies, then a tilde, then the rest: the dossiers, the history and the agents' states,
+compressed. Its size is fixed, so a move costs the same in a sitting's first round and its
+thousandth. Game links hold it, so its order can never change. Older ones end with the tallies.
 """
 
+import base64
+import io
 import re
+import zlib
+from collections.abc import Sequence
 
 import numpy as np
 
-from oldmaid import InputError
-from oldmaid.engine.records import TALLIES, Array
+from oldmaid import Agent, InputError
+from oldmaid.agents.protocol import extras_of, is_stateful
+from oldmaid.agents.seating import reads_dossiers
+from oldmaid.engine.records import Array
+from oldmaid.tables.batch import Batch
 
 _COUNTS = re.compile(r"[0-9]{1,12}(\.[0-9]{1,12})*")
+MAX_BYTES = 2**19  # of the rest, so that it fits in a request
 
 
-def as_text(tallies: Array) -> str:
-    return ".".join(map(str, tallies.ravel().tolist()))
+def views(batch: Batch, agents: Sequence[Agent | None]) -> list[Array]:
+    """The rest. Seat 0 always keeps its dossiers, for a coach."""
+    seated = {seat: agent for seat, agent in enumerate(agents) if agent is not None}
+    extras = {seat: extras_of(agent) for seat, agent in seated.items()}
+    keeping = {0, *(s for s in seated if extras[s].dossiers or reads_dossiers(seated[s]))}
+    arrays = batch.match_so_far(sorted(keeping), any(one.history for one in extras.values()))
+    for seat, agent in seated.items():
+        arrays += batch.states.arrays_of(agent, seat) if is_stateful(agent) else ()
+    if sum(array.nbytes for array in arrays) > MAX_BYTES:
+        raise InputError(f"these agents' states are over the page's limit of {MAX_BYTES >> 10} kB")
+    return arrays
 
 
-def from_text(text: str, seats: int) -> Array | None:
-    """None for a sitting that has just begun."""
-    if not text:
-        return None
-    shape = seats, seats, TALLIES, 2
-    if text.count(".") + 1 == np.prod(shape) and _COUNTS.fullmatch(text):
-        tallies = np.array(text.split("."), np.int64).reshape(shape)
-        if (tallies[..., 0] <= tallies[..., 1]).all():
-            return tallies
-    raise InputError(f"the agents' memory is cut short, or is not that of a table of {seats}")
+def as_text(batch: Batch, rest: Sequence[Array]) -> str:
+    packed = zlib.compress(b"".join(array.tobytes() for array in rest))
+    tallies = ".".join(map(str, batch.tallies.ravel().tolist()))
+    return f"{tallies}~{base64.urlsafe_b64encode(packed).decode()}"
+
+
+def restore(text: str, batch: Batch, rest: Sequence[Array]) -> None:
+    """The text is empty in a sitting that has just begun."""
+    counts, tilde, packed = text.partition("~")
+    try:
+        if text:
+            batch.tallies = _tallies(counts, batch.tallies.shape)
+        if tilde:
+            _fill(rest, base64.urlsafe_b64decode(packed))
+    except (ValueError, zlib.error):
+        raise InputError(
+            "the agents' memory is cut short, or is not that of these players at a table of "
+            f"{batch.game.seats}"
+        ) from None
+
+
+def _tallies(text: str, shape: tuple[int, ...]) -> Array:
+    if not _COUNTS.fullmatch(text):
+        raise ValueError
+    tallies = np.array(text.split("."), np.int64).reshape(shape)
+    if (tallies[..., 0] > tallies[..., 1]).any():
+        raise ValueError
+    return tallies
+
+
+def _fill(arrays: Sequence[Array], packed: bytes) -> None:
+    size, unpacker = sum(array.nbytes for array in arrays), zlib.decompressobj()
+    data = io.BytesIO(raw := unpacker.decompress(packed, size + 1))
+    if len(raw) != size or not unpacker.eof:
+        raise ValueError
+    for array in arrays:
+        array[...] = np.frombuffer(data.read(array.nbytes), array.dtype).reshape(array.shape)

@@ -2,17 +2,18 @@
 
 import asyncio
 from collections import OrderedDict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from functools import partial
 
-from oldmaid import InputError
+from oldmaid import Agent, InputError
+from oldmaid.agents.protocol import is_stateful
 from oldmaid.engine.codes import PASS
 from oldmaid.replay.playthrough import Playthrough
 from oldmaid.rules.deal_codes import DealCode
 from oldmaid.tables.openings import Opening
 from oldmaid_web import memory
 from oldmaid_web.lobby import game_of_code
-from oldmaid_web.messages import RoundSoFar
+from oldmaid_web.messages import Question, RoundSoFar
 from oldmaid_web.roster import Player, Roster
 from oldmaid_web.steps import Json, Steps
 from oldmaid_web.tells import Tells
@@ -36,9 +37,7 @@ class Round:
         self.playthrough = Playthrough(
             game, [player.name if player else "you" for player in self.players]
         )
-        self.playthrough.deal(
-            Opening(code.seed, code.first), memory.from_text(asked.memory, game.seats)
-        )
+        self.playthrough.deal(Opening(code.seed, code.first))
         self.steps = Steps(self.playthrough, YOU if self.players[YOU] is None else None)
         self.tells = Tells(game.layout)
         self.moves: list[int] = []
@@ -52,11 +51,19 @@ class Round:
     def over(self) -> bool:
         return self.playthrough.actor is None
 
-    async def begin(self, moves: Sequence[int]) -> None:
-        for player in filter(None, self.players):
-            await player.ask(partial(player.agent, self.game))
+    async def begin(self, asked: RoundSoFar, coach: Player | None = None) -> None:
+        """A coach is asked at each of the person's earlier turns."""
+        batch = self.playthrough.table.batch
+        self._agents = [
+            await player.ask(partial(self._sit_down, player, seat)) if player else None
+            for seat, player in enumerate(self.players)
+        ]
+        self._carried = memory.views(batch, self._agents)
+        memory.restore(asked.memory, batch, self._carried)
         await self._play()
-        for action in moves:
+        for action in asked.moves:
+            if coach:
+                await self.advice(coach)
             await self.move(len(self.moves), action)
 
     async def move(self, turn: int, action: int) -> None:
@@ -78,7 +85,7 @@ class Round:
         if not self.over:
             return news | {"turn": self._turn()}
         return news | {
-            "memory": memory.as_text(self.playthrough.table.batch.tallies),
+            "memory": memory.as_text(self.playthrough.table.batch, self._carried),
             "tells": self.tells.counts(),
         }
 
@@ -87,6 +94,11 @@ class Round:
         if self.over:
             raise OutOfTurnError("the round is over, so there is no move to advise on")
         return await coach.ask(lambda: self.playthrough.table.probs(coach.agent(self.game)))
+
+    def _sit_down(self, player: Player, seat: int) -> Agent:
+        if is_stateful(agent := player.agent(self.game)):  # here, in the agent's own thread
+            self.playthrough.table.batch.states.arrays_of(agent, seat)
+        return agent
 
     def _turn(self) -> Json:
         """`actions` has one for each card of the giver's, as the person sees them."""
@@ -101,8 +113,7 @@ class Round:
     async def _play(self, *action: int) -> None:
         """Play the person's move if there is one, and on until their next or the round's end."""
         playthrough, own = self.playthrough, iter(action)
-        agents = [player.agent(self.game) if player else None for player in self.players]
-        advance = partial(next, playthrough.play(agents, lambda _: next(own, None)), None)
+        advance = partial(next, playthrough.play(self._agents, lambda _: next(own, None)), None)
         while (seat := playthrough.actor) is not None:
             player = self.players[seat]
             if (await player.ask(advance) if player else advance()) is None:
@@ -120,10 +131,10 @@ class Rounds:
         self.roster = roster
         self._kept: OrderedDict[Hashable, Round] = OrderedDict()
 
-    async def from_the_deal(self, asked: RoundSoFar) -> Round:
+    async def from_the_deal(self, asked: RoundSoFar, coach: Player | None = None) -> Round:
         """The round, with every step still to tell."""
         round_ = Round(self.roster, asked)
-        await round_.begin(asked.moves)
+        await round_.begin(asked, coach)
         return round_
 
     async def take(self, asked: RoundSoFar) -> Round:
@@ -132,6 +143,15 @@ class Rounds:
         round_ = self._kept.pop(key, None) or await self.from_the_deal(asked)
         round_.steps.take()
         return round_
+
+    async def advice(self, asked: Question) -> list[float]:
+        coach = self.roster.find(asked.coach)
+        game = game_of_code(DealCode.parse(asked.deal))
+        if is_stateful(await coach.ask(partial(coach.agent, game))):  # it must see every turn
+            return await (await self.from_the_deal(asked, coach)).advice(coach)
+        probs = await (round_ := await self.take(asked)).advice(coach)
+        self.keep(round_)
+        return probs
 
     def keep(self, round_: Round) -> None:
         if not round_.over:

@@ -12,7 +12,7 @@ from oldmaid.agents.seating import DEFAULT_SEATS, default_opponents
 from oldmaid.errors import check_integer
 from oldmaid_web import lobby
 from oldmaid_web.app import HOST, make_app
-from oldmaid_web.messages import RoundSoFar
+from oldmaid_web.messages import MAX_MESSAGE_BYTES, RoundSoFar
 from oldmaid_web.roster import Roster, game_of
 from oldmaid_web.rounds import Rounds
 
@@ -51,6 +51,7 @@ def server_for(roster: Roster) -> uvicorn.Server:
             make_app(roster),
             log_level="warning",
             ws="none",
+            h11_max_incomplete_event_size=MAX_MESSAGE_BYTES,  # a game link holds the memory
             lifespan="off",
             timeout_keep_alive=KEEP_ALIVE_SECONDS,
             timeout_graceful_shutdown=1,

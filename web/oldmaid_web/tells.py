@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from oldmaid import Layout
+from oldmaid import Habit, Layout
 from oldmaid.tables.outputs import Observation
 from oldmaid_agents.profile import ProfilingAgent, Raises
 
@@ -14,24 +14,14 @@ class Tells:
 
     def __init__(self, layout: Layout) -> None:
         self.layout = layout
-        self._seen: list[Observation] = []
-        self._actions: list[int] = []
+        self._sums = ProfilingAgent(Habit(), layout)
 
     def note(self, seen: Observation, action: int) -> None:
-        self._seen.append(seen)
-        self._actions.append(action)
-
-    def probabilities(self, observations: Any, masks: Any) -> Any:
-        return np.eye(self.layout.actions)[self._actions]
+        certain = np.eye(1, self.layout.actions, action)
+        self._sums.note(seen["observation"][None], seen["action_mask"][None], certain)
 
     def counts(self) -> dict[str, Any]:
-        watched = ProfilingAgent(self, self.layout)
-        if self._seen:
-            watched.probabilities(
-                np.array([seen["observation"] for seen in self._seen]),
-                np.array([seen["action_mask"] for seen in self._seen]),
-            )
-        profile = watched.profile()
+        profile = self._sums.profile()
         otherwise = "secret" if self.layout.odd_class is None else "otherwise"
         return {
             "raises": {

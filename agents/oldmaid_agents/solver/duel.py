@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from oldmaid import Agent
-from oldmaid.agents.protocol import has_memory, name_of
+from oldmaid.agents.protocol import has_memory, is_stateful, name_of
 from oldmaid.agents.seating import seat_agent
 from oldmaid.engine.codes import NONE, PASS
 from oldmaid.engine.records import Array
@@ -68,7 +68,10 @@ def for_agents(
     playing = [None if agent is None else seat_agent(agent, game) for agent in agents]
     for agent in playing:
         if agent is not None and has_memory(agent):
-            raise BeyondSolverError(f"agent {name_of(agent)} has memory")
+            kept = "a state" if is_stateful(agent) else "memory"
+            raise BeyondSolverError(
+                f"agent {name_of(agent)} has {kept}, so the position alone does not fix its play"
+            )
     policy = Policy(np.zeros(graph.cards.shape), np.full(len(graph.cards), float(NONE)))
     for start in range(4, len(graph.cards), _TABLES_AT_ONCE):
         numbers = np.arange(start, min(start + _TABLES_AT_ONCE, len(graph.cards)))

@@ -110,5 +110,9 @@ def for_habits(shape: Shape, habits: Sequence[Habit]) -> tuple[Graph, Policy]:
     raises[:, 0] = (
         np.array([habit.raise_old_maid for habit in habits])[graph.givers] * holds_old_maid
     )
+    otherwise = np.array([habit.raise_otherwise for habit in habits], float)[graph.givers]
+    if otherwise.any():
+        each = otherwise * ~holds_old_maid / np.maximum(plain + graph.cards[:, 0], 1)
+        raises += graph.cards * each[:, None]
     takes = [NONE if habit.take_raised is None else habit.take_raised for habit in habits]
     return graph, Policy(raises, np.array(takes, float)[graph.drawers])

@@ -1,5 +1,6 @@
 """Habits: the bots, which the engine plays by itself."""
 
+import dataclasses
 import numbers
 from dataclasses import dataclass
 
@@ -7,21 +8,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oldmaid.agents.protocol import as_batch
-from oldmaid.engine.codes import DRAW, HABIT, NONE, PHASE_FLAGS, RAISE
+from oldmaid.engine.codes import DRAW, PHASE_FLAGS, RAISE
 from oldmaid.errors import InputError, short_repr
 
 
 @dataclass(frozen=True)
 class Habit:
-    """A bot, as three probabilities.
+    """A bot, as a few probabilities.
 
     While it holds the Old Maid it raises that with `raise_old_maid`, or a plain card with
-    `raise_plain`. It takes a raised card with `take_raised`; None ignores the raise.
+    `raise_plain`. It takes a raised card with `take_raised`; None ignores the raise. While it does
+    not know that it holds the Old Maid, it raises any card with `raise_otherwise`.
     """
 
     raise_old_maid: float = 0.0
     raise_plain: float = 0.0
     take_raised: float | None = None
+    raise_otherwise: float = 0.0
 
     def __post_init__(self) -> None:
         for key, chance in vars(self).items():
@@ -36,8 +39,19 @@ class Habit:
 
     @property
     def name(self) -> str:
-        chances = ", ".join("None" if p is None else f"{p:g}" for p in vars(self).values())
+        shown = dataclasses.astuple(self)[: 4 if self.raise_otherwise else 3]
+        chances = ", ".join("None" if p is None else f"{p:g}" for p in shown)
         return next((name for name, bot in BOTS.items() if bot == self), f"Habit({chances})")
+
+    def describe(self) -> str:
+        holding = f"raises the Old Maid {self.raise_old_maid:.0%} and a plain card"
+        holding += f" {self.raise_plain:.0%} of the time that it holds the Old Maid"
+        otherwise = f", and a card {self.raise_otherwise:.0%} of other times" * bool(
+            self.raise_otherwise
+        )
+        if self.take_raised is None:
+            return f"{holding}{otherwise}, and ignores a raised card"
+        return f"{holding}{otherwise}, and takes {self.take_raised:.0%} of raised cards"
 
     def probabilities(
         self, observations: NDArray[np.float32], masks: NDArray[np.int8]
@@ -57,7 +71,8 @@ class Habit:
         take = 1 / (count + 1) if self.take_raised is None else self.take_raised
         take = np.where(count > 0, take, 1) * heeds
         to_marked = np.where(drawing, take, self.raise_old_maid * heeds * raising)
-        to_others = np.where(drawing, 1 - take, self.raise_plain * heeds * raising) * (count > 0)
+        to_plain = np.where(heeds, self.raise_plain, self.raise_otherwise) * raising
+        to_others = np.where(drawing, 1 - take, to_plain) * (count > 0)
         moves = marked * to_marked + others * (to_others / np.maximum(count, 1))
         return np.hstack([np.maximum(0, 1 - to_marked - to_others) * ~drawing, moves])
 
@@ -67,8 +82,3 @@ BOTS: dict[str, Habit] = {
     "rusty": Habit(raise_plain=0.75, take_raised=0.0),
     "mochi": Habit(),
 }
-
-
-def as_player(habit: Habit) -> tuple[int, float, float, float]:
-    take_raised = NONE if habit.take_raised is None else habit.take_raised
-    return HABIT, habit.raise_old_maid, habit.raise_plain, take_raised

@@ -1,20 +1,25 @@
 """What an agent is."""
 
+import numbers
+from abc import ABC, abstractmethod
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
 
-from oldmaid.errors import InputError
+from oldmaid.engine.records import Array
+from oldmaid.errors import InputError, check_integer
+from oldmaid.layout import Extras
+from oldmaid.limits import MAX_HISTORY
 
 
 @runtime_checkable
 class Agent(Protocol):
     """A policy with no state and no generator. The caller samples from the seat's own stream.
 
-    Three members are optional: `name`, for messages; `memory`, true if it wants the memory
-    observation; and `at_table(layout)`, which returns the agent that is to play at such a table, or
-    raises `InputError` if there is none.
+    Some members are optional: `name`, for messages; `memory`, `dossiers` and `history`, which ask
+    for those parts of the observation; and `at_table(layout)`, which returns the agent that is to
+    play at such a table, or raises `InputError` if there is none.
     """
 
     def probabilities(
@@ -22,6 +27,50 @@ class Agent(Protocol):
     ) -> NDArray[np.floating[Any]]:
         """For each row, a distribution over the actions that is zero where the mask is."""
         ...
+
+
+@runtime_checkable
+class StatefulAgent(Protocol):
+    """A policy with a state, which the caller keeps for each table and seat, for one match.
+
+    It has the same optional members as an `Agent`.
+    """
+
+    def initial_state(self, count: int) -> NDArray[Any]:
+        """An array of numbers, with a row for each of so many tables."""
+        ...
+
+    def step(
+        self, observations: NDArray[np.float32], masks: NDArray[np.int8], state: NDArray[Any]
+    ) -> tuple[NDArray[np.floating[Any]], NDArray[Any]]:
+        """The probabilities, as an `Agent` gives them, and the new state."""
+        ...
+
+
+class Wrapper:
+    """Stands for another agent, under a name of its own."""
+
+    def __init__(self, agent: Agent, name: str | None = None) -> None:
+        self.agent, self.name = agent, name or name_of(agent)
+        self.memory, self.dossiers, self.history = extras_of(agent)
+
+    def probabilities(self, observations: Any, masks: Any) -> Any:
+        return self.agent.probabilities(observations, masks)
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in ("initial_state", "step"):
+            raise AttributeError(name)
+        return getattr(self.agent, name)
+
+
+class Watcher(Wrapper, ABC):
+    @abstractmethod
+    def note(self, observations: Array, masks: Array, probs: Array) -> None:
+        """It is shown each of its agent's answers, once that has been found sound."""
+
+
+def unwrapped(agent: Agent) -> Agent:
+    return unwrapped(agent.agent) if isinstance(agent, Wrapper) else agent
 
 
 def as_batch(observations: Any, masks: Any) -> tuple[NDArray[np.float32], NDArray[np.int8]]:
@@ -39,5 +88,19 @@ def name_of(agent: Agent) -> str:
     return str(getattr(agent, "name", type(agent).__name__))
 
 
+def extras_of(agent: object) -> Extras:
+    """The optional parts that an agent asks for. A member of another type means something else."""
+    memory, dossiers, history = (getattr(agent, name, None) for name in Extras._fields)
+    counts = isinstance(history, numbers.Integral) and not isinstance(history, bool)
+    events = check_integer("an agent's history", history, 0, MAX_HISTORY) if counts else 0
+    return Extras(memory is True, dossiers is True, events)
+
+
+def is_stateful(agent: object) -> bool:
+    return hasattr(agent, "initial_state") and hasattr(agent, "step")
+
+
 def has_memory(agent: Agent) -> bool:
-    return getattr(agent, "memory", False) is True
+    """Whether its play can depend on more than the table as it lies."""
+    follows_match = getattr(unwrapped(agent), "follows_match", False)
+    return any(extras_of(agent)) or is_stateful(agent) or follows_match

@@ -1,22 +1,36 @@
 """Who sits where: each seat is the caller's, or is filled from a pool of agents."""
 
 import itertools
-from collections.abc import Sequence
+import math
+import operator
+from collections.abc import Callable, Sequence
+from typing import Any, cast
 
 import numpy as np
 
-from oldmaid.agents.habit import BOTS, Habit, as_player
-from oldmaid.agents.protocol import Agent, has_memory, name_of
+from oldmaid.agents import pools
+from oldmaid.agents.habit import BOTS
+from oldmaid.agents.protocol import (
+    Agent,
+    StatefulAgent,
+    extras_of,
+    is_stateful,
+    name_of,
+    unwrapped,
+)
+from oldmaid.agents.style import Style, as_player, is_scripted
 from oldmaid.agents.view_agent import ViewAgent
 from oldmaid.engine.codes import CALLER
 from oldmaid.engine.records import PLAYER
 from oldmaid.errors import AgentError, InputError, short_repr, unknown
 from oldmaid.game import Game, check_seat_count
-from oldmaid.layout import Layout
-from oldmaid.limits import MAX_POOL
+from oldmaid.layout import Extras, Layout
+from oldmaid.limits import MAX_HISTORY, MAX_POOL
 from oldmaid.settings import normalise
+from oldmaid.view import View
 
-Opponent = str | Agent | Sequence[str | Agent]
+Player = str | Agent | StatefulAgent | Callable[[View], Any]
+Opponent = Player | Sequence[Player]
 Pool = tuple[Agent, ...]
 
 DEFAULT_SEATS = 4
@@ -32,12 +46,14 @@ def as_agent(player: object) -> Agent:
         if normalise(player) not in BOTS:
             raise unknown("bot", player, BOTS)
         return BOTS[normalise(player)]
+    if is_stateful(player) and not isinstance(player, type):
+        return cast(Agent, player)  # `ask` tells the two kinds apart
     if callable(player) and not isinstance(player, type) and not hasattr(player, "probabilities"):
         return ViewAgent(player, getattr(player, "__name__", type(player).__name__))
     if isinstance(player, type) or not callable(getattr(player, "probabilities", None)):
         raise InputError(
             "a player is a bot's name, a Habit, a function of the view, or an object with a "
-            f"probabilities method, not {short_repr(player)}"
+            f"probabilities method or with initial_state and step, not {short_repr(player)}"
         )
     return player  # type: ignore[return-value]
 
@@ -57,8 +73,8 @@ def opponent_seats(
     seats = check_seat_count(len(opponents) + 1)
     if players is not None and check_seat_count(players) != seats:
         raise InputError(f"players is {players}, but the opponents and the learner make {seats}")
-    pools = [as_pool(opponent) for opponent in opponents]
-    return pools if pool is None else [as_pool(pool)] * len(pools)
+    seated = [as_pool(opponent) for opponent in opponents]
+    return seated if pool is None else [as_pool(pool)] * len(seated)
 
 
 def as_pool(opponent: object) -> Pool:
@@ -67,16 +83,46 @@ def as_pool(opponent: object) -> Pool:
         members = [members]
     if not 1 <= len(members) <= MAX_POOL:
         raise InputError(f"a pool holds 1 to {MAX_POOL:,} players, not {len(members):,}")
-    return tuple(as_agent(member) for member in members)
+    entries = [_members_of(member) for member in members]
+    # A named pool is drawn as often as any other entry.
+    share = math.lcm(*map(len, entries))
+    if share * len(entries) > MAX_POOL:
+        raise InputError(
+            f"a pool holds at most {MAX_POOL:,} players, and beside a named pool each of these "
+            f"{len(entries)} entries counts as {share:,}"
+        )
+    return tuple(itertools.chain(*(entry * (share // len(entry)) for entry in entries)))
+
+
+def _members_of(entry: object) -> Pool:
+    if isinstance(entry, str) and normalise(entry) in pools.NAMES:
+        return pools.members(normalise(entry))
+    return (as_agent(entry),)
 
 
 def pool_name(pool: Pool) -> str:
+    """The entries that `as_pool` would make it from."""
+    sizes = [len(pools.members(name)) for name in pools.NAMES]
+    for share in (*sizes, math.lcm(*sizes)):
+        if len(pool) % share == 0:
+            entries = [_entry_name(pool[at : at + share]) for at in range(0, len(pool), share)]
+            if all(entries) and set(entries) & set(pools.NAMES):
+                return "/".join(entries)
     return "/".join(map(name_of, pool))
+
+
+def _entry_name(run: Pool) -> str:
+    """Of a named pool or one repeated agent, and otherwise empty."""
+    for name in pools.NAMES:
+        members = pools.members(name)
+        if all(map(operator.is_, run, itertools.cycle(members))) and len(run) % len(members) == 0:
+            return name
+    return name_of(run[0]) * all(agent is run[0] for agent in run)
 
 
 def layout_for(agent: Agent, game: Game) -> Layout:
     """The observation that this agent asks for."""
-    return game.layouts[has_memory(agent)]
+    return game.layout_with(extras_of(agent))
 
 
 def seat_agent(agent: Agent, game: Game) -> Agent:
@@ -95,34 +141,50 @@ def seat_agent(agent: Agent, game: Game) -> Agent:
 class Seating:
     """The seats as the engine needs them. None is the caller's seat.
 
-    An agent in several seats is one entry in `agents`.
+    An agent in several seats is one entry in `agents`. With `remember_all`, every seat keeps all
+    that any agent could ask for.
     """
 
     def __init__(
         self, game: Game, seats: Sequence[Pool | None], remember_all: bool = False
     ) -> None:
         self.seats = list(seats)
-        self.agents: list[Agent] = []
-        self.candidates: list[Agent | None] = []  # one for each of `players`
-        self.remembering: list[int] = []
-        numbers: dict[int, int] = {}
-        players: list[tuple[int, float, float, float]] = []
-        for seat, pool in enumerate(seats):
-            remembers = remember_all or (pool is None and game.options.memory)
-            if pool is None:
-                players.append((CALLER, 0, 0, 0))
-                self.candidates.append(None)
-            for agent in pool or ():
-                if type(agent) is Habit:  # a subclass may play otherwise
-                    players.append(as_player(agent))
-                    self.candidates.append(agent)
-                    continue
-                if id(agent) not in numbers:
-                    numbers[id(agent)] = len(self.agents)
-                    self.agents.append(seat_agent(agent, game))
-                players.append((numbers[id(agent)], 0, 0, 0))
-                self.candidates.append(seated := self.agents[numbers[id(agent)]])
-                remembers |= has_memory(seated)
-            if remembers:
-                self.remembering.append(seat)
-        self.players = np.array(players, PLAYER)
+        self.agents: list[Agent] = []  # those that Python asks
+        self._numbers: dict[int, int] = {}
+        by_seat = [
+            [None] if pool is None else [self._seat(one, game) for one in pool] for pool in seats
+        ]
+        self.candidates: list[Agent | None] = list(itertools.chain(*by_seat))
+        numbers = {id(agent): number for number, agent in enumerate(self.agents)}
+        records = {
+            id(one): as_player(one if is_scripted(one) else numbers.get(id(one), CALLER))
+            for one in {id(one): one for one in self.candidates}.values()
+        }
+        self.players = np.array([records[id(one)] for one in self.candidates], PLAYER)
+        self.at_seats = [list({id(one): one for one in pool}.values()) for pool in by_seat]
+
+        own = Extras(True, True, MAX_HISTORY) if remember_all else game.layout.extras
+        wanted = [
+            [own if one is None else extras_of(one) for one in pool] for pool in self.at_seats
+        ]
+        self.remembering = [seat for seat, asks in enumerate(wanted) if any(e.memory for e in asks)]
+        self.history = max(extras.history for extras in itertools.chain(*wanted))
+        self.observes_dossiers = any(extras.dossiers for extras in itertools.chain(*wanted))
+        self.keeping_dossiers = [
+            seat
+            for seat, pool in enumerate(self.at_seats)
+            if any(extras.dossiers for extras in wanted[seat]) or any(map(reads_dossiers, pool))
+        ]
+
+    def _seat(self, agent: Agent, game: Game) -> Agent:
+        if is_scripted(agent):
+            return agent
+        if id(agent) not in self._numbers:
+            self._numbers[id(agent)] = len(self.agents)
+            self.agents.append(seat_agent(agent, game))
+        return self.agents[self._numbers[id(agent)]]
+
+
+def reads_dossiers(agent: Agent | None) -> bool:
+    style = None if agent is None else unwrapped(agent)
+    return isinstance(style, Style) and style.reads_dossiers

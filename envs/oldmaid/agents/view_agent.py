@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from oldmaid.agents.protocol import extras_of
 from oldmaid.errors import InputError, short_repr
 from oldmaid.layout import Layout
 from oldmaid.view import View, decode
@@ -19,7 +20,7 @@ class ViewAgent:
         self, function: Callable[[View], Any], name: str, layout: Layout | None = None
     ) -> None:
         self.function, self.name, self.layout = function, name, layout
-        self.memory = getattr(function, "memory", False) is True
+        self.memory, self.dossiers, self.history = extras_of(function)
 
     def at_table(self, layout: Layout) -> "ViewAgent":
         return ViewAgent(self.function, self.name, layout)

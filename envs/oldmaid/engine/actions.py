@@ -1,10 +1,10 @@
 """The action space: pass, then one raise for each class, then one draw for each slot."""
 
-from oldmaid.engine import chance, memory, moves
+from oldmaid.engine import chance, dossiers, history, memory, moves
 from oldmaid.engine.bits import lowest_bit, unsigned
 from oldmaid.engine.codes import DRAW, NONE, PASS, RAISE
-from oldmaid.engine.compiler import compiled
-from oldmaid.engine.records import BatchData, GameData, Seat, Table
+from oldmaid.engine.compiler import compiled, compiled_apart
+from oldmaid.engine.records import Array, BatchData, GameData, Seat, Seats, Table
 
 
 @compiled
@@ -41,6 +41,15 @@ def play_draw(batch: BatchData, row: int, action: int) -> None:
     game, table, seats = batch.games[0], batch.tables[row], batch.seats[row]
     slot = action - draw_action(game, 0)
     card = chance.card_in_slot(game, table, seats[table.giver], slot)
+    take_card(batch, row, card, slot)
+
+
+@compiled
+def take_card(batch: BatchData, row: int, card: int, slot: int) -> None:
+    """Make the draw, and let the seats note what they saw of it."""
+    game, table, seats = batch.games[0], batch.tables[row], batch.seats[row]
+    if game.keeps_records:
+        _record(game, table, seats, batch.events[row], batch.dossiers[row], card, slot)
     if batch.notes.shape[1] == 0:
         moves.draw(game, table, seats, card)
     else:
@@ -51,3 +60,13 @@ def play_draw(batch: BatchData, row: int, action: int) -> None:
 def _named_cards(game: GameData, giver: Seat, action: int) -> int:
     cards: int = giver.hand & game.class_cards[unsigned(action - raise_action(0))]
     return cards
+
+
+@compiled_apart
+def _record(
+    game: GameData, table: Table, seats: Seats, ring: Array, kept: Array, card: int, slot: int
+) -> None:
+    if len(ring):
+        history.record(game, table, seats[table.drawer], ring, unsigned(card), slot)
+    if len(kept) and table.raised_slot != NONE and table.sizes[table.giver] > 1:
+        dossiers.note(game, table, seats, kept, card, slot)

@@ -29,3 +29,30 @@ RAISE_NOTHING, RAISE_OLD_MAID, RAISE_PLAIN, TAKE_RAISED, TAKE_OTHER = range(CHOI
 # The phase flags open every observation. The Old Maid's class and the raised slot follow, lined up
 # with actions 1 onward, and then the hand. So a bot can read any table without knowing its rules.
 PHASE_FLAGS = 3
+
+
+# The numbers of one event of the history. Those after ROUND_BEGAN are not known to every seat.
+EVENT_FIELDS = (
+    *("giver", "drawer", "fan_size", "raised", "taken", "paired", "round_began"),
+    *("card", "old_maid", "raised_card"),
+)
+GIVER, DRAWER, FAN_SIZE, RAISED, TAKEN, PAIRED, ROUND_BEGAN, CARD, OLD_MAID, RAISED_CARD = range(10)
+EVENT_SIZE, EVENT_BYTES = len(EVENT_FIELDS), 16
+
+# A dossier has these sums for each of these selections of tricks, in each direction.
+DOSSIER_SUMS = (
+    *("tricks", "taken", "taken_by_chance", "taken_at_stake", "old_maid_taken"),
+    *("passed_at_stake", "old_maid_passed", "old_maid_by_chance"),
+)
+SPANS = ("latest", "few", "many", "match")
+DOSSIER_SELECTIONS = (*SPANS, "like_fan", "like_hand", "like_previous")
+DOSSIER_DIRECTIONS = ("giving", "drawing")  # what the other seat was doing
+DOSSIER_SIZE = len(DOSSIER_DIRECTIONS) * len(DOSSIER_SELECTIONS) * len(DOSSIER_SUMS)
+DOSSIER_PRIOR = 4  # an observation divides each sum by the tricks and this, to keep it under 1
+
+# What makes a style change its habit. Zero is a plain habit.
+TRIGGERS = (
+    *("small-hand", "small-fan", "late", "cycle", "loss"),
+    *("read", "second-guess", "copy"),
+)
+SMALL_HAND, SMALL_FAN, LATE, CYCLE, LOSS, READ, SECOND_GUESS, COPY = range(1, 9)

@@ -4,18 +4,34 @@ Each is the first action whose running total of probability passes the seat's ra
 bot makes the same moves whether the engine plays it or Python calls it as an agent.
 """
 
-from oldmaid.engine import actions, chance, moves, rng
+from oldmaid.engine import actions, chance, moves, rng, styles
 from oldmaid.engine.bits import lowest_bit
 from oldmaid.engine.codes import NONE, PASS
 from oldmaid.engine.compiler import compiled
-from oldmaid.engine.records import GameData, Player, Seat, Table
+from oldmaid.engine.records import BatchData, GameData, HabitData, Player, Seat, Table
 
 _TINY = 2.0**-60
 
 
 @compiled
-def raise_probs(habit: Player, plain_cards: int) -> tuple[float, float, float]:
-    """While holding the Old Maid: the chance of raising nothing, it, and each plain card."""
+def choose(batch: BatchData, row: int, player: Player, raising: bool) -> int:
+    """The move of a habit or a style, for the seat to act."""
+    game, table, seats = batch.games[0], batch.tables[row], batch.seats[row]
+    habit = player.usual
+    if player.trigger and styles.is_triggered(
+        game, table, seats[table.actor], batch.dossiers[row], player
+    ):
+        habit = player.triggered
+    if raising:
+        return _choose_raise(game, table, seats[table.giver], habit)
+    return _choose_draw(game, table, table.sizes[table.giver], habit)
+
+
+@compiled
+def _raise_probs(habit: HabitData, old_maids: int, plain_cards: int) -> tuple[float, float, float]:
+    """The chance of raising nothing, the Old Maid, and each plain card."""
+    if old_maids == 0:
+        return 1.0 - habit.raise_otherwise, 0.0, habit.raise_otherwise / plain_cards
     if plain_cards == 0:
         return 1.0 - habit.raise_old_maid, habit.raise_old_maid, 0.0
     nothing = max(0.0, 1.0 - habit.raise_old_maid - habit.raise_plain)
@@ -23,10 +39,11 @@ def raise_probs(habit: Player, plain_cards: int) -> tuple[float, float, float]:
 
 
 @compiled
-def choose_raise(game: GameData, table: Table, giver: Seat, habit: Player) -> int:
-    """For a giver that holds the Old Maid."""
+def _choose_raise(game: GameData, table: Table, giver: Seat, habit: HabitData) -> int:
     old_maids = moves.count(giver, game.old_maids)
-    nothing, old_maid, each_plain = raise_probs(habit, table.sizes[table.giver] - old_maids)
+    nothing, old_maid, each_plain = _raise_probs(
+        habit, old_maids, table.sizes[table.giver] - old_maids
+    )
     left = rng.fraction(chance.seats_word(table, table.giver)) - nothing
     if left < 0:
         return PASS
@@ -44,7 +61,7 @@ def choose_raise(game: GameData, table: Table, giver: Seat, habit: Player) -> in
 
 
 @compiled
-def choose_draw(game: GameData, table: Table, slots: int, habit: Player) -> int:
+def _choose_draw(game: GameData, table: Table, slots: int, habit: HabitData) -> int:
     bits = chance.seats_word(table, table.drawer)
     if table.raised_slot == NONE or slots == 1 or habit.take_raised == NONE:
         return actions.draw_action(game, rng.fraction_of(bits, slots))

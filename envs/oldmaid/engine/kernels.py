@@ -9,12 +9,14 @@ from oldmaid.engine import (
     actions,
     chance,
     codes,
+    dossiers,
     habits,
+    history,
     matches,
-    memory,
     moves,
     observe,
     rng,
+    styles,
     turns,
 )
 from oldmaid.engine.bits import unsigned
@@ -23,68 +25,77 @@ from oldmaid.engine.codes import (
     DRAW,
     NONE,
     OVER,
-    PASS,
 )
 from oldmaid.engine.compiler import compiled, compiled_apart, kernel
 from oldmaid.engine.records import Array, BatchData, GameData
 
 Arrays = tuple[Any, ...]
+# Whether an observation has memory and dossiers, its number of events, and its size.
+Extras = tuple[bool, bool, int, int]
 
 _BLOCK = 128  # tables that fit in the processor's cache together
 
 
 @kernel
-def draw_deals(arrays: Arrays, deal_seeds: Array, firsts: Array) -> None:
+def draw_deals(arrays: Arrays, rows: Array, deal_seeds: Array, firsts: Array) -> None:
     """Take each table's next match from its own seed."""
     batch = BatchData(*arrays)
-    for row in range(len(batch.tables)):
-        deal_seeds[row], firsts[row] = matches.next_match(batch.games[0], batch.tables[row])
+    for index in range(len(rows)):
+        table = batch.tables[rows[index]]
+        deal_seeds[index], firsts[index] = matches.next_match(batch.games[0], table)
 
 
 @kernel
-def start(arrays: Arrays, deal_seeds: Array, firsts: Array, hands: Array) -> None:
-    """Begin a match at every table, from the chosen hands in `hands` unless that is empty."""
+def start(
+    arrays: Arrays, rows: Array, deal_seeds: Array, firsts: Array, hands: Array, new_match: bool
+) -> None:
+    """Deal a round at these tables, from the chosen hands in `hands` unless that is empty."""
     batch = BatchData(*arrays)
     game = batch.games[0]
-    for row in range(len(batch.tables)):
+    for index in range(len(rows)):
+        row = unsigned(rows[index])
         table, seats = batch.tables[row], batch.seats[row]
-        matches.seat_players(batch, row, deal_seeds[row])
-        matches.clear_table(batch, row, deal_seeds[row], firsts[row])
+        if new_match:
+            matches.seat_players(batch, row, deal_seeds[index])
+        table.acted = table.illegal = 0
+        matches.clear_table(batch, row, deal_seeds[index], firsts[index])
         if len(hands):
-            matches.lay_out(game, table, seats, hands[row])
+            matches.lay_out(game, table, seats, hands[index])
         else:
             chance.deal(game, table, seats)
         moves.open_round(game, table, seats)
 
 
 @kernel
-def advance(arrays: Arrays, rows: Array, chosen: Array, movers: Array) -> tuple[int, bool]:
+def advance(
+    arrays: Arrays, rows: Array, chosen: Array, movers: Array, max_turns: int
+) -> tuple[int, bool, bool]:
     """Play each row's chosen action, or none for NONE, then on until Python has to decide.
 
     A table whose match was over begins the next instead. `movers` gets the agent that each row
-    waits for, or CALLER. Returns how many rows wait for an agent, and whether anyone forfeited.
+    waits for, CALLER, or HABIT if it paused after `max_turns`. Returns how many rows do not wait
+    for the caller, whether anyone forfeited, and whether any table paused.
     """
     batch = BatchData(*arrays)
     game = batch.games[0]
-    waiting, forfeited = 0, False
+    waiting, forfeited, paused = 0, False, False
     for index in range(len(rows)):
-        forfeited |= turns.play(batch, unsigned(rows[index]), chosen[index])
-    if game.has_agents:
+        forfeit, pause = turns.play(batch, unsigned(rows[index]), chosen[index], max_turns)
+        forfeited, paused = forfeited | forfeit, paused | pause
+    if game.has_agents or paused:
         for index in range(len(rows)):
             table, movers[index] = batch.tables[rows[index]], CALLER
             if table.phase != OVER:
                 player = batch.seats[rows[index], table.actor].player
                 movers[index] = batch.players[player].moved_by
             waiting += movers[index] != CALLER
-    return waiting, forfeited
+    return waiting, forfeited, paused
 
 
 @kernel
 def force_draw(arrays: Arrays, slot: int, card: int) -> None:
     """Make the first table's draw, with the caller and not the fan saying which card it is."""
-    batch = BatchData(*arrays)
-    game, table, seats = batch.games[0], batch.tables[0], batch.seats[0]
-    memory.watched_draw(game, table, seats, batch.notes, batch.whereabouts, unsigned(0), card, slot)
+    actions.take_card(BatchData(*arrays), unsigned(0), card, slot)
 
 
 @kernel
@@ -101,11 +112,14 @@ def first_refused(arrays: Arrays, chosen: Array, space: int, strict: bool) -> in
 
 @kernel
 def observations(
-    arrays: Arrays, rows: Array, seat: int, with_memory: bool, out: Array, masks: Array
+    arrays: Arrays, rows: Array, seat: int, extras: Extras, out: Array, masks: Array
 ) -> None:
     """What `seat`, or for NONE the seat to act, sees."""
     batch = BatchData(*arrays)
     game, tables, seats = batch.games[0], batch.tables, batch.seats
+    with_memory, with_dossiers, events, size = extras
+    events_at = size - events * codes.EVENT_SIZE
+    dossiers_at = events_at - (game.seats - 1) * codes.DOSSIER_SIZE
     for index in range(len(rows)):
         row = unsigned(rows[index])
         table = tables[row]
@@ -115,6 +129,10 @@ def observations(
         if with_memory:
             passed = seats[row, observer].passed
             _write_memory(game, passed, batch.notes, batch.whereabouts, row, observer, out[index])
+        if with_dossiers:
+            dossiers.write(game, table, batch.dossiers[row], observer, out[index], dossiers_at)
+        if events:
+            history.write(game, table, batch.events[row], observer, out[index], events_at, events)
 
 
 @compiled_apart
@@ -163,18 +181,24 @@ def collect(arrays: Arrays, rows: Array, number: int, outputs: Arrays) -> None:
 
 @kernel
 def step_among_habits(
-    arrays: Arrays, rows: Array, chosen: Array, outputs: Arrays, out: Array, masks: Array
+    arrays: Arrays,
+    rows: Array,
+    chosen: Array,
+    outputs: Arrays,
+    extras: Extras,
+    out: Array,
+    masks: Array,
 ) -> bool:
     """`advance`, `collect` and `observations` for seat 0, where there are no agents to call. A
     large batch is read from memory once instead of three times. Says whether anyone forfeited."""
     pay, terminated, truncated, info = outputs
-    forfeited, with_memory = False, out.shape[1] > BatchData(*arrays).games[0].offsets.passed
+    forfeited, no_pause = False, unsigned(-1)
     for start in range(0, len(rows), _BLOCK):
         block = slice(start, start + _BLOCK)
         some, seat = rows[block], unsigned(0)  # not a literal, which would compile apart
-        forfeited |= advance(arrays, some, chosen[block], some)[1]
+        forfeited |= advance(arrays, some, chosen[block], some, no_pause)[1]
         collect(arrays, some, seat, (pay[block], terminated[block], truncated[block], info[block]))
-        observations(arrays, some, seat, with_memory, out[block], masks[block])
+        observations(arrays, some, seat, extras, out[block], masks[block])
     return forfeited
 
 
@@ -224,15 +248,20 @@ def _legal_total(batch: BatchData, row: int, probs: Array) -> tuple[float, int]:
 
 
 @kernel
-def habit_action(arrays: Arrays, habit: Array) -> int:
-    """What this one player would do at the first table, for the seat to act."""
+def scripted_action(arrays: Arrays, player: Array) -> int:
+    """What this one habit or style would do at the first table, for the seat to act."""
     batch = BatchData(*arrays)
-    game, table = batch.games[0], batch.tables[0]
-    giver = batch.seats[0, table.giver]
-    if table.phase == DRAW:
-        return habits.choose_draw(game, table, table.sizes[table.giver], habit[0])
-    holds = giver.hand & game.old_maids
-    return habits.choose_raise(game, table, giver, habit[0]) if holds else PASS
+    return habits.choose(batch, unsigned(0), player[0], batch.tables[0].phase != DRAW)
+
+
+@kernel
+def triggered(arrays: Arrays, rows: Array, style: Array, out: Array) -> None:
+    """Whether this one style would follow its second habit, for the seat to act."""
+    batch = BatchData(*arrays)
+    for index in range(len(rows)):
+        table, row = batch.tables[rows[index]], rows[index]
+        own, kept = batch.seats[row, table.actor], batch.dossiers[row]
+        out[index] = styles.is_triggered(batch.games[0], table, own, kept, style[0])
 
 
 @kernel

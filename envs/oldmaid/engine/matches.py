@@ -1,10 +1,10 @@
 """Episodes: who sits down for a match, its rounds, waiting and scoring."""
 
-from oldmaid.engine import chance, memory, moves, pay, rng
+from oldmaid.engine import chance, dossiers, history, memory, moves, pay, rng
 from oldmaid.engine.bits import bit_count, lowest_bit
 from oldmaid.engine.codes import HABIT, NONE, OVER, SCORING, WAIT
 from oldmaid.engine.compiler import compiled, compiled_apart
-from oldmaid.engine.records import Array, BatchData, GameData, Seat, Seats, Table
+from oldmaid.engine.records import Array, BatchData, GameData, HabitData, Seat, Seats, Table
 
 
 @compiled
@@ -30,12 +30,15 @@ def next_round(game: GameData, table: Table) -> tuple[int, int]:
 def seat_players(batch: BatchData, row: int, deal_seed: int) -> None:
     """Begin a match: fill each seat from its pool, and forget the one before."""
     game, table, key = batch.games[0], batch.tables[row], rng.mix(deal_seed)
-    table.round = table.finished = table.habits = table.acted = table.illegal = 0
+    table.round = table.finished = table.habits = table.acted = table.illegal = table.asked = 0
     for number in range(game.seats):
         seat = batch.seats[row, number]
         fill_seat(batch, table, seat, number, key)
         seat.owed = seat.lasts = seat.latest_place = 0
     memory.forget(batch.notes[row], True)
+    if game.keeps_records:
+        history.forget(batch.events[row])
+        dossiers.forget(batch.dossiers[row])
     for index in range(batch.results.shape[1]):
         batch.results[row, index].played = False
 
@@ -49,7 +52,14 @@ def fill_seat(batch: BatchData, table: Table, seat: Seat, number: int, key: rng.
         seat.player += rng.high_below(rng.word(key, rng.POOL, number), candidates)
     player = batch.players[seat.player]
     table.habits |= (player.moved_by == HABIT) << number
-    seat.raises_on = game.old_maids * (player.raise_old_maid + player.raise_plain > 0)
+    seat.raises_on = _raises_on(game, player.usual) | _raises_on(game, player.triggered)
+
+
+@compiled
+def _raises_on(game: GameData, habit: HabitData) -> int:
+    if habit.raise_otherwise > 0:
+        return moves.EVERY_CARD
+    return int(game.old_maids * (habit.raise_old_maid + habit.raise_plain > 0))
 
 
 @compiled
@@ -106,7 +116,7 @@ def close_rounds(batch: BatchData, row: int) -> None:
 def _close_round(batch: BatchData, row: int) -> bool:
     """Pay a round that has ended, once nobody has to wait. Says whether another follows."""
     game, table, seats = batch.games[0], batch.tables[row], batch.seats[row]
-    ends_match = table.truncated or table.round + 1 == game.match_rounds
+    ends_match = table.truncated or table.round + 1 >= game.match_rounds
     idle = game.callers & ~table.acted
     if ends_match and idle:
         table.phase, table.actor = WAIT, lowest_bit(idle)

@@ -34,6 +34,12 @@ def seat_at(game: GameData, seat: int, steps: int) -> int:
 
 
 @compiled
+def steps_to(seats: int, observer: int, seat: int) -> int:
+    """The seat's number, counted on from the observer."""
+    return seat - observer + seats * (seat < observer)
+
+
+@compiled
 def next_in(table: Table, seat: int) -> int:
     """The nearest seat after this one that holds cards."""
     twice_round = table.holding & (-2 << seat) | table.holding << 16

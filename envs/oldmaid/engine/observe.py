@@ -32,8 +32,8 @@ def write_table(game: GameData, table: Table, own: Seat, seat: int, out: Array) 
     if not table.discarding:
         _count_duplicates(game, own, out)
     _write_from_seat(out, at.hand_sizes, table.sizes, seat, seats)
-    roles = 1 << _relative(seats, seat, table.giver)
-    roles |= 1 << (seats + _relative(seats, seat, table.drawer))
+    roles = 1 << moves.steps_to(seats, seat, table.giver)
+    roles |= 1 << (seats + moves.steps_to(seats, seat, table.drawer))
     simd.write_bits(out, at.giver, roles * (phase <= DRAW), 2 * seats)
     _write_from_seat(out, at.places, table.places, seat, seats)
     simd.write_run(out, at.discards, table.pairs_out, 0, classes)
@@ -73,8 +73,3 @@ def write_memory(
     for other in range(others):
         watched = notes[moves.seat_at(game, seat, other + 1)]
         simd.write_run(out, at.tallies + 2 * TALLIES * other, watched.tallies, 0, 2 * TALLIES)
-
-
-@compiled
-def _relative(seats: int, observer: int, seat: int) -> int:
-    return seat - observer + seats * (seat < observer)

@@ -14,6 +14,7 @@ from oldmaid.limits import MAX_CLASSES, MAX_FACES, MAX_SEATS
 # Records, as compiled code sees them.
 GameData = Any
 Player = Any
+HabitData = Any
 Table = Any
 Seat = Any
 Seats = Any
@@ -58,6 +59,8 @@ GAME = np.dtype(
         ("pool_size", np.uint16, _PER_SEAT),
         ("memory_of", np.int8, _PER_SEAT),  # which of a table's memories is this seat's, or NONE
         ("remembering", np.uint8, _PER_SEAT),  # and whose each memory is
+        ("dossiers_of", np.int8, _PER_SEAT),  # likewise
+        ("keeps_records", np.bool_),  # a history or dossiers
         ("offsets", OFFSETS),
         ("odd_class_bit", np.int64),  # these two are 0 when the odd class is secret
         ("old_maids", np.int64),
@@ -71,12 +74,23 @@ GAME = np.dtype(
     align=True,
 )
 
-PLAYER = np.dtype(
+HABIT_DATA = np.dtype(
     [
-        ("moved_by", np.int64),
         ("raise_old_maid", np.float64),
         ("raise_plain", np.float64),
         ("take_raised", np.float64),  # NONE ignores the raise
+        ("raise_otherwise", np.float64),
+    ]
+)
+
+PLAYER = np.dtype(
+    [
+        ("moved_by", np.int32),
+        ("trigger", np.int32),  # 0 keeps to the usual habit
+        ("at", np.int32),
+        ("span", np.int32),
+        ("usual", HABIT_DATA),
+        ("triggered", HABIT_DATA),
     ],
     align=True,
 )
@@ -108,6 +122,8 @@ TABLE = np.dtype(
         ("sizes", np.int8, _PER_SEAT),
         ("places", np.int8, _PER_SEAT),  # from 1; 0 while still in
         ("pairs_out", np.uint8, (MAX_CLASSES,)),
+        ("latest_event", np.uint8),  # where it lies in the ring
+        ("asked", np.uint16),  # one bit for each seat whose agent has a state for this match
         ("deal_seed", np.int64),
         ("seed", np.uint64),  # deals this table's matches
         ("matches", np.int64),
@@ -121,7 +137,7 @@ SEAT = np.dtype(
         ("twice", np.int64),  # the cards of which it holds both copies, until pairs are discarded
         ("classes", np.int64),  # one bit for each class in the hand, once pairs are discarded
         ("passed", np.int64),  # if it remembers: cards that it gave away and has not seen since
-        ("raises_on", np.int64),  # the Old Maids, if this is a habit that ever raises
+        ("raises_on", np.int64),  # if the engine plays it: the cards with which it may raise
         ("weddings", np.int8),  # pairs made; kept up only in a game for counters
         ("swept", np.bool_),  # it made the pair that sweeps the pool
         ("latest_place", np.int8),  # in the match's latest round to end
@@ -168,4 +184,6 @@ class BatchData(NamedTuple):
     seats: Array  # SEAT, by row and seat
     notes: Array  # NOTES, by row, remembering seat and watched seat
     whereabouts: Array  # chances by row, remembering seat, card and holder
+    events: Array  # by row: a ring of the match's latest draws, with every face
+    dossiers: Array  # sums, by row, keeping seat and other seat, and direction and cell
     results: Array  # RESULT, by row and round; no rounds wide unless results are kept

@@ -7,7 +7,7 @@ and draw each passed card towards where the seat's memory thinks it is.
 
 from typing import Any, NamedTuple
 
-from oldmaid.engine import chance, matches, memory, moves, rng
+from oldmaid.engine import chance, dossiers, history, matches, memory, moves, rng
 from oldmaid.engine.bits import bit_count, lowest_bit
 from oldmaid.engine.codes import DRAW, NONE
 from oldmaid.engine.compiler import compiled, kernel
@@ -49,6 +49,11 @@ def redeal(arrays: tuple[Any, ...], seat: int, seed: rng.Word, scratch: Array) -
         matches.fill_seat(batch, table, seats[number], number, table.key)
         if number != seat and game.memory_of[number] != NONE:
             _forget_secrets(seats[number], batch.notes[0, game.memory_of[number]])
+        if number != seat and game.dossiers_of[number] != NONE:
+            first = dossiers.index_of(game, number, 0)
+            dossiers.forget(batch.dossiers[0, first : first + game.seats])
+    history.keep_only_what_was_seen(batch.events[0], seat)
+    table.asked &= 1 << seat  # the other seats' agents begin afresh
 
 
 @compiled

@@ -7,8 +7,11 @@ from oldmaid.engine.records import BatchData, GameData, Seats, Table
 
 
 @compiled
-def play(batch: BatchData, row: int, action: int) -> bool:
-    """Play `action`, unless it is NONE, then the habits' turns. Says whether it was a forfeit."""
+def play(batch: BatchData, row: int, action: int, max_turns: int) -> tuple[bool, bool]:
+    """Play `action`, unless it is NONE, then the habits' turns.
+
+    Says whether the action was a forfeit, and whether play paused after `max_turns`.
+    """
     game, table = batch.games[0], batch.tables[row]
     forfeited = False
     if table.phase == OVER:
@@ -21,8 +24,10 @@ def play(batch: BatchData, row: int, action: int) -> bool:
             matches.close_rounds(batch, row)
             action = NONE
         if table.phase > DRAW or not _play_turn(batch, row, action):
-            return forfeited
-        action = NONE
+            return forfeited, False
+        action, max_turns = NONE, max_turns - 1
+        if max_turns <= 0 and table.phase == RAISE:
+            return forfeited, True
 
 
 @compiled
@@ -51,13 +56,12 @@ def _play_turn(batch: BatchData, row: int, action: int) -> bool:
                 return False
             action = PASS
             if giver.hand & giver.raises_on:
-                action = habits.choose_raise(game, table, giver, batch.players[giver.player])
+                action = habits.choose(batch, row, batch.players[giver.player], True)
         actions.play_raise(game, table, giver, action)
         action = NONE
     if action == NONE:
         if not table.habits >> table.drawer & 1:
             return False
-        habit = batch.players[seats[table.drawer].player]
-        action = habits.choose_draw(game, table, table.sizes[table.giver], habit)
+        action = habits.choose(batch, row, batch.players[seats[table.drawer].player], False)
     actions.play_draw(batch, row, action)
     return True

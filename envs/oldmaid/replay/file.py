@@ -22,7 +22,7 @@ from oldmaid.tables.openings import Opening, parse_hands
 
 FORMAT = 1
 # The other options do not change how a round is played.
-_LEFT_OUT = ("first", "match_rounds", "memory", "illegal")
+_LEFT_OUT = ("first", "match_rounds", "memory", "dossiers", "history", "illegal")
 
 
 def _label(name: str) -> str:

@@ -4,7 +4,6 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 
 from oldmaid.agents.protocol import Agent
 from oldmaid.engine.codes import DRAW, PASS, WAIT
-from oldmaid.engine.records import Array
 from oldmaid.game import Game
 from oldmaid.rendering.scene import Scene, scene_of, seat_labels
 from oldmaid.tables.lone import LoneTable
@@ -19,18 +18,16 @@ class Playthrough:
         self.moves: list[int] = []
         self.forfeits: list[int] = []
 
-    def deal(self, opening: Opening, tallies: Array | None = None) -> None:
-        """Begin a match, or go on with one from the `tallies` of its latest round."""
+    def deal(self, opening: Opening) -> None:
+        """Begin a match."""
         self.table.deal(opening)
         self.moves, self.forfeits = [], []
-        if tallies is not None:
-            self.table.batch.tallies = tallies
 
     def deal_next(self, seed: int | None = None) -> None:
-        """Begin the match's next round, in which the seats still know each other's habits."""
-        batch = self.table.batch
-        opening = batch.next_opening()
-        self.deal(opening if seed is None else opening._replace(seed=seed), batch.tallies)
+        """Begin the match's next round, in which the seats keep all that they have learnt."""
+        opening = self.table.batch.next_opening()
+        self.table.deal_on(opening if seed is None else opening._replace(seed=seed))
+        self.moves, self.forfeits = [], []
 
     @property
     def actor(self) -> int | None:

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, InstanceOf, model_validator
 
 from oldmaid.errors import InputError
-from oldmaid.limits import MAX_DRAWS, MAX_MATCH_ROUNDS
+from oldmaid.limits import MAX_DRAWS, MAX_HISTORY, MAX_MATCH_ROUNDS
 from oldmaid.rules import rule_sets
 from oldmaid.rules.definition import SWITCHES, Rules, Switches
 from oldmaid.settings import Normalised, Settings, normalise_keys
@@ -20,6 +20,8 @@ class GameOptions(Switches, total=False):
     first: int | None
     match_rounds: int
     memory: bool
+    dossiers: bool
+    history: int
     max_draws: int
     illegal: str
 
@@ -32,6 +34,8 @@ class Options(Settings):
     first: Annotated[int, Field(ge=0)] | None = None
     match_rounds: Annotated[int, Field(ge=1, le=MAX_MATCH_ROUNDS)] = 1
     memory: bool = False
+    dossiers: bool = False
+    history: Annotated[int, Field(ge=0, le=MAX_HISTORY)] = 0
     max_draws: Annotated[int, Field(ge=1, le=MAX_DRAWS)] = 5000
     illegal: Annotated[Literal["forfeit", "error"], Normalised] = "forfeit"
 

@@ -1,14 +1,17 @@
 """Asking an agent for its moves, and naming it when it fails."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 
-from oldmaid.agents.protocol import Agent, name_of
+from oldmaid.agents.protocol import Agent, Watcher, is_stateful, name_of, unwrapped
 from oldmaid.agents.seating import layout_for
+from oldmaid.agents.style import Style
 from oldmaid.engine.codes import BAD_TOTAL, ILLEGAL_MOVE, NEGATIVE, NONE, NOT_A_NUMBER
 from oldmaid.engine.records import Array
 from oldmaid.errors import AgentError, short_repr
 from oldmaid.tables.batch import Batch
-from oldmaid.tables.outputs import Observation
 
 _FAULTS = {
     NOT_A_NUMBER: "returned NaN",
@@ -20,21 +23,58 @@ _FAULTS = {
 
 def ask(batch: Batch, agent: Agent, rows: Array) -> tuple[Array, Array]:
     """Ask once for the seat to act at each of these tables. Returns the probabilities as given,
-    and an action for each from the seat's own stream."""
-    seen = batch.observe(NONE, rows, layout_for(agent, batch.game))
-    shape = seen["action_mask"].shape
+    and an action for each from the seat's own stream. An agent's state moves on."""
+    layout, stateful = layout_for(agent, batch.game), is_stateful(agent)
+
+    def inputs(rows: Array) -> list[Array]:
+        """Made afresh each time, because an agent may write on them."""
+        seen = [*batch.observe(NONE, rows, layout).values()]
+        return [*seen, batch.state_of(agent, rows)] if stateful else seen
+
+    given = inputs(rows)
     try:
-        answer = agent.probabilities(seen["observation"], seen["action_mask"])
-        probs = np.array(answer, np.float64, order="C")
+        probs, state = _answer(batch, agent, rows, given)
     except (Exception, SystemExit) as error:
-        row = rows[_first_to_fail(agent, batch.observe(NONE, rows, layout_for(agent, batch.game)))]
+        row = _first_to_fail(lambda some: _answer(batch, agent, some, inputs(some)), rows)
         raise _blame(batch, agent, row, f"raised {short_repr(error)}") from error
-    if probs.shape != shape:
+    if probs.shape != (shape := (len(rows), layout.actions)):
         raise _blame(batch, agent, rows[0], f"returned the shape {probs.shape}, not {shape},")
     actions, index, fault = batch.sample(rows, probs)
     if index != NONE:
         raise _blame(batch, agent, rows[index], _FAULTS[fault])
+    if state is not None:
+        _keep_state(batch, agent, rows, given[-1], state)
+    if isinstance(agent, Watcher):
+        seen = batch.observe(NONE, rows, batch.game.plain_layout)
+        agent.note(seen["observation"], seen["action_mask"], probs)
     return probs, actions
+
+
+def _answer(
+    batch: Batch, agent: Any, rows: Array, given: list[Array]
+) -> tuple[Array, Array | None]:
+    state = None
+    if is_stateful(agent):
+        answer = agent.step(*given)
+        if not isinstance(answer, tuple | list) or len(answer) != 2:
+            raise TypeError("step must return the probabilities and the new state")
+        probs, state = answer[0], np.asarray(answer[1])
+    elif type(style := unwrapped(agent)) is Style:
+        usual, other = (habit.probabilities(*given) for habit in (style.usual, style.triggered))
+        probs = np.where(batch.triggered(style, rows)[:, None], other, usual)
+    else:
+        probs = agent.probabilities(*given)
+    return np.array(probs, np.float64, order="C"), state
+
+
+def _keep_state(batch: Batch, agent: Agent, rows: Array, old: Array, new: Array) -> None:
+    if new.shape != old.shape:
+        fault = f"returned a state of the shape {new.shape}, not {old.shape},"
+        raise _blame(batch, agent, rows[0], fault)
+    if not np.can_cast(new.dtype, old.dtype, "same_kind"):
+        fault = f"returned a state of {new.dtype}, where its initial state is {old.dtype},"
+        raise _blame(batch, agent, rows[0], fault)
+    batch.states.set(agent, rows, batch.tables["actor"][rows], new)
 
 
 def ask_probs(batch: Batch, agent: Agent, rows: Array) -> Array:
@@ -49,15 +89,13 @@ def _blame(batch: Batch, agent: Agent, row: int, fault: str) -> AgentError:
     return AgentError(f"agent {name_of(agent)} {fault} in seat {seat} of {deal}")
 
 
-def _first_to_fail(agent: Agent, seen: Observation) -> int:
-    """Which row of a batch makes the agent throw, found by halving."""
-    start, stop = 0, len(seen["observation"])
-    while stop - start > 1:
-        middle = (start + stop) // 2
+def _first_to_fail(answer: Callable[[Array], object], rows: Array) -> int:
+    """Which of these tables makes an agent throw, found by halving."""
+    while len(rows) > 1:
+        half, rest = rows[: len(rows) // 2], rows[len(rows) // 2 :]
         try:
-            half = slice(start, middle)
-            agent.probabilities(seen["observation"][half], seen["action_mask"][half])
-            start = middle
+            answer(half)
+            rows = rest
         except (Exception, SystemExit):
-            stop = middle
-    return start
+            rows = half
+    return int(rows[0])

@@ -1,15 +1,18 @@
 """A batch's arrays, and the only calls of the engine's kernels. It trusts what it is given."""
 
 import copy
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from oldmaid.agents.habit import Habit, as_player
+from oldmaid.agents.habit import Habit
 from oldmaid.agents.protocol import Agent
 from oldmaid.agents.seating import Seating
-from oldmaid.engine import kernels, redeal, simple
+from oldmaid.agents.style import Style, as_player
+from oldmaid.engine import dossiers, kernels, redeal, simple
+from oldmaid.engine.codes import CALLER, EVENT_BYTES, HABIT, NONE
 from oldmaid.engine.memory import HALF_WEIGHT
 from oldmaid.engine.records import NOTES, PLAYER, RESULT, SEAT, TABLE, Array, BatchData
 from oldmaid.engine.simd import SLACK
@@ -20,6 +23,10 @@ from oldmaid.rules.deal_codes import DealCode
 from oldmaid.tables.encoding import game_record
 from oldmaid.tables.openings import NO_HANDS, Opening
 from oldmaid.tables.outputs import Observation, Outcome, blank_observations
+from oldmaid.tables.states import AgentStates
+
+# Habits that stall would hold a kernel, and with it Ctrl-C, for as long as `max_draws` allows.
+_TURNS_AT_A_STRETCH = 2048
 
 
 class RoundsEnded(NamedTuple):
@@ -36,7 +43,10 @@ class Batch:
     def __init__(self, game: Game, seating: Seating, count: int, keep_results: bool) -> None:
         self.game, self.seating, self.count, self.rows = game, seating, count, np.arange(count)
         self.redealt = False  # since the first table's match began
-        remembering = len(seating.remembering)
+        self.states = AgentStates(seating, count)
+        self.on_pause: Callable[[], None] | None = None  # called between stretches of long play
+        remembering, pairs = len(seating.remembering), len(seating.keeping_dossiers) * game.seats
+        cells = dossiers.ALL_CELLS if seating.observes_dossiers else dossiers.SPAN_CELLS
         self._data = BatchData(
             game_record(game, seating),
             seating.players,
@@ -44,6 +54,8 @@ class Batch:
             np.zeros((count, game.seats), SEAT),
             np.zeros((count, remembering, game.seats), NOTES),
             np.zeros((count, remembering, len(game.pack.faces), game.seats), np.float32),
+            np.zeros((count, seating.history, EVENT_BYTES), np.uint8),
+            np.zeros((count, pairs, 2, cells, dossiers.SUMS), np.float32),
             np.zeros((count, game.options.match_rounds * keep_results), RESULT),
         )
         self._arrays = tuple(self._data)
@@ -52,40 +64,64 @@ class Batch:
         """A copy that shares what play never changes: the game and the players."""
         twin, (games, players, *in_play) = copy.copy(self), self._data
         twin._data = BatchData(games, players, *map(_copied, in_play))
-        twin._arrays = tuple(twin._data)
+        twin._arrays, twin.states = tuple(twin._data), self.states.clone()
         return twin
 
     def in_play(self) -> dict[str, Array]:
         """Views of everything that play changes, by the names under which checkpoints keep it."""
         data = self._data
-        return {"whereabouts": data.whereabouts} | {
-            f"{name}.{field}": getattr(data, name)[field]
-            for name in ("tables", "seats", "notes")
-            for field in getattr(data, name).dtype.names
-        }
+        whole = {name: getattr(data, name) for name in ("whereabouts", "events", "dossiers")}
+        return (
+            whole
+            | self.states.in_play()
+            | {
+                f"{name}.{field}": getattr(data, name)[field]
+                for name in ("tables", "seats", "notes")
+                for field in getattr(data, name).dtype.names
+            }
+        )
 
-    def seed(self, seeds: Array) -> None:
-        self._data.tables["seed"], self._data.tables["matches"] = seeds, 0
+    def seed(self, rows: Array, seeds: Array) -> None:
+        self._data.tables["seed"][rows], self._data.tables["matches"][rows] = seeds, 0
 
-    def draw_deals(self) -> tuple[Array, Array]:
+    def draw_deals(self, rows: Array) -> tuple[Array, Array]:
         """The seed and first seat of each table's next match."""
-        deal_seeds, firsts = np.empty((2, self.count), np.int64)
-        kernels.draw_deals(self._arrays, deal_seeds, firsts)
+        deal_seeds, firsts = np.empty((2, len(rows)), np.int64)
+        kernels.draw_deals(self._arrays, rows, deal_seeds, firsts)
         return deal_seeds, firsts
 
-    def start(self, deal_seeds: Array, firsts: Array, hands: Array = NO_HANDS) -> None:
-        kernels.start(self._arrays, deal_seeds, firsts, hands)
+    def start(
+        self,
+        rows: Array,
+        deal_seeds: Array,
+        firsts: Array,
+        hands: Array = NO_HANDS,
+        new_match: bool = True,
+    ) -> None:
+        kernels.start(self._arrays, rows, deal_seeds, firsts, hands, new_match)
         self.redealt = False
 
     def advance(self, rows: Array, actions: Array, movers: Array) -> tuple[int, bool]:
         """Play these actions and the habits' turns. `movers` gets the agent that each row waits
         for, or CALLER. Returns how many wait for an agent, and whether anyone forfeited."""
-        return kernels.advance(self._arrays, rows, actions, movers)
+        arrays, turns = self._arrays, _TURNS_AT_A_STRETCH
+        waiting, forfeited, paused = kernels.advance(arrays, rows, actions, movers, turns)
+        while paused and len(going := np.flatnonzero(movers == HABIT)):
+            if self.on_pause:
+                self.on_pause()
+            theirs = np.full(len(going), CALLER)
+            kernels.advance(arrays, rows[going], np.full(len(going), NONE), theirs, turns)
+            movers[going] = theirs
+        return int(np.count_nonzero(movers != CALLER)) if paused else waiting, forfeited
 
     def step_among_habits(self, actions: Array) -> tuple[Observation, Outcome, bool]:
         """`advance`, then seat 0's `observe` and `collect`, in one pass over the tables."""
-        seen, outcome = blank_observations(self.game.layout, self.count), Outcome.blank(self.count)
-        arguments = self._arrays, self.rows, actions, tuple(outcome)
+        layout = self.game.layout
+        if self.game.options.max_draws > 4 * _TURNS_AT_A_STRETCH:  # one pass cannot pause
+            forfeited = self.advance(self.rows, actions, np.empty_like(self.rows))[1]
+            return self.observe(0, self.rows, layout), self.collect(0, self.rows), forfeited
+        seen, outcome = blank_observations(layout, self.count), Outcome.blank(self.count)
+        arguments = self._arrays, self.rows, actions, tuple(outcome), layout.for_engine
         return seen, outcome, kernels.step_among_habits(*arguments, *seen.values())
 
     def first_refused(self, actions: Array, space: int, strict: bool) -> int:
@@ -104,7 +140,7 @@ class Batch:
     def observe(self, seat: int, rows: Array, layout: Layout) -> Observation:
         """New arrays, with a row for each table. NONE stands for the seat to act."""
         seen = blank_observations(layout, len(rows))
-        kernels.observations(self._arrays, rows, seat, layout.memory, *seen.values())
+        kernels.observations(self._arrays, rows, seat, layout.for_engine, *seen.values())
         return seen
 
     def collect(self, seat: int, rows: Array) -> Outcome:
@@ -119,6 +155,20 @@ class Batch:
         ends = np.empty((self.count, 3), np.bool_)
         found, rounds, lasts = kernels.collect_rounds(self._arrays, rows, rewards, ends)
         return RoundsEnded(rows[:found], rewards[:found], ends[:found], rounds, lasts)
+
+    def triggered(self, style: Style, rows: Array) -> Array:
+        """Whether the style would follow its second habit, for the seat to act."""
+        out = np.empty(len(rows), np.bool_)
+        kernels.triggered(self._arrays, rows, np.array([as_player(style)], PLAYER), out)
+        return out
+
+    def state_of(self, agent: Agent, rows: Array) -> Array:
+        """A copy of the agent's state, for the seat to act at each of these tables."""
+        asked, seats = self._data.tables["asked"], self._data.tables["actor"][rows].astype(np.int64)
+        new = asked[rows] >> seats & 1 == 0
+        asked[rows] |= (1 << seats).astype(asked.dtype)
+        self.states.forget(rows[new], seats[new])
+        return self.states.get(agent, rows, seats)
 
     def unraised_fans(self) -> Array:
         sizes = np.empty_like(self.rows)
@@ -162,11 +212,11 @@ class Batch:
     def observe_one(self, seat: int, layout: Layout) -> Observation:
         seen = np.empty((1, layout.size + SLACK), np.float32)
         mask = np.empty((1, layout.actions + SLACK), np.int8)
-        kernels.observations(self._arrays, self.rows, seat, layout.memory, seen, mask)
+        kernels.observations(self._arrays, self.rows, seat, layout.for_engine, seen, mask)
         return {"observation": seen[0, :-SLACK], "action_mask": mask[0, :-SLACK]}
 
-    def habit_action(self, habit: Habit) -> int:
-        return kernels.habit_action(self._arrays, np.array([as_player(habit)], PLAYER))
+    def scripted_action(self, agent: Habit | Style) -> int:
+        return kernels.scripted_action(self._arrays, np.array([as_player(agent)], PLAYER))
 
     def force_draw(self, slot: int, card: int) -> None:
         kernels.force_draw(self._arrays, slot, card)
@@ -179,9 +229,16 @@ class Batch:
         """What follows this round in a match."""
         return Opening(*kernels.next_round(self._arrays))
 
+    def match_so_far(self, seats: Sequence[int], events: bool) -> list[Array]:
+        """Views of the rest that outlasts a round, with these seats' dossiers."""
+        data, count = self._data, self.game.seats
+        kept = [data.dossiers[0, seat * count : (seat + 1) * count] for seat in seats]
+        counts = [data.tables[name] for name in ("round", "asked", "latest_event")]
+        return [*counts, data.seats["lasts"], *kept, *[data.events] * events]
+
     @property
     def tallies(self) -> Array:
-        """All that outlasts a round: hits and chances, by observer, watched seat and tally."""
+        """The memory's hits and chances, by observer, watched seat and tally."""
         notes = self._data.notes[0]
         return np.stack([notes["hits"], notes["chances"]], axis=-1)
 

@@ -6,6 +6,7 @@ from oldmaid.agents.seating import Seating
 from oldmaid.engine.codes import NONE, REWARDS
 from oldmaid.engine.records import GAME, Array, GameData
 from oldmaid.game import Game
+from oldmaid.layout import Extras
 
 
 def game_record(game: Game, seating: Seating) -> Array:
@@ -22,7 +23,7 @@ def game_record(game: Game, seating: Seating) -> Array:
     record["opens_with_offer"] = rules.opens == "offer"
     record["late_discard"], record["sorted_fan"] = rules.late_discard, rules.fan == "sorted"
     record["sweep_class"] = NONE if game.sweep_class is None else game.sweep_class
-    for name, part in game.layouts[True].parts.items():
+    for name, part in game.layout_with(Extras(memory=True)).parts.items():
         record["offsets"][name] = part.start
 
     classes = np.array(pack.face_classes)
@@ -47,6 +48,9 @@ def _write_seating(record: GameData, seating: Seating) -> None:
     record["has_agents"], record["memory_of"] = bool(seating.agents), NONE
     record["memory_of"][seating.remembering] = range(len(seating.remembering))
     record["remembering"][: len(seating.remembering)] = seating.remembering
+    record["dossiers_of"] = NONE
+    record["dossiers_of"][seating.keeping_dossiers] = range(len(seating.keeping_dossiers))
+    record["keeps_records"] = bool(seating.history or seating.keeping_dossiers)
     for seat, pool in enumerate(seating.seats):
         size = 1 if pool is None else len(pool)
         record["pool_start"][seat], record["pool_size"][seat] = start, size

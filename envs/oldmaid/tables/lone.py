@@ -5,12 +5,12 @@ from typing import Any, Self
 
 import numpy as np
 
-from oldmaid.agents.habit import Habit
-from oldmaid.agents.protocol import Agent, name_of
+from oldmaid.agents.protocol import Agent, is_stateful, name_of
+from oldmaid.agents.style import is_scripted
 from oldmaid.engine.codes import NONE
 from oldmaid.engine.records import Array
 from oldmaid.layout import Layout
-from oldmaid.tables.asking import ask, ask_probs
+from oldmaid.tables.asking import ask
 from oldmaid.tables.openings import NO_HANDS, Opening, check_seed
 from oldmaid.tables.outputs import Observation
 from oldmaid.tables.play import Tables
@@ -19,15 +19,25 @@ from oldmaid.tables.play import Tables
 class LoneTable(Tables):
     opening: Opening
     moves: list[int]  # the caller's
+    _answers: dict[str, tuple[Array, Array]]  # to the present decision, by agent
 
-    def start(self, deal_seeds: Array, firsts: Array, hands: Array = NO_HANDS) -> None:
+    def start(
+        self, deal_seeds: Array, firsts: Array, hands: Array = NO_HANDS, rows: Array | None = None
+    ) -> None:
         self.opening = Opening(int(deal_seeds[0]), int(firsts[0]), hands[0] if len(hands) else None)
-        self.moves = []
+        self.moves, self._answers = [], {}
         super().start(deal_seeds, firsts, hands)
 
     def deal(self, opening: Opening) -> None:
         hands = NO_HANDS if opening.hands is None else opening.hands[None]
         self.start(np.array([opening.seed]), np.array([opening.first]), hands)
+
+    def deal_on(self, opening: Opening) -> None:
+        """Deal a further round of the same match, past its `match_rounds`."""
+        self.opening, self.moves, self._answers = opening, [], {}
+        deal = np.array([opening.seed]), np.array([opening.first])
+        self.batch.start(self.rows, *deal, new_match=False)
+        self.advance(self.rows, np.array([NONE]))
 
     @property
     def record(self) -> Any:
@@ -40,6 +50,7 @@ class LoneTable(Tables):
         if not (usual and self._dealt and self.game.options.illegal == "forfeit"):
             action = self.checked([action])[0]
         self.moves.append(action)
+        self._answers = {}
         if self.advance(self.rows, np.array([action])):
             self.warn_of_forfeit()
 
@@ -49,12 +60,21 @@ class LoneTable(Tables):
 
     def choose(self, agent: Agent) -> int:
         """The action of a seated agent for the seat to raise or draw."""
-        if type(agent) is Habit:
-            return self.batch.habit_action(agent)
-        return int(ask(self.batch, agent, self.rows)[1][0])
+        if is_scripted(agent):
+            return self.batch.scripted_action(agent)
+        return int(self._ask(agent)[1][0])
 
     def probs(self, agent: Agent) -> list[float]:
-        return list(ask_probs(self.batch, agent, self.rows)[0].tolist())
+        probs = self._ask(agent)[0][0]
+        return list((probs / probs.sum()).tolist())
+
+    def _ask(self, agent: Agent) -> tuple[Array, Array]:
+        """An agent's state moves on once a decision, however often it is asked about that."""
+        if not is_stateful(agent):
+            return ask(self.batch, agent, self.rows)
+        if (name := name_of(agent)) not in self._answers:
+            self._answers = self._answers | {name: ask(self.batch, agent, self.rows)}
+        return self._answers[name]
 
     def rewards(self) -> list[float]:
         """Collect every seat's."""
@@ -73,7 +93,7 @@ class LoneTable(Tables):
         """Draw afresh all that this seat cannot know."""
         self.require_dealt()
         self.batch.redeal(seat, check_seed(seed))
-        self._seeded = True
+        self._seeded, self._answers = True, {}
         self.opening, self.moves = Opening(0, 0), []  # the true ones give away every hand
 
     def force_draw(self, slot: int, card: int) -> None:

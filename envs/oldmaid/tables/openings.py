@@ -15,7 +15,7 @@ from oldmaid.settings import normalise_keys
 
 NO_HANDS = np.empty((0, 0, 0), np.int8)
 # PettingZoo's api_test sends the key "options".
-_RESET_KEYS = {"deal", "hands", "options"}
+_RESET_KEYS = {"deal", "hands", "reset_mask", "options"}
 
 
 class Opening(NamedTuple):
@@ -107,6 +107,18 @@ def parse_reset_options(
         given = enumerate(_one_each(deal, count, "deal codes"))
         return {row: game.parse_code(code) for row, code in given if code is not None}, NO_HANDS
     return {} if deal is None else dict.fromkeys(range(count), game.parse_code(deal)), NO_HANDS
+
+
+def rows_to_reset(options: Any, count: int) -> Array:
+    """The tables that Gymnasium's `reset_mask` chooses, or all."""
+    if options is None or options.get("reset_mask") is None:
+        return np.arange(count)
+    mask = np.asarray(options["reset_mask"])
+    if mask.shape != (count,) or mask.dtype != np.bool_ or not mask.any():
+        raise InputError(
+            f"reset_mask must be {count} booleans, with one or more true, not {short_repr(mask)}"
+        )
+    return np.flatnonzero(mask)
 
 
 def _one_each(values: Sequence[Any], count: int, what: str) -> Sequence[Any]:

@@ -15,7 +15,7 @@ from oldmaid.limits import MAX_TABLES
 from oldmaid.tables.actions import check_actions
 from oldmaid.tables.asking import ask
 from oldmaid.tables.batch import Batch
-from oldmaid.tables.openings import NO_HANDS, parse_reset_options, table_seeds
+from oldmaid.tables.openings import NO_HANDS, parse_reset_options, rows_to_reset, table_seeds
 from oldmaid.view import View, decode
 
 
@@ -38,25 +38,36 @@ class Tables:
         self._seeded = self._dealt = False
         self.warns = True  # of the next forfeit
 
-    def seed(self, seed: int | Sequence[int] | None) -> None:
+    def seed(self, seed: int | Sequence[int] | None, rows: Array | None = None) -> None:
+        rows = self.rows if rows is None else rows
         if seed is not None or not self._seeded:
-            self.batch.seed(table_seeds(seed, self.count))
+            seeds = table_seeds(seed, self.count)
+            if self._seeded and isinstance(seed, list | tuple):  # None keeps a table's own stream
+                rows = rows[[seed[row] is not None for row in rows]]
+            self.batch.seed(rows, seeds[rows])
             self._seeded = True
 
     def reset(self, seed: int | Sequence[int] | None = None, options: object = None) -> None:
-        """Start a match at every table. `options` may hold `deal` or `hands`."""
+        """Start a match at every table. `options` may hold `deal` or `hands`, and `reset_mask`."""
         codes, hands = parse_reset_options(options, self.game, self.count)
-        self.seed(seed)
-        deal_seeds, firsts = self.batch.draw_deals()
+        rows = rows_to_reset(options, self.count)
+        if len(rows) < self.count:
+            self.require_dealt()
+        self.seed(seed, rows)
+        deal_seeds, firsts = self.batch.draw_deals(rows)
         if len(hands) and self.game.options.first is None:
             firsts[:] = 0
-        for row, code in codes.items():
-            deal_seeds[row], firsts[row] = code.seed, code.first
-        self.start(deal_seeds, firsts, hands)
+        for index, row in enumerate(rows.tolist() if codes else ()):
+            if row in codes:
+                deal_seeds[index], firsts[index] = codes[row].seed, codes[row].first
+        self.start(deal_seeds, firsts, hands, rows)
 
-    def start(self, deal_seeds: Array, firsts: Array, hands: Array = NO_HANDS) -> None:
-        self.batch.start(deal_seeds, firsts, hands)
-        self.advance(self.rows, np.full(self.count, NONE))
+    def start(
+        self, deal_seeds: Array, firsts: Array, hands: Array = NO_HANDS, rows: Array | None = None
+    ) -> None:
+        rows = self.rows if rows is None else rows
+        self.batch.start(rows, deal_seeds, firsts, hands)
+        self.advance(rows, np.full(len(rows), NONE))
 
     def step(self, actions: Any) -> None:
         """Play the caller's action at every table. If any is refused, no table changes."""

@@ -13,7 +13,7 @@ from helpers import SEAT_COUNTS, games
 from oldmaid.rendering.scene import scene_of
 from oldmaid.rules.deal_codes import DealCode
 
-HABITS = [*simulator.BOTS.values(), (0.25, 0.5, 0.125), (0.5, 0.5, 1.0)]
+HABITS = [*simulator.BOTS.values(), (0.25, 0.5, 0.125), (0.5, 0.5, 1.0), (0.25, 0.25, 0.5, 0.5)]
 
 
 def assert_same_table(env, literal, witnesses, observers):
@@ -24,6 +24,10 @@ def assert_same_table(env, literal, witnesses, observers):
         seen = env.observe(f"player_{seat}")
         parts = literal.seen_by(seat, env.layout.slots)
         parts |= witnesses[seat].parts() if env.layout.memory else {}
+        if env.layout.dossiers:
+            parts["dossiers"] = witnesses[seat].dossiers(list(map(len, literal.hands)))
+        if env.layout.history:
+            parts["history"] = witnesses[seat].history(env.layout.history)
         assert list(parts) == list(env.layout.parts)
         expected = np.concatenate(list(parts.values()), dtype=np.float32)
         assert np.abs(seen["observation"] - expected).max() < 1e-5

@@ -86,8 +86,16 @@ def redealt(env, observer, rng):
         seats[number]["twice"] = word(card for card in pile if pile.count(card) == 2)
         seats[number]["classes"] = word(class_of[card] for card in pile)
         seats[number]["passed"], batch.notes[0, number], batch.whereabouts[0, number] = 0, 0, 0
+        batch.dossiers[0, number * len(seats) : (number + 1) * len(seats)] = 0
         if number == table["giver"] and table["raised_slot"] >= 0:
             table["raised_card"] = rng.choice(pile)
+    for event in batch.events[0]:
+        giver, drawer, fan_size, _, taken, paired = event[:6]
+        saw = observer in (giver, drawer) or paired
+        if fan_size and not saw:
+            event[7:9] = rng.randrange(1, 3), rng.randrange(2)
+        if fan_size and observer != giver and not (saw and taken):
+            event[9] = rng.randrange(1, 3)
     table["aside"] = aside[0] if aside else -1
     for secret in ("key", "deal_seed", "seed"):
         table[secret] = rng.getrandbits(62)
@@ -117,7 +125,8 @@ def check_no_leak(options, seed):
 @EVERY_TABLE
 @pytest.mark.parametrize("memory", [False, True])
 def test_redealing_the_unknown_changes_nothing_that_a_seat_is_told(rules, memory):
-    options = [{"rules": rules, "players": seats, "memory": memory} for seats in SEAT_COUNTS]
+    extras = {"memory": memory, "dossiers": memory, "history": 9 * memory}
+    options = [{"rules": rules, "players": seats, **extras} for seats in SEAT_COUNTS]
     assert sum(check_no_leak(one, seed) for seed, one in enumerate(options)) > 10
 
 
@@ -166,7 +175,7 @@ def test_a_batch_is_written_whole_and_within_its_slack(game, seed):
     spaces = [np.full(part.size + SLACK + 64, 77, part.dtype) for part in seen.values()]
     outs = [s[: p.size].reshape(p.shape) for s, p in zip(spaces, seen.values(), strict=True)]
     kernels.observations(
-        envs._tables.batch._arrays, envs._tables.rows, 0, envs.layout.memory, *outs
+        envs._tables.batch._arrays, envs._tables.rows, 0, envs.layout.for_engine, *outs
     )
     assert same(outs, list(seen.values()))
     assert all((space[-64:] == 77).all() for space in spaces)

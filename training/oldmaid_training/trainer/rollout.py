@@ -46,8 +46,8 @@ class Rollouts:
         self._others = [(n, one) for n, one in enumerate(seating.agents) if one is not learner]
         self.batch = batch = Batch(game, seating, config.tables, keep_results=False)
         self.movers = np.full(config.tables, CALLER)
-        batch.seed(table_seeds(seed, config.tables))
-        batch.start(*batch.draw_deals())
+        batch.seed(batch.rows, table_seeds(seed, config.tables))
+        batch.start(batch.rows, *batch.draw_deals(batch.rows))
         batch.advance(batch.rows, np.full(config.tables, NONE), self.movers)
         # Open decisions are carried into the next rollout, and the last tick may run over.
         room, spec = config.tables * (config.rollout_steps + game.seats + 1), network.spec

@@ -1,0 +1,120 @@
+"""The named pools: many opponents, in families, for training and for testing.
+
+People cite results against them. A change to any member needs a new version.
+"""
+
+import itertools
+import random
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+from oldmaid.agents.habit import Habit
+from oldmaid.agents.style import Style
+from oldmaid.engine.codes import SPANS
+
+VERSION = 1
+TRAIN_POOL, TEST_POOL = "train-pool", "test-pool"
+
+Member = Habit | Style
+Chance = Callable[[], float]  # only `random`, whose sequence Python promises to keep
+
+# No chance is nearer than this to 0 or 1, so that no member can stall a table of its own kind.
+_MARGIN = 0.02
+
+
+def _between(chance: Chance, low: float, high: float) -> float:
+    return round(low + (high - low) * chance(), 3)
+
+
+def _one_of(chance: Chance, *choices: Any) -> Any:
+    return choices[int(chance() * len(choices))]
+
+
+def _steady(chance: Chance) -> Habit:
+    """Its chances of raising the Old Maid, a plain card and nothing are uniform on the simplex."""
+    low, high = sorted(_between(chance, 0, 1 - _MARGIN) for _ in range(2))
+    take = _between(chance, _MARGIN, 1 - _MARGIN)
+    otherwise = _between(chance, 0.1, 0.9) if chance() < 0.3 else 0.0
+    return Habit(low, round(high - low, 3), take, otherwise)
+
+
+def _opposites(chance: Chance) -> tuple[Habit, Habit]:
+    """A habit that beats a bluffer who shuns raised cards, and one that beats the opposite."""
+    raises, otherwise = _between(chance, 0.5, 1 - _MARGIN), _one_of(chance, 0.0, 0.0, 0.5)
+    stray, doubt = round(raises * _between(chance, 0, 0.2), 3), _between(chance, _MARGIN, 0.2)
+    meant = round(raises - stray, 3)
+    return Habit(stray, meant, round(1 - doubt, 3), otherwise), Habit(
+        meant, stray, doubt, otherwise
+    )
+
+
+def _takes_swapped(one: Habit, other: Habit) -> tuple[Habit, Habit]:
+    return replace(one, take_raised=other.take_raised), replace(other, take_raised=one.take_raised)
+
+
+def _two_habits(chance: Chance) -> tuple[Habit, Habit]:
+    if chance() < 0.5:
+        return _steady(chance), _steady(chance)
+    one, other = _opposites(chance)
+    if chance() < 0.5:
+        one, other = _takes_swapped(one, other)
+    return (one, other) if chance() < 0.5 else (other, one)
+
+
+def _by_hand_size(chance: Chance) -> Style:
+    trigger = _one_of(chance, "small-hand", "small-fan")
+    return Style(trigger, *_two_habits(chance), at=_one_of(chance, 2, 2, 3, 3, 4, 5))
+
+
+def _switching(chance: Chance) -> Style:
+    trigger = _one_of(chance, "late", "cycle", "loss")
+    counts = {"late": (4, 7, 10, 13), "cycle": (1, 2, 3, 5), "loss": (1, 1, 2, 3)}[trigger]
+    return Style(trigger, *_two_habits(chance), at=_one_of(chance, *counts))
+
+
+def _answering(chance: Chance) -> Style:
+    return Style("read", *_one_of(chance, _opposites, _two_habits)(chance), span="latest")
+
+
+def _counting(chance: Chance) -> Style:
+    return Style("read", *_opposites(chance), span=_one_of(chance, "few", "many", "match", "match"))
+
+
+def _second_guessing(chance: Chance) -> Style:
+    """It does the opposite of what its own record would lead a counter to expect."""
+    bluffs, honest = _takes_swapped(*_opposites(chance))
+    return Style("second-guess", honest, bluffs, span=_one_of(chance, *SPANS))
+
+
+def _copying(chance: Chance) -> Style:
+    return Style("copy", *_takes_swapped(*_opposites(chance)), span=_one_of(chance, *SPANS))
+
+
+# Each family, and its number of members in train-pool and in test-pool.
+_FAMILIES: dict[str, tuple[Callable[[Chance], Member], int, int]] = {
+    "steady": (_steady, 144, 20),
+    "hand-size": (_by_hand_size, 48, 20),
+    "switching": (_switching, 40, 20),
+    "answering": (_answering, 32, 20),
+    "counting": (_counting, 32, 20),
+    "second-guessing": (_second_guessing, 24, 20),
+    "copying": (_copying, 0, 20),
+}
+NAMES = (TRAIN_POOL, TEST_POOL)
+
+
+@cache
+def families(pool: str) -> dict[str, tuple[Member, ...]]:
+    found = {}
+    for number, (family, (make, *counts)) in enumerate(_FAMILIES.items()):
+        chance = random.Random(2 * number + NAMES.index(pool)).random
+        if count := counts[NAMES.index(pool)]:
+            found[family] = tuple(make(chance) for _ in range(count))
+    return found
+
+
+@cache
+def members(pool: str) -> tuple[Member, ...]:
+    return tuple(itertools.chain(*families(pool).values()))

@@ -1,0 +1,96 @@
+"""Styles: opponents that change between two habits, which the engine plays by itself."""
+
+from dataclasses import dataclass
+from typing import Any, NoReturn, TypeGuard
+
+from oldmaid.agents.habit import Habit
+from oldmaid.engine.codes import HABIT, NONE, READ, SPANS, TRIGGERS
+from oldmaid.errors import InputError, check_integer, short_repr, unknown
+from oldmaid.limits import MAX_MATCH_ROUNDS
+from oldmaid.settings import normalise
+
+_WHEN = {
+    "small-hand": "While it holds at most {at} cards",
+    "small-fan": "While the fan has at most {at} cards",
+    "late": "After {at} rounds of a match",
+    "cycle": "In every second run of {at} rounds",
+    "loss": "Changing over each time that it has come last {at} more times",
+    "read": "When, {span}, its drawer has taken raised cards or its giver has raised the Old Maid",
+    "second-guess": "When, {span}, it has itself raised the Old Maid or taken raised cards",
+    "copy": "When, {span}, its drawer has raised the Old Maid or its giver has taken raised cards",
+}
+_SPANS = dict(
+    zip(
+        SPANS,
+        (
+            "in the latest trick",
+            "in the last few tricks",
+            "in the last dozen or so tricks",
+            "over the match",
+        ),
+        strict=True,
+    )
+)
+
+
+@dataclass(frozen=True)
+class Style:
+    """Follows the habit `triggered` while its trigger holds, and otherwise `usual`.
+
+    `at` is the trigger's number of cards, rounds or losses. `span` is how far back `read`,
+    `second-guess` and `copy` look.
+    """
+
+    trigger: str
+    usual: Habit
+    triggered: Habit
+    at: int = 1
+    span: str = "match"
+
+    follows_match = True
+
+    def __post_init__(self) -> None:
+        for key, choices in (("trigger", TRIGGERS), ("span", SPANS)):
+            if (value := normalise(getattr(self, key))) not in choices:
+                raise unknown(key, getattr(self, key), choices)
+            object.__setattr__(self, key, value)
+        for key in ("usual", "triggered"):
+            if type(getattr(self, key)) is not Habit:
+                raise InputError(f"{key} must be a Habit, not {short_repr(getattr(self, key))}")
+        check_integer("at", self.at, 1, MAX_MATCH_ROUNDS)
+
+    @property
+    def reads_dossiers(self) -> bool:
+        return TRIGGERS.index(self.trigger) + 1 >= READ
+
+    @property
+    def name(self) -> str:
+        last = f"span={self.span!r}" if self.reads_dossiers else f"at={self.at}"
+        return f"Style({self.trigger!r}, {self.usual.name}, {self.triggered.name}, {last})"
+
+    def describe(self) -> str:
+        when = _WHEN[self.trigger].format(at=self.at, span=_SPANS[self.span])
+        when += " more than chance would" * self.reads_dossiers
+        return f"{when}, it {self.triggered.describe()}. Otherwise it {self.usual.describe()}"
+
+    def probabilities(self, observations: Any, masks: Any) -> NoReturn:
+        raise InputError("a style follows a whole match: seat it as an opponent, or use env.act")
+
+
+def is_scripted(agent: object) -> TypeGuard[Habit | Style]:
+    """Whether the engine plays it. A subclass may play otherwise."""
+    return type(agent) in (Habit, Style)
+
+
+def as_player(agent: Habit | Style | int) -> tuple[Any, ...]:
+    """The engine's PLAYER record. A number stands for whoever else makes the moves."""
+    if isinstance(agent, Style):
+        trigger, span = TRIGGERS.index(agent.trigger) + 1, SPANS.index(agent.span)
+        return HABIT, trigger, agent.at, span, _as_data(agent.usual), _as_data(agent.triggered)
+    moved_by, habit = (HABIT, agent) if isinstance(agent, Habit) else (agent, Habit())
+    return moved_by, 0, 0, 0, _as_data(habit), _as_data(habit)
+
+
+def _as_data(habit: Habit) -> tuple[float, ...]:
+    take_raised = NONE if habit.take_raised is None else habit.take_raised
+    return habit.raise_old_maid, habit.raise_plain, take_raised, habit.raise_otherwise

@@ -1,0 +1,107 @@
+"""Dossiers: what a seat has noted of the tricks between itself and each other seat.
+
+A *trick* is a draw from a fan of two or more with a card raised. It is *at stake*, for the drawer,
+unless the drawer holds the Old Maid; and for the giver, if the giver does. Each knows that itself.
+"""
+
+from oldmaid.engine import codes, moves, simd
+from oldmaid.engine.bits import unsigned
+from oldmaid.engine.compiler import compiled, compiled_apart
+from oldmaid.engine.records import Array, GameData, Seats, Table
+
+TRICKS, TAKEN, TAKEN_BY_CHANCE, TAKEN_AT_STAKE, OLD_MAID_TAKEN = range(5)
+PASSED_AT_STAKE, OLD_MAID_PASSED, OLD_MAID_BY_CHANCE, SUMS = range(5, 9)
+GIVING, DRAWING = range(2)
+
+# A direction's cells: one for each span, and then those that each take only some tricks. Styles
+# need only the spans, so a batch keeps the rest only if an observation asks for them.
+SPAN_CELLS, _BY_FAN, _BY_HAND, _BY_PREVIOUS, ALL_CELLS = 4, 4, 9, 14, 18
+_KEPT = (0.0, 0.7, 0.92, 1.0)  # what is left of each span's sums after a further trick
+_TIE = 2.0**-10  # so that rounding does not decide between equal sums
+
+
+@compiled
+def forget(dossiers: Array) -> None:
+    for index in range(len(dossiers)):
+        for direction in (GIVING, DRAWING):
+            for cell in range(dossiers.shape[2]):
+                simd.write_zeros(dossiers[index, direction, cell], 0, SUMS)
+
+
+@compiled
+def index_of(game: GameData, seat: int, other: int) -> int:
+    """Where a table keeps this seat's dossier on the other."""
+    return unsigned(game.dossiers_of[seat] * game.seats + other)
+
+
+@compiled
+def note(game: GameData, table: Table, seats: Seats, dossiers: Array, card: int, slot: int) -> None:
+    """Note a trick that is about to be played, for those of the two that keep dossiers."""
+    giver, drawer = int(table.giver), int(table.drawer)
+    fan, hand = table.sizes[giver], table.sizes[drawer]
+    taken, old_maid = 1.0 * (slot == table.raised_slot), 1.0 * (game.old_maids >> card & 1)
+    for direction in (GIVING, DRAWING):
+        seat, other = (drawer, giver) if direction == GIVING else (giver, drawer)
+        if game.dossiers_of[seat] == codes.NONE:
+            continue
+        holds = seats[seat].hand & game.old_maids != 0
+        at_stake = 1.0 * ((holds == (direction == DRAWING)) & (game.old_maids != 0))
+        took, passed = at_stake * taken, at_stake * (1 - taken)
+        # A card passed over weighs as much as the chance that the draw would expose a bluff.
+        trick = 1.0, taken, 1 / fan, took, took * old_maid
+        sums = trick + (passed / (fan - 1), passed * old_maid, at_stake / fan)  # noqa: RUF005
+        cells = dossiers[index_of(game, seat, other), direction]
+        if len(cells) == ALL_CELLS:
+            for cell in _like(cells, fan, hand):
+                _add(cells[cell], 1.0, sums)
+        for span in range(SPAN_CELLS):
+            _add(cells[span], _KEPT[span], sums)
+
+
+@compiled
+def _add(sums: Array, kept: float, trick: tuple[float, ...]) -> None:
+    for index in range(SUMS):
+        sums[index] = kept * sums[index] + trick[index]
+
+
+@compiled
+def _like(cells: Array, fan: int, hand: int) -> tuple[int, int, int]:
+    """The cells of the tricks that are like the next: by fan, drawer's hand and trick before."""
+    latest = cells[0]
+    previous = 2 * (latest[TAKEN] > 0) + (latest[OLD_MAID_TAKEN] + latest[OLD_MAID_PASSED] > 0)
+    return _BY_FAN + _band(fan), _BY_HAND + _band(hand + 1), _BY_PREVIOUS + previous
+
+
+@compiled
+def _band(size: int) -> int:
+    """Up to 2, 3, 4, 5 or 6, and more."""
+    return int(size > 2) + int(size > 3) + int(size > 4) + int(size > 6)
+
+
+@compiled_apart
+def write(game: GameData, table: Table, dossiers: Array, seat: int, out: Array, at: int) -> None:
+    for steps in range(1, game.seats):
+        other = moves.seat_at(game, seat, steps)
+        for direction in (GIVING, DRAWING):
+            giver, drawer = (other, seat) if direction == GIVING else (seat, other)
+            cells = dossiers[index_of(game, seat, other), direction]
+            like = _like(cells, table.sizes[giver], table.sizes[drawer])
+            for selection in range(SPAN_CELLS + len(like)):
+                sums = cells[selection if selection < SPAN_CELLS else like[selection - SPAN_CELLS]]
+                scale = 1 / (sums[TRICKS] + codes.DOSSIER_PRIOR)
+                for index in range(SUMS):
+                    out[unsigned(at + index)] = sums[index] * scale
+                at += SUMS
+
+
+@compiled
+def seems_to_take(sums: Array) -> bool:
+    """Whether raised cards were taken more often than by chance."""
+    return bool(sums[TAKEN] > sums[TAKEN_BY_CHANCE] + _TIE)
+
+
+@compiled
+def seems_honest(sums: Array, fan: int) -> bool:
+    """Whether the raised card was the Old Maid more often than a card of this fan would be."""
+    honest = sums[OLD_MAID_TAKEN] + sums[PASSED_AT_STAKE] - sums[OLD_MAID_PASSED]
+    return bool(honest * fan > sums[TAKEN_AT_STAKE] + sums[PASSED_AT_STAKE] + _TIE)

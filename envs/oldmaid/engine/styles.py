@@ -1,0 +1,27 @@
+"""Styles: which of its two habits a player follows now, from what its own seat has seen."""
+
+from oldmaid.engine import codes, dossiers
+from oldmaid.engine.compiler import compiled_apart
+from oldmaid.engine.records import Array, GameData, Player, Seat, Table
+
+
+@compiled_apart
+def is_triggered(game: GameData, table: Table, own: Seat, kept: Array, player: Player) -> bool:
+    """For the seat to act. `kept` are its table's dossiers."""
+    trigger, at, fan = player.trigger, player.at, table.sizes[table.giver]
+    if trigger <= codes.SMALL_FAN:
+        return bool((table.sizes[table.actor] if trigger == codes.SMALL_HAND else fan) <= at)
+    if trigger == codes.LATE:
+        return bool(table.round >= at)
+    if trigger <= codes.LOSS:
+        return bool((table.round if trigger == codes.CYCLE else own.lasts) // at % 2)
+
+    # A reader looks at what the other did in its present role, and a copier at what the other did
+    # in the opposite one. A second-guesser looks at what it has itself done in its present role.
+    raising = table.phase == codes.RAISE
+    direction = dossiers.DRAWING if raising != (trigger == codes.COPY) else dossiers.GIVING
+    other = table.drawer if raising else table.giver
+    sums = kept[dossiers.index_of(game, table.actor, other), direction, player.span]
+    if raising == (trigger == codes.READ):
+        return dossiers.seems_to_take(sums)
+    return dossiers.seems_honest(sums, fan)
