@@ -1,3 +1,5 @@
+import dataclasses
+import json
 import re
 import shutil
 import sys
@@ -6,11 +8,12 @@ from pathlib import Path
 import pytest
 
 from helpers import FIXTURES
-from oldmaid import InputError
+from oldmaid import Habit, InputError
 from oldmaid.agents import BOTS
 from oldmaid.agents.protocol import name_of
 from oldmaid_agents import load
-from oldmaid_agents.loading import load_pool
+from oldmaid_agents.loading import load_pool, split_pool
+from oldmaid_training.config.table import TableConfig
 
 STORED = FIXTURES / "agent-format-1.safetensors"
 
@@ -43,7 +46,7 @@ def test_slashes_part_a_pool_but_not_a_path():
     shutil.copy(STORED, file := "runs/bruno/agent.safetensors")
 
     def names(text):
-        return [name_of(agent) for agent in load_pool(text)]
+        return [name_of(agent) for agent in load_pool(split_pool(text))]
 
     assert names("Bruno / rusty/mine:Plain") == ["bruno", "rusty", "mine:Plain"]
     assert names("runs/bruno") == names(file) == [file]
@@ -64,9 +67,64 @@ def test_slashes_part_a_pool_but_not_a_path():
         ("mine:nothing", "has no attribute 'nothing'"),
         ("mine:number", "mine:number is not an agent"),
         ("broken:agent", "ZeroDivisionError"),
+        ("Habit(0.3", "cannot read the habit 'Habit(0.3'"),
+        ("bruno/Habit(1/3)", "cannot read the habit 'Habit(1/3)'"),
+        ("Habit(print(1))", "cannot read the habit"),
+        ("Habit(0)(1)", "cannot read the habit"),
+        ("Habit(*[0])", "cannot read the habit"),
+        ("Habit(take_raised=0, take_raised=1)", "cannot read the habit"),
+        ("Habit(" + "-" * 9000 + "1)", "cannot read the habit"),
+        ("Habit(0, 0, 0, 0, 0, 0, 0, 0, 0)", "numbers, not 9: raise_old_maid, raise_plain"),
+        ("Habit(take=1)", "unknown habit key 'take'"),
+        ("Habit(0, raise_old_maid=1)", "raise_old_maid is given twice"),
+        ("Habit(2)", "raise_old_maid must be from 0 to 1"),
+        ("rusti/Habit(1)", "unknown agent 'rusti'"),
     ],
     ids=lambda value: value[:20],
 )
 def test_what_cannot_be_found_is_named(text, cause):
     with pytest.raises(InputError, match=re.escape(cause)):
-        load_pool(text)
+        load_pool(split_pool(text))
+
+
+@pytest.mark.parametrize(
+    "habit",
+    [
+        Habit(0.3, 0.3, 0.1),
+        Habit(1e-7, 0.5),
+        Habit(*[0.125 * (n % 4) for n, _ in enumerate(dataclasses.fields(Habit))]),
+    ],
+)
+def test_a_habit_is_read_back_however_it_is_printed(habit):
+    for text in (habit.name, repr(habit), habit.name.replace(" ", ""), f" h{habit.name[1:]} "):
+        assert load(text) == habit
+        seats = TableConfig(vs=f"{text},bruno/{text}/{STORED}, {text}/mochi").opponents()
+        assert [seats[0], seats[1][:2], seats[2]] == [
+            (habit,),
+            (BOTS["bruno"], habit),
+            (habit, BOTS["mochi"]),
+        ]
+
+
+def test_the_names_that_bench_prints_are_taken_by_bench(command):
+    def bench(agent, vs):
+        return json.loads(command("bench", agent, "--vs", vs, "--rounds", 50, "--json").out)
+
+    first = bench("Habit(take_raised=1)", "Habit(0.3,0.3,0.1)/rusty,Habit(1)")
+    assert len(first["vs"]) == 2
+    assert bench(first["results"][0]["agent"], ",".join(first["vs"]))["results"] == first["results"]
+
+
+@pytest.mark.parametrize(
+    "pool",
+    ["broken:agent" + "/bruno" * 170_000, ["broken:agent", *["bruno/" * 99 + "rusty"] * 41]],
+    ids=["text", "list"],
+)
+def test_a_pool_is_counted_before_any_of_it_is_loaded(pool):
+    with pytest.raises(InputError, match="a pool holds 1 to 4,096 players"):
+        TableConfig(vs=[pool]).opponents()
+
+
+def test_a_file_that_fills_a_pool_is_loaded_once():
+    (pool,) = TableConfig(vs=[[str(STORED)] * 4096]).opponents()
+    assert (len(pool), len(set(map(id, pool)))) == (4096, 1)

@@ -5,6 +5,7 @@ weights, and so has to recognise the architecture by name.
 """
 
 import ast
+import contextlib
 import copy
 import io
 import itertools
@@ -76,6 +77,14 @@ class SB3Agent:
         parts = {"observation": seen, "action_mask": legal.float()}
         logits: torch.Tensor = self.actor(torch.cat([parts[key] for key in self.inputs], dim=1))
         return logits.masked_fill(legal == 0, -torch.inf)
+
+
+def is_one(path: Path) -> bool:
+    """SB3 adds no `.zip` to a name with a dot in it, such as `ppo_lr_0.001`."""
+    with contextlib.suppress(OSError), path.open("rb") as file:
+        if file.read(4) == b"PK\x03\x04":
+            return True
+    return path.suffix.lower() == ".zip"
 
 
 def read(path: Path) -> SB3Agent:

@@ -2,12 +2,12 @@
 
 import dataclasses
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Annotated, Any
 
 from pydantic import Field, field_validator
 
-from oldmaid import Agent, Habit, InputError
+from oldmaid import Habit, InputError
 from oldmaid.agents import BOTS
 from oldmaid.agents.seating import Pool, as_pool, default_opponents
 from oldmaid.errors import short_repr, unknown
@@ -16,7 +16,7 @@ from oldmaid.limits import MAX_SEED
 from oldmaid.rules.deal_codes import RULES_BY_LETTER, DealCode
 from oldmaid.rules.options import Options
 from oldmaid.settings import Settings, normalise_keys
-from oldmaid_agents.loading import load_pool
+from oldmaid_agents.loading import habit_from, load_pool, split_pool, split_seats
 from oldmaid_training.config import stand_ins
 
 
@@ -30,7 +30,7 @@ class Opponents(Settings):
     @classmethod
     def _one_entry_for_each_seat(cls, vs: Any) -> Any:
         if isinstance(vs, str):
-            vs = tuple(name.strip() for name in vs.split(",")) if vs.strip() else ()
+            vs = tuple(split_seats(vs))
         if isinstance(vs, tuple):
             check_seat_count(len(vs) + 1)
         return vs
@@ -79,7 +79,10 @@ class TableConfig:
     def opponents_in_training(self) -> list[Pool]:
         """An entry that fills several seats is loaded once, and so asked once a batch."""
         pools = {repr(entry): entry for entry in self.vs}
-        loaded = {key: as_pool(_members(entry)) for key, entry in pools.items()}
+        loaded = {
+            key: as_pool(load_pool(_members(entry), stand_ins.BY_NAME))
+            for key, entry in pools.items()
+        }
         return [loaded[repr(entry)] for entry in self.vs]
 
 
@@ -96,14 +99,13 @@ def config_for(code: DealCode, settings: dict[str, Any]) -> TableConfig:
     return config
 
 
-def _members(entry: object) -> list[Agent]:
+def _members(entry: object) -> Iterator[str | Habit]:
     if isinstance(entry, str):
-        return load_pool(entry, stand_ins.BY_NAME)
-    if isinstance(entry, tuple):
-        return [agent for member in entry for agent in _members(member)]
-    if not isinstance(entry, Mapping):
+        yield from split_pool(entry, stand_ins.BY_NAME)
+    elif isinstance(entry, tuple):
+        for member in entry:
+            yield from _members(member)
+    elif isinstance(entry, Mapping):
+        yield habit_from((), entry)
+    else:
         raise InputError(f"vs holds agents' names, habits and pools, not {short_repr(entry)}")
-    chances, keys = normalise_keys(entry), [field.name for field in dataclasses.fields(Habit)]
-    for key in chances.keys() - keys:
-        raise unknown("habit key", key, keys)
-    return [Habit(**chances)]
