@@ -1,40 +1,52 @@
 """Finding an agent from what a user typed."""
 
-import ast
-import dataclasses
+import contextlib
+import contextvars
 import functools
 import importlib
 import itertools
 import os
 import re
 import sys
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from oldmaid import Agent, Habit, InputError, Layout
-from oldmaid.agents import BOTS
-from oldmaid.agents.protocol import has_memory
+from oldmaid import Agent, InputError, Layout
+from oldmaid.agents import BOTS, pools
+from oldmaid.agents.protocol import Wrapper, is_stateful
 from oldmaid.agents.seating import as_agent
+from oldmaid.agents.style import is_scripted
 from oldmaid.errors import short_repr, unknown
 from oldmaid.limits import MAX_POOL
-from oldmaid.settings import normalise, normalise_keys
+from oldmaid.settings import normalise
 from oldmaid_agents import shipped
+from oldmaid_agents.formats import scripted
+from oldmaid_agents.networks.spec import UsersModule
 
 AGENT_FILE = "agent.safetensors"
 _OPTIMAL = {"optimal": None} | {f"optimal-vs-{name}": bot for name, bot in BOTS.items()}
-_NAMES = {*BOTS, *_OPTIMAL, *shipped.NAMES}
+_NAMES = {*BOTS, *_OPTIMAL, *shipped.NAMES, *pools.NAMES}
 _ENDINGS = ("", f"/{AGENT_FILE}", ".zip")  # a file, a run's folder, and a name as SB3 takes it
-_HABIT_OPENING = re.compile(r"\s*habit\s*\(", re.IGNORECASE)
+_SCRIPTED_OPENING = re.compile(r"\s*(habit|style)\s*\(", re.IGNORECASE)
 _IMPORT = re.compile(r"([^\W\d][\w.]*):([^\W\d][\w.]*)")
 
 
-def load(source: str | os.PathLike[str]) -> Agent:
-    """A bot, a shipped agent or `optimal` by name, a habit as it is printed, an agent file or its
+_MODULES = contextvars.ContextVar[tuple[UsersModule, ...]]("modules", default=())
+
+
+def load(
+    source: str | os.PathLike[str], network: Callable[[Layout], Any] | str | None = None
+) -> Agent:
+    """A bot, a shipped agent or `optimal` by name, a habit or style as it is printed, an agent file or its
     run folder, an SB3 model, or `module:attr`.
 
+    `network` is the class that a file was trained with, if that was your own.
     Opening a file runs none of its contents. `module:attr` imports your code, so it does.
     """
+    if network is not None:
+        with using_networks(network):
+            return load(source)
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"an agent is named by a string or a path, not {short_repr(source)}")
     if isinstance(source, str) and normalise(source) in BOTS:
@@ -53,11 +65,13 @@ def load(source: str | os.PathLike[str]) -> Agent:
             sb3_zip,
         )
 
-        return sb3_zip.read(path) if sb3_zip.is_one(path) else agent_file.read(path)
-    if _HABIT_OPENING.match(text):
-        return _read_habit(text)
-    if found := _IMPORT.fullmatch(text):
-        return _imported(found[1], found[2])
+        return sb3_zip.read(path) if sb3_zip.is_one(path) else agent_file.read(path, _MODULES.get())
+    if _SCRIPTED_OPENING.match(text):
+        return scripted.from_text(text)
+    if normalise(text) in pools.NAMES:
+        raise InputError(f"{text} is a pool, and not one agent: name it among the opponents")
+    if _IMPORT.fullmatch(text):
+        return _imported(text)
     if Path(text).suffix or len(Path(text).parts) > 1:
         raise InputError(f"there is no agent file at {short_repr(text)}")
     forms = ["optimal", "Habit(...)", "an agent file", "module:attr"]
@@ -77,7 +91,7 @@ def split_pool(text: str, also: Collection[str] = ()) -> Iterator[str]:
     parts, names, start = _split(text, "/"), _NAMES.union(also), 0
 
     def is_name(text: str) -> bool:
-        return normalise(text) in names or bool(_HABIT_OPENING.match(text))
+        return normalise(text) in names or bool(_SCRIPTED_OPENING.match(text))
 
     def names_an_agent(text: str) -> bool:
         return bool(is_name(text) or _IMPORT.fullmatch(text.strip()) or _agent_file(text.strip()))
@@ -94,7 +108,7 @@ def split_pool(text: str, also: Collection[str] = ()) -> Iterator[str]:
         start = end
 
 
-def load_pool(members: Iterable[str | Agent], also: Mapping[str, Agent] = {}) -> list[Agent]:
+def load_pool(members: Iterable[str | Agent], also: Mapping[str, Agent] = {}) -> list[Agent | str]:
     """A pool's agents. It is counted before any is loaded, and a repeated name is loaded once.
 
     `also` holds more agents that can be named.
@@ -104,7 +118,10 @@ def load_pool(members: Iterable[str | Agent], also: Mapping[str, Agent] = {}) ->
         raise InputError(f"a pool holds 1 to {MAX_POOL:,} players, and this one names more")
 
     @functools.cache
-    def named(source: str) -> Agent:
+    def named(source: str) -> Agent | str:
+        if normalise(source) in pools.NAMES:
+            _check_no_namesake(source)
+            return source  # which `as_pool` spreads out
         if normalise(source) not in also:
             return load(source)
         _check_no_namesake(source)
@@ -113,39 +130,11 @@ def load_pool(members: Iterable[str | Agent], also: Mapping[str, Agent] = {}) ->
     return [named(member) if isinstance(member, str) else member for member in members]
 
 
-def habit_from(chances: Sequence[Any], keywords: Mapping[str, Any]) -> Habit:
-    keys, keywords = [field.name for field in dataclasses.fields(Habit)], normalise_keys(keywords)
-    if len(chances) > len(keys):
-        raise InputError(f"a habit has {len(keys)} numbers, not {len(chances)}: {', '.join(keys)}")
-    for key in keywords:
-        if key not in keys:
-            raise unknown("habit key", key, keys)
-        if key in keys[: len(chances)]:
-            raise InputError(f"{key} is given twice")
-    return Habit(*chances, **keywords)
-
-
-def _read_habit(text: str) -> Habit:
-    try:
-        call = ast.parse(text, mode="eval").body
-        if not (isinstance(call, ast.Call) and isinstance(call.func, ast.Name)):
-            raise SyntaxError
-        chances = [ast.literal_eval(node) for node in call.args]
-        keywords = {str(node.arg): ast.literal_eval(node.value) for node in call.keywords}
-        if len(keywords) < len(call.keywords):
-            raise SyntaxError
-    except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
-        raise InputError(
-            f"cannot read the habit {short_repr(text)}: write plain numbers, each once, "
-            "as in Habit(0.3, 0.3, take_raised=0.1)"
-        ) from None
-    return habit_from(chances, keywords)
-
-
 def _split(text: str, separator: str) -> list[str]:
-    """Like `str.split`, but a habit's brackets are not split."""
+    """Like `str.split`, but a habit's or style's brackets are not split."""
     return re.findall(
-        rf"{separator}((?:(?i:habit)\s*\([^()]*\)|[^{separator}])*+)", separator + text
+        rf"{separator}((?:(?i:habit|style)\s*\((?:[^()]|\([^()]*\))*\)|[^{separator}])*+)",
+        separator + text,
     )
 
 
@@ -168,32 +157,53 @@ def _is_folder(text: str) -> bool:
     return os.path.isdir(os.path.expanduser(text.lstrip()) + "/")  # noqa: PTH111, PTH112
 
 
-def _imported(module: str, attribute: str) -> Agent:
-    name = f"{module}:{attribute}"
+@contextlib.contextmanager
+def using_networks(*networks: object) -> Iterator[None]:
+    """Meanwhile, agent files may need these classes. Each is a class, or its `module:attr`."""
+    token = _MODULES.set((*_MODULES.get(), *map(users_module, networks)))
+    try:
+        yield
+    finally:
+        _MODULES.reset(token)
+
+
+def users_module(network: object) -> UsersModule:
+    """A name is imported, unless a class of that name is already in use."""
+    if not isinstance(network, str):
+        return UsersModule.of(network)
+    name = network.strip()
+    if in_use := [module for module in _MODULES.get() if module.name == name]:
+        return in_use[-1]
+    if not _IMPORT.fullmatch(name):
+        raise InputError(f"a network is a class or module:attr, not {short_repr(network)}")
+    return UsersModule(name, UsersModule.of(_import(name, "network", lambda found: found)).make)
+
+
+def _import(name: str, kind: str, prepare: Callable[[Any], Any]) -> Any:
+    module, _, attribute = name.partition(":")
     # A console script, unlike `python`, does not look in the current folder.
     sys.path.append(folder := str(Path.cwd()))
     try:
-        found = functools.reduce(getattr, attribute.split("."), importlib.import_module(module))
-        agent = found() if isinstance(found, type) else found
+        return prepare(
+            functools.reduce(getattr, attribute.split("."), importlib.import_module(module))
+        )
     except (Exception, SystemExit) as error:
-        raise InputError(f"cannot load the agent {name}: {short_repr(error)}") from error
+        raise InputError(f"cannot load the {kind} {name}: {short_repr(error)}") from error
     finally:
         sys.path.remove(folder)
-    if not (callable(agent) or hasattr(agent, "probabilities")):
+
+
+def _imported(name: str) -> Agent:
+    agent = _import(name, "agent", lambda found: found() if isinstance(found, type) else found)
+    if not (callable(agent) or hasattr(agent, "probabilities") or is_stateful(agent)):
         raise InputError(f"{name} is not an agent: it is no function, and has no probabilities")
     player = as_agent(agent)
-    return player if type(player) is Habit else _NamedAgent(player, name)
+    return player if is_scripted(player) else _NamedAgent(player, name)
 
 
-class _NamedAgent:
+class _NamedAgent(Wrapper):
     """A user's agent, under the name by which it was loaded."""
 
-    def __init__(self, agent: Agent, name: str) -> None:
-        self.agent, self.name, self.memory = agent, name, has_memory(agent)
-
-    def at_table(self, layout: Layout) -> "_NamedAgent":
+    def at_table(self, layout: Layout) -> Agent:
         at_table = getattr(self.agent, "at_table", None)
         return _NamedAgent(as_agent(at_table(layout)), self.name) if at_table else self
-
-    def probabilities(self, observations: Any, masks: Any) -> Any:
-        return self.agent.probabilities(observations, masks)

@@ -1,5 +1,6 @@
 """The agent file: a network's weights, under a header that says how to build it."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -7,16 +8,24 @@ import numpy as np
 from pydantic import Field
 
 from oldmaid import InputError, Layout
-from oldmaid.limits import MAX_AGENT_BYTES, MAX_CARDS, MAX_CLASSES, MAX_SEATS, MIN_SEATS
+from oldmaid.errors import short_repr
+from oldmaid.limits import (
+    MAX_AGENT_BYTES,
+    MAX_CARDS,
+    MAX_CLASSES,
+    MAX_HISTORY,
+    MAX_SEATS,
+    MIN_SEATS,
+)
 from oldmaid.rules.definition import Name
 from oldmaid.settings import Settings
 from oldmaid_agents.formats import tensor_file
-from oldmaid_agents.networks.agent import NeuralAgent
+from oldmaid_agents.networks.agent import NeuralAgent, TrainingRecord
 from oldmaid_agents.networks.base import Network
 from oldmaid_agents.networks.factory import build_network
-from oldmaid_agents.networks.spec import Architecture, HiddenSizes, NetworkSpec
+from oldmaid_agents.networks.spec import Architecture, HiddenSizes, NetworkSpec, UsersModule
 
-FORMAT = 1
+FORMAT = 2
 _HEADER = "oldmaid"
 
 Count = Annotated[int, Field(ge=1, le=MAX_CARDS)]
@@ -33,26 +42,35 @@ class Header(Settings):
     slots: Count
     memory: bool
     sweep_class: Annotated[int, Field(ge=0)] | None = None
+    # Since format 2.
+    dossiers: bool = False
+    history: Annotated[int, Field(ge=0, le=MAX_HISTORY)] = 0
+    network: Annotated[str, Field(max_length=1000)] | None = None  # only ever shown or compared
+    steps: Annotated[int, Field(ge=0)] | None = None
+    met_test_pool: bool = False
 
 
-def write(network: Network, path: Path) -> None:
+def write(network: Network, path: Path, training: TrainingRecord | None = None) -> None:
     spec = network.spec
     header = Header(
         format=FORMAT,
         architecture=spec.architecture,
         hidden_sizes=spec.hidden_sizes,
         sweep_class=spec.sweep_class,
+        network=spec.module and spec.module.name,
+        **(training or TrainingRecord())._asdict(),
         **{key: getattr(spec.layout, key) for key in Layout.__dataclass_fields__},
     )
     tensor_file.write(path, _HEADER, header.model_dump_json(), network.weights())
 
 
-def read(path: Path) -> NeuralAgent:
+def read(path: Path, modules: Sequence[UsersModule] = ()) -> NeuralAgent:
+    """A user's own network is made by one of `modules`, never by what the file names."""
     with tensor_file.naming_faults("agent", path):
-        return NeuralAgent(_network_in(path), str(path))
+        return _agent_in(path, modules)
 
 
-def _network_in(path: Path) -> Network:
+def _agent_in(path: Path, modules: Sequence[UsersModule]) -> NeuralAgent:
     if path.stat().st_size > MAX_AGENT_BYTES:
         raise InputError(f"the file is over the limit of {MAX_AGENT_BYTES >> 20} MB")
     fields, weights = tensor_file.read(path, _HEADER, FORMAT)
@@ -60,9 +78,24 @@ def _network_in(path: Path) -> Network:
     if len(header.classes) != len(header.class_sizes):
         raise InputError("its header does not give one size for each class")
     layout = Layout(**header.model_dump(include=set(Layout.__dataclass_fields__)))
-    spec = NetworkSpec(layout, header.architecture, header.hidden_sizes, header.sweep_class)
-    if any(array.dtype != np.float32 for array in weights.values()):
+    module = _module_for(header.network, modules) if header.network else None
+    spec = NetworkSpec(layout, header.architecture, header.hidden_sizes, header.sweep_class, module)
+    if not module and any(array.dtype != np.float32 for array in weights.values()):
         raise InputError("it is damaged: its weights are not float32")
-    if not all(np.isfinite(array).all() for array in weights.values()):
+    # A user's module may keep minus infinity in a buffer, and is checked as it plays.
+    if not module and not all(np.isfinite(array).all() for array in weights.values()):
         raise InputError("its weights are not all finite")
-    return build_network(spec).load_weights(weights)
+    training = TrainingRecord(header.steps, header.met_test_pool)
+    return NeuralAgent(build_network(spec).load_weights(weights), str(path), training)
+
+
+def _module_for(name: str, modules: Sequence[UsersModule]) -> UsersModule:
+    """The one with the same class name, or the only one."""
+    class_name = name.rpartition(":")[2]
+    alike = [module for module in modules if module.name.rpartition(":")[2] == class_name]
+    if len(found := alike or modules) != 1:
+        raise InputError(
+            f"it holds only the weights of the network {short_repr(name)}: give that class, as "
+            "network= in Python or with --network MODULE:CLASS"
+        )
+    return found[0]

@@ -1,6 +1,7 @@
 """A network as an agent."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -14,16 +15,25 @@ from oldmaid_agents.networks.base import Network
 ROWS_AT_ONCE = 4096  # keeps the hidden layers in cache, however large the batch
 
 
+class TrainingRecord(NamedTuple):
+    """What went into an agent, counting the agents that it was started from."""
+
+    steps: int | None = None  # None if that is not known
+    met_test_pool: bool = False
+
+
 class NeuralAgent:
-    def __init__(self, network: Network, name: str) -> None:
-        self.network, self.name = network, name
+    def __init__(self, network: Network, name: str, training: TrainingRecord | None = None) -> None:
+        self.network, self.name, self.training = network, name, training or TrainingRecord()
         self.layout = network.layout
-        self.memory = self.layout.memory
+        self.memory, self.dossiers, self.history = self.layout.extras
 
     def at_table(self, layout: Layout) -> "NeuralAgent":
-        if layout != self.layout:
+        if layout == self.layout:
+            return self
+        if (network := self.network.at(layout)) is None:
             raise InputError(f"agent {self.name} was made for {self.layout}, not for {layout}")
-        return self
+        return NeuralAgent(network, self.name, self.training)
 
     def probabilities(
         self, observations: NDArray[np.float32], masks: NDArray[np.int8]

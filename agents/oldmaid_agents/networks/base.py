@@ -1,13 +1,12 @@
 """What every policy and value network does."""
 
-import itertools
-import math
+import copy
 from abc import ABC, abstractmethod
 
 import torch
 from torch import Tensor, nn
 
-from oldmaid import InputError
+from oldmaid import InputError, Layout
 from oldmaid.engine.records import NamedArrays
 from oldmaid.errors import short_repr
 from oldmaid_agents.networks.spec import NetworkSpec
@@ -16,7 +15,7 @@ MASKED_LOGIT = -1e9
 
 
 class Network(nn.Module, ABC):
-    """A multilayer perceptron between two fixed steps, which a subclass supplies.
+    """It encodes an observation with no weights, and then works out logits and a value.
 
     Actions that a network cannot tell apart make one *choice*, and share a logit.
     """
@@ -24,18 +23,18 @@ class Network(nn.Module, ABC):
     def __init__(self, spec: NetworkSpec) -> None:
         super().__init__()
         self.spec, self.layout = spec, spec.layout
-        # Left blank, so that loading an agent draws nothing from torch's global generator.
-        widths = itertools.pairwise(spec.widths())
-        layers = [nn.utils.skip_init(nn.Linear, *width) for width in widths]
-        self.trunk, self.head = nn.ModuleList(layers[:-1]), layers[-1]
 
+    @abstractmethod
     def randomise(self, generator: torch.Generator | None = None) -> "Network":
-        """Starting weights, with which every legal action is about equally likely."""
-        for layer in (*self.trunk, self.head):
-            gain = 0.01 if layer is self.head else math.sqrt(2)
-            nn.init.orthogonal_(layer.weight, gain, generator)
-            nn.init.zeros_(layer.bias)
-        return self
+        """Give it starting weights."""
+
+    @property
+    def device(self) -> torch.device:
+        return next(self.parameters()).device
+
+    def at(self, layout: Layout) -> "Network | None":
+        """The network that plays such a table with these same weights, if there is one."""
+        return self if layout == self.layout else None
 
     def weights(self) -> NamedArrays:
         """A copy, which later training does not change."""
@@ -52,18 +51,13 @@ class Network(nn.Module, ABC):
 
     def frozen_copy(self) -> "Network":
         """A copy on the CPU."""
-        return type(self)(self.spec).load_weights(self.weights())
+        return copy.deepcopy(self).cpu()
 
-    @torch.no_grad()
     def is_finite(self) -> bool:
-        """Weights can be finite, and yet so large that the outputs are not."""
-        first = self.get_parameter("trunk.0.weight")
-        probes = torch.ones_like(first[:1]), -torch.ones_like(first[:1])
-        outputs = self.logits_and_value(torch.cat(probes))
-        return all(tensor.isfinite().all() for tensor in (*outputs, *self.parameters()))
+        return all(parameter.isfinite().all() for parameter in self.parameters())
 
     @abstractmethod
-    def encode(self, observations: Tensor) -> tuple[Tensor, Tensor]:
+    def encode(self, observations: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
         """Each row's features, and the choice that each action belongs to. It uses no weights."""
 
     @abstractmethod
@@ -75,17 +69,7 @@ class Network(nn.Module, ABC):
 
         For probabilities take their softmax, not `exp`, which is ten times slower on underflow.
         """
-        features, choices = self.encode(observations)
+        features, choices = self.encode(observations, masks)
         logits, values = self.logits_and_value(features)
         by_action = logits.T.gather(1, choices).masked_fill(masks == 0, MASKED_LOGIT)
         return by_action.log_softmax(dim=1), values
-
-    def _hidden(self, features: Tensor) -> Tensor:
-        for layer in self.trunk:
-            features = layer(features).relu_()
-        return features
-
-    def _register_constants(self, **constants: Tensor) -> None:
-        """Tensors that follow the network to its device, but are not stored with it."""
-        for name, constant in constants.items():
-            self.register_buffer(name, constant, persistent=False)

@@ -3,11 +3,11 @@
 import torch
 from torch import Tensor
 
-from oldmaid_agents.networks.base import Network
+from oldmaid_agents.networks.perceptron import Perceptron
 from oldmaid_agents.networks.spec import NetworkSpec
 
 
-class MlpNetwork(Network):
+class MlpNetwork(Perceptron):
     """Reads the whole observation. It has a logit for each action, and three that actions share.
 
     The shared logits are added to whichever action raises the Old Maid, raises any card, or takes
@@ -25,7 +25,7 @@ class MlpNetwork(Network):
             actions=torch.arange(self.layout.actions),
         )
 
-    def encode(self, observations: Tensor) -> tuple[Tensor, Tensor]:
+    def encode(self, observations: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
         return observations * self.scale, self.actions.expand(observations.shape[0], -1)
 
     def logits_and_value(self, features: Tensor) -> tuple[Tensor, Tensor]:

@@ -11,13 +11,13 @@ from functools import reduce
 import torch
 from torch import Tensor
 
-from oldmaid_agents.networks.base import Network
+from oldmaid_agents.networks.perceptron import Perceptron
 from oldmaid_agents.networks.spec import FIRST_RAISE, SMALL_HANDS, UNRAISED, NetworkSpec
 
 _EVEN_CHANCE = 0.5
 
 
-class SymmetricNetwork(Network):
+class SymmetricNetwork(Perceptron):
     first_kind: Tensor
     last_kind: Tensor
     class_sizes: Tensor
@@ -38,7 +38,7 @@ class SymmetricNetwork(Network):
             scale=torch.from_numpy(layout.high).rsqrt(),
         )
 
-    def encode(self, observations: Tensor) -> tuple[Tensor, Tensor]:
+    def encode(self, observations: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
         layout, parts = self.layout, self.layout.parts
         hand, discards, raised, sizes = (
             observations[:, parts[name]]
@@ -66,17 +66,12 @@ class SymmetricNetwork(Network):
             held = hand.clamp(max=1)
             features += [by_kind(chances) for chances in passed]
             features += [by_kind(chances * held) for chances in passed]
-            features.append(observations[:, parts["passed"].stop : layout.size])
             # A class is also set apart if the drawer, or another seat, probably has a card of it.
             drawer = observations[:, parts["drawer"]][:, 1:].split(1, dim=1)
             with_drawer = reduce(torch.add, map(torch.mul, passed, drawer))
             known = (reduce(torch.add, passed) > _EVEN_CHANCE).long() + (with_drawer > _EVEN_CHANCE)
             raises = raises.add(known, alpha=self.kinds)
+        if (rest := self.spec.unsummed()) < layout.size:
+            features.append(observations[:, rest : layout.size] * self.scale[rest:])
         choices = torch.cat([blank.long(), raises, raised.long() + UNRAISED], dim=1)
         return torch.cat(features, dim=1), choices
-
-    def logits_and_value(self, features: Tensor) -> tuple[Tensor, Tensor]:
-        hidden = self._hidden(features)
-        outputs = torch.addmm(self.head.bias[:, None], self.head.weight, hidden.T)
-        logits, values = outputs.split([self.head.out_features - 1, 1])
-        return logits, values[0]

@@ -2,22 +2,29 @@
 
 import dataclasses
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
+import os
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import Annotated, Any
 
+import numpy as np
 from pydantic import Field, field_validator
 
-from oldmaid import Habit, InputError
+from oldmaid import Agent, InputError, Rules
 from oldmaid.agents import BOTS
-from oldmaid.agents.seating import Pool, as_pool, default_opponents
+from oldmaid.agents.protocol import is_stateful, name_of
+from oldmaid.agents.seating import Pool, as_agent, as_pool, default_opponents
+from oldmaid.agents.style import is_scripted
 from oldmaid.errors import short_repr, unknown
 from oldmaid.game import Game, check_seat_count
 from oldmaid.limits import MAX_SEED
 from oldmaid.rules.deal_codes import RULES_BY_LETTER, DealCode
 from oldmaid.rules.options import Options
 from oldmaid.settings import Settings, normalise_keys
-from oldmaid_agents.loading import habit_from, load_pool, split_pool, split_seats
+from oldmaid_agents.formats import scripted
+from oldmaid_agents.loading import load_pool, split_pool, split_seats
 from oldmaid_training.config import stand_ins
+
+_OBJECT = "<object "
 
 
 class Opponents(Settings):
@@ -59,13 +66,11 @@ class TableConfig:
 
     def __init__(self, /, **values: Any) -> None:
         game, others = split_keys(values, Options.known_keys(), Opponents.known_keys())
-        self.options, self._opponents = Options(**game), Opponents(**others)
-        self.vs, self.seed = self._opponents.vs, self._opponents.seed
+        self.options, opponents = Options(**game), Opponents(**others)
+        self.vs, self.seed = opponents.vs, opponents.seed
 
     def as_keywords(self) -> dict[str, Any]:
-        return self.options.as_keywords() | self._opponents.model_dump(
-            mode="json", exclude_none=True
-        )
+        return self.options.as_keywords() | {"vs": as_stored(self.vs), "seed": self.seed}
 
     def game(self) -> Game:
         return Game(self.options, len(self.vs) + 1)
@@ -78,12 +83,12 @@ class TableConfig:
 
     def opponents_in_training(self) -> list[Pool]:
         """An entry that fills several seats is loaded once, and so asked once a batch."""
-        pools = {repr(entry): entry for entry in self.vs}
+        pools = {_identity(entry): entry for entry in self.vs}
         loaded = {
             key: as_pool(load_pool(_members(entry), stand_ins.BY_NAME))
             for key, entry in pools.items()
         }
-        return [loaded[repr(entry)] for entry in self.vs]
+        return [loaded[_identity(entry)] for entry in self.vs]
 
 
 def config_for(code: DealCode, settings: dict[str, Any]) -> TableConfig:
@@ -99,13 +104,46 @@ def config_for(code: DealCode, settings: dict[str, Any]) -> TableConfig:
     return config
 
 
-def _members(entry: object) -> Iterator[str | Habit]:
+def _members(entry: object) -> Iterator[str | Agent]:
+    if isinstance(entry, str) and entry.startswith(_OBJECT):
+        raise InputError(f"vs had {entry}, which no file can hold: give it again, from Python")
     if isinstance(entry, str):
         yield from split_pool(entry, stand_ins.BY_NAME)
-    elif isinstance(entry, tuple):
+    elif isinstance(entry, tuple | list):
         for member in entry:
             yield from _members(member)
     elif isinstance(entry, Mapping):
-        yield habit_from((), entry)
+        yield scripted.from_table(entry)
+    elif isinstance(entry, os.PathLike):
+        yield os.fspath(entry)
+    elif _is_agent(entry):
+        yield as_agent(entry)
     else:
         raise InputError(f"vs holds agents' names, habits and pools, not {short_repr(entry)}")
+
+
+def as_stored(value: Any) -> Any:
+    """A setting as TOML and JSON can hold it. Of an agent that is an object, only the name."""
+    if is_scripted(value):
+        return scripted.as_table(value)
+    if isinstance(value, Mapping):
+        return {key: as_stored(one) for key, one in value.items() if one is not None}
+    if isinstance(value, tuple | list):
+        return [as_stored(one) for one in value]
+    if isinstance(value, Rules):
+        return value.model_dump(mode="json", exclude_defaults=True)
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if isinstance(value, np.generic):
+        return value.item()
+    return f"{_OBJECT}{name_of(as_agent(value))}>" if _is_agent(value) else value
+
+
+def _is_agent(value: object) -> bool:
+    return callable(value) or hasattr(value, "probabilities") or is_stateful(value)
+
+
+def _identity(entry: object) -> Hashable:
+    if isinstance(entry, tuple | list):
+        return tuple(map(_identity, entry))
+    return repr(entry) if isinstance(entry, str | Mapping) else id(entry)

@@ -1,0 +1,69 @@
+"""Habits and styles as they are printed, and as a config's tables."""
+
+import ast
+import dataclasses
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from oldmaid import Habit, InputError, Style
+from oldmaid.agents.habit import BOTS
+from oldmaid.agents.seating import as_agent
+from oldmaid.errors import short_repr, unknown
+from oldmaid.settings import normalise_keys
+
+
+def from_table(table: Mapping[str, Any]) -> Habit | Style:
+    return _made(Style if "trigger" in normalise_keys(table) else Habit, (), table)
+
+
+def as_table(agent: Habit | Style) -> dict[str, Any]:
+    return dataclasses.asdict(
+        agent, dict_factory=lambda items: {k: v for k, v in items if v is not None}
+    )
+
+
+def from_text(text: str) -> Habit | Style:
+    try:
+        agent = _value(ast.parse(text, mode="eval").body)
+        if not isinstance(agent, Habit | Style):
+            raise SyntaxError
+    except InputError:
+        raise
+    except (SyntaxError, ValueError, TypeError, KeyError, RecursionError, MemoryError):
+        kind = "style" if text.lower().startswith("style") else "habit"
+        raise InputError(
+            f"cannot read the {kind} {short_repr(text)}: write plain numbers, each once, "
+            "as in Habit(0.3, 0.3, take_raised=0.1)"
+        ) from None
+    return agent
+
+
+def _value(node: ast.expr) -> Any:
+    if isinstance(node, ast.Name):
+        return BOTS[node.id.lower()]
+    if not (isinstance(node, ast.Call) and isinstance(node.func, ast.Name)):
+        return ast.literal_eval(node)
+    keywords = {str(keyword.arg): _value(keyword.value) for keyword in node.keywords}
+    if len(keywords) < len(node.keywords):
+        raise SyntaxError
+    kind = {"habit": Habit, "style": Style}[node.func.id.lower()]
+    return _made(kind, [*map(_value, node.args)], keywords)
+
+
+def _made(kind: Any, values: Sequence[Any], keywords: Mapping[str, Any]) -> Any:
+    name, fields = kind.__name__.lower(), dataclasses.fields(kind)
+    keys, given = [field.name for field in fields], normalise_keys(keywords)
+    if len(values) > len(keys):
+        raise InputError(f"a {name} has {len(keys)} numbers, not {len(values)}: {', '.join(keys)}")
+    for key in given:
+        if key not in keys:
+            raise unknown(f"{name} key", key, keys)
+        if key in keys[: len(values)]:
+            raise InputError(f"{key} is given twice")
+    given |= zip(keys, values, strict=False)
+    for key in ("trigger", "usual", "triggered") if kind is Style else ():
+        if key not in given:
+            raise InputError(f"a style needs {key}")
+        if key != "trigger" and isinstance(habit := given[key], Mapping | str):
+            given[key] = as_agent(habit) if isinstance(habit, str) else _made(Habit, (), habit)
+    return kind(**given)

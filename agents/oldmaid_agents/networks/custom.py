@@ -1,0 +1,73 @@
+"""A user's own torch module, as a network."""
+
+import contextlib
+from collections.abc import Iterator
+
+import torch
+from torch import Tensor, nn
+
+from oldmaid import AgentError, InputError
+from oldmaid.errors import short_repr
+from oldmaid.limits import MAX_AGENT_BYTES
+from oldmaid_agents.networks.base import Network
+from oldmaid_agents.networks.spec import NetworkSpec
+
+
+class CustomNetwork(Network):
+    """The module is always in evaluation mode, so that PPO learns from the policy that played."""
+
+    def __init__(self, spec: NetworkSpec, seed: int = 0) -> None:
+        super().__init__(spec)
+        assert spec.module is not None
+        self._name = spec.module.name
+        with self._blaming(), torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(seed)
+            self.module = spec.module.make(spec.layout)
+        if not isinstance(self.module, nn.Module) or not any(
+            p.requires_grad for p in self.parameters()
+        ):
+            raise AgentError(
+                f"the network {self._name} must be a torch module with parameters to train"
+            )
+        self.eval()
+        if sum(tensor.nbytes for tensor in self.state_dict().values()) > MAX_AGENT_BYTES - 2**16:
+            raise InputError(
+                f"the network {self._name} is over the limit of {MAX_AGENT_BYTES >> 20} MB"
+            )
+
+    def randomise(self, generator: torch.Generator | None = None) -> "Network":
+        seed = int(torch.randint(2**62, (), generator=generator))
+        return self.load_weights(CustomNetwork(self.spec, seed).weights())
+
+    def encode(self, observations: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
+        actions = torch.arange(self.layout.actions, device=observations.device)
+        return torch.cat([observations, masks], dim=1), actions.expand(observations.shape[0], -1)
+
+    def logits_and_value(self, features: Tensor) -> tuple[Tensor, Tensor]:
+        observations, masks = features.split([self.layout.size, self.layout.actions], dim=1)
+        legal, rows = masks != 0, len(features)
+        with self._blaming():
+            answer = self.module(
+                observations.clone(memory_format=torch.contiguous_format), legal.to(torch.int8)
+            )
+        if not (isinstance(answer, tuple | list) and [type(one) for one in answer] == [Tensor] * 2):
+            raise AgentError(f"the network {self._name} must return two tensors: logits and values")
+        logits, values = answer
+        if logits.shape != masks.shape or values.shape not in ((rows,), (rows, 1)):
+            raise AgentError(
+                f"the network {self._name} returned the shapes {tuple(logits.shape)} and "
+                f"{tuple(values.shape)}, not {tuple(masks.shape)} and {(rows,)}"
+            )
+        logits = logits.masked_fill(~legal, 0)  # it may have masked them with minus infinity
+        if not (logits.sum() + values.sum()).isfinite():
+            raise AgentError(f"the network {self._name} returned NaN or infinity")
+        return logits.T.float(), values.reshape(rows).float()
+
+    @contextlib.contextmanager
+    def _blaming(self) -> Iterator[None]:
+        try:
+            yield
+        except InputError:
+            raise
+        except Exception as error:
+            raise AgentError(f"the network {self._name} raised {short_repr(error)}") from error
