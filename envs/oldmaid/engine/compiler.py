@@ -2,15 +2,17 @@
 
 import contextlib
 import hashlib
+import pickle
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import numba.extending
-from numba.core.caching import FunctionCache
+from numba.core.caching import FunctionCache, IndexDataCacheFile
 
-_NumbaCache: Any = FunctionCache  # it has no annotations
+_NumbaCache: Any = FunctionCache  # these have no annotations
+_NumbaFiles: Any = IndexDataCacheFile
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
@@ -49,10 +51,36 @@ def _source_digest() -> str:
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
 
 
+class _CheckedFiles(_NumbaFiles):  # type: ignore[misc]
+    """A damaged file counts as missing, so its kernel is compiled and stored again."""
+
+    def save(self, key: Any, data: Any) -> None:
+        code = self._dump(data)
+        super().save(key, (key, hashlib.sha256(code).digest(), code))
+
+    def load(self, key: Any) -> Any:
+        with contextlib.suppress(Exception):  # a damaged pickle can raise anything
+            # Machine code that is damaged, or is another signature's, would crash the process.
+            stored_key, checksum, code = super().load(key)
+            if stored_key == key and checksum == hashlib.sha256(code).digest():
+                return pickle.loads(code)
+        return None
+
+    def _load_index(self) -> Any:
+        with contextlib.suppress(Exception):
+            return super()._load_index()
+        return {}
+
+
 class _EngineCache(_NumbaCache):  # type: ignore[misc]
     """Numba has no public way to do any of this, so pyproject.toml caps its version."""
 
     digest = _source_digest()
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        stamp = self._impl.locator.get_source_stamp()
+        self._cache_file = _CheckedFiles(self._cache_path, self._impl.filename_base, stamp)
 
     def _index_key(self, signature: Any, codegen: Any) -> Any:
         # Numba notices edits only to the kernel's own file, not to the functions that it calls.
