@@ -1,10 +1,17 @@
 """Reading and writing users' files."""
 
+import contextlib
 import os
+import shutil
+import time
 import uuid
+from collections.abc import Iterable
 from pathlib import Path
 
 from oldmaid.errors import InputError
+
+# Seconds. Windows does not replace a file that is open, and most readers soon close it.
+_WAITS_FOR_A_READER = (0.01, 0.05, 0.2)
 
 
 def read_bytes(path: Path, kind: str, most: int) -> bytes:
@@ -28,24 +35,78 @@ def read_text(path: Path, kind: str, most: int) -> str:
         raise InputError(f"the {kind} {path} is not UTF-8 text; save it as UTF-8") from None
 
 
-def check_output(flag: str, path: Path | None, suffix: str) -> None:
-    """The suffix keeps a slip of the keys from replacing some other file."""
-    if path and path.suffix.lower() != suffix:
+def is_among(path: Path, others: Iterable[Path]) -> bool:
+    """Whether it is one of these files, under any name or link."""
+    for other in others:
+        with contextlib.suppress(OSError):
+            if path.samefile(other):
+                return True
+    return False
+
+
+def check_output(flag: str, path: Path | None, suffix: str, inputs: Iterable[Path] = ()) -> None:
+    """Refuse, before the work, a file that cannot or must not be written after it."""
+    if path is None:
+        return
+    if path.suffix.lower() != suffix:  # so that a slip of the keys replaces no other kind of file
         raise InputError(f"{flag} takes a file name that ends in {suffix}, not {path}")
-    if path and not path.parent.is_dir():
+    if not path.parent.is_dir():
         raise InputError(f"{flag} {path}: there is no folder {path.parent}")
+    if is_among(path, inputs):
+        raise InputError(f"{flag} {path} would replace a file that this command reads")
+    try:
+        target = _behind_links(path)
+        if not _is_stream(target):
+            if target.exists():
+                target.open("ab").close()
+            (trial := _partial_beside(target)).touch()
+            trial.unlink()
+    except OSError as error:
+        raise InputError(f"{flag} {path} cannot be written: {error.strerror}") from None
 
 
 def write_atomic(path: Path, data: bytes) -> None:
-    """Afterwards the file holds all of `data`, or what it held before."""
-    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+    """Afterwards the file holds all of `data`, or what it held before. Links and its mode stay."""
+    try:
+        if _is_stream(target := _behind_links(path)):
+            target.write_bytes(data)
+        else:
+            _replace(target, data)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
+
+
+def _replace(target: Path, data: bytes) -> None:
+    partial = _partial_beside(target)
     try:
         with partial.open("xb") as file:
+            with contextlib.suppress(OSError):  # a new file, or a disk that has no modes
+                shutil.copymode(target, partial)
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
-        partial.replace(path)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from None
+        for wait in _WAITS_FOR_A_READER:
+            with contextlib.suppress(PermissionError):
+                partial.replace(target)
+                return
+            time.sleep(wait)
+        partial.replace(target)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def _behind_links(path: Path) -> Path:
+    try:
+        path.stat()  # raises for a loop of links
+    except FileNotFoundError:
+        return path.resolve()
+    return path if _is_stream(path) else path.resolve()
+
+
+def _is_stream(path: Path) -> bool:
+    """A pipe or a device is written to, never replaced."""
+    return path.exists() and not path.is_file() and not path.is_dir()
+
+
+def _partial_beside(path: Path) -> Path:
+    return path.with_name(f".{uuid.uuid4().hex}.partial")
