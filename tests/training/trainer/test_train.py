@@ -168,7 +168,7 @@ def test_an_earlier_run_is_replaced_only_when_asked(command, refused):
     refused("already holds a run", "train", *SMALL, "--out", "runs/train")
     refused("unknown agent", "train", *SMALL, "--out", "runs/train", "--overwrite", "--vs", "x")
     assert files_in("runs/train") == first
-    command("train", *SMALL, "--out", "runs/train", "--overwrite", "--vs", "runs/train,mochi,mochi")
+    command("train", *SMALL, "--out", "runs/train", "--overwrite", "--vs", "mochi,mochi,mochi")
     assert files_in("runs/train")["agent.safetensors"] != first["agent.safetensors"]
 
 

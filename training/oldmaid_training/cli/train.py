@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING
 
 import oldmaid_agents
 from oldmaid import AgentError, InputError
-from oldmaid.agents.seating import Pool, Seating, pool_name
+from oldmaid.agents.seating import Pool, Seating
 from oldmaid.files import write_atomic
 from oldmaid_agents.loading import AGENT_FILE
 from oldmaid_training.config import stand_ins
 from oldmaid_training.config.training import TrainConfig
 from oldmaid_training.evaluation.core import Sampling, evaluate
 from oldmaid_training.evaluation.entrants import BOT_ENTRANTS, Entrant
-from oldmaid_training.evaluation.results import table_title
+from oldmaid_training.evaluation.results import pool_title, table_title
 from oldmaid_training.reports import terminal
 from oldmaid_training.trainer import plan, run_folder
 from oldmaid_training.trainer.checkpoint import Checkpoint
@@ -52,16 +52,21 @@ def run(request: Request) -> None:
             return
         out = request.folder() or run_folder.new_folder(request.name)
         with run_folder.lock(out), _stopping_gently(training):
-            run_folder.check_free(out, request.overwrite or request.resume)
-            working = run_folder.working_folder(out, request.resume)
+            given = request.reads_config_in(out)
+            run_folder.check_free(out, request.overwrite or request.resume, given)
+            working = run_folder.working_folder(out, request.resume, given)
             terminal.say(f"Training at {title}. {_opening(training, request.resume)}")
-            _train(training, working, start, request.resume)
+            for name in training.edited_opponents:
+                terminal.say(f"The code of {name} has changed since the checkpoint.")
+            _train(training, working, start, request)
             if not training.progress.finished:
                 terminal.say(
                     f"Stopped. To go on: oldmaid train --resume --out {shlex.quote(str(out))}"
                 )
             else:
-                run_folder.move_in(working, out)
+                # A replacement may have been begun from the folder's config, and resumed without.
+                stands = request.resume and plan.config_stands(out, start.config)
+                run_folder.move_in(working, out, given or stands)
                 working = out
     _conclude(training, working, title)
 
@@ -82,14 +87,13 @@ def _opening(training: "Run", resume: bool) -> str:
     return "Ctrl-C keeps the agent so far."
 
 
-def _train(training: "Run", folder: Path, start: Checkpoint, resumed: bool) -> None:
+def _train(training: "Run", folder: Path, start: Checkpoint, request: Request) -> None:
     from oldmaid_training.trainer.event_log import EventLog
     from oldmaid_training.trainer.run_writer import RunWriter
 
     def report() -> None:
         writer.note_progress()
-        rate = f"{progress.points[-1].last_rate:.3f}" if progress.points else "..."
-        show(progress.spent, f"last rate {rate}, {progress.steps:,} steps")
+        show(progress.spent, f"last rate {_latest_rate(progress)}, {progress.steps:,} steps")
 
     progress = training.progress
     try:
@@ -104,9 +108,20 @@ def _train(training: "Run", folder: Path, start: Checkpoint, resumed: bool) -> N
             # An opponent's fault leaves what was learnt sound, but its tables in mid-turn.
             writer.save(None if saved else start._replace(progress=Progress()))
             terminal.say(f"Saved {folder / AGENT_FILE} after {progress.steps:,} steps.")
-        elif not (saved or resumed):
-            run_folder.clear(folder)  # free for another try
+        elif not (saved or request.resume):
+            run_folder.clear(folder, request.reads_config_in(folder))  # free for another try
         raise
+    for name in sorted(writer.held_open):
+        terminal.say(f"{folder / name} is out of date: close it, and --resume writes it again.")
+
+
+def _latest_rate(progress: Progress) -> str:
+    if not progress.points:
+        return f"... ({progress.undecided:,} rounds undecided)" if progress.undecided else "..."
+    row = progress.points[-1]
+    if not row.undecided:
+        return f"{row.last_rate:.3f}"
+    return f"{row.last_rate:.3f} ({row.best_case:.3f} at best, {row.worst_case:.3f} at worst)"
 
 
 def _conclude(training: "Run", folder: Path, title: str) -> None:
@@ -141,7 +156,7 @@ def _picture(
     from oldmaid_training.reports import curve
 
     if fixed:
-        title += f". Validation and lines: against {', '.join(map(pool_name, fixed))}"
+        title += f". Validation and lines: against {', '.join(map(pool_title, fixed))}"
     curves = [
         curve.Curve(label, [r.steps for r in rows], [r.last_rate for r in rows], joined)
         for label, rows, joined in (

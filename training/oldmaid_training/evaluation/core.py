@@ -17,8 +17,9 @@ from oldmaid.rules.deal_codes import DealCode
 from oldmaid_agents.profile import Profile, ProfilingAgent
 from oldmaid_agents.solver import solve
 from oldmaid_agents.solver.shape import BeyondSolverError
+from oldmaid_training.evaluation.counts import RoundCounts
 from oldmaid_training.evaluation.entrants import Entrant
-from oldmaid_training.evaluation.intervals import Interval, RateEstimator
+from oldmaid_training.evaluation.intervals import Interval, Rate, RateEstimator
 from oldmaid_training.evaluation.matches import matches_for, play
 from oldmaid_training.evaluation.results import (
     Benchmark,
@@ -29,6 +30,7 @@ from oldmaid_training.evaluation.results import (
 )
 
 SAMPLE_LOSSES = 3
+_FINISHED, _LASTS, _TRUNCATED, _UNDECIDED = np.eye(len(RoundCounts._fields))  # as weights
 
 ShowProgress = Callable[[float, str], None]
 
@@ -44,20 +46,23 @@ class Sampling:
 
 
 class _Totals:
-    def __init__(self, game: Game) -> None:
-        self.game = game
+    def __init__(self, game: Game, agent: int, seats: Sequence[Pool]) -> None:
+        self.game, self.counts = game, RoundCounts(0, 0, 0, 0)
+        self.best_case, self.worst_case, self.as_paid = (
+            Rate(agent, _LASTS + more, _FINISHED + _TRUNCATED, _kinds_of_match(game, seats))
+            for more in (0, _UNDECIDED, _TRUNCATED / game.seats)
+        )
         self.places = np.zeros((game.seats, game.seats + 1), np.int64)
-        self.truncated = self.draws = self.opening_pairs = 0
+        self.draws = self.opening_pairs = 0
         self.losses: list[LostRound] = []
 
     def add(self, results: Array) -> Array:
-        """Returns each match's lasts and finished rounds."""
+        """Returns each match's `RoundCounts`, as columns."""
         seats, finished = self.game.seats, results["played"] & ~results["truncated"]
         for seat in range(seats):
             self.places[seat] += np.bincount(
                 results["places"][..., seat][finished], minlength=seats + 1
             )
-        self.truncated += int(np.count_nonzero(results["played"] & results["truncated"]))
         self.draws += int(results["draws"].sum(where=finished))
         self.opening_pairs += int(results["opening_pairs"].sum(where=finished))
         lost = finished & (results["places"][..., 0] == seats)
@@ -66,24 +71,37 @@ class _Totals:
             self.losses.append(
                 LostRound(str(DealCode(self.game.letter, seats, first, seed)), number + 1)
             )
-        return np.array([lost.sum(axis=1), finished.sum(axis=1)])
+        truncated = results["played"] & results["truncated"]
+        undecided = truncated & (results["places"][..., 0] == 0)
+        by_match: Array = np.sum([finished, lost, truncated, undecided], axis=2)
+        self.counts = RoundCounts(*(by_match.sum(axis=1) + self.counts).tolist())
+        return by_match
 
-    def result(
-        self, name: str, rate: float, interval: Interval, reference: SolvedReference | None
-    ) -> Result:
-        rounds = int(self.places[0].sum())
+    def result(self, name: str, rates: RateEstimator, reference: SolvedReference | None) -> Result:
+        counts, rounds = self.counts, self.counts.rounds
+        if not counts.decided:
+            return Result(name, 0, counts.truncated, undecided=counts.undecided)
         return Result(
             agent=name,
             rounds=rounds,
-            truncated=self.truncated,
-            last_rate=rate,
-            last_rate_ci95=interval,
-            mean_draws=self.draws / rounds,
-            mean_opening_pairs=self.opening_pairs / rounds,
-            places=(self.places[:, 1:] / rounds).tolist(),
-            gain_share=reference.gain_share(rate) if reference else None,
+            truncated=counts.truncated,
+            last_rate=counts.last_rate,
+            last_rate_ci95=(rates.interval(self.best_case)[0], rates.interval(self.worst_case)[1]),
+            mean_draws=self.draws / rounds if rounds else None,
+            mean_opening_pairs=self.opening_pairs / rounds if rounds else None,
+            places=(self.places[:, 1:] / rounds).tolist() if rounds else None,
+            # Or an agent could gain by stalling the rounds that it is about to lose.
+            gain_share=reference.gain_share(counts.worst_case) if reference else None,
             sample_losses=tuple(self.losses),
+            undecided=counts.undecided,
+            best_case=counts.best_case,
+            worst_case=counts.worst_case,
         )
+
+    def less(self, other: "_Totals", rates: RateEstimator) -> tuple[float, Interval]:
+        low = rates.difference(self.best_case, other.worst_case)[0]
+        high = rates.difference(self.worst_case, other.best_case)[1]
+        return self.counts.last_rate - other.counts.last_rate, (low, high)
 
 
 def evaluate(
@@ -96,7 +114,8 @@ def evaluate(
     line_ups = [entrant.seats(game, opponents) for entrant in entrants]
     for seats in line_ups:
         Seating(game, seats)  # refuses an opponent that does not fit, before any play
-    totals, rates = [_Totals(game) for _ in entrants], RateEstimator(len(entrants))
+    totals = [_Totals(game, number, seats) for number, seats in enumerate(line_ups)]
+    rates = RateEstimator(len(entrants), len(RoundCounts._fields))
     matches = matches_for(game, sampling.rounds)
     plays = [
         play(game, seats, sampling.rounds, sampling.seed, sampling.threads) for seats in line_ups
@@ -106,18 +125,15 @@ def evaluate(
         sampling.show(rates.matches / matches, "playing")
 
     reference, beyond = _reference(game, opponents, sampling.show) if solved else (None, None)
-    results = [Result(e.name, 0, one.truncated) for e, one in zip(entrants, totals, strict=True)]
-    rated = [index for index in range(len(entrants)) if rates.rounds(index)]
-    for index in rated:
-        interval = rates.interval(index, _independent_rounds(game, line_ups[index]))
-        results[index] = totals[index].result(
-            entrants[index].name, rates.rate(index), interval, reference
-        )
+    named = [(entrant.name, one) for entrant, one in zip(entrants, totals, strict=True)]
+    results = [one.result(name, rates, reference) for name, one in named]
     differences = [
-        Difference(entrants[one].name, entrants[other].name, *rates.difference(one, other))
-        for one, other in itertools.combinations(rated, 2)
+        Difference(name, others_name, *one.less(other, rates))
+        for (name, one), (others_name, other) in itertools.combinations(named, 2)
+        if one.counts.decided and other.counts.decided
     ]
-    return Benchmark(game, opponents, sampling.seed, results, differences, reference, beyond)
+    paid = [rates.interval(one.as_paid) for one in totals]
+    return Benchmark(game, opponents, sampling.seed, results, differences, reference, beyond, paid)
 
 
 def result_of(agent: Agent, game: Game, opponents: Sequence[Pool], sampling: Sampling) -> Result:
@@ -147,7 +163,9 @@ def _reference(
     return SolvedReference(best.last_rate, best.exact, mochi.last_rate), None
 
 
-def _independent_rounds(game: Game, seats: Sequence[Pool]) -> bool:
+def _kinds_of_match(game: Game, seats: Sequence[Pool]) -> int:
     """A match ties its rounds together only through who was drawn, and what they remember."""
     fixed = all(len(pool) == 1 and not has_memory(pool[0]) for pool in seats)
-    return fixed or game.options.match_rounds == 1
+    if fixed or game.options.match_rounds == 1:
+        return 0
+    return 1 + sum(len(pool) - 1 for pool in seats)

@@ -1,11 +1,12 @@
 """The agents named on a command line."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 import oldmaid_agents
-from oldmaid import Agent, InputError
+from oldmaid import Agent, Habit, InputError
 from oldmaid.agents import BOTS
 from oldmaid.agents.protocol import name_of
 from oldmaid.agents.seating import Pool, seat_agent
@@ -55,6 +56,12 @@ def load_entrants(sources: Sequence[str]) -> list[Entrant]:
 def with_bots(entrants: Sequence[Entrant]) -> list[Entrant]:
     present = [entrant.agents for entrant in entrants]
     return [*entrants, *(bot for bot in BOT_ENTRANTS if bot.agents not in present)]
+
+
+def files_of(pools: Iterable[Sequence[Agent]]) -> list[Path]:
+    """The files that these agents were loaded from, after which they are named."""
+    names = {name_of(agent) for pool in pools for agent in pool if not isinstance(agent, Habit)}
+    return [Path(name) for name in sorted(names) if os.path.isfile(name)]  # noqa: PTH113
 
 
 def _members(source: str) -> list[str]:

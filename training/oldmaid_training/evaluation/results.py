@@ -1,6 +1,6 @@
 """What an evaluation finds."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from oldmaid.agents.seating import Pool, pool_name
@@ -9,6 +9,7 @@ from oldmaid.rules import rule_sets
 from oldmaid_training.evaluation.intervals import Interval
 
 _NO_GAIN = 1e-6
+MAX_POOL_TITLE = 60  # characters
 
 
 @dataclass(frozen=True)
@@ -19,10 +20,11 @@ class LostRound:
 
 @dataclass(frozen=True)
 class Result:
-    """One agent's figures. They are over finished rounds, and None where there were none."""
+    """One agent's figures. The last rate is over decided rounds, and draws, pairs and places are
+    over finished ones. A figure is None where there were no such rounds."""
 
     agent: str
-    rounds: int
+    rounds: int  # that finished
     truncated: int
     last_rate: float | None = None
     last_rate_ci95: Interval | None = None
@@ -31,15 +33,26 @@ class Result:
     places: list[list[float]] | None = None
     gain_share: float | None = None
     sample_losses: tuple[LostRound, ...] = ()
+    undecided: int = 0  # truncated while seat 0 was still in
+    best_case: float = 0.0  # the last rate had it lost none of those, and had it lost them all
+    worst_case: float = 1.0
+
+    @property
+    def decided(self) -> int:
+        return self.rounds + self.truncated - self.undecided
 
     def __str__(self) -> str:
         if self.last_rate is None or self.last_rate_ci95 is None:
-            return f"{self.agent}: all {self.truncated:,} rounds were truncated"
+            return f"{self.agent}: all {self.truncated:,} rounds were truncated, and are undecided"
         low, high = self.last_rate_ci95
+        cases = (
+            f", and {self.undecided:,} more are undecided: "
+            f"{self.best_case:.4f} at best, {self.worst_case:.4f} at worst"
+        )
         return (
-            f"{self.agent}: last in {self.last_rate:.4f} of {self.rounds:,} rounds "
+            f"{self.agent}: last in {self.last_rate:.4f} of {self.decided:,} rounds "
             f"(95% interval {low:.4f} to {high:.4f})"
-        ) + f", and {self.truncated:,} more were truncated" * (self.truncated > 0)
+        ) + cases * (self.undecided > 0)
 
 
 @dataclass(frozen=True)
@@ -47,7 +60,7 @@ class Difference:
     agent: str
     other: str
     difference: float  # the agent's last rate less the other's
-    difference_ci95: Interval
+    difference_ci95: Interval  # it holds however the undecided rounds would have ended
 
 
 @dataclass(frozen=True)
@@ -70,17 +83,29 @@ class Benchmark:
     differences: list[Difference]
     reference: SolvedReference | None
     beyond_solver: str | None  # why there is no reference
+    # Of each last rate, where a truncated round counts as the even share that it pays.
+    paid_rates_ci95: list[Interval]
 
     @property
     def title(self) -> str:
         return table_title(self.game, self.opponents)
 
 
-def table_title(game: Game, opponents: Sequence[Pool]) -> str:
+def pool_title(pool: Pool) -> str:
+    """A pool's name for a person to read: a long one is cut to its first members and its size."""
+    name = pool_name(pool)
+    if len(name) <= MAX_POOL_TITLE or len(pool) <= 3:
+        return name
+    return f"a pool of {len(pool):,} ({pool_name(pool[:2])}/...)"
+
+
+def table_title(
+    game: Game, opponents: Sequence[Pool], name: Callable[[Pool], str] = pool_title
+) -> str:
     first, rounds = game.options.first, game.options.match_rounds
     switches = [f"{k}={v}" for k, v in rule_sets.as_keywords(game.rules).items() if k != "rules"]
     rules = f"{game.rules.name} ({', '.join(switches)})" if switches else game.rules.name
-    parts = [f"{rules}, seat 0 against {', '.join(map(pool_name, opponents))}"]
+    parts = [f"{rules}, seat 0 against {', '.join(map(name, opponents))}"]
     parts += [f"matches of {rounds:,} rounds"] * (rounds > 1)
     return "; ".join(
         [*parts, "first seat spread evenly" if first is None else f"seat {first} first"]

@@ -1,6 +1,7 @@
 """The checkpoint file: all that a run needs to go on as if it had never stopped."""
 
 import json
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,6 +23,7 @@ class Checkpoint(NamedTuple):
     config: TrainConfig
     progress: Progress
     groups: dict[str, NamedArrays]  # such as the network's weights, or one rank's rounds in play
+    opponents: Mapping[str, str] = {}  # their `fingerprints`, which format 1 lacks
 
 
 def write(checkpoint: Checkpoint, path: Path) -> None:
@@ -29,6 +31,7 @@ def write(checkpoint: Checkpoint, path: Path) -> None:
         "format": FORMAT,
         "config": checkpoint.config.as_keywords(),
         "progress": checkpoint.progress.model_dump(),
+        "opponents": dict(checkpoint.opponents),
     }
     arrays = {
         f"{group}/{name}": array
@@ -46,9 +49,8 @@ def read(path: Path) -> Checkpoint:
             group, _, name = key.rpartition("/")
             groups.setdefault(group, {})[_RENAMED.get(name, name)] = array
         try:
-            return Checkpoint(
-                TrainConfig(**header["config"]), Progress(**header["progress"]), groups
-            )
+            config, progress = TrainConfig(**header["config"]), Progress(**header["progress"])
+            return Checkpoint(config, progress, groups, dict(header.get("opponents", {})))
         except (KeyError, TypeError, ValidationError):
             raise InputError("it is damaged: its header is not complete") from None
 

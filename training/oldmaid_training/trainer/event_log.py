@@ -8,7 +8,7 @@ from typing import Self
 
 from torch.utils.tensorboard import SummaryWriter
 
-from oldmaid_training.trainer.progress import Progress, ProgressRow, ValidationRow
+from oldmaid_training.trainer.progress import Losses, Progress, ProgressRow, ValidationRow
 from oldmaid_training.trainer.run_folder import EVENT_FILES, EVENT_SUFFIX
 
 
@@ -16,7 +16,8 @@ class EventLog:
     def __init__(self, folder: Path) -> None:
         """Earlier logs go: they may run past the checkpoint, which has all that still holds."""
         for earlier in folder.glob(EVENT_FILES):
-            earlier.unlink()
+            with contextlib.suppress(PermissionError):  # open on Windows; `purge_step` hides it
+                earlier.unlink()
         self._folder, self._written = folder, set[ProgressRow | ValidationRow]()
         self._began: float | None = None
 
@@ -25,7 +26,7 @@ class EventLog:
         # Until the run ends, its latest point may yet take in the last few rounds.
         settled = progress.points if progress.finished else progress.points[:-1]
         rows: set[ProgressRow | ValidationRow] = {*settled, *progress.validations}
-        for row in sorted(rows - self._written):
+        for row in sorted(rows - self._written, key=lambda row: row.steps):
             for tag, value in _scalars(row).items():
                 self._writer.add_scalar(tag, value, row.steps, self._began + row.seconds)
             self._written.add(row)
@@ -45,8 +46,9 @@ class EventLog:
 
 
 def _scalars(row: ProgressRow | ValidationRow) -> dict[str, float]:
+    names = ["last_rate", *["undecided", "best_case", "worst_case"] * bool(row.undecided)]
     if isinstance(row, ValidationRow):
-        return {"validation/last_rate": row.last_rate}
-    names = "last_rate", "policy_loss", "value_loss", "entropy"
+        return {f"validation/{name}": getattr(row, name) for name in names}
+    names += Losses._fields
     speed = {"train/steps_per_second": row.steps / max(row.seconds, 1e-3)}
     return {f"train/{name}": getattr(row, name) for name in names} | speed

@@ -7,9 +7,11 @@ import oldmaid_agents
 from oldmaid import InputError
 from oldmaid.agents.seating import seat_agent
 from oldmaid.errors import short_repr
+from oldmaid.files import is_among
 from oldmaid_agents.loading import AGENT_FILE
 from oldmaid_training.config.sources import gather, layered
 from oldmaid_training.config.training import TrainConfig
+from oldmaid_training.evaluation.entrants import files_of
 from oldmaid_training.trainer import checkpoint, run_folder
 from oldmaid_training.trainer.checkpoint import Checkpoint
 from oldmaid_training.trainer.progress import Progress
@@ -34,14 +36,54 @@ class Request(NamedTuple):
         """None is a new one."""
         return self.out or (run_folder.latest_folder(self.name) if self.resume else None)
 
+    def reads_config_in(self, folder: Path) -> bool:
+        """Then that file is never replaced, and stands as the run's config."""
+        given = self.config_file
+        return given is not None and is_among(given, [folder / run_folder.CONFIG_FILE])
+
 
 def starting_point(request: Request) -> Checkpoint:
-    folder = request.folder()
-    if folder is not None:
-        run_folder.check_free(folder, request.overwrite or request.resume)
-    if folder is None or not request.resume:
+    if (folder := request.folder()) is None:
         return new_run(request.settings)
-    return _resumed(request, folder)
+    keep_config = request.reads_config_in(folder)
+    run_folder.check_free(folder, overwrite=True)
+    start = _resumed(request, folder) if request.resume else new_run(request.settings)
+    # These come before any advice to overwrite.
+    if folder.exists() and not start.progress.updates:
+        run_folder.check_inputs_safe(folder, _inputs(request, start.config), keep_config)
+    if keep_config and not request.resume and (changes := _not_in_config(folder, start.config)):
+        raise InputError(
+            f"{request.config_file} is kept as the config of the run in {folder}, but "
+            f"{'; '.join(changes)}: put that in the file, or choose another --out"
+        )
+    run_folder.check_free(folder, request.overwrite or request.resume, keep_config)
+    return start
+
+
+def config_stands(folder: Path, config: TrainConfig) -> bool:
+    """Whether the folder's config, which a person may have written, already describes this run."""
+    try:
+        return not _not_in_config(folder, config)
+    except InputError:
+        return False
+
+
+def _not_in_config(folder: Path, config: TrainConfig) -> list[str]:
+    listed = gather(folder / run_folder.CONFIG_FILE, None)
+    return _changes(TrainConfig(**_settled(config) | listed), config)
+
+
+def _inputs(request: Request, config: TrainConfig) -> list[Path]:
+    pools = config.table.opponents_in_training()
+    if config.network.start_from is not None:
+        pools.append((oldmaid_agents.load(config.network.start_from),))
+    return [*filter(None, [request.config_file]), *files_of(pools)]
+
+
+def _settled(config: TrainConfig) -> dict[str, Any]:
+    """What the agent that it starts from has settled."""
+    known = config.as_keywords()
+    return {key: known[key] for key in _FROM_THE_AGENT if config.network.start_from}
 
 
 def _resumed(request: Request, folder: Path) -> Checkpoint:
@@ -58,12 +100,15 @@ def _resumed(request: Request, folder: Path) -> Checkpoint:
 
     before = stored.config if stored else new_run(earlier or {}).config
     known = before.as_keywords()
-    settled = {key: known[key] for key in _FROM_THE_AGENT if before.network.start_from}
     # A config file stands for the whole config. Flags alone are laid over the folder's.
     base = {} if request.config_file else known if earlier is None else earlier
-    settings = layered(settled, base, request.settings)
+    settings = layered(_settled(before), base, request.settings)
     config = TrainConfig(**settings)
-    _check_same(before, config, folder)
+    if changes := _changes(before, config):
+        raise InputError(
+            f"cannot resume {folder} under a different config: {'; '.join(changes)}. "
+            "To go on from its agent under new settings, use start_from"
+        )
     return stored._replace(config=config) if stored else new_run(settings)
 
 
@@ -95,18 +140,13 @@ def new_run(settings: dict[str, Any]) -> Checkpoint:
     return Checkpoint(config, Progress(), {"network": agent.network.weights()})
 
 
-def _check_same(before: TrainConfig, now: TrainConfig, folder: Path) -> None:
+def _changes(before: TrainConfig, now: TrainConfig) -> list[str]:
     old, new = before.as_keywords(), now.as_keywords()
-    changes = [
+    return [
         f"{key} was {_shown(old.get(key))} and is now {_shown(new.get(key))}"
         for key in old | new
         if old.get(key) != new.get(key) and key not in FREE_ON_RESUME
     ]
-    if changes:
-        raise InputError(
-            f"cannot resume {folder} under a different config: {'; '.join(changes)}. "
-            "To go on from its agent under new settings, use start_from"
-        )
 
 
 def _shown(value: object) -> str:

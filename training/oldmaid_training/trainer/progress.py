@@ -1,10 +1,12 @@
 """How far a training run has come. A checkpoint stores all of it."""
 
+import operator
 from typing import NamedTuple
 
 from pydantic import BaseModel
 
 from oldmaid import InputError
+from oldmaid_training.evaluation.counts import RoundCounts
 
 POINTS = 120  # on the curve of a whole run, at most
 MIN_ROUNDS = 2000  # behind a point, so that its rate means something
@@ -18,7 +20,9 @@ class DivergedError(InputError):
 class RolloutCounts(NamedTuple):
     steps: int
     rounds: int
-    lasts: int  # of seat 0
+    lasts: int  # of seat 0, as in `RoundCounts`
+    truncated: int
+    undecided: int
 
 
 class Losses(NamedTuple):
@@ -37,6 +41,15 @@ class ProgressRow(NamedTuple):
     policy_loss: float
     value_loss: float
     entropy: float
+    # None in a row from a checkpoint of format 1.
+    truncated: int | None = None
+    undecided: int | None = None
+    best_case: float | None = None
+    worst_case: float | None = None
+
+    def counts(self) -> RoundCounts:
+        known = RoundCounts(self.rounds, 0, self.truncated or 0, self.undecided or 0)
+        return known._replace(lasts=round(self.last_rate * known.decided))
 
 
 class ValidationRow(NamedTuple):
@@ -48,6 +61,10 @@ class ValidationRow(NamedTuple):
     last_rate: float
     ci95_low: float
     ci95_high: float
+    truncated: int | None = None
+    undecided: int | None = None
+    best_case: float | None = None
+    worst_case: float | None = None
 
 
 class Progress(BaseModel):
@@ -60,6 +77,8 @@ class Progress(BaseModel):
     # Since the latest point.
     rounds: int = 0
     lasts: int = 0
+    truncated: int = 0
+    undecided: int = 0
     spent_at_point: float = 0.0
 
     @property
@@ -68,14 +87,15 @@ class Progress(BaseModel):
 
     def count(self, played: RolloutCounts, losses: Losses, seconds: float, spent: float) -> None:
         self.updates, self.steps = self.updates + 1, self.steps + played.steps
-        self.rounds, self.lasts = self.rounds + played.rounds, self.lasts + played.lasts
         self.seconds, self.spent = round(seconds, 3), spent
-        over, enough = self.finished, self.rounds >= MIN_ROUNDS
+        waiting = self.rounds, self.lasts, self.truncated, self.undecided
+        counts = RoundCounts(*map(operator.add, waiting, played[1:]))
+        over, enough = self.finished, counts.decided >= MIN_ROUNDS
         if over and not enough and self.points:  # too few for a point of their own
-            last = self.points.pop()
-            self.rounds += last.rounds
-            self.lasts += round(last.last_rate * last.rounds)
-        if (over and self.rounds) or (enough and spent - self.spent_at_point >= 1 / POINTS):
-            rate = self.lasts / self.rounds
-            self.points.append(ProgressRow(self.seconds, self.steps, self.rounds, rate, *losses))
-            self.spent_at_point, self.rounds, self.lasts = spent, 0, 0
+            counts = RoundCounts(*map(operator.add, counts, self.points.pop().counts()))
+        if (over and counts.decided) or (enough and spent - self.spent_at_point >= 1 / POINTS):
+            figures = self.seconds, self.steps, counts.rounds, counts.last_rate, *losses
+            cases = counts.truncated, counts.undecided, counts.best_case, counts.worst_case
+            self.points.append(ProgressRow(*figures, *cases))
+            self.spent_at_point, counts = spent, RoundCounts(0, 0, 0, 0)
+        self.rounds, self.lasts, self.truncated, self.undecided = counts

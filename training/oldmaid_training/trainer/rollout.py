@@ -59,8 +59,9 @@ class Rollouts:
     ) -> tuple[Experience, RolloutCounts]:
         """Play a rollout. The decisions that it closed are returned in a random order."""
         config, batch, arrays = self.config, self.batch, tuple(self.buffer)
-        size, steps, rounds, lasts = self._open_count(), 0, 0, 0
+        size, steps, counts = self._open_count(), 0, np.zeros(4, np.int64)
         actors, first_slot = batch.tables["actor"], batch.game.layout.draw_action(0)
+        places = batch.tables["places"][:, 0]
         while steps < batch.count * config.rollout_steps or size - self._open_count() < min_closed:
             actions = self._opponents_actions()
             steps += int(np.count_nonzero(actions == NONE))
@@ -74,11 +75,13 @@ class Rollouts:
             batch.advance(batch.rows, actions, self.movers)
             ended = batch.collect_rounds()
             buffer.pay(arrays, *ended[:3], self.latest, config.round_gamma)
-            rounds, lasts = rounds + ended.rounds, lasts + ended.lasts
+            truncated = ended.rows[ended.ends[:, 1] & ended.ends[:, 2]]
+            undecided = int(np.count_nonzero(places[truncated] == 0))
+            counts += ended.rounds, ended.lasts, len(truncated), undecided
             self._deal_again(ended.rows[ended.ends[:, 1]])
         experience = self._closed(size, generator)
         self._carry_over()
-        return experience, RolloutCounts(steps, rounds, lasts)
+        return experience, RolloutCounts(steps, *counts.tolist())
 
     def _opponents_actions(self) -> Array:
         """An action for each table, or NONE where it is the learner's turn."""

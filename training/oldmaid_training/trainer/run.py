@@ -21,6 +21,7 @@ from oldmaid_training.config import stand_ins
 from oldmaid_training.config.training import PPOConfig, TrainConfig
 from oldmaid_training.evaluation.core import Sampling, result_of
 from oldmaid_training.evaluation.results import Result
+from oldmaid_training.trainer import fingerprints, footprint
 from oldmaid_training.trainer.checkpoint import Checkpoint, restore_in_play
 from oldmaid_training.trainer.league import League
 from oldmaid_training.trainer.ppo import NativePPO
@@ -53,7 +54,13 @@ class Run:
         ranks: Ranks,
         start: Checkpoint | None = None,
     ) -> None:
+        footprint.check_fits(config)
         self.config, self.ranks = config, ranks
+        self.fingerprints = fingerprints.of_opponents(opponents, config.table.game())
+        if any(theirs != self.fingerprints for theirs in ranks.all_gather(self.fingerprints)):
+            raise InputError("the processes of this run do not all have the same opponents' files")
+        before = start.opponents if start and not start.progress.finished else {}
+        self.edited_opponents = fingerprints.check_unchanged(before, self.fingerprints)
         self.fixed_opponents = stand_ins.fixed_opponents(opponents)
         self.in_league = stand_ins.any_among(opponents)
         self.progress, stored = (start.progress, start.groups) if start else (Progress(), {})
@@ -110,7 +117,7 @@ class Run:
         if not self.progress.finished:
             for rank, arrays in enumerate(self.ranks.all_gather(self.algorithm.in_play())):
                 groups[f"rank/{rank}"] = arrays
-        return Checkpoint(self.config, self.progress, groups)
+        return Checkpoint(self.config, self.progress, groups, self.fingerprints)
 
     def best_network(self) -> Network | None:
         return (
@@ -177,12 +184,15 @@ class Run:
     def _validate(self) -> None:
         progress = self.progress
         result = self._result(self.config.table.game(), self.config.run.validation_rounds)
-        if result.last_rate is None or result.last_rate_ci95 is None:  # all were truncated
+        if result.last_rate is None or result.last_rate_ci95 is None:  # all are undecided
             return
-        if all(result.last_rate <= earlier.last_rate for earlier in progress.validations):
+        # By the worst case, or stalling the rounds that it would lose could make an agent the best.
+        if all(result.worst_case <= (r.worst_case or r.last_rate) for r in progress.validations):
             self.best = self.network.weights()
         figures = result.rounds, result.last_rate, *result.last_rate_ci95
-        progress.validations.append(ValidationRow(progress.seconds, progress.steps, *figures))
+        cases = result.truncated, result.undecided, result.best_case, result.worst_case
+        row = ValidationRow(progress.seconds, progress.steps, *figures, *cases)
+        progress.validations.append(row)
 
 
 def _device(name: str, ranks: Ranks) -> torch.device:

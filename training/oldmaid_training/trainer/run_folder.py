@@ -12,7 +12,7 @@ from typing import Any
 import filelock
 
 from oldmaid import InputError
-from oldmaid.files import write_atomic
+from oldmaid.files import is_among, write_atomic
 from oldmaid_agents.loading import AGENT_FILE
 
 RUNS = Path("runs")
@@ -29,14 +29,23 @@ EVENT_FILES = f"events.out.tfevents.*{EVENT_SUFFIX}"
 REPLACEMENT, _LOCK = "replacement", ".lock"
 
 
-def check_free(out: Path, overwrite: bool) -> None:
+def check_free(out: Path, overwrite: bool, keep_config: bool = False) -> None:
+    """`keep_config` says that the folder's config is the user's, and is to serve the new run."""
     if out.exists() and not out.is_dir():
         raise InputError(f"--out {out} is a file, not a folder")
-    if (held := _held(out) or _held(out / REPLACEMENT)) and not overwrite:
+    if (held := _held(out, keep_config) or _held(out / REPLACEMENT)) and not overwrite:
         raise InputError(
             f"{out} already holds a run ({held[0].relative_to(out)}): "
             "choose another --out, or add --resume or --overwrite"
         )
+
+
+def check_inputs_safe(out: Path, inputs: Sequence[Path], keep_config: bool) -> None:
+    for path in inputs:
+        if is_among(path, [*_held(out, keep_config), *_held(out / REPLACEMENT)]):
+            raise InputError(
+                f"a new run in {out} would replace {path}, which it reads: choose another --out"
+            )
 
 
 def new_folder(name: str) -> Path:
@@ -78,39 +87,38 @@ def lock(out: Path) -> Iterator[None]:
         (out / _LOCK).unlink(missing_ok=True)
 
 
-def working_folder(out: Path, resume: bool) -> Path:
+def working_folder(out: Path, resume: bool, keep_config: bool) -> Path:
     """A run that is being replaced stays whole until the new one has ended."""
     if resume:
         return unfinished_part(out)
     clear(out / REPLACEMENT)
-    if not _held(out):
+    if not _held(out, keep_config):
         return out
     (out / REPLACEMENT).mkdir(exist_ok=True)
     return out / REPLACEMENT
 
 
-def move_in(working: Path, out: Path) -> None:
+def move_in(working: Path, out: Path, keep_config: bool) -> None:
     """Make a replacement the folder's run. If this is cut short, `--resume` does it again."""
     if working == out:
         return
-    for name in RUN_FILES:
+    for name in _own_files(keep_config):
         new, old = working / name, out / name
         if name == EVENTS or not new.exists():
             _remove(old)
-        if name == CHECKPOINT_FILE and new.exists():
-            write_atomic(old, new.read_bytes())  # a copy, for the next try to start from
-        elif new.is_dir():
+        if new.is_dir():
             old.mkdir(exist_ok=True)
             for log in new.glob(EVENT_FILES):
                 log.replace(old / log.name)
         elif new.exists():
-            new.replace(old)
+            write_atomic(old, new.read_bytes())  # a copy, for the next try to start from
+    (working / CONFIG_FILE).unlink()
     clear(working)
 
 
-def clear(working: Path) -> None:
+def clear(working: Path, keep_config: bool = False) -> None:
     """Remove a run's own files, and nothing else."""
-    for name in RUN_FILES:
+    for name in _own_files(keep_config):
         _remove(working / name)
     if working.name == REPLACEMENT:
         with contextlib.suppress(OSError):
@@ -123,8 +131,12 @@ def write_rows(path: Path, fields: Sequence[str], rows: Sequence[Sequence[Any]])
     write_atomic(path, text.getvalue().encode())
 
 
-def _held(out: Path) -> list[Path]:
-    return [out / name for name in RUN_FILES if (out / name).is_file()]
+def _own_files(keep_config: bool) -> list[str]:
+    return [name for name in RUN_FILES if not (keep_config and name == CONFIG_FILE)]
+
+
+def _held(out: Path, keep_config: bool = False) -> list[Path]:
+    return [out / name for name in _own_files(keep_config) if (out / name).is_file()]
 
 
 def _remove(path: Path) -> None:

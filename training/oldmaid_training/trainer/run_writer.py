@@ -1,5 +1,6 @@
 """What rank 0 writes while a run goes on."""
 
+import contextlib
 from pathlib import Path
 
 from oldmaid.files import write_atomic
@@ -19,18 +20,24 @@ class RunWriter:
         self.folder, self.run, self._events = folder, run, events
         if not (listed := folder / run_folder.CONFIG_FILE).exists():  # it may be the user's own
             write_atomic(listed, run.config.as_toml().encode())
-        (folder / run_folder.CURVE_FILE).unlink(missing_ok=True)
+        with contextlib.suppress(PermissionError):
+            (folder / run_folder.CURVE_FILE).unlink(missing_ok=True)
+        self.held_open: set[str] = set()  # files that another program keeps out of date
         self._noted: dict[str, object] = {}
         self.note_progress()
 
-    def note_progress(self) -> None:
+    def note_progress(self, retry: bool = False) -> None:
         progress = self.run.progress
         for name, fields, rows in (
             (run_folder.PROGRESS_FILE, ProgressRow._fields, progress.points),
             (run_folder.VALIDATION_FILE, ValidationRow._fields, progress.validations),
         ):
-            if self._noted.get(name) != rows[-1:]:
-                run_folder.write_rows(self.folder / name, fields, rows)
+            if self._noted.get(name) != rows[-1:] or (retry and name in self.held_open):
+                try:
+                    run_folder.write_rows(self.folder / name, fields, rows)
+                    self.held_open.discard(name)
+                except PermissionError:  # on Windows, for as long as a spreadsheet shows it
+                    self.held_open.add(name)
                 self._events.update(progress)
                 self._noted[name] = rows[-1:]
 
@@ -41,3 +48,4 @@ class RunWriter:
         agent_file.write(self.run.network, self.folder / AGENT_FILE)
         if best := self.run.best_network():
             agent_file.write(best, self.folder / run_folder.BEST_FILE)
+        self.note_progress(retry=True)

@@ -64,7 +64,7 @@ class StableBaselinesPPO:
         policy_loss, value_loss, entropy_loss = (
             float(logged[f"train/{name}_loss"]) for name in ("policy_gradient", "value", "entropy")
         )
-        played = RolloutCounts(self.steps, counter.rounds, counter.lasts)
+        played = RolloutCounts(self.steps, *counter.counts.tolist())
         return played, Losses(policy_loss, value_loss, -entropy_loss)
 
     def in_play(self) -> NamedArrays:
@@ -118,10 +118,13 @@ def _of_actions(log_probs: Tensor, actions: Tensor) -> Tensor:
 
 
 class _Counter(BaseCallback):
-    rounds = lasts = 0
+    def __init__(self) -> None:
+        super().__init__()
+        self.counts = np.zeros(4, np.int64)
 
     def _on_step(self) -> bool:
-        for row in np.flatnonzero(self.locals["dones"]):
-            self.rounds += self.locals["infos"][row]["rounds"]
-            self.lasts += self.locals["infos"][row]["lasts"]
+        infos = [self.locals["infos"][row] for row in np.flatnonzero(self.locals["dones"])]
+        rounds, lasts = (sum(info[key] for info in infos) for key in ("rounds", "lasts"))
+        places = [info["place"] for info in infos if info["TimeLimit.truncated"]]
+        self.counts += rounds, lasts, len(places), places.count(0)
         return True

@@ -1,0 +1,47 @@
+"""Telling whether a run's opponents are still those that it began with."""
+
+import hashlib
+import sys
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from oldmaid import Agent, InputError
+from oldmaid.agents.protocol import name_of
+from oldmaid.agents.seating import Pool, seat_agent
+from oldmaid.game import Game
+from oldmaid_agents.formats.tensor_file import checksum
+from oldmaid_agents.networks.agent import NeuralAgent
+from oldmaid_training.evaluation.entrants import files_of
+
+_CODE = "code "
+
+
+def of_opponents(opponents: Sequence[Pool], game: Game) -> dict[str, str]:
+    """By name, for each one that the config does not describe in full."""
+    agents = {name_of(agent): agent for pool in opponents for agent in pool}
+    return {name: found for name, one in agents.items() if (found := _fingerprint(one, game))}
+
+
+def check_unchanged(before: Mapping[str, str], now: Mapping[str, str]) -> list[str]:
+    """Returns those whose code has changed. That is allowed, as it is how a failure is mended."""
+    changed = [name for name in before if before[name] != now.get(name)]
+    if files := [name for name in changed if not before[name].startswith(_CODE)]:
+        raise InputError(
+            f"cannot resume: the opponent {files[0]} has changed since the checkpoint. "
+            "Put it back, or go on from this run's agent with start_from"
+        )
+    return changed
+
+
+def _fingerprint(agent: Agent, game: Game) -> str | None:
+    module, colon, _ = name_of(agent).partition(":")
+    if colon and (source := getattr(sys.modules.get(module), "__file__", None)):
+        return _CODE + _digest(Path(source)) if Path(source).is_file() else None
+    if isinstance(seated := seat_agent(agent, game), NeuralAgent):
+        return checksum(seated.network.spec.architecture, seated.network.weights())
+    return next(map(_digest, files_of([(agent,)])), None)
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
