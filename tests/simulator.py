@@ -321,6 +321,7 @@ class Witness:
         self.new_round()
 
     def new_round(self):
+        self.events_before = len(self.events)
         self.passed, self.latest = {}, [[False, False] for _ in range(self.seats)]
 
     def watch(self, event):
@@ -348,11 +349,11 @@ class Witness:
                 *((event[role] - self.seat) % self.seats for role in ("giver", "drawer")),
                 *(event[key] for key in ("slots", "raised", "taken", "paired", "round_began")),
                 *(number(event["card"]), self.is_old_maid(event["card"])),
-                number(event["raised_card"]),
+                *(number(event["raised_card"]), age < len(self.events) - self.events_before),
             ]
-            for event in self.events[::-1][:count]
+            for age, event in enumerate(self.events[::-1][:count])
         ]
-        return [value for row in rows for value in row] + [0] * 10 * (count - len(rows))
+        return [value for row in rows for value in row] + [0] * 11 * (count - len(rows))
 
     def dossier(self, giver, drawer, fan, hand):
         """The sums of each selection of the tricks from this giver to this drawer."""

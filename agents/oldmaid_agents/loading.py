@@ -38,8 +38,8 @@ _MODULES = contextvars.ContextVar[tuple[UsersModule, ...]]("modules", default=()
 def load(
     source: str | os.PathLike[str], network: Callable[[Layout], Any] | str | None = None
 ) -> Agent:
-    """A bot, a shipped agent or `optimal` by name, a habit or style as it is printed, an agent file or its
-    run folder, an SB3 model, or `module:attr`.
+    """A bot, a shipped agent or `optimal` by name, a habit or style as it is printed, an agent
+    file or its run folder, an SB3 model, or `module:attr`.
 
     `network` is the class that a file was trained with, if that was your own.
     Opening a file runs none of its contents. `module:attr` imports your code, so it does.

@@ -29,7 +29,12 @@ class Game:
         if self.rules.late_discard:
             slots = max(slots, math.ceil(len(self.pack.cards) / self.seats) + 1)
         self.plain_layout = Layout(
-            self.seats, self.pack.classes, self.pack.class_sizes, slots, rules=self.rules.name
+            self.seats,
+            self.pack.classes,
+            self.pack.class_sizes,
+            slots,
+            rules=self.rules.name,
+            options=options,
         )
         self._layouts = {Extras(): self.plain_layout}
         self.layout = self.layout_with(Extras(options.memory, options.dossiers, options.history))

@@ -10,7 +10,19 @@ from numpy.typing import NDArray
 
 from oldmaid.engine.codes import DOSSIER_SIZE, EVENT_FIELDS, PHASE_FLAGS
 from oldmaid.errors import InputError, check_integer, unknown
+from oldmaid.rules.options import Options
 from oldmaid.rules.pack import canonical_name
+
+STORED_FIELDS = (
+    "seats",
+    "classes",
+    "class_sizes",
+    "slots",
+    "memory",
+    "rules",
+    "dossiers",
+    "history",
+)
 
 
 class Extras(NamedTuple):
@@ -33,6 +45,8 @@ class Layout:
     rules: str = field(default="custom", compare=False)
     dossiers: bool = False
     history: int = 0
+    # The game's, where the layout is that of a table and not of a file.
+    options: Options | None = field(default=None, compare=False, repr=False)
 
     @cached_property
     def extras(self) -> Extras:
@@ -68,6 +82,10 @@ class Layout:
     def high(self) -> NDArray[np.float32]:
         """Each entry's upper bound. Every lower bound is 0."""
         return np.concatenate(list(self._highs().values()), dtype=np.float32)
+
+    def as_fields(self) -> dict[str, Any]:
+        """What a file keeps of it."""
+        return {key: getattr(self, key) for key in STORED_FIELDS}
 
     def with_memory(self) -> "Layout":
         return replace(self, memory=True)

@@ -52,6 +52,7 @@ class Event:
     card: str | None
     old_maid: bool  # the card drawn was seen to be of the Old Maid's public class
     raised_card: str | None
+    this_round: bool
 
 
 @dataclass(frozen=True)
@@ -135,10 +136,10 @@ def _events(layout: Layout, values: list[float]) -> tuple[Event, ...]:
     names, events = (None, *layout.classes), []
     for start in range(len(values) - codes.EVENT_SIZE, -1, -codes.EVENT_SIZE):
         event = values[start : start + codes.EVENT_SIZE]
-        giver, drawer, fan_size, *flags, card, old_maid, raised_card = map(int, event)
+        giver, drawer, fan_size, *flags, card, old_maid, raised_card, now = map(int, event)
         if fan_size:
             raised, taken, paired, began = map(bool, flags)
-            cards = names[card], bool(old_maid), names[raised_card]
+            cards = names[card], bool(old_maid), names[raised_card], bool(now)
             events.append(Event(giver, drawer, fan_size, raised, taken, paired, began, *cards))
     return tuple(events)
 

@@ -9,6 +9,7 @@ from pydantic import Field
 
 from oldmaid import InputError, Layout
 from oldmaid.errors import short_repr
+from oldmaid.layout import STORED_FIELDS
 from oldmaid.limits import (
     MAX_AGENT_BYTES,
     MAX_CARDS,
@@ -59,7 +60,7 @@ def write(network: Network, path: Path, training: TrainingRecord | None = None) 
         sweep_class=spec.sweep_class,
         network=spec.module and spec.module.name,
         **(training or TrainingRecord())._asdict(),
-        **{key: getattr(spec.layout, key) for key in Layout.__dataclass_fields__},
+        **spec.layout.as_fields(),
     )
     tensor_file.write(path, _HEADER, header.model_dump_json(), network.weights())
 
@@ -77,7 +78,7 @@ def _agent_in(path: Path, modules: Sequence[UsersModule]) -> NeuralAgent:
     header = Header(**fields)
     if len(header.classes) != len(header.class_sizes):
         raise InputError("its header does not give one size for each class")
-    layout = Layout(**header.model_dump(include=set(Layout.__dataclass_fields__)))
+    layout = Layout(**header.model_dump(include=set(STORED_FIELDS)))
     module = _module_for(header.network, modules) if header.network else None
     spec = NetworkSpec(layout, header.architecture, header.hidden_sizes, header.sweep_class, module)
     if not module and any(array.dtype != np.float32 for array in weights.values()):

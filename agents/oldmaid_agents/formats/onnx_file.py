@@ -48,9 +48,8 @@ def write(agent: NeuralAgent, path: Path, samples: Observation) -> float:
 
 def _header(agent: NeuralAgent) -> str:
     layout = agent.layout
-    facts = {key: getattr(layout, key) for key in layout.__dataclass_fields__}
     parts = {name: [where.start, where.stop] for name, where in layout.parts.items()}
-    return json.dumps({"format": FORMAT, **facts, "parts": parts})
+    return json.dumps({"format": FORMAT, **layout.as_fields(), "parts": parts})
 
 
 def _converted(module: nn.Module, samples: Observation, header: str) -> bytes:

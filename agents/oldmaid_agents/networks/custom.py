@@ -59,7 +59,7 @@ class CustomNetwork(Network):
                 f"{tuple(values.shape)}, not {tuple(masks.shape)} and {(rows,)}"
             )
         logits = logits.masked_fill(~legal, 0)  # it may have masked them with minus infinity
-        if not (logits.sum() + values.sum()).isfinite():
+        if not torch.compiler.is_exporting() and not (logits.sum() + values.sum()).isfinite():
             raise AgentError(f"the network {self._name} returned NaN or infinity")
         return logits.T.float(), values.reshape(rows).float()
 

@@ -5,13 +5,13 @@ People cite results against them. A change to any member needs a new version.
 
 import itertools
 import random
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
 from typing import Any
 
 from oldmaid.agents.habit import Habit
-from oldmaid.agents.style import Style
+from oldmaid.agents.style import Style, is_scripted
 from oldmaid.engine.codes import SPANS
 
 VERSION = 1
@@ -118,3 +118,8 @@ def families(pool: str) -> dict[str, tuple[Member, ...]]:
 @cache
 def members(pool: str) -> tuple[Member, ...]:
     return tuple(itertools.chain(*families(pool).values()))
+
+
+def has_test_member(pool: Sequence[object]) -> bool:
+    scripted = {agent for agent in pool if is_scripted(agent)}
+    return not scripted.isdisjoint(members(TEST_POOL))

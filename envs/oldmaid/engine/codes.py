@@ -31,12 +31,13 @@ RAISE_NOTHING, RAISE_OLD_MAID, RAISE_PLAIN, TAKE_RAISED, TAKE_OTHER = range(CHOI
 PHASE_FLAGS = 3
 
 
-# The numbers of one event of the history. Those after ROUND_BEGAN are not known to every seat.
+# The numbers of one event of the history. The cards are not known to every seat.
 EVENT_FIELDS = (
     *("giver", "drawer", "fan_size", "raised", "taken", "paired", "round_began"),
-    *("card", "old_maid", "raised_card"),
+    *("card", "old_maid", "raised_card", "this_round"),
 )
-GIVER, DRAWER, FAN_SIZE, RAISED, TAKEN, PAIRED, ROUND_BEGAN, CARD, OLD_MAID, RAISED_CARD = range(10)
+GIVER, DRAWER, FAN_SIZE, RAISED, TAKEN, PAIRED, ROUND_BEGAN = range(7)
+CARD, OLD_MAID, RAISED_CARD, THIS_ROUND = range(7, 11)
 EVENT_SIZE, EVENT_BYTES = len(EVENT_FIELDS), 16
 
 # A dossier has these sums for each of these selections of tricks, in each direction.

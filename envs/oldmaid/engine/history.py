@@ -41,7 +41,7 @@ def write(
 ) -> None:
     """The latest event first. Zeros stand for draws that the match has not had."""
     index = int(table.latest_event)
-    for _ in range(count):
+    for age in range(count):
         event, at = ring[unsigned(index)], unsigned(at)
         happened, (drawn, raised) = event[codes.FAN_SIZE] != 0, _known(event, seat)
         simd.write_run(out, at, event, 0, codes.ROUND_BEGAN + 1)
@@ -50,6 +50,7 @@ def write(
         out[at + codes.CARD] = event[codes.CARD] * drawn
         out[at + codes.OLD_MAID] = event[codes.OLD_MAID] * drawn
         out[at + codes.RAISED_CARD] = event[codes.RAISED_CARD] * raised
+        out[at + codes.THIS_ROUND] = happened & (age < table.draws)
         index, at = index - 1 + len(ring) * (index == 0), at + codes.EVENT_SIZE
 
 

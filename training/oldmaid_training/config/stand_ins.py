@@ -7,13 +7,16 @@ from dataclasses import dataclass
 from typing import Any, NoReturn
 
 from oldmaid import Agent
-from oldmaid.agents.seating import Pool, as_pool, default_opponents
+from oldmaid.agents import pools
+from oldmaid.agents.seating import Pool, as_pool, default_opponents, pool_name
 
 
 @dataclass(frozen=True, eq=False)
 class StandIn:
     name: str
     memory: bool = False
+    dossiers: bool = False
+    history: int = 0
 
     def probabilities(self, observations: Any, masks: Any) -> NoReturn:
         raise NotImplementedError(f"the trainer moves for {self.name}")
@@ -30,12 +33,18 @@ def any_among(opponents: Sequence[Pool]) -> bool:
 def fixed_opponents(opponents: Sequence[Pool]) -> list[Pool]:
     """The opponents that do not change. A seat that has none gets its usual bot."""
     return [
-        as_pool(_in_lowest_terms([one for one in pool if not isinstance(one, StandIn)]) or bot)
+        as_pool(_without_stand_ins(pool) or bot)
         for pool, bot in zip(opponents, default_opponents(len(opponents) + 1), strict=True)
     ]
 
 
-def _in_lowest_terms(pool: list[Agent]) -> list[Agent]:
+def _without_stand_ins(pool: Pool) -> list[Agent]:
+    fixed = [one for one in pool if not isinstance(one, StandIn)]
+    # A named pool keeps its order, by which it is known.
+    return fixed if set(pools.NAMES) & set(pool_name(pool).split("/")) else in_lowest_terms(fixed)
+
+
+def in_lowest_terms(pool: list[Agent]) -> list[Agent]:
     """The same odds with the fewest repeats, because the solver counts line-ups."""
     agents, counts = {id(one): one for one in pool}, Counter(map(id, pool))
     common = math.gcd(*counts.values())

@@ -47,7 +47,7 @@ def split_keys(values: Mapping[str, Any], *parts: Sequence[str]) -> list[dict[st
     """A flat config's values, shared out among parts that know these keys."""
     values, known = normalise_keys(values), list(itertools.chain(*parts))
     for key in values:
-        if key == "players":
+        if key == "players" and key not in known:
             raise InputError("players is not a setting here: vs lists seats 1 onward")
         if key not in known:
             raise unknown("key", key, known)

@@ -2,16 +2,21 @@
 
 import dataclasses
 import itertools
-from typing import Annotated, Any, Literal, Self
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 import tomli_w
 from pydantic import BeforeValidator, Field, model_validator
 
 from oldmaid import InputError
+from oldmaid.errors import short_repr
+from oldmaid.game import check_seat_count
+from oldmaid.layout import Extras
 from oldmaid.limits import MAX_TABLES
 from oldmaid.settings import Normalised, Settings, normalise, normalise_keys
+from oldmaid_agents.loading import users_module
 from oldmaid_agents.networks.spec import Architecture, HiddenSizes, NetworkSpec
-from oldmaid_training.config.table import TableConfig, split_keys
+from oldmaid_training.config.table import Opponents, TableConfig, as_stored, split_keys
 
 FORMAT = 1
 BUDGETS = ("seconds", "steps")
@@ -29,6 +34,7 @@ Stripped = BeforeValidator(lambda text: text.strip() if isinstance(text, str) el
 
 class NetworkConfig(Settings):
     start_from: Annotated[str | None, Stripped] = None
+    network: Annotated[str | None, Stripped] = None  # a user's own, as module:attr
     architecture: Annotated[Architecture, Normalised]
     hidden_sizes: HiddenSizes = (32, 32)
 
@@ -87,7 +93,15 @@ class RunConfig(Settings):
 
 
 _PARTS = [part.known_keys() for part in (NetworkConfig, PPOConfig, RunConfig)]
-TRAINING_KEYS = tuple(itertools.chain(*_PARTS))
+TRAINING_KEYS = ("mix", *itertools.chain(*_PARTS))
+MAX_MIX = 64
+
+
+class TrainingTable(NamedTuple):
+    """One kind of table that a run trains at, with its own number of `tables`."""
+
+    table: TableConfig
+    ppo: PPOConfig
 
 
 @dataclasses.dataclass(init=False)
@@ -98,6 +112,7 @@ class TrainConfig:
     network: NetworkConfig
     ppo: PPOConfig
     run: RunConfig
+    mix: list[dict[str, Any]]  # for each further kind of table, how it differs from the first
 
     def __init__(self, /, **values: Any) -> None:
         values = normalise_keys(values)
@@ -106,19 +121,36 @@ class TrainConfig:
             values["seconds"] = DEFAULT_SECONDS[algorithm]
         if algorithm == "sb3":
             values = SB3_DEFAULTS | values
-        table, network, ppo, run = split_keys(values, TableConfig.KEYS, *_PARTS)
+        if values.get("architecture") is None and (values.get("network") or values.get("mix")):
+            values["architecture"] = "custom" if values.get("network") else "general"
+        if normalise(values.get("architecture")) == "general":
+            values = {"memory": True, "dossiers": True} | values
+        table, mix, network, ppo, run = split_keys(values, TableConfig.KEYS, ["mix"], *_PARTS)
         self.table, self.ppo, self.run = TableConfig(**table), PPOConfig(**ppo), RunConfig(**run)
         if network.get("architecture") is None:
             # In a sorted fan, a class has its own place and so a slot its own meaning.
             symmetric = algorithm == "native" and self.table.options.rules.fan == "shuffled"
             network["architecture"] = "symmetric" if symmetric else "mlp"
-        self.network = NetworkConfig(**network)
+        self.network, self.mix = NetworkConfig(**network), _checked_mix(mix.get("mix") or ())
+        if len(self.tables()) > 1 and algorithm == "sb3":
+            raise InputError("a mix of tables needs the native algorithm")
+
+    def tables(self) -> list[TrainingTable]:
+        tables, first = [TrainingTable(self.table, self.ppo)], self.table.as_keywords()
+        for changes in self.mix:
+            own = first | {"vs": self.table.vs} | changes
+            if "players" in own:  # its `vs` is cut short or gone through again, to fill the seats
+                vs = itertools.cycle(Opponents(vs=own["vs"]).vs)
+                own["vs"] = tuple(itertools.islice(vs, check_seat_count(own.pop("players")) - 1))
+            ppo = PPOConfig(**dict(self.ppo) | {"tables": own.pop("tables", self.ppo.tables)})
+            tables.append(TrainingTable(TableConfig(**own), ppo))
+        return tables
 
     def as_keywords(self) -> dict[str, Any]:
         keywords = self.table.as_keywords()
         for part in (self.network, self.ppo, self.run):
             keywords |= part.model_dump(mode="json", exclude_none=True)
-        return keywords
+        return keywords | ({"mix": as_stored(self.mix)} if self.mix else {})
 
     def as_toml(self) -> str:
         return tomli_w.dumps({"format": FORMAT} | self.as_keywords())
@@ -126,4 +158,18 @@ class TrainConfig:
     def network_spec(self) -> NetworkSpec:
         game, architecture = self.table.game(), self.network.architecture
         apart = game.sweep_class if architecture == "symmetric" else None
-        return NetworkSpec(game.layout, architecture, self.network.hidden_sizes, apart)
+        module = users_module(self.network.network) if self.network.network else None
+        return NetworkSpec(game.layout, architecture, self.network.hidden_sizes, apart, module)
+
+
+def _checked_mix(mix: object) -> list[dict[str, Any]]:
+    if not isinstance(mix, list | tuple) or not all(isinstance(one, Mapping) for one in mix):
+        raise InputError(f"mix is a list of tables of settings, not {short_repr(mix)}")
+    if len(mix) > MAX_MIX:
+        raise InputError(f"mix holds at most {MAX_MIX} tables, not {len(mix):,}")
+    keys = [
+        key
+        for key in (*TableConfig.KEYS, "players", "tables")
+        if key not in ("seed", *Extras._fields)
+    ]
+    return [split_keys(changes, keys)[0] for changes in mix]

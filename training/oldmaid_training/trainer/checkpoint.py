@@ -16,6 +16,8 @@ from oldmaid_training.trainer.progress import Progress
 FORMAT = 2
 # Rounds in play are kept by field name. These are format 1's names that have changed since.
 _RENAMED = {"open.log_odds": "open.log_probs"}
+# And these are new since. They are empty or zero in any run that format 1 could describe.
+_ADDED = {"events", "dossiers", "tables.latest_event", "tables.asked"}
 _HEADER = "oldmaid-checkpoint"
 
 
@@ -57,7 +59,7 @@ def read(path: Path) -> Checkpoint:
 
 def restore_in_play(live: NamedArrays, stored: NamedArrays) -> None:
     """A field that has changed without a migration is refused, so no round is lost in silence."""
-    for name in sorted(live.keys() | stored.keys()):
+    for name in sorted(live.keys() - _ADDED | stored.keys()):
         ours, theirs = live.get(name), stored.get(name)
         if (
             ours is None

@@ -1,5 +1,6 @@
 """Frozen earlier agents, for the seats that a config gives to `past`."""
 
+import itertools
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,7 +10,7 @@ from oldmaid.agents.seating import Pool
 from oldmaid.limits import MAX_POOL
 from oldmaid_agents.networks.agent import NeuralAgent
 from oldmaid_agents.networks.base import Network
-from oldmaid_training.config.stand_ins import PAST
+from oldmaid_training.config.stand_ins import PAST, in_lowest_terms
 
 
 class League:
@@ -19,16 +20,21 @@ class League:
         wanted = any(PAST in pool for pool in opponents)
         self.learner = learner
         self.frozen = [learner.frozen_copy() for _ in range(size * wanted)]
+
+    def fill(self, opponents: Sequence[Pool]) -> list[Pool]:
+        """These seats, with the frozen agents in place of `past`."""
         members = [NeuralAgent(network, PAST.name) for network in self.frozen]
-        # The other entries of a pool are repeated, so that all of `past` is drawn as often as one.
-        self.opponents = [
-            tuple(each for one in pool for each in (members if one is PAST else [one] * size))
-            if PAST in pool
-            else pool
-            for pool in opponents
-        ]
-        if max(map(len, self.opponents)) > MAX_POOL:
-            raise InputError(f"league_size times a pool with past must be at most {MAX_POOL:,}")
+
+        def filled(pool: Pool) -> Pool:
+            # The other entries are repeated, so that all of `past` is drawn as often as one.
+            each = [members if one is PAST else [one] * len(members) for one in pool]
+            if len(agents := [*itertools.chain(*each)]) > MAX_POOL:
+                agents = in_lowest_terms(agents)
+            if len(agents) > MAX_POOL:
+                raise InputError(f"league_size times a pool with past must be at most {MAX_POOL:,}")
+            return tuple(agents)
+
+        return [filled(pool) if PAST in pool else pool for pool in opponents]
 
     def consider(self, updates: int, generator: np.random.Generator) -> None:
         """Reservoir sampling. The starting agent counts as a version for each place."""

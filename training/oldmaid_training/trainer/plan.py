@@ -1,5 +1,6 @@
 """What a run is to do, from the command line and what its folder holds. It writes nothing."""
 
+import dataclasses
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -8,6 +9,7 @@ from oldmaid import InputError
 from oldmaid.agents.seating import seat_agent
 from oldmaid.errors import short_repr
 from oldmaid.files import is_among
+from oldmaid.layout import Extras
 from oldmaid_agents.loading import AGENT_FILE
 from oldmaid_training.config.sources import gather, layered
 from oldmaid_training.config.training import TrainConfig
@@ -18,7 +20,7 @@ from oldmaid_training.trainer.progress import Progress
 
 # These change where and how a run is carried out, not what it is.
 FREE_ON_RESUME = {"device", "threads", "checkpoint_seconds", "eval_rounds"}
-_FROM_THE_AGENT = ("architecture", "hidden_sizes", "memory")
+_FROM_THE_AGENT = ("architecture", "hidden_sizes", *Extras._fields)
 
 
 class Request(NamedTuple):
@@ -74,7 +76,7 @@ def _not_in_config(folder: Path, config: TrainConfig) -> list[str]:
 
 
 def _inputs(request: Request, config: TrainConfig) -> list[Path]:
-    pools = config.table.opponents_in_training()
+    pools = [pool for table, _ in config.tables() for pool in table.opponents_in_training()]
     if config.network.start_from is not None:
         pools.append((oldmaid_agents.load(config.network.start_from),))
     return [*filter(None, [request.config_file]), *files_of(pools)]
@@ -128,16 +130,23 @@ def new_run(settings: dict[str, Any]) -> Checkpoint:
         )
     made = agent.network.spec
     own = dict(
-        zip(_FROM_THE_AGENT, (made.architecture, made.hidden_sizes, agent.memory), strict=True)
+        zip(
+            _FROM_THE_AGENT,
+            (made.architecture, made.hidden_sizes, *made.layout.extras),
+            strict=True,
+        )
     )
     config, source = TrainConfig(**own | settings), config.network.start_from
     asked = dict(config.network) | dict(config.table.options)
     for key, value in own.items():
         if asked[key] != value:
             raise InputError(f"start_from {source} has {key} {value}, not {asked[key]}")
-    if config.network_spec() != made:
+    if dataclasses.replace(config.network_spec(), module=made.module) != made:
         raise InputError(f"start_from {source} was made for another sweep")
-    return Checkpoint(config, Progress(), {"network": agent.network.weights()})
+    progress = Progress(
+        earlier_steps=agent.training.steps, met_test_pool=agent.training.met_test_pool
+    )
+    return Checkpoint(config, progress, {"network": agent.network.weights()})
 
 
 def _changes(before: TrainConfig, now: TrainConfig) -> list[str]:

@@ -7,11 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from oldmaid.agents.seating import Pool
 from oldmaid.engine.records import NamedArrays
-from oldmaid.game import Game
 from oldmaid_agents.networks.base import Network
-from oldmaid_training.config.training import PPOConfig
 from oldmaid_training.trainer.progress import Losses, RolloutCounts
 from oldmaid_training.trainer.ranks import Ranks
 from oldmaid_training.trainer.rollout import Experience, Rollouts
@@ -22,26 +19,27 @@ class NativePPO:
         self,
         network: Network,
         optimizer: torch.optim.Optimizer,
-        game: Game,
-        config: PPOConfig,
-        opponents: Sequence[Pool],
-        table_seed: int,
+        tables: Sequence[Rollouts],
         ranks: Ranks,
     ) -> None:
-        self.network, self.optimizer, self.config, self.ranks = network, optimizer, config, ranks
-        self.rollouts = Rollouts(network, game, config, opponents, table_seed)
+        self.network, self.optimizer, self.tables, self.ranks = network, optimizer, tables, ranks
+        self.config = config = tables[0].config
         # Fixed by the config, so that every rank takes the same number of gradient steps.
-        self.minibatches = math.ceil(config.tables * config.rollout_steps / config.minibatch)
+        steps = sum(one.config.tables for one in tables) * config.rollout_steps
+        self.minibatches = math.ceil(steps / config.minibatch)
 
     def update(self, generator: np.random.Generator) -> tuple[RolloutCounts, Losses]:
         """Play one rollout, and learn from it."""
         config, parameters = self.config, list(self.network.parameters())
-        experience, played = self.rollouts.play(generator, self.minibatches)
-        spread, mean = torch.std_mean(experience.advantages, correction=0)
-        experience.advantages.sub_(mean).div_(spread + 1e-8)
+        rollouts, counts = zip(
+            *(one.play(generator, self.minibatches) for one in self.tables), strict=True
+        )
+        spread, mean = torch.std_mean(torch.cat([one.advantages for one in rollouts]), correction=0)
+        for experience in rollouts:
+            experience.advantages.sub_(mean).div_(spread + 1e-8)
+        minibatches = _split(rollouts, self.minibatches)
+        played = counts[0]._replace(steps=sum(one.steps for one in counts))  # the first's rounds
 
-        pieces = (column.tensor_split(self.minibatches) for column in experience)
-        minibatches = [Experience(*columns) for columns in zip(*pieces, strict=True)]
         history = []
         for minibatch in minibatches * config.epochs:
             policy_loss, value_loss, entropy = losses(self.network, minibatch, config.clip_range)
@@ -49,13 +47,27 @@ class NativePPO:
             self.optimizer.zero_grad()
             loss.backward()
             self.ranks.average_gradients(parameters)
-            torch.nn.utils.clip_grad_norm_(parameters, config.max_grad_norm, foreach=True)
+            torch.nn.utils.clip_grad_norm_(parameters, config.max_grad_norm)
             self.optimizer.step()
             history.append(torch.stack([policy_loss, value_loss, entropy]).detach())
         return played, Losses(*torch.stack(history).mean(dim=0).tolist())
 
     def in_play(self) -> NamedArrays:
-        return self.rollouts.in_play()
+        return {
+            f"mix{number}." * (number > 0) + name: array
+            for number, rollouts in enumerate(self.tables)
+            for name, array in rollouts.in_play().items()
+        }
+
+
+def _split(rollouts: Sequence[Experience], count: int) -> list[Experience]:
+    """Minibatches, each with its share of every kind of table."""
+
+    def pieces(*by_table: Tensor) -> Sequence[Tensor]:
+        split = [column.tensor_split(count) for column in by_table]
+        return split[0] if len(split) == 1 else [torch.cat(one) for one in zip(*split, strict=True)]
+
+    return [Experience(*columns) for columns in zip(*map(pieces, *rollouts), strict=True)]
 
 
 def losses(network: Network, made: Experience, clip_range: float) -> tuple[Tensor, Tensor, Tensor]:

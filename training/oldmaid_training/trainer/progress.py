@@ -74,6 +74,9 @@ class Progress(BaseModel):
     spent: float = 0.0  # the share of the budget that has gone
     points: list[ProgressRow] = []
     validations: list[ValidationRow] = []
+    # Of the agent that it started from, too.
+    earlier_steps: int | None = 0
+    met_test_pool: bool = False
     # Since the latest point.
     rounds: int = 0
     lasts: int = 0

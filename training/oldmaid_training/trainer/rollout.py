@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from oldmaid import InputError
 from oldmaid.agents.seating import Pool, Seating
 from oldmaid.engine.codes import CALLER, NONE
 from oldmaid.engine.records import Array, NamedArrays
@@ -39,8 +40,13 @@ class Rollouts:
     def __init__(
         self, network: Network, game: Game, config: PPOConfig, opponents: Sequence[Pool], seed: int
     ) -> None:
-        self.network, self.config, self.device = network, config, network.head.weight.device
-        learner = StandIn(SELF.name, game.options.memory)
+        if (own := network.at(game.layout)) is None:
+            raise InputError(
+                f"a network for {network.layout} cannot train at {game.layout} too: "
+                'a mix of those needs architecture = "general"'
+            )
+        self.network, self.config, self.device = own, config, network.device
+        learner = StandIn(SELF.name, *game.layout.extras)
         pools = [tuple(learner if one is SELF else one for one in pool) for pool in opponents]
         seating = Seating(game, [None, *pools])
         self._others = [(n, one) for n, one in enumerate(seating.agents) if one is not learner]
@@ -65,7 +71,7 @@ class Rollouts:
         while steps < batch.count * config.rollout_steps or size - self._open_count() < min_closed:
             actions = self._opponents_actions()
             steps += int(np.count_nonzero(actions == NONE))
-            if self.network.spec.architecture == "symmetric":
+            if not self.network.spec.sees_slots:
                 fans, fractions = batch.unraised_fans(), generator.random(batch.count)
                 buffer.draw_blind(fans, actors, self.latest, first_slot, fractions, actions)
             if len(ours := np.flatnonzero(actions == NONE)):
@@ -111,8 +117,8 @@ class Rollouts:
     @torch.no_grad()
     def decide(self, rows: Array, start: int, generator: np.random.Generator) -> Array:
         seen = self.batch.observe(NONE, rows, self.network.layout)
-        observations = torch.from_numpy(seen["observation"]).to(self.device)
-        features, choice_of = self.network.encode(observations)
+        inputs = (torch.from_numpy(array).to(self.device) for array in seen.values())
+        features, choice_of = self.network.encode(*inputs)
         logits, values = self.network.logits_and_value(features)
 
         new, arrays = slice(start, start + len(rows)), tuple(self.buffer)

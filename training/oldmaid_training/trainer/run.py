@@ -10,10 +10,11 @@ import numpy as np
 import torch
 
 from oldmaid import InputError
+from oldmaid.agents.pools import has_test_member
 from oldmaid.agents.seating import Pool
 from oldmaid.engine.records import NamedArrays
 from oldmaid.game import Game
-from oldmaid_agents.networks.agent import NeuralAgent
+from oldmaid_agents.networks.agent import NeuralAgent, TrainingRecord
 from oldmaid_agents.networks.base import Network
 from oldmaid_agents.networks.factory import build_network
 from oldmaid_training import seeds
@@ -56,7 +57,14 @@ class Run:
     ) -> None:
         footprint.check_fits(config)
         self.config, self.ranks = config, ranks
-        self.fingerprints = fingerprints.of_opponents(opponents, config.table.game())
+        first, *mix = config.tables()
+        self._tables = [
+            (first, opponents),
+            *((one, one.table.opponents_in_training()) for one in mix),
+        ]
+        self.fingerprints: dict[str, str] = {}
+        for kind, seats in self._tables:
+            self.fingerprints |= fingerprints.of_opponents(seats, kind.table.game())
         if any(theirs != self.fingerprints for theirs in ranks.all_gather(self.fingerprints)):
             raise InputError("the processes of this run do not all have the same opponents' files")
         before = start.opponents if start and not start.progress.finished else {}
@@ -71,7 +79,9 @@ class Run:
         self.network.to(_device(config.run.device, ranks))
         self.best = stored.get("best")
         self.optimizer = torch.optim.Adam(self.network.parameters(), eps=1e-5, fused=True)
-        self.league = League(self.network, opponents, config.ppo.league_size)
+        every_pool = [pool for _, seats in self._tables for pool in seats]
+        self.progress.met_test_pool |= any(map(has_test_member, every_pool))
+        self.league = League(self.network, every_pool, config.ppo.league_size)
         self.algorithm = self._algorithm()
         self._warm_up()
         self._restore(stored)
@@ -119,6 +129,12 @@ class Run:
                 groups[f"rank/{rank}"] = arrays
         return Checkpoint(self.config, self.progress, groups, self.fingerprints)
 
+    @property
+    def training_record(self) -> TrainingRecord:
+        earlier = self.progress.earlier_steps
+        steps = None if earlier is None else earlier + self.progress.steps
+        return TrainingRecord(steps, self.progress.met_test_pool)
+
     def best_network(self) -> Network | None:
         return (
             build_network(self.config.network_spec()).load_weights(self.best) if self.best else None
@@ -126,13 +142,13 @@ class Run:
 
     def _warm_up(self) -> None:
         """Play a little, so that compiling is not charged to the budget and bad agents fail now."""
-        game, network = self.config.table.game().changed(match_rounds=1), self.network.frozen_copy()
-        if self.config.ppo.algorithm == "native":
-            small = PPOConfig(tables=2, rollout_steps=8)
-            Rollouts(network, game, small, self.league.opponents, 0).play(
+        network, small = self.network.frozen_copy(), PPOConfig(tables=2, rollout_steps=8)
+        for kind, seats in self._tables if self.config.ppo.algorithm == "native" else ():
+            game = kind.table.game().changed(match_rounds=1)
+            Rollouts(network, game, small, self.league.fill(seats), 0).play(
                 np.random.default_rng(0), 1
             )
-        self._result(game, 1)
+        self._result(self.config.table.game().changed(match_rounds=1), 1)
 
     def _result(self, game: Game, rounds: int) -> Result:
         """Every validation plays the same deals, so that luck does not choose the best agent."""
@@ -145,8 +161,8 @@ class Run:
             return
         state = self.optimizer.state_dict()
         for number in state["param_groups"][0]["params"]:
-            moments = stored[f"optimizer/{number}"]
-            state["state"][number] = {name: torch.tensor(one) for name, one in moments.items()}
+            if moments := stored.get(f"optimizer/{number}"):  # a user's parameter may go unused
+                state["state"][number] = {name: torch.tensor(one) for name, one in moments.items()}
         self.optimizer.load_state_dict(state)
         for number, frozen in enumerate(self.league.frozen):
             frozen.load_weights(stored[f"past/{number}"])
@@ -161,13 +177,16 @@ class Run:
 
     def _algorithm(self) -> Algorithm:
         seed = seeds.for_tables(self.config.table.seed, self.progress.updates, self.ranks.rank)
-        game, settings = self.config.table.game(), self.config.ppo
-        arguments = self.network, self.optimizer, game, settings, self.league.opponents, seed
+        tables = []
+        for (table, ppo), seats in self._tables:
+            tables.append((table.game(), ppo, self.league.fill(seats), seed))
+            seed += ppo.tables
         if self.config.ppo.algorithm == "native":
-            return NativePPO(*arguments, self.ranks)
+            rollouts = [Rollouts(self.network, *table) for table in tables]
+            return NativePPO(self.network, self.optimizer, rollouts, self.ranks)
         from oldmaid_training.trainer.sb3 import StableBaselinesPPO
 
-        return StableBaselinesPPO(*arguments)
+        return StableBaselinesPPO(self.network, self.optimizer, *tables[0])
 
     def _count(self, played: RolloutCounts, losses: Losses, seconds: float) -> None:
         """Add up the ranks' updates, by rank 0's clock."""

@@ -45,7 +45,7 @@ class RunWriter:
         """The agents as they are now, after the checkpoint if one is given."""
         if state:
             checkpoint.write(state, self.folder / run_folder.CHECKPOINT_FILE)
-        agent_file.write(self.run.network, self.folder / AGENT_FILE)
+        agent_file.write(self.run.network, self.folder / AGENT_FILE, self.run.training_record)
         if best := self.run.best_network():
-            agent_file.write(best, self.folder / run_folder.BEST_FILE)
+            agent_file.write(best, self.folder / run_folder.BEST_FILE, self.run.training_record)
         self.note_progress(retry=True)

@@ -51,7 +51,7 @@ class StableBaselinesPPO:
             vf_coef=config.value_weight,
             max_grad_norm=config.max_grad_norm,
             policy_kwargs={"network": network, "optimizer": optimizer, "net_arch": []},
-            device=network.head.weight.device,
+            device=network.device,
         )
         self.model.set_logger(Logger(None, []))  # the default makes a temporary folder
         self.env.tables.reset()
