@@ -1,15 +1,19 @@
 """An observation in words. It is decoded from the vector, so it can hold nothing more."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from oldmaid import wording
 from oldmaid.engine import codes
 from oldmaid.engine.memory import HALF_WEIGHT
 from oldmaid.engine.records import Array
+from oldmaid.errors import InputError, short_repr
 from oldmaid.layout import Layout
+from oldmaid.limits import MAX_ANSWER_LENGTH
 
 PHASES = ("raise", "draw", "wait", "over")
 
@@ -80,6 +84,105 @@ class View:
 
     def draw_action(self, slot: int) -> int:
         return self.layout.draw_action(slot)
+
+    def text(self, rules: bool = False) -> str:
+        """The seat's situation and its lawful moves in plain words, after the rules if asked."""
+        lines = [wording.rules_text(self.layout), ""] if rules else []
+        lines += ["Latest draws:", *map(_told, self.events), ""] if self.events else []
+        hand = ", ".join(self.hand) or "no cards"
+        holds = f" You hold the Old Maid, {self.old_maid}." if self.old_maid else ""
+        lines.append(f"You are seat 0. Your hand: {hand}.{holds}")
+        for seat, (size, place) in enumerate(zip(self.hand_sizes, self.places, strict=True)):
+            if seat and (size or place):
+                state = f"has {_count(size, 'card')}" if size else f"is out, in place {place}"
+                lines.append(f"Seat {seat} {state}.{_recalled((self.memory or {}).get(seat))}")
+        pairs = ", ".join(f"{name} ({count})" for name, count in self.discards.items())
+        return "\n".join([*lines, f"Pairs discarded: {pairs or 'none'}.", *self._turn()])
+
+    def parse(self, answer: str) -> int:
+        """The action that an answer such as "take the raised card" means, or an `InputError` that
+        says why there is none."""
+        if not isinstance(answer, str) or len(answer) > MAX_ANSWER_LENGTH:
+            raise InputError(
+                f"an answer is text of up to {MAX_ANSWER_LENGTH:,} characters: {short_repr(answer)}"
+            )
+        if not self.legal_actions:
+            raise InputError("it is not this seat's turn")
+        if self.phase not in ("raise", "draw"):
+            return 0
+        found = wording.read_move(
+            answer, self._raises_in if self.phase == "raise" else self._draws_in
+        )
+        if len(found) == 1 and (action := min(found)) in self.legal_actions:
+            return action
+        fault = ("names no move", "names a move that is not lawful", "names several moves")
+        raise InputError(f"{short_repr(answer)} {fault[min(len(found), 2)]}. {self._turn()[-1]}")
+
+    def _turn(self) -> list[str]:
+        if self.giver is None or self.drawer is None or self.phase not in ("raise", "draw"):
+            return ["The round is over."]
+        raised = "nothing" if self.raised_slot is None else f"the card in slot {self.raised_slot}"
+        offer = f", who raised {raised}" * (self.phase == "draw")
+        lines = [f"Seat {self.drawer} is to draw from seat {self.giver}{offer}."]
+        if not self.legal_actions:
+            return [*lines, "It is not your turn."]
+        if self.phase == "raise":
+            moves = [f"raise {name}" for name in ("nothing", *dict.fromkeys(self.hand))]
+        else:
+            moves = [f"take slot {slot}" for slot in range(len(self.legal_actions))]
+            moves += ["take the raised card"] * (self.raised_slot is not None)
+        return [*lines, f"Answer with one of: {'; '.join(moves)}."]
+
+    def _raises_in(self, phrase: str) -> set[int]:
+        phrase, refused = wording.without_refusals(phrase)
+        names = wording.classes_in(phrase, self.layout.classes)
+        if re.search(r"\bold maid\b", phrase) and (odd := self.layout.odd_class) is not None:
+            names.add(self.layout.classes[odd])
+        if not names and re.search(r"\b(plain|safe|bluff)\b", phrase):
+            names = {*[name for name in self.hand if name != self.old_maid][:1]}
+        nothing = re.search(r"\b(nothing|none|no|pass)\b", phrase) or re.search(
+            r"\b(rais\w+( any\w*( cards?)?| a card)?|skip) *$", refused
+        )
+        return {*map(self.raise_action, names), *[0] * bool(nothing)}
+
+    def _draws_in(self, phrase: str) -> set[int]:
+        phrase, _ = wording.without_refusals(phrase)
+        count, raised = len(self.legal_actions), self.raised_slot
+        slots = wording.slots_in(phrase, count)
+        others = [slot for slot in range(count) if slot != raised]
+        if re.search(r"\b(another|other|different|(un|non)-?raised)\b", phrase):
+            slots = slots or {*others[:1]}
+        elif re.search(r"\braised\b", phrase):
+            slots.add(-1 if raised is None else raised)
+        elif not slots and re.search(r"\b(any|random\w*|only)\b", phrase):
+            slots = {0}
+        return {self.draw_action(slot) if 0 <= slot < count else -1 for slot in slots}
+
+
+def _count(number: int, thing: str) -> str:
+    return f"{number} {thing}{'s' * (number != 1)}"
+
+
+def _told(event: Event) -> str:
+    raised = f"raised {event.raised_card or 'a card'}" if event.raised else "raised nothing"
+    which = ("the raised card" if event.taken else "another card") if event.raised else "a card"
+    card = f" It was {event.card}{', which paired' * event.paired}." if event.card else ""
+    when = "" if event.this_round else "In an earlier round: "
+    return (
+        f"- {when}seat {event.giver} {raised} from {_count(event.fan_size, 'card')}, "
+        f"and seat {event.drawer} took {which}.{card}"
+    )
+
+
+def _recalled(seen: Remembered | None) -> str:
+    if seen is None:
+        return ""
+    passed = ", ".join(f"{name} ({chance:.0%})" for name, chance in seen.passed.items())
+    return (
+        f" It has raised in {seen.raises.hits} of {seen.raises.chances} offers, and taken "
+        f"{seen.takes.hits} of {seen.takes.chances} raised cards. Of its raised cards that you "
+        f"learnt, {seen.honest.hits} of {seen.honest.chances} were the Old Maid."
+    ) + f" Of the cards that you gave away it may hold: {passed}." * bool(passed)
 
 
 def decode(layout: Layout, observation: Array, mask: Array) -> View:

@@ -15,7 +15,7 @@ GIVING, DRAWING = range(2)
 
 # A direction's cells: one for each span, and then those that each take only some tricks. Styles
 # need only the spans, so a batch keeps the rest only if an observation asks for them.
-SPAN_CELLS, _BY_FAN, _BY_HAND, _BY_PREVIOUS, ALL_CELLS = 4, 4, 9, 14, 18
+SPAN_CELLS, BY_FAN, BY_HAND, BY_PREVIOUS, ALL_CELLS = 4, 4, 9, 14, 18
 _KEPT = (0.0, 0.7, 0.92, 1.0)  # what is left of each span's sums after a further trick
 _TIE = 2.0**-10  # so that rounding does not decide between equal sums
 
@@ -69,7 +69,7 @@ def _like(cells: Array, fan: int, hand: int) -> tuple[int, int, int]:
     """The cells of the tricks that are like the next: by fan, drawer's hand and trick before."""
     latest = cells[0]
     previous = 2 * (latest[TAKEN] > 0) + (latest[OLD_MAID_TAKEN] + latest[OLD_MAID_PASSED] > 0)
-    return _BY_FAN + _band(fan), _BY_HAND + _band(hand + 1), _BY_PREVIOUS + previous
+    return BY_FAN + _band(fan), BY_HAND + _band(hand + 1), BY_PREVIOUS + previous
 
 
 @compiled

@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -37,6 +37,18 @@ class RoundsEnded(NamedTuple):
     ends: Array  # by table: whether a round finished, the match is over, and it was truncated
     rounds: int
     lasts: int  # of seat 0
+
+
+class Position(NamedTuple):
+    """A lone table's fields, and what its seat 0 remembers."""
+
+    table: dict[str, Any]
+    seats: dict[str, Any]
+    whereabouts: Array
+    offers: Array
+    tallies: Array
+    events: Array
+    dossiers: Array
 
 
 class Batch:
@@ -220,6 +232,21 @@ class Batch:
 
     def force_draw(self, slot: int, card: int) -> None:
         kernels.force_draw(self._arrays, slot, card)
+
+    def suppose(self, position: Position) -> None:
+        """Put the table in this position, which need not be lawful until it is re-dealt."""
+        data = self._data
+        for name, value in position.table.items():
+            data.tables[name][0] = value
+        for name, values in position.seats.items():
+            data.seats[name][0] = values
+        data.whereabouts[0, 0], data.notes["latest_offer"][0] = (
+            position.whereabouts,
+            position.offers,
+        )
+        self.tallies = position.tallies
+        data.events[0, : len(position.events), : position.events.shape[1]] = position.events
+        data.dossiers[0, : self.game.seats] = position.dossiers
 
     def redeal(self, seat: int, seed: int) -> None:
         redeal.redeal(self._arrays, seat, np.uint64(seed), np.empty(redeal.SCRATCH, np.int64))

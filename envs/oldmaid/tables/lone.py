@@ -14,6 +14,8 @@ from oldmaid.tables.asking import ask
 from oldmaid.tables.openings import NO_HANDS, Opening, check_seed
 from oldmaid.tables.outputs import Observation
 from oldmaid.tables.play import Tables
+from oldmaid.tables.positions import position_of
+from oldmaid.view import View
 
 
 class LoneTable(Tables):
@@ -95,6 +97,14 @@ class LoneTable(Tables):
         self.batch.redeal(seat, check_seed(seed))
         self._seeded, self._answers = True, {}
         self.opening, self.moves = Opening(0, 0), []  # the true ones give away every hand
+
+    def suppose(self, view: View, seed: int | None) -> None:
+        """Begin in mid-round, from a guess at all that this view's seat, seat 0, cannot know."""
+        seed = check_seed(seed)
+        self.batch.start(self.rows, np.zeros(1, np.int64), np.zeros(1, np.int64))
+        self.batch.suppose(position_of(view, self.game, np.random.default_rng(seed)))
+        self._dealt = True
+        self.redeal(0, seed)
 
     def force_draw(self, slot: int, card: int) -> None:
         """The drawer takes this slot, and finds this card of the giver's there."""

@@ -1,0 +1,171 @@
+"""From what a view knows to a position that agrees with it."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from oldmaid.engine import codes, dossiers
+from oldmaid.engine.codes import NONE
+from oldmaid.engine.records import TALLIES, Array
+from oldmaid.errors import InputError
+from oldmaid.game import Game
+from oldmaid.limits import MAX_CLASSES, MAX_SEATS
+from oldmaid.tables.batch import Position
+from oldmaid.view import PHASES, View
+
+_FIRST_CELLS = (
+    *range(dossiers.SPAN_CELLS),
+    dossiers.BY_FAN,
+    dossiers.BY_HAND,
+    dossiers.BY_PREVIOUS,
+    dossiers.ALL_CELLS,
+)
+
+
+def position_of(view: View, game: Game, generator: np.random.Generator) -> Position:
+    """The cards that it cannot see are only shared out: a re-deal then makes the hands lawful."""
+    if view.giver is None or view.drawer is None:
+        raise InputError("this view's round is over, so there is nothing to plan")
+    own, unseen = _cards(view, game, generator)
+    aside = unseen.pop() if view.layout.odd_class is None else NONE
+    hands = [own, *np.split(unseen, np.cumsum(view.hand_sizes[1:-1], dtype=int))]
+    discarding = _has_discarded(view, game)
+    raised = NONE
+    if view.raised_slot is not None:
+        fan = sorted(hands[view.giver])
+        raised = fan[view.raised_slot] if game.rules.fan == "sorted" else generator.choice(fan)
+    holding = [seat for seat, size in enumerate(view.hand_sizes) if size]
+    table = {
+        "phase": PHASES.index(view.phase),
+        "actor": view.giver if view.phase == "raise" else view.drawer,
+        "giver": view.giver,
+        "drawer": view.drawer,
+        "raised_card": raised,
+        "raised_slot": NONE if view.raised_slot is None else view.raised_slot,
+        "aside": aside,
+        "discarding": discarding,
+        "draws": min(sum(event.this_round for event in view.events), game.options.max_draws - 1),
+        "first": (generator.choice(holding) + 1) % game.seats,  # the dealer is yet to draw
+        "holding": _word(holding),
+        "acted": _word(range(game.seats)),
+        "placed": game.seats - len(holding),
+        "sizes": _padded(view.hand_sizes, MAX_SEATS),
+        "places": _padded([place or 0 for place in view.places], MAX_SEATS),
+        "pairs_out": _padded(
+            [view.discards.get(name, 0) for name in game.pack.classes], MAX_CLASSES
+        ),
+        "latest_event": max(len(view.events) - 1, 0),
+    }
+    whereabouts = _whereabouts(view, game, [*unseen, *[aside] * (aside != NONE)])
+    seats = {
+        "hand": [*map(_word, hands)],
+        "twice": [_word(card for card, n in Counter(hand).items() if n > 1) for hand in hands],
+        "classes": [
+            _word(game.pack.face_classes[card] for card in hand) * discarding for hand in hands
+        ],
+        "passed": _padded([_word(np.flatnonzero(whereabouts.any(axis=1)))], game.seats),
+        "weddings": 0,
+        "swept": False,
+    }
+    return Position(table, seats, whereabouts, *_notes(view), _events(view), _dossiers(view))
+
+
+def _word(bits: Iterable[int]) -> np.int64:
+    return np.uint64(sum(1 << int(bit) for bit in set(bits))).astype(np.int64)
+
+
+def _padded(values: Sequence[Any], length: int) -> list[Any]:
+    return [*values, *[0] * (length - len(values))]
+
+
+def _cards(view: View, game: Game, generator: np.random.Generator) -> tuple[list[int], list[int]]:
+    """A view names classes, so the faces in its hand and in the discards are chosen at random."""
+    pack, own, unseen = game.pack, list[int](), list[int]()
+    for number, name in enumerate(pack.classes):
+        cards = [
+            pack.faces.index(c)
+            for c, of in zip(pack.cards, pack.class_of, strict=True)
+            if of == number
+        ]
+        left = generator.permutation(cards).tolist()[2 * view.discards.get(name, 0) :]
+        own += left[: (held := view.hand.count(name))]
+        unseen += left[held:]
+    if len(own) != view.hand_sizes[0] or len(unseen) != sum(view.hand_sizes[1:]) + (
+        view.layout.odd_class is None
+    ):
+        raise InputError("this view's hand, hand sizes and discards do not add up to the pack")
+    return own, unseen
+
+
+def _has_discarded(view: View, game: Game) -> bool:
+    """Before a late discard nothing is out, and that is all that a view shows of it."""
+    return not game.rules.late_discard or bool(view.discards)
+
+
+def _whereabouts(view: View, game: Game, unseen: Sequence[int]) -> Array:
+    """By face and seat. What is known of a class is shared among as many faces as it takes."""
+    chances = np.zeros((len(game.pack.faces), game.seats), np.float32)
+    for name, by_seat in _passed(view).items():
+        number = game.pack.classes.index(name)
+        faces = [card for card in dict.fromkeys(unseen) if game.pack.face_classes[card] == number]
+        faces = faces[: math.ceil(by_seat.sum() - 1e-3)]
+        # Each face takes the next whole card's worth, so that a certainty stays one.
+        edges = np.cumsum(by_seat) * len(faces) / by_seat.sum()
+        for index, face in enumerate(faces):
+            share = np.diff(np.clip(edges, index, index + 1), prepend=index)
+            chances[face] = share * (share > 1e-6) * by_seat.sum() / len(faces)
+    return chances
+
+
+def _passed(view: View) -> dict[str, Array]:
+    """By class and seat: from the memory, or else from this round's events."""
+    seats = view.layout.seats
+    passed: dict[str, Array] = defaultdict(lambda: np.zeros(seats))
+    for seat, seen in (view.memory or {}).items():
+        for name, chance in seen.passed.items():
+            passed[name][seat] = chance
+    for event in () if view.memory else (e for e in view.events if e.this_round):
+        if event.card is None:
+            for chances in passed.values():
+                moved = chances[event.giver] / event.fan_size
+                chances[[event.giver, event.drawer]] += -moved, moved
+            continue
+        passed.pop(event.card, None)  # the card seen may be the one that was followed
+        if event.giver == 0 and not event.paired:
+            passed[event.card][event.drawer] = 1
+    live = np.array(view.hand_sizes) > 0
+    return {name: chances * live for name, chances in passed.items() if (chances * live).any()}
+
+
+def _notes(view: View) -> tuple[Array, Array]:
+    """The latest offers and the tallies. Every seat has seen those, but for the honest ones."""
+    seats = view.layout.seats
+    offers, tallies = np.zeros((seats, 2)), np.zeros((seats, seats, TALLIES, 2), np.int64)
+    for seat, seen in (view.memory or {}).items():
+        offers[seat] = seen.raised, seen.taken
+        tallies[:, seat] = [(t.hits, t.chances) for t in (seen.raises, seen.takes, seen.honest)]
+    return offers, tallies
+
+
+def _events(view: View) -> Array:
+    numbers = {name: number for number, name in enumerate((None, *view.layout.classes))}
+    rows = [
+        [numbers[value] if key.endswith("card") else value for key, value in vars(event).items()]
+        for event in view.events
+    ]
+    return np.array(rows, np.uint8).reshape(-1, codes.EVENT_SIZE)
+
+
+def _dossiers(view: View) -> Array:
+    """A view shows only the tricks that are like the next, so those stand for every kind."""
+    shape = view.layout.seats, 2, dossiers.ALL_CELLS, dossiers.SUMS
+    cells = np.zeros(shape, np.float32)
+    for seat, dossier in (view.dossiers or {}).items():
+        sums = [
+            [[*named.values()] for named in selections.values()] for selections in dossier.values()
+        ]
+        cells[seat] = np.repeat(sums, np.diff(_FIRST_CELLS), axis=1)
+    return cells
