@@ -21,7 +21,7 @@ _WHEREABOUTS = 3  # of a passed card, with memory: unknown, with another seat, w
 _SHARED_LOGITS = 3  # of the plain network
 _HEADER_ROOM = 2**16
 GENERAL_KINDS = 5  # the Old Maid's class with one card left or more; others with two, four or more
-_GENERAL_FEATURES = 14 + 2 * GENERAL_KINDS + 5 * 18 + 14 * 6  # its own, kinds, roles and a dossier
+GENERAL_FEATURES = 14 + 2 * GENERAL_KINDS + 5 * 18 + 14 * 6  # its own, kinds, roles and a dossier
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ class NetworkSpec:
         if self.architecture == "custom":
             return [layout.size + layout.actions, self.choices() + 1]
         if self.architecture == "general":
-            return [_GENERAL_FEATURES, *self.hidden_sizes, self.choices() + 1]
+            return [GENERAL_FEATURES, *self.hidden_sizes, self.choices() + 1]
         if self.architecture == "mlp":
             return [layout.size, *self.hidden_sizes, self.choices() + _SHARED_LOGITS + 1]
         parts, kinds = layout.parts, self.kind_count()

@@ -1,0 +1,156 @@
+"""The general network's features, compiled: on a CPU, torch takes six times as long over them.
+
+`GeneralNetwork` says what they mean, and has the same sums in torch for other devices and ONNX.
+"""
+
+import math
+from typing import NamedTuple
+
+from oldmaid.engine import codes, dossiers
+from oldmaid.engine.bits import unsigned
+from oldmaid.engine.compiler import compiled, compiled_apart, kernel
+from oldmaid.engine.records import Array
+from oldmaid_agents.networks.spec import FIRST_RAISE, GENERAL_KINDS, UNRAISED
+
+EVEN_CHANCE = 0.5
+PRIOR_TRICKS = 1.5  # by which an estimate leans towards chance
+
+_SELECTIONS, _WHOLE_MATCH = len(codes.DOSSIER_SELECTIONS), codes.SPANS.index("match")
+_SIZE, _SEAT, _CELLS = 5, 18, 2 * _SELECTIONS  # features of a size, of a seat, and of an estimate
+_OWN_HAND = 4 + 2 * _SIZE
+_UNSEEN, _ROLES = _OWN_HAND + GENERAL_KINDS, _OWN_HAND + 2 * GENERAL_KINDS
+_NEXT, _AFTER_NEXT, _PREVIOUS, _REST, _PARTNER = range(5)
+_ESTIMATES = _ROLES + 5 * _SEAT
+
+
+class Offsets(NamedTuple):
+    """Where each of these parts of an observation starts."""
+
+    raised_slot: int
+    hand: int
+    hand_sizes: int
+    giver: int
+    drawer: int
+    discards: int
+    passed: int
+    latest_offer: int
+    tallies: int
+    dossiers: int
+
+
+@kernel
+def encode(at: Offsets, sizes: Array, observations: Array, features: Array, choices: Array) -> None:
+    """`sizes` are the classes'. `features` must be zeros."""
+    others = at.giver - at.hand_sizes - 1
+    for row in range(len(observations)):
+        seen, out = observations[row], features[row]
+        out[0], out[1] = seen[codes.RAISE], seen[codes.DRAW]
+        _classes(at, sizes, seen, out, choices[row])
+        for slot in range(at.hand - at.raised_slot):
+            out[2] += seen[at.raised_slot + slot]
+            choices[row, 1 + len(sizes) + slot] = UNRAISED + (seen[at.raised_slot + slot] > 0)
+
+        live, rank, partner = 0, 0, 0
+        for other in range(others):
+            live += seen[at.hand_sizes + 1 + other] > 0
+        _add_size(out, 4, seen[at.hand_sizes], 1.0)
+        _add_size(out, 4 + _SIZE, live, 1.0)
+        for other in range(others):
+            if seen[at.hand_sizes + 1 + other] > 0:
+                rank += 1
+                role = _NEXT if rank == 1 else _PREVIOUS if rank == live else _AFTER_NEXT
+                role = _REST if 2 < rank < live else role
+                _add_seat(
+                    at, sizes, seen, other, out, role, 1 / (live - 3) if role == _REST else 1.0
+                )
+            if seen[at.giver + 1 + other] + seen[at.drawer + 1 + other] > 0:
+                _add_seat(at, sizes, seen, other, out, _PARTNER, 1.0)
+                partner = other
+        _estimates(at, seen, partner, out)
+
+
+@compiled
+def _classes(at: Offsets, sizes: Array, seen: Array, out: Array, choices: Array) -> None:
+    choices[codes.PASS] = 0
+    for number in range(len(sizes)):
+        left, held = sizes[number] - 2 * seen[at.discards + number], seen[at.hand + number]
+        odd = sizes[number] % 2
+        kind = int(left > 1) if odd else 2 + int(left >= 4) + int(left >= 6)
+        out[3] += odd
+        out[_OWN_HAND + kind] += held
+        out[_UNSEEN + kind] += max(left - held, 0)
+        anywhere = with_drawer = 0.0
+        for other in range(at.giver - at.hand_sizes - 1):
+            chance = seen[at.passed + other * len(sizes) + number]
+            anywhere, with_drawer = (
+                anywhere + chance,
+                with_drawer + chance * seen[at.drawer + 1 + other],
+            )
+        known = int(anywhere > EVEN_CHANCE) + int(with_drawer > EVEN_CHANCE)
+        choices[1 + number] = FIRST_RAISE + kind + GENERAL_KINDS * known
+    for kind in range(GENERAL_KINDS):
+        out[_OWN_HAND + kind] = math.sqrt(out[_OWN_HAND + kind])
+        out[_UNSEEN + kind] = math.sqrt(out[_UNSEEN + kind]) / 2
+
+
+@compiled
+def _add_size(out: Array, start: int, size: float, share: float) -> None:
+    for step in range(_SIZE - 1):
+        out[start + step] += share * (size > step)
+    out[start + _SIZE - 1] += share * math.sqrt(size) / 2
+
+
+@compiled_apart
+def _add_seat(
+    at: Offsets, sizes: Array, seen: Array, other: int, features: Array, role: int, share: float
+) -> None:
+    out, old_maid, mates = features[_ROLES + role * _SEAT :], 0.0, 0.0
+    _add_size(out, 0, seen[at.hand_sizes + 1 + other], share)
+    for number in range(len(sizes)):
+        chance = seen[unsigned(at.passed + other * len(sizes) + number)]
+        old_maid += chance * (sizes[number] & 1)
+        mates += chance * (seen[unsigned(at.hand + number)] > 0)
+    out[5] += share * (seen[at.giver + 1 + other] + seen[at.drawer + 1 + other])
+    out[6] += share * old_maid
+    out[7] += share * mates
+    for index in range(2):
+        out[8 + index] += share * seen[at.latest_offer + 2 * other + index]
+        cell = index * _SELECTIONS + _WHOLE_MATCH
+        out[16 + index] += (
+            share
+            * 4
+            * _luck(seen[at.dossiers + other * codes.DOSSIER_SIZE + cell * dossiers.SUMS :])
+        )
+    for index in range(6):
+        out[10 + index] += share * seen[at.tallies + 6 * other + index]
+
+
+@compiled
+def _luck(sums: Array) -> float:
+    drawn = sums[dossiers.OLD_MAID_TAKEN] + sums[dossiers.OLD_MAID_PASSED]
+    return float(drawn - sums[dossiers.OLD_MAID_BY_CHANCE])
+
+
+@compiled
+def _estimates(at: Offsets, seen: Array, partner: int, features: Array) -> None:
+    theirs = seen[at.hand_sizes + 1 + partner] * (
+        seen[at.giver + 1 + partner] + seen[at.drawer + 1 + partner]
+    )
+    for cell in range(_CELLS):
+        shares = seen[at.dossiers + partner * codes.DOSSIER_SIZE + cell * dossiers.SUMS :]
+        scale = codes.DOSSIER_PRIOR / max(1 - shares[dossiers.TRICKS], 1e-4)
+        chance = 1 / max(theirs if cell < _SELECTIONS else seen[at.hand_sizes], 2)
+        tricks, taken = scale * shares[dossiers.TRICKS], scale * shares[dossiers.TAKEN]
+        passed = shares[dossiers.PASSED_AT_STAKE]
+        evidence = scale * (shares[dossiers.TAKEN_AT_STAKE] + passed)
+        honest = scale * (
+            shares[dossiers.OLD_MAID_TAKEN] + passed - shares[dossiers.OLD_MAID_PASSED]
+        )
+        luck = scale * _luck(shares) / math.sqrt(scale * shares[dossiers.OLD_MAID_BY_CHANCE] + 1)
+        out, per_trick = features[_ESTIMATES + cell :], 3 / (tricks + PRIOR_TRICKS)
+        out[0] = shares[dossiers.TRICKS]
+        out[_CELLS] = (taken - chance * tricks) * per_trick
+        out[2 * _CELLS] = (taken - scale * shares[dossiers.TAKEN_BY_CHANCE]) * per_trick
+        out[3 * _CELLS] = evidence / (evidence + 3)
+        out[4 * _CELLS] = 3 * (honest - chance * evidence) / (evidence + PRIOR_TRICKS)
+        out[5 * _CELLS] = min(max(luck, -4), 4)
