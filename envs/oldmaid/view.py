@@ -146,11 +146,12 @@ class View:
         return {*map(self.raise_action, names), *[0] * bool(nothing)}
 
     def _draws_in(self, phrase: str) -> set[int]:
-        phrase, _ = wording.without_refusals(phrase)
+        phrase, refused = wording.without_refusals(phrase)
         count, raised = len(self.legal_actions), self.raised_slot
         slots = wording.slots_in(phrase, count)
         others = [slot for slot in range(count) if slot != raised]
-        if re.search(r"\b(another|other|different|(un|non)-?raised)\b", phrase):
+        shuns = re.search(r"\braised\b", refused)
+        if shuns or re.search(r"\b(another|other|different|(un|non)-?raised)\b", phrase):
             slots = slots or {*others[:1]}
         elif re.search(r"\braised\b", phrase):
             slots.add(-1 if raised is None else raised)

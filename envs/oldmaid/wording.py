@@ -90,15 +90,15 @@ def read_move(answer: str, moves_in: Callable[[str], set[int]]) -> set[int]:
     """The moves that an answer may mean. `moves_in` finds those that a phrase mentions.
 
     A labelled answer counts before the last line, and that before the whole. Within each, what
-    follows a verb counts before what is only mentioned.
+    follows a verb counts before what is refused, and that before what is only mentioned.
     """
     text = unicodedata.normalize("NFKC", answer).lower().replace("\ufe0f", "")
     lines = [line for line in text.splitlines() if line.strip()]
     for part in (*_LABEL.split(text)[1:][-1:], *lines[-1:], text):
         part = re.sub(r"[^\w\n.,;♣♦♥♠&-]+|_", " ", part)
         clauses = re.split(r"[.;,\n]", _ASIDE.sub("", part))
-        ordered = [phrase for clause in clauses if (phrase := _order_in(clause))]
-        for phrases in (ordered, clauses):
+        orders = [phrase for clause in clauses if (phrase := _order_in(clause))]
+        for phrases in ([_REFUSAL.sub("", order) for order in orders], orders, clauses):
             if found := set().union(*map(moves_in, phrases)):
                 return found
     return set()

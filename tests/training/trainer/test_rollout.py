@@ -96,7 +96,9 @@ def test_past_agents_are_frozen_copies_drawn_as_often_as_any_other_entry():
     config = TrainConfig(vs="past/bruno,self")
     learner = network_for(config)
     league, before = League(learner, config.table.opponents_in_training(), 4), learner.weights()
-    assert [agent.name for agent in league.fill(config.table.opponents_in_training())[0]] == ["past"] * 4 + ["bruno"] * 4
+    assert [agent.name for agent in league.fill(config.table.opponents_in_training())[0]] == [
+        "past"
+    ] * 4 + ["bruno"] * 4
     learner.head.bias.data += 1
     assert all(same(frozen.weights(), before) for frozen in league.frozen)
 

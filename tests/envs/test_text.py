@@ -1,0 +1,127 @@
+"""A view in words, and answers to it."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import oldmaid
+from helpers import games, generator, play_some
+from oldmaid import InputError
+
+HANDS = [["AC", "7C", "10C", "QC"], ["AD", "7D", "10D", "QD", "Joker"]]
+
+
+def view_at(phase, hands=HANDS, raised="7", **options):
+    env = oldmaid.env(players=2, fan="sorted", **options)
+    env.reset(options={"hands": hands})
+    if phase == "draw":
+        env.step(env.view("player_1").raise_action(raised))
+    return env.view(env.agent_selection)
+
+
+@pytest.mark.parametrize(
+    ("answer", "name"),
+    [
+        *(
+            (text, None)
+            for text in ("Pass.", "raise nothing", "I won't raise anything", "None", "Don't raise.")
+        ),
+        *(
+            (text, "7")
+            for text in ("7", "Raise a 7", "7♦", "the seven of diamonds", " RAISE 7d\r\n")
+        ),
+        *((text, "A") for text in ("A", "raise the ace", "Raise A.", "raise a plain card", "A♦")),
+        *(
+            (text, "Joker")
+            for text in ("joker", "I raise the Old Maid!", '{"move": "raise Joker"}')
+        ),
+        ("I raise the queen to hide the Joker", "Q"),
+        ("I hold the Joker and a 7. I will not raise the Joker; I'll raise the 10.", "10"),
+        ("I could raise the 7, or raise the Joker.\n\n**Final answer:** ten", "10"),
+        ("Raise the Q because he expects the Joker", "Q"),
+    ],
+)
+def test_a_raise_as_it_may_be_written(answer, name):
+    view = view_at("raise")
+    assert view.parse(answer) == view.raise_action(name)
+
+
+@pytest.mark.parametrize(
+    ("answer", "slot"),
+    [
+        *(
+            (text, 1)
+            for text in ("take the raised card", "The raised one!", "slot one", "the second card")
+        ),
+        *(
+            (text, 3)
+            for text in ("3", "Draw slot 3.", "take #3", "the 4th card", "Answer: `take slot 3`")
+        ),
+        ("I won't take the raised card, I take slot 2", 2),
+        ("Slot 1 is raised, so I pick slot 4 instead of it", 4),
+        ("take the last one", 4),
+        ("take another card", 0),
+        ("take a card that is not raised", 0),
+        ("Avoid the raised card.", 0),
+    ],
+)
+def test_a_draw_as_it_may_be_written(answer, slot):
+    view = view_at("draw")
+    assert view.parse(answer) == view.draw_action(slot)
+
+
+@pytest.mark.parametrize(
+    ("phase", "answer", "cause"),
+    [
+        ("raise", "", "names no move. Answer with one of: raise nothing; raise A;"),
+        ("raise", "raise a card", "names no move"),
+        ("raise", "raise the king", "not lawful"),
+        ("raise", "raise the 7 or the queen", "several moves"),
+        ("draw", "slot 5", "not lawful. Answer with one of: take slot 0;"),
+        ("draw", "slot -1", "not lawful"),
+        ("draw", "take the raised card in slot 2", "several moves"),
+        ("draw", "don't take slot 2", "names no move"),
+        ("draw", 3, "an answer is text"),
+    ],
+)
+def test_an_answer_that_cannot_be_read_says_why(phase, answer, cause):
+    with pytest.raises(InputError, match=cause):
+        view_at(phase).parse(answer)
+
+
+def test_pictures_and_colours_are_told_apart():
+    hands = [["Jill", "Miss Muffet"], ["Jack", "Little Jack Horner", "Mistress Mary"]]
+    view = view_at("raise", hands, rules="merry-matches")
+    assert view.parse("raise little jack horner") == view.raise_action(
+        "Little Jack Horner & Miss Muffet"
+    )
+    assert view.parse("Jack") == view.raise_action("Jack & Jill")
+    view = view_at("raise", [["7C", "7D"], ["7S", "7H", "QS"]], rules="scabby-queen", opens="draw")
+    assert view.parse("seven of hearts") == view.raise_action("red 7")
+    assert view.parse("the black 7") == view.raise_action("black 7")
+
+
+@settings(max_examples=40)
+@given(games(), st.integers(0, 30))
+def test_every_move_that_the_text_offers_is_read_back(game, steps):
+    env = oldmaid.env(**game[0])
+    env.reset(seed=steps)
+    if (
+        play_some(env, steps, generator())
+        and (view := env.view(env.agent_selection)).phase != "wait"
+    ):
+        moves = view.text(rules=True).rpartition("Answer with one of: ")[2].removesuffix(".")
+        assert {view.parse(move) for move in moves.split("; ")} == set(view.legal_actions)
+
+
+def test_the_text_is_the_seats_own_side():
+    assert view_at("draw").text().splitlines() == [
+        "You are seat 0. Your hand: A, 7, 10, Q.",
+        "Seat 1 has 5 cards.",
+        "Pairs discarded: A (1), 2 (2), 3 (2), 4 (2), 5 (2), 6 (2), 7 (1), "
+        "8 (2), 9 (2), 10 (1), J (2), Q (1), K (2).",
+        "Seat 0 is to draw from seat 1, who raised the card in slot 1.",
+        "Answer with one of: take slot 0; take slot 1; take slot 2; take slot 3; take slot 4; "
+        "take the raised card.",
+    ]
+    assert "lie face down in numbered slots, in pack order" in view_at("draw").text(rules=True)
