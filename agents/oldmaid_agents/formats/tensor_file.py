@@ -17,12 +17,21 @@ from oldmaid.files import write_atomic
 from oldmaid.settings import check_format
 
 _CHECKSUM = "sha256"
+_LENGTH_BYTES = 8  # a file opens with the length of its JSON index
 
 
 def write(path: Path, header_key: str, header: str, arrays: Mapping[str, Array]) -> None:
     packed = {name: np.asarray(array, order="C") for name, array in arrays.items()}
     metadata = {header_key: header, _CHECKSUM: checksum(header, packed)}
-    write_atomic(path, safetensors.numpy.save(packed, metadata))
+    write_atomic(path, _in_fixed_order(safetensors.numpy.save(packed, metadata)))
+
+
+def _in_fixed_order(stored: bytes) -> bytes:
+    """Safetensors writes the metadata in a random order, so equal files would differ in bytes."""
+    end = _LENGTH_BYTES + int.from_bytes(stored[:_LENGTH_BYTES], "little")
+    index = json.dumps(json.loads(stored[_LENGTH_BYTES:end]), sort_keys=True, separators=(",", ":"))
+    index += " " * (-len(index) % _LENGTH_BYTES)  # keeps the arrays aligned
+    return len(index).to_bytes(_LENGTH_BYTES, "little") + index.encode() + stored[end:]
 
 
 def read(path: Path, header_key: str, newest_format: int) -> tuple[dict[str, Any], NamedArrays]:
