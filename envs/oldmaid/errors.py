@@ -2,7 +2,19 @@
 
 import difflib
 import numbers
+import unicodedata
 from collections.abc import Iterable
+
+# They have no shape, but scripts and emoji are spelt with them: the soft hyphen, the Mongolian
+# vowel separator, joiners, the marks of direction that override nothing, and the tags of flags.
+_INVISIBLE_SPELLING = {
+    0xAD,
+    0x61C,
+    0x180E,
+    *range(0x200C, 0x2010),
+    0x2060,
+    *range(0xE0020, 0xE0080),
+}
 
 
 class InputError(ValueError):
@@ -34,7 +46,13 @@ def short_repr(value: object) -> str:
 
 def printable(text: str) -> str:
     """Text without the control characters by which a name could drive a terminal."""
-    return "".join(c if c.isprintable() or c == "\n" else "?" for c in text)
+    return "".join(c if c == "\n" or _is_text(c) else "?" for c in text)
+
+
+def _is_text(character: str) -> bool:
+    # Other widths of space, and characters that are newer than this Python.
+    harmless = unicodedata.category(character) in ("Zs", "Cn")
+    return character.isprintable() or harmless or ord(character) in _INVISIBLE_SPELLING
 
 
 def check_integer(name: str, value: object, least: int, most: int) -> int:

@@ -2,12 +2,12 @@
 
 import colorsys
 import textwrap
+import unicodedata
 from functools import cache, lru_cache
-from pathlib import Path
 
-import matplotlib
 from PIL import Image, ImageDraw, ImageFont
 
+from oldmaid.rendering import fonts
 from oldmaid.rules.pack import JOKER, RANKS, RED_SUITS, SUITS
 
 WIDTH, HEIGHT = 56, 80
@@ -17,18 +17,20 @@ _BACK, _BACK_LINES = "#234a91", "#6f93d6"
 
 
 @cache
-def font(size: int) -> ImageFont.FreeTypeFont:
-    """DejaVu Sans has the suit signs, and matplotlib ships it."""
-    path = Path(matplotlib.get_data_path()) / "fonts" / "ttf" / "DejaVuSans-Bold.ttf"
-    return ImageFont.truetype(str(path), size)
+def font(size: int, file: str = fonts.BOLD) -> ImageFont.FreeTypeFont:
+    return ImageFont.truetype(file, size)
 
 
-def shorten_to_fit(text: str, size: int, width: float) -> str:
-    """The text, cut short if it is wider than this."""
-    text = text[:200]
-    while len(text) > 1 and font(size).getlength(text) > width:
-        text = text[:-2] + "…"
-    return text
+def fitted(
+    text: str, size: int, width: float, tail: str = ""
+) -> tuple[str, ImageFont.FreeTypeFont]:
+    """A user's text with a font that has it. Each line is cut to this width, with its `tail`."""
+    text, file = fonts.legible(text[:200], fonts.BOLD)
+    lines, face = text.split("\n"), font(size, file)
+    for number, line in enumerate(lines):
+        while len(line) > 1 and face.getlength(line + tail) > width:
+            lines[number] = line = line[:-2] + "…"
+    return "\n".join(lines) + tail, face
 
 
 @lru_cache(maxsize=512)
@@ -81,10 +83,15 @@ def _picture(image: Image.Image, name: str, pairing_class: int) -> None:
     pen.rounded_rectangle([_FINE * v for v in (2, 2, WIDTH - 2, 17)], 3 * _FINE, colour)
     _write(pen, (10, 10), str(pairing_class + 1), 10, _PAPER)
     strip = Image.new("RGBA", ((HEIGHT - 22) * _FINE, (WIDTH - 6) * _FINE))
+    spelt, file = fonts.legible(name, fonts.BOLD)
     for size, letters in ((11, 8), (9, 10), (8, 11), (7, 13)):
-        lines = textwrap.wrap(name, letters, break_long_words=False)
-        if len(lines) <= 2 and max(map(font(size * _FINE).getlength, lines)) <= strip.width:
+        face = font(size * _FINE, file)
+        if any(unicodedata.east_asian_width(c) == "W" for c in spelt):  # these have no spaces
+            lines = textwrap.wrap(spelt, strip.width // (size * _FINE))
+        else:
+            lines = textwrap.wrap(spelt.replace("><", "> <"), letters, break_long_words=False)
+        if len(lines) <= 2 and max(map(face.getlength, lines), default=0) <= strip.width:
             break
-    lines = [shorten_to_fit(line, size * _FINE, strip.width) for line in lines[:5]]
-    ImageDraw.Draw(strip).multiline_text((0, 0), "\n".join(lines), colour, font(size * _FINE))
+    text, face = fitted("\n".join(lines[:5]), size * _FINE, strip.width)
+    ImageDraw.Draw(strip).multiline_text((0, 0), text, colour, face)
     image.alpha_composite(strip.rotate(90, expand=True), (4 * _FINE, 19 * _FINE))

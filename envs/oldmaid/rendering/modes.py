@@ -1,5 +1,6 @@
 """The render modes."""
 
+import sys
 from collections.abc import Sequence
 from typing import Any
 
@@ -7,10 +8,12 @@ import numpy as np
 
 from oldmaid.errors import unknown
 from oldmaid.rendering.scene import Scene, SeatScene, place_name, status
+from oldmaid.rules.pack import SUITS
 from oldmaid.settings import normalise
 
 METADATA: dict[str, Any] = {"render_modes": ["ansi", "human", "rgb_array"], "render_fps": 2}
 BACK = "##"
+_SUITS_AS_LETTERS = str.maketrans(SUITS, "CDHS")
 
 
 def check_render_mode(mode: object) -> str | None:
@@ -28,7 +31,9 @@ def render(scene: Scene, mode: str | None) -> Any:
 
         return np.array(paint(scene))
     if mode == "human":
-        print(as_text(scene), end="\n\n")
+        print(
+            encodable(as_text(scene), getattr(sys.stdout, "encoding", None) or "utf-8"), end="\n\n"
+        )
     return as_text(scene) if mode == "ansi" else None
 
 
@@ -43,6 +48,13 @@ def as_text(scene: Scene) -> str:
         role = place_name(seat.place, len(scene.seats)) if seat.place else role
         lines.append(f"  {seat.name:<{width}}  {role:<5}  {_hand(seat)}".rstrip())
     return "\n".join([*lines, status(scene)])
+
+
+def encodable(text: str, encoding: str) -> str:
+    """Where there are no suit signs, as in cp1252, they become the letters that a person types."""
+    if SUITS.encode(encoding, "replace").decode(encoding) != SUITS:
+        text = text.translate(_SUITS_AS_LETTERS)
+    return text.encode(encoding, "replace").decode(encoding)
 
 
 def card_list(names: Sequence[str]) -> str:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from PIL import Image, ImageDraw
 
 from oldmaid.rendering import card_art
-from oldmaid.rendering.card_art import font, shorten_to_fit
+from oldmaid.rendering.card_art import fitted, font
 from oldmaid.rendering.scene import Scene, SeatScene, place_name, status
 
 WIDTH, HEIGHT = 960, 640
@@ -39,10 +39,10 @@ def paint(scene: Scene, caption: str | None = None) -> Image.Image:
     for number, (seat, spot) in enumerate(zip(scene.seats, spots, strict=True)):
         _fan(image, scene, seat.cards, spot, seat.raised)
         _plate(pen, spot, seat, *_role(scene, number))
-    heading = shorten_to_fit(f"{scene.title}  ·  draws {scene.draws}", 14, WIDTH - 40)
-    pen.text((_CENTRE_X, 13), heading, _FAINT, font(14), anchor="mm")
-    line = shorten_to_fit(caption or status(scene), 17, WIDTH - 20)
-    pen.text((_CENTRE_X, HEIGHT - 19), line, _WHITE, font(17), anchor="mm")
+    heading, face = fitted(f"{scene.title}  ·  draws {scene.draws}", 14, WIDTH - 40)
+    pen.text((_CENTRE_X, 13), heading, _FAINT, face, anchor="mm")
+    line, face = fitted(caption or status(scene), 17, WIDTH - 20)
+    pen.text((_CENTRE_X, HEIGHT - 19), line, _WHITE, face, anchor="mm")
     return image
 
 
@@ -111,10 +111,10 @@ def _plate(pen: ImageDraw.ImageDraw, spot: _Spot, seat: SeatScene, role: str, co
     if not seat.cards:
         pen.text((spot.x, spot.y - 4), role, _FAINT, font(30), anchor="mm")
     tail = f"  {role}" if role and seat.cards else ""
-    text = shorten_to_fit(seat.name, 14, spot.width - 20 - font(14).getlength(tail)) + tail
-    half, y = font(14).getlength(text) / 2 + 10, spot.y + 52
+    text, face = fitted(seat.name, 14, spot.width - 20, tail)
+    half, y = face.getlength(text) / 2 + 10, spot.y + 52
     pen.rounded_rectangle((spot.x - half, y - 13, spot.x + half, y + 13), 13, _PLATE)
-    pen.text((spot.x, y), text, colour, font(14), anchor="mm")
+    pen.text((spot.x, y), text, colour, face, anchor="mm")
 
 
 def _middle(image: Image.Image, scene: Scene) -> None:

@@ -1,11 +1,12 @@
 """A rule set is data: a pack and some switches."""
 
+import unicodedata
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypedDict, Unpack
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from oldmaid.errors import InputError, short_repr, unknown
+from oldmaid.errors import InputError, printable, short_repr, unknown
 from oldmaid.limits import MAX_CARDS, MAX_CLASSES, MAX_FACES
 from oldmaid.rules.pack import RANKS, Pack, canonical_name, picture_pack, suited_pack
 from oldmaid.settings import Normalised, Settings, normalise, normalise_keys, single_spaced
@@ -19,7 +20,8 @@ def _printable(name: Any) -> Any:
     if not isinstance(name, str):
         return name
     name = single_spaced(name)
-    if not (0 < len(name) <= MAX_NAME_LENGTH and name.isprintable()):
+    shows = any(unicodedata.category(character) not in ("Cf", "Zs") for character in name)
+    if not (shows and len(name) <= MAX_NAME_LENGTH and printable(name) == name):
         raise InputError(
             f"a name is 1 to {MAX_NAME_LENGTH} printable characters, not {short_repr(name)}"
         )
