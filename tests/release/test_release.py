@@ -11,11 +11,18 @@ from helpers import FIXTURES
 
 RECORDED = json.loads((FIXTURES / "release-8763c70.json").read_text())
 PROGRAM = runpy.run_path(str(Path(__file__).with_name("user_program.py")))
+# Two matches against a pool had an interval that was too narrow, and so had the score made of it.
+CORRECTED = {
+    "/commands/bench mochi --suite --rounds 40/tables/7/results/0/last_rate_ci95",
+    "/commands/bench mochi --suite --rounds 40/scores/0/score_ci95",
+}
 
 
 def assert_holds(now, then, path=""):
     """A later release may add keys, but not change or drop one."""
-    if isinstance(then, dict):
+    if path in CORRECTED:
+        assert now[0] < then[0] < then[1] < now[1], path
+    elif isinstance(then, dict):
         assert now.keys() >= then.keys(), path
         for key in then:
             assert_holds(now[key], then[key], f"{path}/{key}")

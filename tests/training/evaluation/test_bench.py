@@ -15,7 +15,7 @@ from oldmaid_agents.solver.solve import solve
 from oldmaid_training.config.table import TableConfig
 from oldmaid_training.evaluation.core import Sampling, evaluate
 from oldmaid_training.evaluation.entrants import Entrant
-from oldmaid_training.evaluation.intervals import RateEstimator
+from oldmaid_training.evaluation.intervals import Rate, RateEstimator
 from oldmaid_training.evaluation.matches import play
 from oldmaid_training.seeds import benchmark_deals, for_tables
 
@@ -97,10 +97,10 @@ def test_truncated_rounds_are_counted_beside_the_rates():
 
 @pytest.mark.parametrize(("lasts", "rounds"), [(0, 10), (10, 10), (3, 17), (20880, 100_000)])
 def test_independent_rounds_get_wilsons_interval(lasts, rounds):
-    rates = RateEstimator(1)
+    rates = RateEstimator(1, 2)
     rates.add(np.array([[np.arange(rounds) < lasts, np.ones(rounds)]]))
     expected = binomtest(lasts, rounds).proportion_ci(method="wilson")
-    assert rates.interval(0, independent=True) == pytest.approx(tuple(expected))
+    assert rates.interval(Rate(0, *np.eye(2), kinds=0)) == pytest.approx(tuple(expected))
 
 
 def test_intervals_hold_the_exact_rate_even_when_a_match_ties_its_rounds_together():

@@ -18,7 +18,7 @@ def test_it_gives_the_commands_result(agent, command):
 
 def test_truncated_rounds_are_told():
     assert "all 10 rounds were truncated" in str(benchmark("mochi", rounds=10, max_draws=1))
-    assert "more were truncated" in str(benchmark("mochi", players=2, rounds=99, max_draws=8))
+    assert "more are undecided" in str(benchmark("mochi", players=2, rounds=99, max_draws=8))
 
 
 @pytest.mark.parametrize(

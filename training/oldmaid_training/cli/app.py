@@ -1,5 +1,6 @@
 """The `oldmaid` command. Commands import their work when run, so that `--help` is quick."""
 
+import codecs
 import io
 import sys
 from pathlib import Path
@@ -102,7 +103,7 @@ def bench(
     if suite and (flags or first is not None):
         _refuse("the suite's tables are fixed, so --suite takes no flag that chooses a table")
     settings = _settings(config, assignments, vs=vs, rules=rules, first=first, seed=seed)
-    outputs = OutputFiles(as_json, csv, report)
+    outputs = OutputFiles(as_json, csv, report, _given(config))
     run(agents, settings, None if suite else flags, rounds, threads, outputs)
 
 
@@ -122,7 +123,7 @@ def tournament(
     from oldmaid_training.cli.tournament import run
 
     settings = _settings(config, assignments, rules=rules, seed=seed)
-    run(agents or (), settings, players, rounds, csv, as_json)
+    run(agents or (), settings, players, rounds, csv, as_json, _given(config))
 
 
 @app.command()
@@ -224,8 +225,8 @@ def replay(
     """Tell a round move by move."""
     from oldmaid_training.cli.replay import find, run
 
-    found = find(source, agent, _settings(config, assignments, vs=vs), number)
-    run(found, seat, gif, save)
+    found, read = find(source, agent, _settings(config, assignments, vs=vs), number)
+    run(found, seat, gif, save, [*read, *_given(config)])
 
 
 @app.command()
@@ -278,9 +279,10 @@ def speed(
 
 def main(arguments: list[str] | None = None) -> NoReturn:
     arguments = sys.argv[1:] if arguments is None else arguments
-    for stream in (sys.stdin, sys.stdout):
+    codecs.register_error("oldmaid", _in_plain_letters)
+    for stream, errors in (sys.stdin, "replace"), (sys.stdout, "oldmaid"), (sys.stderr, "oldmaid"):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")  # some consoles have no suit signs
+            stream.reconfigure(errors=errors)
     try:
         sys.exit(app(arguments or ["--help"], prog_name="oldmaid", standalone_mode=False))
     except (typer.Abort, KeyboardInterrupt):
@@ -291,6 +293,11 @@ def main(arguments: list[str] | None = None) -> NoReturn:
         _refuse(f"{error.filename}: {error.strerror}" if error.filename else str(error))
     except MemoryError as error:
         _refuse(f"out of memory: {error}")
+    except RuntimeError as error:
+        # Torch's words for it, on a CPU and on a GPU.
+        if not any(words in str(error) for words in ("DefaultCPUAllocator", "out of memory")):
+            raise
+        _refuse("out of memory: lower hidden_sizes, minibatch or tables")
     except ValueError as error:
         from oldmaid import InputError
 
@@ -299,10 +306,21 @@ def main(arguments: list[str] | None = None) -> NoReturn:
         _refuse(str(error))
 
 
+def _in_plain_letters(error: UnicodeError) -> tuple[str, int]:
+    from oldmaid.rendering.modes import encodable
+
+    assert isinstance(error, UnicodeEncodeError)
+    return encodable(error.object[error.start : error.end], "ascii"), error.end
+
+
 def _settings(config: Path | None, assignments: list[str] | None, **flags: Any) -> dict[str, Any]:
     from oldmaid_training.config.sources import table_settings
 
     return table_settings(config, assignments, **flags)
+
+
+def _given(file: Path | None) -> list[Path]:
+    return [file] if file else []
 
 
 def _refuse(cause: str) -> NoReturn:

@@ -1,5 +1,6 @@
 """`oldmaid bench`."""
 
+import contextlib
 import dataclasses
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,10 +8,11 @@ from typing import Any, NamedTuple
 
 from oldmaid.agents.seating import pool_name
 from oldmaid.files import check_output, write_atomic
+from oldmaid_training.cli.own_table import seats_or_advice
 from oldmaid_training.config.table import TableConfig
 from oldmaid_training.evaluation import suite
 from oldmaid_training.evaluation.core import Sampling, evaluate
-from oldmaid_training.evaluation.entrants import Entrant, load_entrants, with_bots
+from oldmaid_training.evaluation.entrants import Entrant, files_of, load_entrants, with_bots
 from oldmaid_training.evaluation.results import Benchmark
 from oldmaid_training.evaluation.suite import Score, Sitting
 from oldmaid_training.evaluation.tournament import round_robin
@@ -23,6 +25,7 @@ class OutputFiles(NamedTuple):
     as_json: bool
     csv: Path | None = None
     report: Path | None = None
+    inputs: Sequence[Path] = ()  # which they must not replace
 
 
 def run(
@@ -35,29 +38,37 @@ def run(
 ) -> None:
     """`flags` are those that chose the table, or None for the suite."""
     config = TableConfig(**settings)
-    check_output("--csv", outputs.csv, ".csv")
-    check_output("--report", outputs.report, ".html")
     scores: list[Score] = []
     with terminal.busy("Benchmark") as show:
         entrants, sampling = load_entrants(sources), Sampling(rounds, config.seed, threads, show)
+        game, opponents = config.game(), config.opponents()
+        inputs = [*outputs.inputs, *files_of([*opponents, *(one.agents for one in entrants)])]
+        check_output("--csv", outputs.csv, ".csv", inputs)
+        check_output("--report", outputs.report, ".html", inputs)
         if flags is None:
             sittings, scores = suite.run(entrants, sampling)
         else:
-            benchmark = evaluate(entrants, config.game(), config.opponents(), sampling)
-            sittings = [Sitting("", entrants, benchmark)]
+            for entrant in entrants:
+                seats_or_advice(entrant, game, opponents)
+            sittings = [Sitting("", entrants, evaluate(entrants, game, opponents, sampling))]
+    with contextlib.ExitStack() as afterwards:  # so that one output's failure costs no other
         if outputs.report:
-            write_atomic(outputs.report, _report(entrants, sittings, scores, flags, sampling))
-    if outputs.csv:
-        write_atomic(outputs.csv, csv_output.of_sittings(sittings, scores))
-    if outputs.as_json:
-        terminal.print_json(
-            _suite_json(sittings, scores) if scores else _json(sittings[0].benchmark)
-        )
-    elif scores:
-        _print_suite(sittings, scores)
-    else:
-        terminal.print_benchmark(sittings[0].benchmark)
-        terminal.print_rows(text_tables.differences(sittings[0].benchmark))
+            parts = entrants, sittings, scores, flags, sampling
+            afterwards.callback(_write_report, outputs.report, *parts)
+        if outputs.csv:
+            rows = csv_output.of_sittings(sittings, scores, config.seed)
+            afterwards.callback(write_atomic, outputs.csv, rows)
+        if outputs.as_json:
+            terminal.print_json(
+                _suite_json(sittings, scores, config.seed)
+                if scores
+                else _json(sittings[0].benchmark)
+            )
+        elif scores:
+            _print_suite(sittings, scores)
+        else:
+            terminal.print_benchmark(sittings[0].benchmark)
+            terminal.print_rows(text_tables.differences(sittings[0].benchmark))
 
 
 def _print_suite(sittings: Sequence[Sitting], scores: Sequence[Score]) -> None:
@@ -84,9 +95,10 @@ def _json(benchmark: Benchmark) -> dict[str, Any]:
     }
 
 
-def _suite_json(sittings: Sequence[Sitting], scores: Sequence[Score]) -> dict[str, Any]:
+def _suite_json(sittings: Sequence[Sitting], scores: Sequence[Score], seed: int) -> dict[str, Any]:
     return {
         "suite": suite.VERSION,
+        "seed": seed,
         "scores": [dataclasses.asdict(score) for score in scores],
         "tables": [
             {"name": one.name, "control": suite.TABLES[one.name].control} | _json(one.benchmark)
@@ -95,19 +107,24 @@ def _suite_json(sittings: Sequence[Sitting], scores: Sequence[Score]) -> dict[st
     }
 
 
-def _report(
+def _write_report(
+    path: Path,
     entrants: Sequence[Entrant],
     sittings: Sequence[Sitting],
     scores: Sequence[Score],
     flags: list[str] | None,
     sampling: Sampling,
-) -> bytes:
+) -> None:
     from oldmaid_training.reports import web_page  # loads Jinja and matplotlib
 
-    sampling = dataclasses.replace(sampling, rounds=min(sampling.rounds, REPORT_ROUNDS))
-    sections = [
-        web_page.section(one, suite.TABLES[one.name].flags if flags is None else flags, sampling)
-        for one in sittings
-    ]
-    tournament = round_robin(with_bots(entrants), sittings[0].benchmark.game, sampling)
-    return web_page.page(sections, scores, tournament)
+    with terminal.busy("Report") as show:
+        rounds = min(sampling.rounds, REPORT_ROUNDS)
+        sampling = dataclasses.replace(sampling, rounds=rounds, show=show)
+        sections = [
+            web_page.section(
+                one, suite.TABLES[one.name].flags if flags is None else flags, sampling
+            )
+            for one in sittings
+        ]
+        tournament = round_robin(with_bots(entrants), sittings[0].benchmark.game, sampling)
+    write_atomic(path, web_page.page(sections, scores, tournament, sampling.seed))

@@ -14,14 +14,16 @@ from oldmaid.tables.outputs import Observation
 from oldmaid_agents.formats import onnx_file
 from oldmaid_agents.networks.agent import NeuralAgent
 from oldmaid_training.config.table import TableConfig
+from oldmaid_training.evaluation.entrants import files_of
 from oldmaid_training.reports import terminal
 
 SAMPLES = 4096
 
 
 def run(source: str, out: Path, settings: dict[str, Any]) -> None:
-    check_output("export", out, ".onnx")
-    agent = _network_for(oldmaid_agents.load(source), settings)
+    loaded = oldmaid_agents.load(source)
+    check_output("export", out, ".onnx", files_of([(loaded,)]))
+    agent = _network_for(loaded, settings)
     gap = onnx_file.write(agent, out, _samples(agent.layout))
     memory = "with" if agent.layout.memory else "without"
     terminal.say(f"Wrote {out}: {agent.name}, for {agent.layout}, {memory} memory.")

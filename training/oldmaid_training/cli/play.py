@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from oldmaid import Agent, InputError, View
-from oldmaid.agents.seating import pool_name
 from oldmaid.errors import short_repr
+from oldmaid.files import check_output
 from oldmaid.game import Game
 from oldmaid.rendering.modes import card_list
 from oldmaid.replay.file import replay_of
@@ -18,6 +18,7 @@ from oldmaid.rules.deal_codes import DealCode
 from oldmaid.rules.pack import canonical_name
 from oldmaid.tables.lone import LoneTable
 from oldmaid_training.config.table import TableConfig, config_for
+from oldmaid_training.evaluation.results import pool_title
 from oldmaid_training.reports.terminal import say
 
 YOU = 0
@@ -29,6 +30,7 @@ def run(settings: dict[str, Any], deal: str | None, replays: Path | None) -> Non
     opening_round = next(rounds)  # so that a mistake is refused before a folder is made
     if replays:
         replays.mkdir(parents=True, exist_ok=True)
+        check_output("--replays", replays / "a round.json", ".json")
     played = lasts = streak = best = 0
     with contextlib.suppress(EOFError, KeyboardInterrupt):
         for playthrough, players in itertools.chain([opening_round], rounds):
@@ -36,8 +38,8 @@ def run(settings: dict[str, Any], deal: str | None, replays: Path | None) -> Non
                 say("Pair off your cards and do not be left with the Old Maid. Type quit to stop.")
             _play_round(playthrough, players)
             scene = playthrough.scene(YOU)
-            if not scene.truncated:
-                came_last = scene.seats[YOU].place == len(scene.seats)
+            if place := scene.seats[YOU].place:  # a truncated round counts if you were out
+                came_last = place == len(scene.seats)
                 played, lasts = played + 1, lasts + came_last
                 streak = 0 if came_last else streak + 1
                 best = max(best, streak)
@@ -59,7 +61,7 @@ def _rounds(
     length = game.options.match_rounds if "match_rounds" in settings else None
     drawn = LoneTable(game.one_round(), [None, *opponents])
     drawn.reset(config.seed if "seed" in settings else None, {"deal": deal})
-    playthrough = Playthrough(game, ["you", *map(pool_name, opponents)])
+    playthrough = Playthrough(game, ["you", *map(pool_title, opponents)])
     for number in itertools.count():
         if number == 0 or (length and number % length == 0):
             players = drawn.batch.players(0)

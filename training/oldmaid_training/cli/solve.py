@@ -3,6 +3,7 @@
 from typing import Any
 
 from oldmaid_agents.solver import solve
+from oldmaid_training.cli.own_table import seats_or_advice
 from oldmaid_training.config.table import TableConfig
 from oldmaid_training.evaluation.entrants import load_entrants
 from oldmaid_training.evaluation.results import table_title
@@ -19,7 +20,7 @@ def run(source: str | None, settings: dict[str, Any], as_json: bool) -> None:
             floor = "A floor, for a seat that sees every hand. The last rate cannot be under"
             said = f"{'The best possible last rate is' if exact else floor} {rate:.6f}"
         else:
-            (agent,), *others = load_entrants([source])[0].seats(game, opponents)
+            (agent,), *others = seats_or_advice(load_entrants([source])[0], game, opponents)
             rate, draws = solve.solve(game, agent, others, lambda share: show(share, ""))
             figures = {"last_rate": round(rate, 10), "mean_draws": round(draws, 8)}
             said = f"{source.strip()}: last rate {rate:.6f}, mean draws {draws:.6f}"

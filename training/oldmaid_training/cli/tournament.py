@@ -8,9 +8,10 @@ from typing import Any
 from oldmaid import InputError
 from oldmaid.files import check_output, write_atomic
 from oldmaid.game import Game
+from oldmaid_training.cli.own_table import seats_or_advice
 from oldmaid_training.config.table import TableConfig
 from oldmaid_training.evaluation.core import Sampling
-from oldmaid_training.evaluation.entrants import BOT_ENTRANTS, load_entrants, with_bots
+from oldmaid_training.evaluation.entrants import BOT_ENTRANTS, files_of, load_entrants, with_bots
 from oldmaid_training.evaluation.matches import matches_for
 from oldmaid_training.evaluation.tournament import round_robin
 from oldmaid_training.reports import csv_output, terminal, text_tables
@@ -23,22 +24,28 @@ def run(
     rounds: int,
     csv: Path | None,
     as_json: bool,
+    inputs: Sequence[Path],
 ) -> None:
     config = TableConfig(**{"vs": "mochi"} | settings)  # `vs` only counts the seats
-    check_output("--csv", csv, ".csv")
     with terminal.busy("Tournament") as show:
         if config.options.first is not None:
             raise InputError("a tournament spreads the first seat evenly, so it takes no first")
         game = config.game() if seats is None else Game(config.options, seats)
         matches_for(game, rounds)
         entrants = with_bots(load_entrants(sources))
+        check_output("--csv", csv, ".csv", [*inputs, *files_of(one.agents for one in entrants)])
         for entrant in entrants:  # one that cannot even meet a bot was made for another table
-            entrant.seats(game, [BOT_ENTRANTS[0].agents] * (game.seats - 1))
+            seats_or_advice(
+                entrant, game, [BOT_ENTRANTS[0].agents] * (game.seats - 1), takes_vs=False
+            )
         tournament = round_robin(entrants, game, Sampling(rounds, config.seed, None, show))
-    if csv:
-        write_atomic(csv, csv_output.of_tournament(tournament))
-    if as_json:
-        terminal.print_json(dataclasses.asdict(tournament) | {"wins": tournament.wins})
-    else:
-        terminal.say(text_tables.matrix_key(tournament))
-        terminal.print_rows(text_tables.matrix(tournament))
+    try:
+        if as_json:
+            terminal.print_json(dataclasses.asdict(tournament) | {"wins": tournament.wins})
+        else:
+            terminal.say(text_tables.matrix_key(tournament))
+            terminal.print_rows(text_tables.matrix(tournament))
+            terminal.print_rows(text_tables.undecided_meetings(tournament))
+    finally:
+        if csv:
+            write_atomic(csv, csv_output.of_tournament(tournament))

@@ -22,7 +22,7 @@ from oldmaid_training.reports import terminal
 from oldmaid_training.trainer import plan, run_folder
 from oldmaid_training.trainer.checkpoint import Checkpoint
 from oldmaid_training.trainer.plan import Request
-from oldmaid_training.trainer.progress import Progress
+from oldmaid_training.trainer.progress import Progress, ProgressRow, ValidationRow
 from oldmaid_training.trainer.ranks import Ranks, join_ranks
 
 if TYPE_CHECKING:
@@ -142,9 +142,10 @@ def _conclude(training: "Run", folder: Path, title: str) -> None:
             terminal.print_benchmark(benchmark)
             if known := benchmark.reference:
                 lines["best" if known.exact else "floor"] = known.best_last_rate
-            lines |= {
-                r.agent: r.last_rate for r in benchmark.results[1:] if r.last_rate is not None
-            }
+            for bot in benchmark.results[1:]:
+                cases = f" ({bot.best_case:.3f} to {bot.worst_case:.3f})" * bool(bot.undecided)
+                if bot.last_rate is not None:
+                    lines[bot.agent + cases] = bot.last_rate
     finally:
         league = training.fixed_opponents if training.in_league else None
         write_atomic(folder / run_folder.CURVE_FILE, _picture(progress, lines, title, league))
@@ -158,7 +159,13 @@ def _picture(
     if fixed:
         title += f". Validation and lines: against {', '.join(map(pool_title, fixed))}"
     curves = [
-        curve.Curve(label, [r.steps for r in rows], [r.last_rate for r in rows], joined)
+        curve.Curve(
+            label,
+            [r.steps for r in rows],
+            [r.last_rate for r in rows],
+            joined,
+            [*map(_cases, rows)],
+        )
         for label, rows, joined in (
             ("training", progress.points, True),
             ("validation", progress.validations, False),
@@ -166,6 +173,12 @@ def _picture(
         if rows
     ]
     return curve.draw(curves, lines, title)
+
+
+def _cases(row: ProgressRow | ValidationRow) -> tuple[float, float]:
+    if row.best_case is None or row.worst_case is None:
+        return row.last_rate, row.last_rate
+    return row.best_case, row.worst_case
 
 
 @contextlib.contextmanager

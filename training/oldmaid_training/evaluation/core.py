@@ -23,6 +23,7 @@ from oldmaid_training.evaluation.intervals import Interval, Rate, RateEstimator
 from oldmaid_training.evaluation.matches import matches_for, play
 from oldmaid_training.evaluation.results import (
     Benchmark,
+    Cases,
     Difference,
     LostRound,
     Result,
@@ -58,20 +59,20 @@ class _Totals:
 
     def add(self, results: Array) -> Array:
         """Returns each match's `RoundCounts`, as columns."""
-        seats, finished = self.game.seats, results["played"] & ~results["truncated"]
+        seats, played = self.game.seats, results["played"]
+        finished, truncated = played & ~results["truncated"], played & results["truncated"]
         for seat in range(seats):
             self.places[seat] += np.bincount(
-                results["places"][..., seat][finished], minlength=seats + 1
+                results["places"][..., seat][played], minlength=seats + 1
             )
         self.draws += int(results["draws"].sum(where=finished))
-        self.opening_pairs += int(results["opening_pairs"].sum(where=finished))
+        self.opening_pairs += int(results["opening_pairs"].sum(where=played))
         lost = finished & (results["places"][..., 0] == seats)
         for match, number in np.argwhere(lost)[: SAMPLE_LOSSES - len(self.losses)].tolist():
             first, seed = (int(results[match, 0][key]) for key in ("first", "deal_seed"))
             self.losses.append(
                 LostRound(str(DealCode(self.game.letter, seats, first, seed)), number + 1)
             )
-        truncated = results["played"] & results["truncated"]
         undecided = truncated & (results["places"][..., 0] == 0)
         by_match: Array = np.sum([finished, lost, truncated, undecided], axis=2)
         self.counts = RoundCounts(*(by_match.sum(axis=1) + self.counts).tolist())
@@ -81,15 +82,16 @@ class _Totals:
         counts, rounds = self.counts, self.counts.rounds
         if not counts.decided:
             return Result(name, 0, counts.truncated, undecided=counts.undecided)
+        placed, cases = self.places[:, 1:], self.cases(rates)  # place 0 is a seat still in
         return Result(
             agent=name,
             rounds=rounds,
             truncated=counts.truncated,
             last_rate=counts.last_rate,
-            last_rate_ci95=(rates.interval(self.best_case)[0], rates.interval(self.worst_case)[1]),
+            last_rate_ci95=(cases.best[0], cases.worst[1]),
             mean_draws=self.draws / rounds if rounds else None,
-            mean_opening_pairs=self.opening_pairs / rounds if rounds else None,
-            places=(self.places[:, 1:] / rounds).tolist() if rounds else None,
+            mean_opening_pairs=self.opening_pairs / counts.played,
+            places=(placed / placed.sum(axis=1, keepdims=True).clip(min=1)).tolist(),
             # Or an agent could gain by stalling the rounds that it is about to lose.
             gain_share=reference.gain_share(counts.worst_case) if reference else None,
             sample_losses=tuple(self.losses),
@@ -97,6 +99,9 @@ class _Totals:
             best_case=counts.best_case,
             worst_case=counts.worst_case,
         )
+
+    def cases(self, rates: RateEstimator) -> Cases:
+        return Cases(*map(rates.interval, (self.best_case, self.worst_case, self.as_paid)))
 
     def less(self, other: "_Totals", rates: RateEstimator) -> tuple[float, Interval]:
         low = rates.difference(self.best_case, other.worst_case)[0]
@@ -132,8 +137,8 @@ def evaluate(
         for (name, one), (others_name, other) in itertools.combinations(named, 2)
         if one.counts.decided and other.counts.decided
     ]
-    paid = [rates.interval(one.as_paid) for one in totals]
-    return Benchmark(game, opponents, sampling.seed, results, differences, reference, beyond, paid)
+    cases = [one.cases(rates) for one in totals]
+    return Benchmark(game, opponents, sampling.seed, results, differences, reference, beyond, cases)
 
 
 def result_of(agent: Agent, game: Game, opponents: Sequence[Pool], sampling: Sampling) -> Result:

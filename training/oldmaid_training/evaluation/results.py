@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from oldmaid.agents.seating import Pool, pool_name
 from oldmaid.game import Game
@@ -20,8 +21,8 @@ class LostRound:
 
 @dataclass(frozen=True)
 class Result:
-    """One agent's figures. The last rate is over decided rounds, and draws, pairs and places are
-    over finished ones. A figure is None where there were no such rounds."""
+    """One agent's figures. The last rate and places are over decided rounds, and the draws over
+    finished ones. A figure is None where there were no such rounds."""
 
     agent: str
     rounds: int  # that finished
@@ -55,6 +56,14 @@ class Result:
         ) + cases * (self.undecided > 0)
 
 
+class Cases(NamedTuple):
+    """A last rate's 95% interval, under each way of counting truncated rounds."""
+
+    best: Interval
+    worst: Interval
+    as_paid: Interval  # a truncated round pays nothing, as an even share of last places does
+
+
 @dataclass(frozen=True)
 class Difference:
     agent: str
@@ -83,8 +92,7 @@ class Benchmark:
     differences: list[Difference]
     reference: SolvedReference | None
     beyond_solver: str | None  # why there is no reference
-    # Of each last rate, where a truncated round counts as the even share that it pays.
-    paid_rates_ci95: list[Interval]
+    cases: list[Cases]  # for each result
 
     @property
     def title(self) -> str:

@@ -92,7 +92,7 @@ def _score(entrant: Entrant, sittings: Sequence[Sitting]) -> Score:
     }
     if missed := [name for name in TABLES if name not in played]:
         return Score(entrant.name, None, None, f"it cannot play {', '.join(missed)}")
-    if cut := [name for name, (_, result) in played.items() if result.truncated]:
+    if cut := [name for name, (_, result) in played.items() if result.undecided]:
         return Score(entrant.name, None, None, f"rounds were truncated at {', '.join(cut)}")
     rates, reaches = [], []
     for name, (seats, result) in played.items():

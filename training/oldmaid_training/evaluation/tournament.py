@@ -10,6 +10,7 @@ from oldmaid.game import Game
 from oldmaid_training.evaluation.core import Sampling, evaluate
 from oldmaid_training.evaluation.entrants import Entrant
 from oldmaid_training.evaluation.intervals import Interval
+from oldmaid_training.evaluation.results import Benchmark
 
 
 @dataclasses.dataclass(frozen=True)
@@ -20,7 +21,24 @@ class Meeting:
     last_rate_ci95: Interval
     rounds: int
     truncated: int
-    verdict: str  # "wins", "loses" or "level": how the interval stands to an even share
+    # How the interval stands to an even share: "wins", "loses" or "level". It is "undecided"
+    # where the best and the worst case disagree.
+    verdict: str
+    undecided: int
+    best_case: float
+    worst_case: float
+
+    def mirrored(self) -> "Meeting":
+        """The other's, at two seats, where a truncated round is undecided for both."""
+        low, high = self.last_rate_ci95
+        return dataclasses.replace(
+            self,
+            last_rate=1 - self.last_rate,
+            last_rate_ci95=(1 - high, 1 - low),
+            verdict={"wins": "loses", "loses": "wins"}.get(self.verdict, self.verdict),
+            best_case=1 - self.worst_case,
+            worst_case=1 - self.best_case,
+        )
 
 
 @dataclasses.dataclass(frozen=True)
@@ -28,7 +46,17 @@ class Tournament:
     rules: str
     seats: int
     agents: list[str]
-    matrix: list[list[Meeting | None]]  # None for itself, or where no round could be finished
+    matrix: list[list[Meeting | None]]  # None for itself, or where no round was decided
+    all_undecided: list[tuple[str, str]]  # the row and column of such meetings
+
+    @property
+    def meetings(self) -> list[tuple[str, str, Meeting]]:
+        return [
+            (agent, other, meeting)
+            for agent, row in zip(self.agents, self.matrix, strict=True)
+            for other, meeting in zip(self.agents, row, strict=True)
+            if meeting
+        ]
 
     @property
     def wins(self) -> list[int]:
@@ -41,35 +69,47 @@ def round_robin(entrants: Sequence[Entrant], game: Game, sampling: Sampling) -> 
     mirrored = game.seats == 2  # one meeting says how both did
     pairings = itertools.combinations if mirrored else itertools.permutations
     pairs = list(pairings(range(len(entrants)), 2))
+    stalled = []
     for done, (row, column) in enumerate(pairs):
 
         def show(share: float, _: str, done: int = done) -> None:
             sampling.show((done + share) / len(pairs), "tournament")
 
         own = dataclasses.replace(sampling, show=show)
-        matrix[row][column] = meeting = _meet(entrants[row], entrants[column], game, own)
-        if mirrored and meeting:
-            low, high = meeting.last_rate_ci95
-            counts = meeting.rounds, meeting.truncated
-            matrix[column][row] = _judged(1 - meeting.last_rate, (1 - high, 1 - low), *counts, 2)
-    return Tournament(game.rules.name, game.seats, [entrant.name for entrant in entrants], matrix)
+        if not (met := _meet(entrants[row], entrants[column], game, own)):
+            continue
+        matrix[row][column] = meeting = _judged(met)
+        if meeting is None:
+            stalled.append((entrants[row].name, entrants[column].name))
+        elif mirrored:
+            matrix[column][row] = meeting.mirrored()
+    return Tournament(game.rules.name, game.seats, [one.name for one in entrants], matrix, stalled)
 
 
-def _meet(one: Entrant, other: Entrant, game: Game, sampling: Sampling) -> Meeting | None:
+def _meet(one: Entrant, other: Entrant, game: Game, sampling: Sampling) -> Benchmark | None:
     for opponent in other.agents:
         try:
-            opponents = [(opponent,)] * (game.seats - 1)
-            result = evaluate([one], game, opponents, sampling, solved=False).results[0]
-        except InputError as refusal:
+            return evaluate([one], game, [(opponent,)] * (game.seats - 1), sampling, solved=False)
+        except InputError as refusal:  # these two cannot sit at this table together
             reraise_agent_error(refusal)
-            continue  # these two cannot sit at this table together
-        if result.last_rate is not None and result.last_rate_ci95:
-            counts = result.rounds, result.truncated
-            return _judged(result.last_rate, result.last_rate_ci95, *counts, game.seats)
     return None
 
 
-def _judged(rate: float, interval: Interval, rounds: int, truncated: int, seats: int) -> Meeting:
-    low, high = interval
-    verdict = "wins" if high < 1 / seats else "loses" if low > 1 / seats else "level"
-    return Meeting(rate, interval, rounds, truncated, verdict)
+def _judged(met: Benchmark) -> Meeting | None:
+    (result,), (cases,), even = met.results, met.cases, 1 / met.game.seats
+    if result.last_rate is None or result.last_rate_ci95 is None:
+        return None
+    at_best, at_worst = (
+        "wins" if high < even else "loses" if low > even else "level"
+        for low, high in (cases.best, cases.worst)
+    )
+    return Meeting(
+        last_rate=result.last_rate,
+        last_rate_ci95=result.last_rate_ci95,
+        rounds=result.rounds,
+        truncated=result.truncated,
+        verdict=at_best if at_best == at_worst else "undecided",
+        undecided=result.undecided,
+        best_case=result.best_case,
+        worst_case=result.worst_case,
+    )

@@ -109,5 +109,4 @@ def race(trainee: TimedTrainer, max_seconds: float) -> RaceResult:
 
 def _last_rate(agent: Agent, rounds: int) -> float:
     table = TableConfig()
-    result = result_of(agent, table.game(), table.opponents(), Sampling(rounds))
-    return 1.0 if result.last_rate is None else result.last_rate
+    return result_of(agent, table.game(), table.opponents(), Sampling(rounds)).worst_case

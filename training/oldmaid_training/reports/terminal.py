@@ -84,6 +84,9 @@ def progress_bar(label: str, keep: bool = False) -> Iterator[Callable[[float, st
 def print_benchmark(benchmark: Benchmark, places: bool = True) -> None:
     say(benchmark.title)
     print_rows(text_tables.rates(benchmark))
+    if (undecided := text_tables.undecided(benchmark)).rows:
+        print_rows(undecided)
+        say(f"\n{text_tables.UNDECIDED}")
     say(f"\n{text_tables.reference(benchmark)}")
     if places:
         print_rows(text_tables.places(benchmark))

@@ -10,7 +10,11 @@ from oldmaid_training.evaluation.suite import Score
 from oldmaid_training.evaluation.tournament import Meeting, Tournament
 
 MISSING = "-"
-_MARKS = {"wins": "W", "loses": "L", "level": "="}
+_MARKS = {"wins": "W", "loses": "L", "level": "=", "undecided": "?"}
+UNDECIDED = (
+    "A round is undecided if it was truncated with seat 0 still in. Last rates leave those out, "
+    "intervals hold however they would have ended, and a gain counts them as lost."
+)
 
 
 class TextTable(NamedTuple):
@@ -37,6 +41,21 @@ def rates(benchmark: Benchmark) -> TextTable:
 
     headings = ["agent", "last rate", "95% interval", "gain", "rounds", "truncated", "draws"]
     return TextTable(headings, [row(result) for result in benchmark.results])
+
+
+def undecided(benchmark: Benchmark) -> TextTable:
+    rows = [[one.agent, *_cases(one)] for one in benchmark.results if one.undecided]
+    return TextTable(["agent", "undecided", "best case", "worst case"], rows)
+
+
+def undecided_meetings(tournament: Tournament) -> TextTable:
+    rows = [[agent, other, *_cases(m)] for agent, other, m in tournament.meetings if m.undecided]
+    rows += [[*pair, "all", number(0), number(1)] for pair in tournament.all_undecided]
+    return TextTable(["agent", "against", "undecided", "best case", "worst case"], rows, words=2)
+
+
+def _cases(one: Result | Meeting) -> list[str]:
+    return [f"{one.undecided:,}", number(one.best_case), number(one.worst_case)]
 
 
 def reference(benchmark: Benchmark) -> str:
@@ -73,7 +92,7 @@ def matrix(tournament: Tournament) -> TextTable:
     def cell(meeting: Meeting | None) -> str:
         if meeting is None:
             return MISSING
-        return f"{meeting.last_rate:.3f}{'*' * bool(meeting.truncated)} {_MARKS[meeting.verdict]}"
+        return f"{meeting.last_rate:.3f}{'*' * bool(meeting.undecided)} {_MARKS[meeting.verdict]}"
 
     rows = zip(tournament.agents, tournament.matrix, tournament.wins, strict=True)
     return TextTable(
@@ -83,12 +102,14 @@ def matrix(tournament: Tournament) -> TextTable:
 
 
 def matrix_key(tournament: Tournament) -> str:
-    meetings = [meeting for row in tournament.matrix for meeting in row if meeting]
+    meetings = [meeting for _, _, meeting in tournament.meetings]
     rounds = max((meeting.rounds + meeting.truncated for meeting in meetings), default=0)
     others = "" if tournament.seats == 2 else " in every other seat"
     return (
         f"{tournament.rules} at {tournament.seats} seats, {rounds:,} rounds a meeting, first seat "
         "spread evenly: the row's "
         f"last rate against the column{others}. W and L mark a 95% interval wholly under or over "
-        f"1/{tournament.seats}." + " * marks truncated rounds." * any(m.truncated for m in meetings)
+        f"1/{tournament.seats}."
+    ) + " * marks undecided rounds, and ? a verdict that depends on them." * any(
+        m.undecided for m in meetings
     )

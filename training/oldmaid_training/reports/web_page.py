@@ -9,13 +9,12 @@ from typing import Any, NamedTuple
 import jinja2
 from matplotlib.ticker import MaxNLocator
 
-from oldmaid.agents.seating import pool_name
 from oldmaid.rendering.scene import seat_labels
 from oldmaid_agents.profile import Profile
 from oldmaid_training.evaluation import suite
 from oldmaid_training.evaluation.core import Sampling, profile
 from oldmaid_training.evaluation.entrants import Entrant
-from oldmaid_training.evaluation.results import Benchmark, LostRound
+from oldmaid_training.evaluation.results import Benchmark, LostRound, pool_title
 from oldmaid_training.evaluation.suite import Score, Sitting
 from oldmaid_training.evaluation.tournament import Tournament
 from oldmaid_training.reports import text_tables
@@ -53,7 +52,9 @@ def section(sitting: Sitting, flags: Sequence[str], sampling: Sampling) -> Secti
     )
 
 
-def page(sections: Sequence[Section], scores: Sequence[Score], tournament: Tournament) -> bytes:
+def page(
+    sections: Sequence[Section], scores: Sequence[Score], tournament: Tournament, seed: int
+) -> bytes:
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("oldmaid_training.reports", "."),
         autoescape=True,
@@ -63,7 +64,7 @@ def page(sections: Sequence[Section], scores: Sequence[Score], tournament: Tourn
     )
     values: dict[str, Any] = {"sections": sections, "scores": scores, "tournament": tournament}
     text = templates.get_template("report.html").render(
-        values, show=text_tables, suite=suite, version=version("oldmaid")
+        values, show=text_tables, suite=suite, seed=seed, version=version("oldmaid")
     )
     return text.encode("utf-8", "replace")
 
@@ -95,7 +96,7 @@ def _raises(profiles: Sequence[tuple[str, Profile]]) -> TextTable:
 
 
 def _takes(profiles: Sequence[tuple[str, Profile]], benchmark: Benchmark) -> TextTable:
-    names = seat_labels(["", *map(pool_name, benchmark.opponents)])
+    names = seat_labels(["", *map(pool_title, benchmark.opponents)])
     rows = [
         [name, names[t.seat], number(t.taken, ".1%"), number(t.by_chance, ".1%"), f"{t.raises:,}"]
         for name, one in profiles

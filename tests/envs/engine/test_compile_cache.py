@@ -1,0 +1,39 @@
+"""A damaged compile cache costs time, and nothing else."""
+
+import runpy
+
+import pytest
+
+SOURCE = "from oldmaid.engine.compiler import kernel\n@kernel\ndef twice(x):\n    return 2 * x\n"
+DAMAGE = {
+    "emptied": lambda data: b"",
+    "cut": lambda data: data[: len(data) // 2],
+    "holed": lambda data: data[:200] + bytes(100) + data[300:],
+}
+
+
+@pytest.fixture
+def load(tmp_path, monkeypatch):
+    """Gives a kernel as a new process would have it."""
+    monkeypatch.setattr("numba.config.CACHE_DIR", str(tmp_path / "cache"))
+    (source := tmp_path / "small.py").write_text(SOURCE)
+    return lambda: runpy.run_path(str(source))["twice"]
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+@pytest.mark.parametrize("suffix", ["nbi", "nbc"])
+def test_a_damaged_file_is_compiled_again_and_mended(load, tmp_path, suffix, damage):
+    assert load()(2) == 4
+    (file,) = tmp_path.rglob(f"*.{suffix}")
+    file.write_bytes(DAMAGE[damage](file.read_bytes()))
+    for hits in (0, 1):
+        twice = load()
+        assert (twice(3), sum(twice.stats.cache_hits.values())) == (6, hits)
+
+
+def test_another_signatures_code_is_not_run(load, tmp_path):
+    twice = load()
+    assert (twice(2), twice(0.25)) == (4, 0.5)
+    for_integers, for_floats = sorted(tmp_path.rglob("*.nbc"))
+    for_floats.write_bytes(for_integers.read_bytes())
+    assert load()(0.25) == 0.5

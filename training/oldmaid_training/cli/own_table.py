@@ -1,0 +1,46 @@
+"""Telling a user whose agent does not fit a table which flags seat it at its own."""
+
+import contextlib
+import shlex
+from collections.abc import Sequence
+
+from oldmaid import InputError, Layout
+from oldmaid.agents.seating import Pool, default_opponents
+from oldmaid.errors import reraise_agent_error
+from oldmaid.game import Game
+from oldmaid_training.config import stand_ins
+from oldmaid_training.config.sources import table_settings
+from oldmaid_training.config.table import TableConfig
+from oldmaid_training.evaluation.entrants import Entrant, files_of
+from oldmaid_training.trainer.run_folder import CONFIG_FILE
+
+
+def seats_or_advice(
+    entrant: Entrant, game: Game, opponents: Sequence[Pool], takes_vs: bool = True
+) -> list[Pool]:
+    """`Entrant.seats`. A command that does not take --vs takes --players."""
+    try:
+        return entrant.seats(game, opponents)
+    except InputError as refusal:
+        reraise_agent_error(refusal)
+        own = getattr(entrant.agents[0], "layout", None)
+        if not isinstance(own, Layout) or own == game.layouts[own.memory]:
+            raise
+        if flags := _flags_for(entrant, own, takes_vs):
+            raise InputError(f"{refusal}. For its own table, use {shlex.join(flags)}") from None
+        raise
+
+
+def _flags_for(entrant: Entrant, own: Layout, takes_vs: bool) -> list[str]:
+    bots = default_opponents(own.seats)
+    seats = ["--vs", ",".join(bots)] if takes_vs else ["--players", str(own.seats)]
+    for file in files_of([entrant.agents[:1]]):
+        with contextlib.suppress(InputError):  # it is not in a run's folder, or opponents are gone
+            table = TableConfig(**table_settings(config := file.with_name(CONFIG_FILE), None))
+            if table.game().layouts[own.memory] == own:
+                league = takes_vs and stand_ins.any_among(table.opponents_in_training())
+                return ["--config", str(config), *seats * league]
+    with contextlib.suppress(InputError):  # the rule set is a user's own
+        if TableConfig(rules=own.rules, vs=bots).game().layouts[own.memory] == own:
+            return ["--rules", own.rules, *seats]
+    return []
