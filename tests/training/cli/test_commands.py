@@ -95,6 +95,16 @@ def test_a_sitting_keeps_the_streak_and_its_rounds_replay(sitting):
     assert "bruno/rusty (1)" in screen
 
 
+def test_a_truncated_round_counts_for_a_person_who_was_out(sitting):
+    screen = sitting(
+        12, "--vs", "mochi,mochi", "--seed", 1, "--set", "max_draws=18", "--replays", "kept"
+    )
+    stories = [Replay.load(path).tell(seat=0) for path in Path("kept").iterdir()]
+    placed = [story for story in stories if re.search(r"(1st|2nd|last)  you", story)]
+    assert len(stories) > len(placed) > sum(" last  " in story for story in placed)
+    assert f"Rounds finished: {len(placed)}." in screen
+
+
 def test_the_card_set_aside_is_shown_only_at_the_end(sitting):
     during, _, after = sitting(1, "--deal", "H201739204").partition("The card set aside was ")
     assert after[:2] not in during

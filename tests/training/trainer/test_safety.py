@@ -46,7 +46,8 @@ def rows_of(path):
     return [{key: float(value) for key, value in row.items()} for row in rows]
 
 
-@pytest.mark.parametrize("algorithm", ["native", pytest.param("sb3", marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("algorithm", ["native", "sb3"])
 def test_progress_counts_truncated_rounds_as_validation_does(command, algorithm):
     still = settings(max_draws=18, learning_rate=1e-9, validations=1, validation_rounds=4000)
     table = "--vs", "mochi,mochi", "--set", f"algorithm={algorithm}", "--set", "threads=1"

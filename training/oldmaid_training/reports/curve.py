@@ -39,11 +39,13 @@ def draw(
         style, size = (".-", 3) if curve.joined else ("D", 5)
         axes.plot(*curve[1:3], style, markersize=size, linewidth=1.2, color=colour)
         if undecided := any(best != worst for best, worst in curve.cases):
-            ends = zip(*curve.cases, strict=True)
+            bests, worsts = zip(*curve.cases, strict=True)
             if curve.joined and len(curve.cases) > 1:
-                axes.fill_between(curve.across, *ends, color=colour, alpha=0.15, linewidth=0)
+                axes.fill_between(
+                    curve.across, bests, worsts, color=colour, alpha=0.15, linewidth=0
+                )
             else:
-                axes.vlines(curve.across, *ends, color=colour, alpha=0.3, linewidth=4)
+                axes.vlines(curve.across, bests, worsts, color=colour, alpha=0.3, linewidth=4)
         shaded |= undecided
     for rate, colour in zip(lines.values(), _LINE_COLOURS, strict=False):
         axes.axhline(rate, color=colour, linestyle="--", linewidth=1)
