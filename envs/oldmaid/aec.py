@@ -11,8 +11,9 @@ from oldmaid.agents.protocol import Agent
 from oldmaid.agents.seating import DEFAULT_SEATS, as_agent, seat_agent
 from oldmaid.engine.codes import NONE, PASS, WAIT
 from oldmaid.engine.records import Array
-from oldmaid.errors import InputError, unknown
+from oldmaid.errors import InputError, check_integer, unknown
 from oldmaid.game import Game
+from oldmaid.limits import MAX_SEED
 from oldmaid.rendering import modes
 from oldmaid.rendering.scene import scene_of
 from oldmaid.replay.file import Replay
@@ -33,8 +34,13 @@ class OldMaidAEC(AECEnv[str, Observation, Any]):
         self,
         players: int = DEFAULT_SEATS,
         render_mode: str | None = None,
+        *,
+        max_cycles: int | None = None,
         **options: Unpack[GameOptions],
     ) -> None:
+        if max_cycles is not None:
+            check_integer("max_cycles", max_cycles, 1, MAX_SEED)
+        self.max_cycles, self._steps = max_cycles, 0
         game = Game(Options(**options), players)
         self.layout = game.layout
         self.render_mode = modes.check_render_mode(render_mode)
@@ -57,7 +63,7 @@ class OldMaidAEC(AECEnv[str, Observation, Any]):
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         self._table.reset(seed, options)
-        self.agents = list(self.possible_agents)
+        self.agents, self._steps = list(self.possible_agents), 0
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
         self.rewards: dict[str, float] = {}
         self._reported: list[int] = []
@@ -74,7 +80,10 @@ class OldMaidAEC(AECEnv[str, Observation, Any]):
         self._table.play(action)
         self._cumulative_rewards[agent] = 0.0
         self.rewards = dict.fromkeys(self.agents, 0.0)
+        self._steps += 1
         self._update_turn()
+        if self._out_of_steps() and not self.terminations[agent]:
+            self.truncations = dict.fromkeys(self.agents, True)
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         self._table.require_dealt()
@@ -105,6 +114,8 @@ class OldMaidAEC(AECEnv[str, Observation, Any]):
         stream. It is None once the episode has ended, as `step` then expects."""
         table, player = self._table, as_agent(agent)
         table.require_dealt()
+        if self._out_of_steps():
+            return None
         if (phase := table.record["phase"]) >= WAIT:
             return PASS if phase == WAIT else None
         return table.choose(seat_agent(player, table.game))
@@ -143,6 +154,9 @@ class OldMaidAEC(AECEnv[str, Observation, Any]):
             raise unknown("seat", agent, self._seats)
         return self._seats[agent]
 
+    def _out_of_steps(self) -> bool:
+        return self.max_cycles is not None and self._steps >= self.max_cycles
+
     def _update_turn(self) -> None:
         actor, *counts = self._table.batch.turn()
         self.agent_selection = self.agents[max(0, actor)]
@@ -160,7 +174,12 @@ class OldMaidAEC(AECEnv[str, Observation, Any]):
 
 
 def env(
-    players: int = DEFAULT_SEATS, render_mode: str | None = None, **options: Unpack[GameOptions]
+    players: int = DEFAULT_SEATS,
+    render_mode: str | None = None,
+    *,
+    max_cycles: int | None = None,
+    **options: Unpack[GameOptions],
 ) -> OldMaidAEC:
-    """A PettingZoo AEC environment, whose seats are `player_0` onward."""
-    return OldMaidAEC(players, render_mode, **options)
+    """A PettingZoo AEC environment, whose seats are `player_0` onward. `max_cycles` truncates an
+    episode after that many steps."""
+    return OldMaidAEC(players, render_mode, max_cycles=max_cycles, **options)

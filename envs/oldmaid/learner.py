@@ -1,14 +1,17 @@
 """Tables at which the caller has seat 0: what the Gymnasium and SB3 environments share."""
 
-from collections.abc import Sequence
+import contextlib
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
+from gymnasium.utils.seeding import np_random
 
 from oldmaid.agents.seating import Opponent, opponent_seats, pool_name
 from oldmaid.engine.records import Array
 from oldmaid.errors import unknown
 from oldmaid.game import Game
+from oldmaid.limits import MAX_SEED
 from oldmaid.rendering import modes
 from oldmaid.rendering.scene import scene_of, seat_labels
 from oldmaid.rules.options import GameOptions, Options
@@ -29,6 +32,8 @@ class LearnerOptions(GameOptions, total=False):
 
 
 class LearnerTables(Tables):
+    _generator: np.random.Generator | None = None  # Gymnasium's, as of the latest reset
+
     def __init__(
         self, count: int, opponents: Sequence[Opponent] | None, options: LearnerOptions
     ) -> None:
@@ -41,6 +46,18 @@ class LearnerTables(Tables):
         # The learner is not told who was drawn from a pool, even in a picture.
         self._labels = seat_labels(["you", *map(pool_name, others)])
         super().__init__(Game(Options(**given), len(others) + 1), [None, *others], count)
+
+    @contextlib.contextmanager
+    def seeding(self, env: Any, seed: Any) -> Iterator[Any]:
+        """The seed for a Gymnasium reset. A generator that the user has set gives one, and
+        otherwise `np_random_seed` becomes the seed that deals these rounds again."""
+        if seed is None and env._np_random not in (None, self._generator):
+            yield int(env.np_random.integers(MAX_SEED))
+        else:
+            yield seed
+            if seed is not None or env._np_random is None:
+                env._np_random, env._np_random_seed = np_random(int(self.batch.tables[0]["seed"]))
+        self._generator = env._np_random
 
     def learner_step(self, actions: Any) -> tuple[Observation, Outcome]:
         if self.seating.agents:

@@ -12,8 +12,7 @@ from oldmaid.aec import OldMaidAEC
 from oldmaid.agents.seating import DEFAULT_SEATS
 from oldmaid.engine.codes import PASS
 from oldmaid.engine.records import Array
-from oldmaid.errors import InputError, check_integer, short_repr, unknown
-from oldmaid.limits import MAX_SEED
+from oldmaid.errors import InputError, short_repr, unknown
 from oldmaid.rendering import modes
 from oldmaid.replay.file import Replay
 from oldmaid.rules.options import GameOptions
@@ -39,10 +38,8 @@ class OldMaidParallel(ParallelEnv[str, Any, Any]):
     ) -> None:
         if not isinstance(simple, bool | np.bool_):
             raise InputError(f"simple must be True or False, not {short_repr(simple)}")
-        if max_cycles is not None:
-            check_integer("max_cycles", max_cycles, 1, MAX_SEED)
-        self._turns = turns = OldMaidAEC(players, render_mode, **options)
-        self._simple, self.max_cycles, self._cycles = simple, max_cycles, 0
+        self._turns = turns = OldMaidAEC(players, render_mode, max_cycles=max_cycles, **options)
+        self._simple = simple
         self.layout, self.render_mode = turns.layout, turns.render_mode
         self.possible_agents = list(turns.possible_agents)
         self.agents: list[str] = []
@@ -58,6 +55,14 @@ class OldMaidParallel(ParallelEnv[str, Any, Any]):
         return self.action_spaces[agent]
 
     @property
+    def max_cycles(self) -> int | None:
+        return self._turns.max_cycles
+
+    @max_cycles.setter
+    def max_cycles(self, steps: int | None) -> None:  # PettingZoo's own tests set it
+        self._turns.max_cycles = steps
+
+    @property
     def to_act(self) -> str | None:
         """The one seat whose action counts in the next step, or None once the episode is over."""
         return self._turns.agent_selection if self.agents else None
@@ -66,16 +71,14 @@ class OldMaidParallel(ParallelEnv[str, Any, Any]):
         self, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[BySeat, BySeat]:
         self._turns.reset(seed, options)
-        self.agents, self._cycles = list(self.possible_agents), 0
+        self.agents = list(self.possible_agents)
         return self._observations(), self._infos()
 
     def step(self, actions: BySeat) -> tuple[BySeat, BySeat, BySeat, BySeat, BySeat]:
         turns, action = self._turns, self._action_that_counts(actions)
         turns.step(turns._table.checked([action], simple=True)[0] if self._simple else action)
-        self._cycles += 1
         terminated = turns.terminations[turns.agent_selection]
-        out_of_steps = self.max_cycles is not None and self._cycles >= self.max_cycles
-        truncated = turns.truncations[turns.agent_selection] or (out_of_steps and not terminated)
+        truncated = turns.truncations[turns.agent_selection]
         ends = dict.fromkeys(self.agents, terminated), dict.fromkeys(self.agents, truncated)
         if terminated or truncated:
             self.agents = []

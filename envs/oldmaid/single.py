@@ -17,6 +17,7 @@ from oldmaid.rendering import modes
 from oldmaid.replay.file import Replay
 from oldmaid.replay.matches import episode_replays
 from oldmaid.simple import SimpleAction, simple_spaces
+from oldmaid.tables.openings import check_seed
 from oldmaid.tables.outputs import Observation
 from oldmaid.view import View
 
@@ -38,8 +39,8 @@ class OldMaidEnv(gymnasium.Env[Observation, Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
-        self._table.reset(seed, options)
-        super().reset(seed=None if seed is None else int(seed))
+        with self._table.seeding(self, None if seed is None else check_seed(seed)) as dealing:
+            self._table.reset(dealing, options)
         observation, _, _, _, info = self._outcome()
         return observation, info
 

@@ -10,6 +10,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from oldmaid.agents.seating import Opponent
 from oldmaid.engine.codes import INFO_KEYS
 from oldmaid.engine.records import Array
+from oldmaid.errors import InputError
 from oldmaid.layout import Layout
 from oldmaid.learner import LearnerOptions, LearnerTables
 from oldmaid.rendering import modes
@@ -28,8 +29,22 @@ class OldMaidVectorEnv(VectorEnv[Observation, Array, Array]):
         self,
         num_envs: int = 1,
         opponents: Sequence[Opponent] | None = None,
+        *,
+        max_episode_steps: int | None = None,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        disable_env_checker: bool | None = None,  # `make`'s keyword: a batch has no checker
         **options: Unpack[LearnerOptions],
     ) -> None:
+        if max_episode_steps not in (None, -1):  # -1 is Gymnasium's word for no limit
+            raise InputError(
+                "the native batch takes no max_episode_steps: cap each round with max_draws, "
+                'or give make_vec vectorization_mode="sync"'
+            )
+        if autoreset_mode not in (self.autoreset_mode, self.autoreset_mode.value):
+            raise InputError(
+                "the native batch resets on the next step: for another mode, give make_vec "
+                'vectorization_mode="sync" and vector_kwargs={"autoreset_mode": ...}'
+            )
         self._tables = LearnerTables(num_envs, opponents, options)
         self.num_envs = self._tables.count
         self.layout = self._tables.game.layout
@@ -42,9 +57,9 @@ class OldMaidVectorEnv(VectorEnv[Observation, Array, Array]):
         self, *, seed: int | Sequence[int] | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
         """`options["deal"]` is one code for every table, or a list with one for each."""
-        self._tables.reset(seed, options)
-        if seed is not None:
-            super().reset(seed=int(self._tables.batch.tables[0]["seed"]))
+        seeds = np.asarray(seed).tolist() if isinstance(seed, np.ndarray | range) else seed
+        with self._tables.seeding(self, seeds) as dealing:
+            self._tables.reset(dealing, options)
         self._show()
         return self._tables.observations(), _info(self._tables.outcome())
 

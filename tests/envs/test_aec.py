@@ -305,3 +305,25 @@ def test_text_shows_the_table(capsys):
 def test_using_it_before_reset_says_so(call):
     with pytest.raises(InputError, match=r"call reset\(\)"):
         eval(f"env.{call}", {"env": oldmaid.env(render_mode="ansi")})
+
+
+def test_max_cycles_truncates_every_seat_after_so_many_steps():
+    env = oldmaid.env(3, max_cycles=5)
+    for seed in (0, 1):
+        env.reset(seed=seed)
+        actions = []
+        for _ in env.agent_iter():
+            assert env.last()[1:4] == (0, False, len(actions) >= 5)
+            actions.append(env.act("bruno"))
+            env.step(actions[-1])
+        assert [action is None for action in actions] == [False] * 5 + [True] * 3
+    with pytest.raises(InputError, match="max_cycles must be from 1"):
+        oldmaid.env(max_cycles=0)
+
+
+def test_a_round_that_ends_on_its_last_cycle_is_not_truncated():
+    env = oldmaid.env(2, max_cycles=2, first=1)
+    env.reset(options={"hands": [["2C"], ["2D", "Joker"]]})
+    env.step(env.act("mochi"))
+    env.step(env.act("mochi"))
+    assert (set(env.terminations.values()), set(env.truncations.values())) == ({True}, {False})

@@ -4,12 +4,24 @@ import pickle
 import gymnasium
 import numpy as np
 import pytest
+from gymnasium.envs.registration import EnvSpec
 from gymnasium.utils.env_checker import check_env
+from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
 
 import oldmaid
 import simulator
-from helpers import ENV_ID, Uniform, Wrapped, generator, random_legal, same, single, vector
+from helpers import (
+    ENV_ID,
+    SIMPLE_ID,
+    Uniform,
+    Wrapped,
+    generator,
+    random_legal,
+    same,
+    single,
+    vector,
+)
 from oldmaid import AgentError, Habit, InputError
 from oldmaid.agents import BOTS
 
@@ -265,3 +277,80 @@ def test_a_subclass_of_habit_is_asked_like_any_agent():
 
     with pytest.raises(AgentError, match="asked"):
         single(opponents=[Timid()], first=0).reset(seed=0)
+
+
+def deals_of(env, resets=3, **first_reset):
+    codes = getattr(env, "deal_codes", None) or env.deal_code
+    return [env.reset(**({} if n else first_reset)) and codes() for n in range(resets)]
+
+
+BOTH_KINDS = pytest.mark.parametrize("make", [single, lambda: vector(3)], ids=["one", "batch"])
+
+
+@BOTH_KINDS
+def test_np_random_seed_deals_the_same_rounds_again_even_if_none_was_given(make):
+    env = make()
+    dealt = deals_of(env)
+    assert deals_of(make(), seed=env.np_random_seed) == dealt != deals_of(make())
+    env.reset(seed=np.int64(5))
+    generator_before = env.np_random
+    env.reset()
+    assert (env.np_random_seed, env.np_random) == (5, generator_before)
+    assert env.np_random.random() == generator(5).random()
+
+
+@BOTH_KINDS
+def test_a_generator_that_the_user_sets_decides_the_deals(make):
+    def deals(seed):
+        env = make()
+        env.reset()
+        env.np_random = generator(seed)
+        return deals_of(env), env.np_random_seed
+
+    assert deals(1) == deals(1) != deals(2)
+    assert deals(1)[1] == -1
+
+
+@pytest.mark.parametrize("seed", [[1], (1,), np.array([1]), "1", 1.0, -1])
+@pytest.mark.parametrize("env_id", [ENV_ID, SIMPLE_ID])
+def test_one_table_takes_one_whole_number_as_its_seed(env_id, seed):
+    with pytest.raises(InputError, match="seed must be"):
+        gymnasium.make(env_id).reset(seed=seed)
+
+
+@pytest.mark.parametrize("seeds", [[4, 5, 6], (4, 5, 6), range(4, 7), np.arange(4, 7)])
+def test_a_batch_takes_any_sequence_of_seeds(seeds):
+    assert deals_of(vector(3), seed=seeds) == deals_of(vector(3), seed=4)
+
+
+@pytest.mark.parametrize(
+    "keywords", [{"max_episode_steps": 2}, {"autoreset_mode": AutoresetMode.SAME_STEP}]
+)
+def test_what_the_native_batch_lacks_is_refused_with_the_way_to_do_it(keywords):
+    with pytest.raises(InputError, match='vectorization_mode="sync"'):
+        vector(2, **keywords)
+
+
+def test_gymnasiums_own_batch_takes_wrappers_a_time_limit_and_a_mode():
+    monitor = [gymnasium.wrappers.RecordEpisodeStatistics]
+    with pytest.raises(gymnasium.error.Error, match="vectorization mode with the wrappers"):
+        vector(2, wrappers=monitor)
+    envs = vector(
+        2,
+        vectorization_mode="sync",
+        wrappers=monitor,
+        max_episode_steps=2,
+        vector_kwargs={"autoreset_mode": AutoresetMode.SAME_STEP},
+    )
+    *_, truncated, info = transcript(envs, steps=2)[-1]
+    assert truncated.all()
+    assert info["final_info"]["episode"]["l"].tolist() == [2, 2]
+
+
+def test_a_batch_is_made_again_from_its_spec_and_closes():
+    usual = {"max_episode_steps": None, "autoreset_mode": "NextStep", "disable_env_checker": True}
+    envs = vector(2, rules="hidden", **usual)
+    again = gymnasium.make_vec(EnvSpec.from_json(envs.spec.to_json()))
+    assert deals_of(again, seed=1) == deals_of(envs, seed=1)
+    envs.close()
+    assert envs.closed
