@@ -1,4 +1,4 @@
-"""The native Stable-Baselines3 `VecEnv`s. Importing this module loads torch."""
+"""The Stable-Baselines3 `VecEnv`s. Importing this module loads torch."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -12,13 +12,13 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvS
 from oldmaid.agents.seating import Opponent
 from oldmaid.engine.codes import PASS
 from oldmaid.engine.records import Array
-from oldmaid.errors import InputError
+from oldmaid.errors import InputError, short_repr
 from oldmaid.layout import Layout
 from oldmaid.learner import LEARNER, LearnerOptions, LearnerTables
 from oldmaid.simple import SimpleAction, simple_spaces
 from oldmaid.tables.outputs import Observation
 
-__all__ = ["SimpleVecEnv", "VecEnv"]
+__all__ = ["SelfPlayVecEnv", "SimpleVecEnv", "VecEnv"]
 
 _ATTRIBUTES = ("render_mode", "layout", "observation_space", "action_space", "metadata")
 
@@ -42,6 +42,8 @@ class VecEnv(vec_env.VecEnv):
         self.layout = self._tables.game.layout
         self.render_mode = self._tables.render_mode
         self._masks: Array | None = None
+        self._returns = np.zeros(self._tables.count)
+        self._lengths = np.zeros(self._tables.count, np.int64)
         super().__init__(self._tables.count, *self._spaces(self.layout))
 
     def reset(self) -> Observation:
@@ -49,6 +51,7 @@ class VecEnv(vec_env.VecEnv):
         self._tables.reset(seeds, self._merged_options())
         self._reset_seeds()
         self._reset_options()
+        self._returns[:] = self._lengths[:] = 0
         self.reset_infos = self._tables.outcome().infos()
         return self._hand_over(self._tables.observations())
 
@@ -71,6 +74,7 @@ class VecEnv(vec_env.VecEnv):
         for row, seen, mask, info in zip(ended.tolist(), *final.values(), fresh, strict=True):
             infos[row]["terminal_observation"] = {"observation": seen, "action_mask": mask}
             self.reset_infos[row] = info
+        self._report_episodes(outcome.rewards, ended, infos)
         seen = self._hand_over(tables.observations())
         return seen, outcome.rewards.astype(np.float32), dones, infos
 
@@ -123,6 +127,15 @@ class VecEnv(vec_env.VecEnv):
     def close(self) -> None:
         """There is nothing to release."""
 
+    def _report_episodes(self, rewards: Array, ended: Array, infos: list[dict[str, Any]]) -> None:
+        """SB3 logs `ep_rew_mean` from these. Unlike `Monitor`'s, they hold no time of day."""
+        self._returns += rewards
+        self._lengths += 1
+        totals = self._returns[ended].round(6).tolist(), self._lengths[ended].tolist()
+        for row, paid, steps in zip(ended.tolist(), *totals, strict=True):
+            infos[row]["episode"] = {"r": paid, "l": steps}
+        self._returns[ended] = self._lengths[ended] = 0
+
     def _hand_over(self, seen: Observation) -> Observation:
         if self.render_mode == "human":
             self.env_method("render")
@@ -157,3 +170,60 @@ class SimpleVecEnv(VecEnv):
 
     def _hand_over(self, seen: Observation) -> Any:
         return super()._hand_over(seen)["observation"]
+
+
+class SelfPlayVecEnv(vec_env.VecEnv):
+    """SuperSuit's batch of Parallel environments, with a row for each seat of each table.
+
+    SuperSuit's own SB3 class passes on no masks, no seed and no word of a truncation.
+    """
+
+    def __init__(self, batch: Any) -> None:
+        batch = getattr(batch, "venv", batch)  # from under that class
+        if not hasattr(batch, "env_is_wrapped"):
+            raise InputError(
+                "SelfPlayVecEnv takes the batch that SuperSuit makes of a parallel_env, "
+                f"not {short_repr(batch)}"
+            )
+        self._batch = batch
+        super().__init__(batch.num_envs, batch.observation_space, batch.action_space)
+
+    def reset(self) -> Any:
+        self._seen, self.reset_infos = self._batch.reset(self._seeds[0], self._options[0] or None)
+        self._reset_seeds()
+        self._reset_options()
+        return self._seen
+
+    def step_async(self, actions: Array) -> None:
+        self._batch.step_async(actions)
+
+    def step_wait(self) -> VecEnvStepReturn:
+        self._seen, rewards, terminated, truncated, infos = self._batch.step_wait()
+        for info, cut_short in zip(infos, truncated, strict=True):
+            info["TimeLimit.truncated"] = bool(cut_short)
+        return self._seen, rewards, np.logical_or(terminated, truncated), infos
+
+    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        rows = self._get_indices(indices)
+        if attr_name == "action_masks":
+            return [partial(self._mask, row) for row in rows]
+        return [getattr(self._batch, attr_name) for _ in rows]
+
+    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        raise AttributeError(f"cannot set {attr_name!r} through SuperSuit's batch")
+
+    def env_method(
+        self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
+    ) -> list[Any]:
+        return [method(*args, **kwargs) for method in self.get_attr(method_name, indices)]
+
+    def env_is_wrapped(self, wrapper_class: Any, indices: VecEnvIndices = None) -> list[bool]:
+        return [False for _ in self._get_indices(indices)]
+
+    def close(self) -> None:
+        self._batch.close()
+
+    def _mask(self, row: int) -> Array:
+        if isinstance(self._seen, dict):
+            return np.array(self._seen["action_mask"][row], np.bool_)
+        return np.ones(len(SimpleAction), np.bool_)

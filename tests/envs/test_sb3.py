@@ -1,3 +1,5 @@
+import json
+
 import gymnasium
 import numpy as np
 import pytest
@@ -5,10 +7,19 @@ from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.evaluation import evaluate_policy
 from sb3_contrib.common.maskable.utils import get_action_masks, is_masking_supported
 from stable_baselines3.common.env_checker import check_env
+from stable_baselines3.common.logger import configure
+from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecMonitor
 
 from helpers import SIMPLE_ID, generator, same, single
 from oldmaid.sb3 import SimpleVecEnv, VecEnv
+
+
+class Timeless(Monitor):
+    def step(self, action):
+        *rest, info = super().step(action)
+        info.get("episode", {}).pop("t", None)
+        return *rest, info
 
 
 @pytest.mark.filterwarnings("ignore:a masked-out action")
@@ -19,7 +30,7 @@ def test_sb3s_checks(options):
 
 @pytest.mark.parametrize("options", [{}, {"max_draws": 6}, {"match_rounds": 2, "memory": True}])
 def test_the_native_batch_is_sb3s_own_batch_of_single_tables(options):
-    both = VecEnv(4, **options), DummyVecEnv([lambda: single(**options)] * 4)
+    both = VecEnv(4, **options), DummyVecEnv([lambda: Timeless(single(**options))] * 4)
     for envs in both:
         envs.seed(11)
     assert same(*(dict(sorted(envs.reset().items())) for envs in both))
@@ -87,7 +98,7 @@ def test_the_native_simple_batch_is_sb3s_own(options):
         return gymnasium.make(SIMPLE_ID, **options)
 
     check_env(make())
-    both, ends = (SimpleVecEnv(4, **options), DummyVecEnv([make] * 4)), 0
+    both, ends = (SimpleVecEnv(4, **options), DummyVecEnv([lambda: Timeless(make())] * 4)), 0
     for envs in both:
         envs.seed(11)
     assert same(*(envs.reset() for envs in both))
@@ -97,3 +108,26 @@ def test_the_native_simple_batch_is_sb3s_own(options):
         ends += ours[2].sum()
     assert ends > 8
     assert same(*map(get_action_masks, both))
+
+
+def test_sb3_logs_the_mean_episode_with_no_monitor(tmp_path):
+    model = MaskablePPO("MultiInputPolicy", VecEnv(8, ["mochi"]), n_steps=32, n_epochs=1, seed=0)
+    model.set_logger(configure(str(tmp_path), ["json"]))
+    model.learn(256).logger.close()
+    logged = json.loads((tmp_path / "progress.json").read_text())
+    assert {episode["r"] for episode in model.ep_info_buffer} == {-1, 1}
+    assert -1 < logged["rollout/ep_rew_mean"] < 1 < logged["rollout/ep_len_mean"]
+
+
+def test_a_reset_starts_the_count_of_an_episode_again():
+    envs = VecEnv(1, max_draws=6, first=1)
+
+    def first_episode(most_steps):
+        envs.seed(0)
+        envs.reset()
+        infos = [envs.step(envs.action_masks().argmax(axis=1))[3][0] for _ in range(most_steps)]
+        return next((info["episode"] for info in infos if "episode" in info), None)
+
+    whole = first_episode(20)
+    assert first_episode(whole["l"] - 1) is None
+    assert first_episode(20) == whole

@@ -2,8 +2,10 @@
 
 import numpy as np
 import pytest
+import supersuit
 from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable import callbacks, evaluation
+from sb3_contrib.common.maskable.utils import get_action_masks
 from stable_baselines3 import A2C, DQN, PPO
 from stable_baselines3.common.callbacks import EvalCallback
 from stable_baselines3.common.env_util import make_vec_env
@@ -11,8 +13,10 @@ from stable_baselines3.common.evaluation import evaluate_policy
 from stable_baselines3.common.monitor import load_results
 from stable_baselines3.common.vec_env import SubprocVecEnv, VecCheckNan, VecMonitor, VecNormalize
 
+import oldmaid
 from helpers import ENV_ID, SIMPLE_ID, generator, random_legal, same
-from oldmaid.sb3 import SimpleVecEnv, VecEnv
+from oldmaid.sb3 import SelfPlayVecEnv, SimpleVecEnv, VecEnv
+from oldmaid_training.evaluation import benchmark
 
 OPTIONS = {"opponents": ["rusty"], "illegal": "error"}
 
@@ -68,3 +72,33 @@ def test_training_under_monitoring_normalising_and_evaluation(algorithm, tmp_pat
     evaluate = evaluation.evaluate_policy if masked else evaluate_policy
     rewards, _ = evaluate(model, wrapped(200), 20, deterministic=False, return_episode_rewards=True)
     assert (len(rewards), set(rewards)) == (20, {-1, 1})
+
+
+def seats(base_class="gymnasium", **options):
+    table = supersuit.pettingzoo_env_to_vec_env_v1(oldmaid.parallel_env(2, **options))
+    return SelfPlayVecEnv(supersuit.concat_vec_envs_v1(table, 4, base_class=base_class))
+
+
+@pytest.mark.parametrize("base_class", ["gymnasium", "stable_baselines3"])
+def test_maskable_ppo_plays_itself_through_supersuit(base_class, tmp_path):
+    def trained():
+        envs = VecMonitor(seats(base_class, illegal="error"))
+        return MaskablePPO("MultiInputPolicy", envs, n_steps=64, n_epochs=1, seed=0).learn(512)
+
+    model = trained()
+    assert {episode["r"] for episode in model.ep_info_buffer} == {-1, 1}
+    assert same(*(one.policy.parameters_to_vector() for one in (model, trained())))
+    model.save(tmp_path / "self_play")
+    assert benchmark(tmp_path / "self_play", ["mochi"], rounds=100).rounds == 100
+
+
+@pytest.mark.parametrize("simple", [False, True])
+def test_self_play_tells_sb3_of_a_truncation(simple):
+    envs = seats(max_cycles=1, simple=simple)
+    envs.seed(0)
+    envs.reset()
+    _, _, dones, infos = envs.step(get_action_masks(envs).argmax(axis=1))
+    assert dones.all()
+    assert all(info["TimeLimit.truncated"] and "terminal_observation" in info for info in infos)
+    with pytest.raises(oldmaid.InputError, match="the batch that SuperSuit makes"):
+        SelfPlayVecEnv(oldmaid.parallel_env())
