@@ -7,13 +7,14 @@ weights, and so has to recognise the architecture by name.
 import ast
 import contextlib
 import copy
+import dataclasses
 import io
 import itertools
 import json
 import re
 import zipfile
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -24,26 +25,66 @@ from oldmaid import Agent, InputError, Layout, SimpleAction, SimpleAgent
 from oldmaid.agents.protocol import as_batch
 from oldmaid.errors import short_repr
 from oldmaid.limits import MAX_AGENT_BYTES
+from oldmaid_agents.formats.sb3_normalizer import Normalizer, normalizers
 from oldmaid_agents.networks.agent import probs_in_chunks
 
-_POLICY_MODULES = ("sb3_contrib.common.maskable.policies", "stable_baselines3.common.policies")
-_ACTIVATIONS = {
-    str(kind): kind
-    for kind in (nn.Tanh, nn.ReLU, nn.LeakyReLU, nn.ELU, nn.GELU, nn.SiLU, nn.Sigmoid)
+
+class _Family(NamedTuple):
+    """Where a kind of policy keeps the layers that choose, and where those that only train."""
+
+    layers: str
+    head: str | None = None
+    training: tuple[str, ...] = ()
+    activation: type[nn.Module] = nn.ReLU
+    greedy: bool = True
+    quantiles: int = 1
+
+
+_ACTOR_CRITIC = _Family(
+    "mlp_extractor.policy_net.",
+    "action_net.",
+    ("mlp_extractor.value_net.", "value_net."),
+    nn.Tanh,
+    greedy=False,
+)
+_FAMILIES = {
+    "stable_baselines3.common.policies": _ACTOR_CRITIC,
+    "sb3_contrib.common.maskable.policies": _ACTOR_CRITIC,
+    "stable_baselines3.dqn.policies": _Family("q_net.q_net.", training=("q_net_target.",)),
+    "sb3_contrib.qrdqn.policies": _Family(
+        "quantile_net.quantile_net.", training=("quantile_net_target.",), quantiles=200
+    ),
+    "sb3_contrib.ars.policies": _Family("action_net."),
 }
-_ONLY_FOR_TRAINING = {"ortho_init", "optimizer_class", "optimizer_kwargs", "normalize_images"}
+# These need arguments, or change a layer's shape.
+_NOT_ACTIVATIONS = {"Threshold", "MultiheadAttention", "GLU", "Softmax2d"}
+_ACTIVATIONS: dict[str, type[nn.Module]] = {
+    str(getattr(nn, name)): getattr(nn, name)
+    for name in {"Identity", *nn.modules.activation.__all__} - _NOT_ACTIVATIONS
+}
+_FLATTENING = re.compile(r"<class 'stable_baselines3\.[\w.]+\.(Flatten|Combined)Extractor'>")
+_READ = {"net_arch", "activation_fn", "n_quantiles", "features_extractor_class"}
+# What changes nothing in a trained policy that flattens its input and has discrete actions.
+_PASSED_OVER = {
+    *(":type:", ":serialized:", "ortho_init", "optimizer_class", "optimizer_kwargs"),
+    *("normalize_images", "share_features_extractor", "features_extractor_kwargs", "with_bias"),
+    *("use_sde", "log_std_init", "full_std", "use_expln", "squash_output"),
+}
 
 
+@dataclasses.dataclass(eq=False, repr=False)
 class SB3Agent:
-    """An actor's layers. A model that was trained without masks is masked all the same."""
+    """A policy's layers. A model that was trained without masks is masked all the same."""
 
-    def __init__(
-        self, actor: nn.Sequential, inputs: list[str], width: int, actions: int, name: str
-    ) -> None:
-        self.actor, self.inputs, self.actions, self.name = actor, inputs, actions, name
-        self.size = width - actions * ("action_mask" in inputs)
-        # Memory cannot be told from the file, only from a table. `at_table` drops it if unwanted.
-        self.memory = True
+    actor: nn.Sequential
+    inputs: list[str]
+    normalizers: dict[str, Normalizer]
+    size: int
+    actions: int
+    greedy: bool
+    name: str
+    # Memory cannot be told from the file, only from a table. `at_table` drops it if unwanted.
+    memory: bool = True
 
     def at_table(self, layout: Layout) -> Agent:
         plain = layout.parts["discards"].stop
@@ -75,8 +116,14 @@ class SB3Agent:
 
     def _logits(self, seen: torch.Tensor, legal: torch.Tensor) -> torch.Tensor:
         parts = {"observation": seen, "action_mask": legal.float()}
-        logits: torch.Tensor = self.actor(torch.cat([parts[key] for key in self.inputs], dim=1))
-        return logits.masked_fill(legal == 0, -torch.inf)
+        parts |= {key: normalize(parts[key]) for key, normalize in self.normalizers.items()}
+        outputs: torch.Tensor = self.actor(torch.cat([parts[key] for key in self.inputs], dim=1))
+        by_quantile = outputs.view(len(seen), -1, self.actions)
+        logits = by_quantile.mean(dim=1).masked_fill(legal == 0, -torch.inf)
+        if self.greedy:  # log(0) rules the others out, and the product lets a NaN be reported
+            best = nn.functional.one_hot(logits.argmax(dim=1), self.actions)
+            return best.log() + 0 * by_quantile[:, 0]
+        return logits
 
 
 def is_one(path: Path) -> bool:
@@ -94,7 +141,7 @@ def read(path: Path) -> SB3Agent:
             data, stored = json.loads(archive.read("data")), archive.read("policy.pth")
         with zipfile.ZipFile(io.BytesIO(stored)) as archive:
             _check_size(archive, len(stored))
-        return _agent(data, torch.load(io.BytesIO(stored), "cpu", weights_only=True), str(path))
+        return _agent(data, torch.load(io.BytesIO(stored), "cpu", weights_only=True), path)
     except InputError as error:
         raise InputError(f"cannot load the agent {path}: {error}") from None
     except Exception as error:  # zip, JSON and torch each have errors of their own
@@ -109,60 +156,75 @@ def _check_size(archive: zipfile.ZipFile, packed: int) -> None:
         raise InputError(f"it is over the limit of {MAX_AGENT_BYTES >> 20} MB")
 
 
-def _agent(data: dict[str, Any], weights: dict[str, torch.Tensor], name: str) -> SB3Agent:
+def _agent(data: dict[str, Any], weights: dict[str, torch.Tensor], path: Path) -> SB3Agent:
     module = data["policy_class"].get("__module__")
-    if module not in _POLICY_MODULES:
+    if (family := _FAMILIES.get(module)) is None:
         raise InputError(
-            f"its policy is from {short_repr(module)}, not PPO's, MaskablePPO's or A2C's"
+            f"its policy is from {short_repr(module)}, and not a stock one of PPO, MaskablePPO, "
+            "A2C, TRPO, DQN, QRDQN or ARS"
         )
-    if (
-        "Discrete'" not in data["action_space"][":type:"]
-        or "Multi" in data["action_space"][":type:"]
-    ):
+    if "discrete.Discrete'" not in data["action_space"][":type:"]:
         raise InputError("its action space is not Discrete")
-    hidden_sizes, activation = _architecture(data["policy_kwargs"])
-    known = re.compile(
-        r"(mlp_extractor\.(policy|value)_net\.\d+|(action|value)_net)\.(weight|bias)"
-    )
-    for key in itertools.filterfalse(known.fullmatch, weights):
-        raise InputError(f"it has weights that are not recognised, such as {short_repr(key)}")
+    keywords, actions = data["policy_kwargs"], int(data["action_space"]["n"])
+    _check_keywords(keywords)
+    outputs = actions * int(keywords.get("n_quantiles", family.quantiles))
+    actor = _actor(family, keywords, weights, outputs)
+    inputs = _inputs(data["observation_space"])
+    size = actor.get_parameter("0.weight").shape[1] - actions * ("action_mask" in inputs)
+    found, widths = normalizers(path, data), {"observation": size, "action_mask": actions}
+    for key, normalizer in found.items():
+        if key not in inputs or len(normalizer.mean) != widths[key]:
+            raise InputError("the VecNormalize statistics beside it are for other observations")
+    return SB3Agent(actor, inputs, found, size, actions, family.greedy, str(path))
 
-    actions = int(data["action_space"]["n"])
-    names = [*(f"mlp_extractor.policy_net.{2 * n}" for n in range(len(hidden_sizes))), "action_net"]
-    widths = [weights[f"{names[0]}.weight"].shape[1], *hidden_sizes, actions]
+
+def _check_keywords(keywords: dict[str, Any]) -> None:
+    """Where the keywords hold a class, SB3 stores each of them as its `repr`."""
+    for key in keywords.keys() - _READ - _PASSED_OVER:
+        raise InputError(f"its policy_kwargs have {short_repr(key)}, which is not recognised")
+    extractor = keywords.get("features_extractor_class")
+    if extractor and not _FLATTENING.fullmatch(extractor):
+        raise InputError(f"its 'features_extractor_class' {short_repr(extractor)} is not SB3's own")
+    if (activation := keywords.get("activation_fn")) and activation not in _ACTIVATIONS:
+        raise InputError(f"its activation {short_repr(activation)} is not recognised")
+
+
+def _actor(
+    family: _Family, keywords: dict[str, Any], weights: dict[str, torch.Tensor], outputs: int
+) -> nn.Sequential:
+    own = {}  # by their names in one Sequential, where layers and activations alternate
+    for key, tensor in weights.items():
+        if key.startswith(family.layers):
+            own[key.removeprefix(family.layers)] = tensor
+        elif not key.startswith((*family.training, family.head or family.layers)):
+            raise InputError(f"it has weights that are not recognised, such as {short_repr(key)}")
+    if family.head:
+        last = 2 * sum(tensor.ndim == 2 for tensor in own.values())
+        own |= {f"{last}.{part}": weights[family.head + part] for part in ("weight", "bias")}
+    shapes = [tensor.shape for tensor in own.values() if tensor.ndim == 2]
+    stored, declared = [shape[0] for shape in shapes[:-1]], _hidden_sizes(keywords.get("net_arch"))
+    widths = [shapes[0][1], *(stored if declared is None else declared), outputs]
     if 4 * sum((a + 1) * b for a, b in itertools.pairwise(widths)) > MAX_AGENT_BYTES:
         raise InputError(f"its network is over the limit of {MAX_AGENT_BYTES >> 20} MB")
-    if sum(".policy_net." in key for key in weights) != 2 * len(hidden_sizes):
+    if declared not in (None, stored):
         raise InputError("its weights do not fit its net_arch")
+    activation = _ACTIVATIONS.get(keywords.get("activation_fn", ""), family.activation)
     layers: list[nn.Module] = []
-    for layer_name, width in zip(names, itertools.pairwise(widths), strict=True):
-        layer = nn.utils.skip_init(nn.Linear, *width)
-        layer.load_state_dict(
-            {part: weights[f"{layer_name}.{part}"] for part in ("weight", "bias")}
-        )
-        layers += [layer, activation()]
-    return SB3Agent(
-        nn.Sequential(*layers[:-1]), _inputs(data["observation_space"]), widths[0], actions, name
-    )
+    for width in itertools.pairwise(widths):
+        layers += [nn.utils.skip_init(nn.Linear, *width, bias="0.bias" in own), activation()]
+    actor = nn.Sequential(*layers[:-1])
+    actor.load_state_dict(own)
+    return actor.eval()
 
 
-def _architecture(keywords: dict[str, Any]) -> tuple[list[int], type[nn.Module]]:
-    """Where the keywords hold a class, SB3 stores each of them as its `repr`."""
-    for key in (
-        keywords.keys()
-        - _ONLY_FOR_TRAINING
-        - {":type:", ":serialized:", "net_arch", "activation_fn"}
-    ):
-        raise InputError(f"its policy_kwargs have {short_repr(key)}, which is not recognised")
-    activation = keywords.get("activation_fn", str(nn.Tanh))
-    if activation not in _ACTIVATIONS:
-        raise InputError(f"its activation {short_repr(activation)} is not recognised")
-    sizes = keywords.get("net_arch")
-    sizes = ast.literal_eval(sizes) if isinstance(sizes, str) else sizes
+def _hidden_sizes(sizes: Any) -> list[int] | None:
+    if isinstance(sizes, str):  # a `repr`, in which NumPy names its types and leaves out commas
+        plain = re.sub(r"np\.\w+|array|, dtype=\w+", "", sizes)
+        sizes = ast.literal_eval(re.sub(r"(?<=\d)\s+(?=\d)", ",", plain))
     if isinstance(sizes, list) and sizes and isinstance(sizes[0], dict):
         sizes = sizes[0]  # an older form, which SB3 still takes
     sizes = sizes.get("pi", []) if isinstance(sizes, dict) else sizes
-    return [64, 64] if sizes is None else [int(size) for size in sizes], _ACTIVATIONS[activation]
+    return None if sizes is None else [int(size) for size in sizes]
 
 
 def _inputs(space: dict[str, Any]) -> list[str]:
