@@ -21,10 +21,11 @@ from oldmaid.limits import (
 from oldmaid.rules.definition import Name
 from oldmaid.settings import Settings
 from oldmaid_agents.formats import tensor_file
-from oldmaid_agents.networks.agent import NeuralAgent, TrainingRecord
+from oldmaid_agents.networks.agent import NeuralAgent
 from oldmaid_agents.networks.base import Network
 from oldmaid_agents.networks.factory import build_network
 from oldmaid_agents.networks.spec import Architecture, HiddenSizes, NetworkSpec, UsersModule
+from oldmaid_agents.provenance import TrainingRecord
 
 FORMAT = 2
 _HEADER = "oldmaid"

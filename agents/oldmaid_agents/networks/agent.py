@@ -1,7 +1,6 @@
 """A network as an agent."""
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -11,15 +10,9 @@ from torch import Tensor
 from oldmaid import InputError, Layout
 from oldmaid.agents.protocol import as_batch
 from oldmaid_agents.networks.base import Network
+from oldmaid_agents.provenance import TrainingRecord
 
 ROWS_AT_ONCE = 4096  # keeps the hidden layers in cache, however large the batch
-
-
-class TrainingRecord(NamedTuple):
-    """What went into an agent, counting the agents that it was started from."""
-
-    steps: int | None = None  # None if that is not known
-    met_test_pool: bool = False
 
 
 class NeuralAgent:

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 import torch
 from torch import Tensor, nn
 
-from oldmaid import AgentError, InputError
+from oldmaid import InputError
 from oldmaid.errors import short_repr
 from oldmaid.limits import MAX_AGENT_BYTES
 from oldmaid_agents.networks.base import Network
-from oldmaid_agents.networks.spec import NetworkSpec
+from oldmaid_agents.networks.spec import NetworkError, NetworkSpec
 
 
 class CustomNetwork(Network):
@@ -26,7 +26,7 @@ class CustomNetwork(Network):
         if not isinstance(self.module, nn.Module) or not any(
             p.requires_grad for p in self.parameters()
         ):
-            raise AgentError(
+            raise NetworkError(
                 f"the network {self._name} must be a torch module with parameters to train"
             )
         self.eval()
@@ -51,16 +51,18 @@ class CustomNetwork(Network):
                 observations.clone(memory_format=torch.contiguous_format), legal.to(torch.int8)
             )
         if not (isinstance(answer, tuple | list) and [type(one) for one in answer] == [Tensor] * 2):
-            raise AgentError(f"the network {self._name} must return two tensors: logits and values")
+            raise NetworkError(
+                f"the network {self._name} must return two tensors: logits and values"
+            )
         logits, values = answer
         if logits.shape != masks.shape or values.shape not in ((rows,), (rows, 1)):
-            raise AgentError(
+            raise NetworkError(
                 f"the network {self._name} returned the shapes {tuple(logits.shape)} and "
                 f"{tuple(values.shape)}, not {tuple(masks.shape)} and {(rows,)}"
             )
         logits = logits.masked_fill(~legal, 0)  # it may have masked them with minus infinity
         if not torch.compiler.is_exporting() and not (logits.sum() + values.sum()).isfinite():
-            raise AgentError(f"the network {self._name} returned NaN or infinity")
+            raise NetworkError(f"the network {self._name} returned NaN or infinity")
         return logits.T.float(), values.reshape(rows).float()
 
     @contextlib.contextmanager
@@ -70,4 +72,4 @@ class CustomNetwork(Network):
         except InputError:
             raise
         except Exception as error:
-            raise AgentError(f"the network {self._name} raised {short_repr(error)}") from error
+            raise NetworkError(f"the network {self._name} raised {short_repr(error)}") from error

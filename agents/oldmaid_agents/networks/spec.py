@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from oldmaid import InputError, Layout
+from oldmaid import AgentError, InputError, Layout
 from oldmaid.errors import short_repr
 from oldmaid.limits import MAX_AGENT_BYTES
 
@@ -103,3 +103,7 @@ class NetworkSpec:
 
     def kind_count(self) -> int:
         return max(own.stop for own in self.kinds())
+
+
+class NetworkError(AgentError):
+    """A user's own network failed, so its latest weights are not to be kept."""

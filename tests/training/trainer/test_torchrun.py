@@ -115,6 +115,7 @@ def test_gradients_are_averaged_and_a_refusal_reaches_every_process(tmp_path):
 
 
 def test_processes_with_different_settings_are_refused(refused, monkeypatch):
+    monkeypatch.setattr(Ranks, "count", 2)
     monkeypatch.setattr(Ranks, "all_gather", lambda _, own: [own, {"seed": 2}])
     refused("not all given the same settings", "train", "--seed", 1)
 

@@ -81,7 +81,7 @@ def test_a_run_leaves_its_files_and_prints_the_bots_beside_the_agent(command):
     rows = list(csv.DictReader(Path("runs/train/progress.csv").read_text().splitlines()))
     assert int(rows[-1]["steps"]) == 65_536
     assert 0.4 < float(rows[0]["last_rate"]) < 0.6
-    unset = {"first", "seconds", "start_from"}
+    unset = {"first", "seconds", "start_from", "network", "mix"}
     stored = tomllib.loads(Path("runs/train/config.toml").read_text())
     assert stored.keys() == {"format", *Options.model_fields, "vs", "seed", *TRAINING_KEYS} - unset
     with Image.open("runs/train/learning-curve.png") as picture:
@@ -214,7 +214,7 @@ def test_a_second_ctrl_c_stops_an_update_that_does_not_end(command, monkeypatch)
         signal.raise_signal(signal.SIGINT)
         pytest.fail("the update went on")
 
-    monkeypatch.setattr("oldmaid_training.cli.train.ECHO_SECONDS", 0)
+    monkeypatch.setattr("oldmaid_training.trainer.api.ECHO_SECONDS", 0)
     monkeypatch.setattr(NativePPO, "update", interrupted_twice)
     command("train", *SMALL, status=130)
 

@@ -18,7 +18,7 @@ app = typer.Typer(
 )
 
 AGENTS = (
-    "Bots, shipped agents such as champion, optimal, agent files, SB3 zips or module:attr. "
+    "Bots, shipped agents such as generalist, optimal, agent files, SB3 zips or module:attr. "
     "a+b plays whichever fits the table."
 )
 MISTAKE, INTERRUPTED = 2, 130
@@ -48,6 +48,24 @@ Csv = Annotated[Path | None, Option(metavar="FILE.csv", help="Write the results 
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
 
 
+def _use_networks(context: typer.Context, names: list[str] | None) -> list[str] | None:
+    if names:
+        from oldmaid_agents.loading import using_networks
+
+        context.with_resource(using_networks(*names))
+    return names
+
+
+Networks = Annotated[
+    list[str] | None,
+    Option(
+        metavar="MODULE:CLASS",
+        help="A torch module of your own, to train or to open its agent files. Can be repeated.",
+        callback=_use_networks,
+    ),
+]
+
+
 @app.command()
 def train(
     config: Annotated[Path | None, Argument(metavar="[CONFIG]", help="A TOML file.")] = None,
@@ -66,14 +84,15 @@ def train(
     resume: Annotated[
         bool, Option("--resume", help="Go on from the last checkpoint in --out, or in runs/.")
     ] = False,
+    network: Networks = None,
 ) -> None:
     """Train an agent, save it, and compare it with the bots."""
     from oldmaid_training.cli.train import run
     from oldmaid_training.config.sources import gather
-    from oldmaid_training.trainer.plan import Request
 
     flags = {"vs": vs, "rules": rules, "seconds": seconds, "steps": steps, "seed": seed}
-    run(Request(gather(config, assignments, **flags), config, out, overwrite, resume))
+    own = network[-1] if network else None
+    run(config, gather(None, assignments, network=own, **flags), out, resume, overwrite)
 
 
 @app.command()
@@ -93,6 +112,7 @@ def bench(
         int | None, Option(metavar="N", help="For tables of bots alone. [default: every core]")
     ] = None,
     as_json: AsJson = False,
+    network: Networks = None,
 ) -> None:
     """Measure how often each agent comes last from seat 0, beside the best possible."""
     from oldmaid_training.cli.bench import OutputFiles, run
@@ -107,6 +127,23 @@ def bench(
     run(agents, settings, None if suite else flags, rounds, threads, outputs)
 
 
+@app.command("suite")
+def run_suite(
+    agents: Annotated[list[str], Argument(metavar="AGENT...", help=AGENTS)],
+    version: Annotated[int, Option(metavar="N", help="1 is the bots' tables alone.")] = 2,
+    rounds: Annotated[
+        int | None, Option(metavar="N", help="At each table. [default: 10,000; 200,000 in 1]")
+    ] = None,
+    seed: Seed = None,
+    as_json: AsJson = False,
+    network: Networks = None,
+) -> None:
+    """Score agents in matches against strangers, by family of opponent and by round."""
+    from oldmaid_training.cli.suite import run
+
+    run(agents, version, rounds, seed or 0, as_json)
+
+
 @app.command()
 def tournament(
     agents: Annotated[list[str] | None, Argument(metavar="[AGENT]...", help=AGENTS)] = None,
@@ -118,6 +155,7 @@ def tournament(
     seed: Seed = None,
     csv: Csv = None,
     as_json: AsJson = False,
+    network: Networks = None,
 ) -> None:
     """Play these agents and the three bots against each other, and show who beats whom."""
     from oldmaid_training.cli.tournament import run
@@ -138,6 +176,7 @@ def solve(
     config: Config = None,
     first: First = None,
     as_json: AsJson = False,
+    network: Networks = None,
 ) -> None:
     """Work out an agent's exact last rate in seat 0, or the best possible."""
     from oldmaid_training.cli.solve import run
@@ -161,6 +200,7 @@ def exploit(
     steps: Steps = None,
     seed: Seed = None,
     as_json: AsJson = False,
+    network: Networks = None,
 ) -> None:
     """Work out by how much a best reply beats an agent, or train one for a lower bound."""
     from oldmaid_training.cli.exploit import run
@@ -194,6 +234,7 @@ def play(
     first: First = None,
     seed: Annotated[int | None, Option(metavar="N", help="Fixes the deals.")] = None,
     replays: Annotated[Path | None, Option(metavar="DIR", help="Save each round here.")] = None,
+    network: Networks = None,
 ) -> None:
     """Play in seat 0 against bots or agents."""
     from oldmaid_training.cli.play import run
@@ -221,6 +262,7 @@ def replay(
     ] = None,
     gif: Annotated[Path | None, Option(metavar="FILE", help="Write an animation.")] = None,
     save: Annotated[Path | None, Option(metavar="FILE", help="Write a replay file.")] = None,
+    network: Networks = None,
 ) -> None:
     """Tell a round move by move."""
     from oldmaid_training.cli.replay import find, run
@@ -233,6 +275,7 @@ def replay(
 def serve(
     agents: Annotated[list[str] | None, Argument(metavar="[AGENT]...", help=AGENTS)] = None,
     port: Annotated[int, Option(metavar="N", help="0 takes any free port.")] = 8000,
+    network: Networks = None,
 ) -> None:
     """Play the bots, the shipped agents and these agents at a table in the browser."""
     from oldmaid_training.cli.serve import run
@@ -247,6 +290,7 @@ def export(
     vs: Vs = None,
     rules: RuleSet = None,
     assignments: Assignments = None,
+    network: Networks = None,
 ) -> None:
     """Write a neural agent as an ONNX model. The table chooses among a shipped agent's networks."""
     from oldmaid_training.cli.export import run
@@ -260,6 +304,17 @@ def list_rules(as_json: AsJson = False) -> None:
     from oldmaid_training.cli.rules import run
 
     run(as_json)
+
+
+@app.command("pools")
+def list_pools(
+    name: Annotated[str | None, Argument(metavar="[POOL]", help="train-pool or test-pool.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Describe every member of the named pools."""
+    from oldmaid_training.cli.pools import run
+
+    run(name, as_json)
 
 
 @app.command()

@@ -6,17 +6,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from oldmaid.agents.seating import pool_name
 from oldmaid.files import check_output, write_atomic
 from oldmaid_training.cli.own_table import seats_or_advice
 from oldmaid_training.config.table import TableConfig
 from oldmaid_training.evaluation import suite
 from oldmaid_training.evaluation.core import Sampling, evaluate
 from oldmaid_training.evaluation.entrants import Entrant, files_of, load_entrants, with_bots
-from oldmaid_training.evaluation.results import Benchmark
 from oldmaid_training.evaluation.suite import Score, Sitting
 from oldmaid_training.evaluation.tournament import round_robin
-from oldmaid_training.reports import csv_output, terminal, text_tables
+from oldmaid_training.reports import csv_output, json_output, terminal, text_tables
 
 REPORT_ROUNDS = 20_000  # at most, for each bluff profile and each meeting of the report's matrix
 
@@ -60,9 +58,9 @@ def run(
             afterwards.callback(write_atomic, outputs.csv, rows)
         if outputs.as_json:
             terminal.print_json(
-                _suite_json(sittings, scores, config.seed)
+                json_output.of_suite_1(sittings, scores, config.seed)
                 if scores
-                else _json(sittings[0].benchmark)
+                else json_output.of_benchmark(sittings[0].benchmark)
             )
         elif scores:
             _print_suite(sittings, scores)
@@ -81,30 +79,6 @@ def _print_suite(sittings: Sequence[Sitting], scores: Sequence[Score]) -> None:
     for score in scores:
         if score.void:
             terminal.say(f"{score.agent} has no score: {score.void}.")
-
-
-def _json(benchmark: Benchmark) -> dict[str, Any]:
-    return {
-        "options": benchmark.game.options.as_keywords(),
-        "vs": [pool_name(pool) for pool in benchmark.opponents],
-        "seed": benchmark.seed,
-        "results": [dataclasses.asdict(result) for result in benchmark.results],
-        "differences": [dataclasses.asdict(one) for one in benchmark.differences],
-        "reference": benchmark.reference and dataclasses.asdict(benchmark.reference),
-        "beyond_solver": benchmark.beyond_solver,
-    }
-
-
-def _suite_json(sittings: Sequence[Sitting], scores: Sequence[Score], seed: int) -> dict[str, Any]:
-    return {
-        "suite": suite.VERSION,
-        "seed": seed,
-        "scores": [dataclasses.asdict(score) for score in scores],
-        "tables": [
-            {"name": one.name, "control": suite.TABLES[one.name].control} | _json(one.benchmark)
-            for one in sittings
-        ],
-    }
 
 
 def _write_report(

@@ -58,6 +58,8 @@ def _samples(layout: Layout) -> Observation:
     left = np.array(layout.class_sizes) - 2 * seen[:, layout.parts["discards"]]
     seen[:, layout.parts["discards"]] *= left >= 0
     seen[:, layout.parts["hand"]] = np.clip(seen[:, layout.parts["hand"]], 0, np.maximum(left, 0))
+    for role, seat in ("giver", 0), ("drawer", generator.integers(1, layout.seats, SAMPLES)):
+        seen[:, layout.parts[role]] = np.eye(layout.seats)[seat]
     masks = generator.random((SAMPLES, layout.actions)) < 0.3
     masks[:, 0] |= ~masks.any(axis=1)
     return {"observation": seen.astype(np.float32), "action_mask": masks.astype(np.int8)}

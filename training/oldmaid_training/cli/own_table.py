@@ -24,7 +24,7 @@ def seats_or_advice(
     except InputError as refusal:
         reraise_agent_error(refusal)
         own = getattr(entrant.agents[0], "layout", None)
-        if not isinstance(own, Layout) or own == game.layouts[own.memory]:
+        if not isinstance(own, Layout) or own == game.layout_with(own.extras):
             raise
         if flags := _flags_for(entrant, own, takes_vs):
             raise InputError(f"{refusal}. For its own table, use {shlex.join(flags)}") from None
@@ -37,10 +37,10 @@ def _flags_for(entrant: Entrant, own: Layout, takes_vs: bool) -> list[str]:
     for file in files_of([entrant.agents[:1]]):
         with contextlib.suppress(InputError):  # it is not in a run's folder, or opponents are gone
             table = TableConfig(**table_settings(config := file.with_name(CONFIG_FILE), None))
-            if table.game().layouts[own.memory] == own:
+            if table.game().layout_with(own.extras) == own:
                 league = takes_vs and stand_ins.any_among(table.opponents_in_training())
                 return ["--config", str(config), *seats * league]
     with contextlib.suppress(InputError):  # the rule set is a user's own
-        if TableConfig(rules=own.rules, vs=bots).game().layouts[own.memory] == own:
+        if TableConfig(rules=own.rules, vs=bots).game().layout_with(own.extras) == own:
             return ["--rules", own.rules, *seats]
     return []

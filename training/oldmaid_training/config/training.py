@@ -2,7 +2,8 @@
 
 import dataclasses
 import itertools
-from collections.abc import Mapping
+import os
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
 import tomli_w
@@ -13,6 +14,7 @@ from oldmaid.errors import short_repr
 from oldmaid.game import check_seat_count
 from oldmaid.layout import Extras
 from oldmaid.limits import MAX_TABLES
+from oldmaid.rules.options import GameOptions
 from oldmaid.settings import Normalised, Settings, normalise, normalise_keys
 from oldmaid_agents.loading import users_module
 from oldmaid_agents.networks.spec import Architecture, HiddenSizes, NetworkSpec
@@ -29,7 +31,42 @@ _LARGEST = 1e30  # torch works in float32
 Positive = Annotated[float, Field(gt=0, le=_LARGEST)]
 Weight = Annotated[float, Field(ge=0, le=_LARGEST)]
 Share = Annotated[float, Field(ge=0, le=1)]
-Stripped = BeforeValidator(lambda text: text.strip() if isinstance(text, str) else text)
+Stripped = BeforeValidator(
+    lambda text: os.fspath(text).strip() if isinstance(text, str | os.PathLike) else text
+)
+
+
+class TrainOptions(GameOptions, total=False):
+    """A config's keys as keywords, but for `network`. The classes below have their defaults."""
+
+    vs: str | Sequence[Any]
+    mix: Sequence[Mapping[str, Any]]
+    seed: int
+    start_from: str | os.PathLike[str] | None
+    architecture: str
+    hidden_sizes: Sequence[int]
+    algorithm: str
+    tables: int
+    rollout_steps: int
+    minibatch: int
+    epochs: int
+    learning_rate: float
+    gamma: float
+    round_gamma: float
+    gae_lambda: float
+    clip_range: float
+    entropy_bonus: float
+    value_weight: float
+    max_grad_norm: float
+    league_size: int
+    seconds: float | None
+    steps: int | None
+    device: str
+    threads: int
+    checkpoint_seconds: float
+    validations: int
+    validation_rounds: int
+    eval_rounds: int
 
 
 class NetworkConfig(Settings):

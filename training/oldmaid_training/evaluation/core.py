@@ -15,6 +15,7 @@ from oldmaid.errors import reraise_agent_error
 from oldmaid.game import Game
 from oldmaid.rules.deal_codes import DealCode
 from oldmaid_agents.profile import Profile, ProfilingAgent
+from oldmaid_agents.provenance import training_of
 from oldmaid_agents.solver import solve
 from oldmaid_agents.solver.shape import BeyondSolverError
 from oldmaid_training.evaluation.counts import RoundCounts
@@ -54,6 +55,8 @@ class _Totals:
             for more in (0, _UNDECIDED, _TRUNCATED / game.seats)
         )
         self.places = np.zeros((game.seats, game.seats + 1), np.int64)
+        self.by_round = np.zeros((2, game.options.match_rounds), np.int64)
+        self.met_test_pool = training_of(seats[0][0]).met_test_pool
         self.draws = self.opening_pairs = 0
         self.losses: list[LostRound] = []
 
@@ -74,6 +77,7 @@ class _Totals:
                 LostRound(str(DealCode(self.game.letter, seats, first, seed)), number + 1)
             )
         undecided = truncated & (results["places"][..., 0] == 0)
+        self.by_round += np.sum([lost, played & ~undecided], axis=1)
         by_match: Array = np.sum([finished, lost, truncated, undecided], axis=2)
         self.counts = RoundCounts(*(by_match.sum(axis=1) + self.counts).tolist())
         return by_match
@@ -81,7 +85,13 @@ class _Totals:
     def result(self, name: str, rates: RateEstimator, reference: SolvedReference | None) -> Result:
         counts, rounds = self.counts, self.counts.rounds
         if not counts.decided:
-            return Result(name, 0, counts.truncated, undecided=counts.undecided)
+            return Result(
+                name,
+                0,
+                counts.truncated,
+                undecided=counts.undecided,
+                trained_on_test_pool=self.met_test_pool,
+            )
         placed, cases = self.places[:, 1:], self.cases(rates)  # place 0 is a seat still in
         return Result(
             agent=name,
@@ -98,6 +108,7 @@ class _Totals:
             undecided=counts.undecided,
             best_case=counts.best_case,
             worst_case=counts.worst_case,
+            trained_on_test_pool=self.met_test_pool,
         )
 
     def cases(self, rates: RateEstimator) -> Cases:
@@ -137,8 +148,10 @@ def evaluate(
         for (name, one), (others_name, other) in itertools.combinations(named, 2)
         if one.counts.decided and other.counts.decided
     ]
-    cases = [one.cases(rates) for one in totals]
-    return Benchmark(game, opponents, sampling.seed, results, differences, reference, beyond, cases)
+    details = [one.cases(rates) for one in totals], [one.by_round for one in totals]
+    return Benchmark(
+        game, opponents, sampling.seed, results, differences, reference, beyond, *details
+    )
 
 
 def result_of(agent: Agent, game: Game, opponents: Sequence[Pool], sampling: Sampling) -> Result:

@@ -1,17 +1,21 @@
 """The agents named on a command line."""
 
+import hashlib
 import os
+import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import oldmaid_agents
-from oldmaid import Agent, Habit, InputError
+from oldmaid import Agent, InputError
 from oldmaid.agents import BOTS
 from oldmaid.agents.protocol import name_of
 from oldmaid.agents.seating import Pool, seat_agent
+from oldmaid.agents.style import is_scripted
 from oldmaid.errors import reraise_agent_error
 from oldmaid.game import Game
+from oldmaid_agents.shipped import Shipped
 from oldmaid_agents.solver.optimal import aim_optimal_agents
 
 MAX_ENTRANTS = 64
@@ -60,9 +64,26 @@ def with_bots(entrants: Sequence[Entrant]) -> list[Entrant]:
 
 def files_of(pools: Iterable[Sequence[Agent]]) -> list[Path]:
     """The files that these agents were loaded from, after which they are named."""
-    names = {name_of(agent) for pool in pools for agent in pool if not isinstance(agent, Habit)}
+    names = {name_of(agent) for pool in pools for agent in pool if not is_scripted(agent)}
     return [Path(name) for name in sorted(names) if os.path.isfile(name)]  # noqa: PTH113
 
 
 def _members(source: str) -> list[str]:
     return [source] if os.path.exists(source.strip()) else source.split("+")  # noqa: PTH110
+
+
+def digest_of(agents: Sequence[Agent]) -> str | None:
+    """The SHA-256 of the files that hold these agents, or of a habit's or style's numbers."""
+    digest = hashlib.sha256()
+    for agent in agents:
+        module, colon, _ = name_of(agent).partition(":")
+        source = getattr(sys.modules.get(module), "__file__", None) if colon else None
+        files = (
+            agent.files
+            if isinstance(agent, Shipped)
+            else [*files_of([(agent,)]), *filter(None, [source])]
+        )
+        if not (files or is_scripted(agent)):
+            return None
+        digest.update(b"".join(Path(file).read_bytes() for file in files) or repr(agent).encode())
+    return digest.hexdigest()

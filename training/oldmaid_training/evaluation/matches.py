@@ -1,15 +1,18 @@
 """Playing a benchmark's fixed deals, a batch at a time."""
 
+import contextlib
+import itertools
 import math
 import os
+import threading
 from collections import deque
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 
 import numpy as np
 
-from oldmaid import Habit
 from oldmaid.agents.seating import Pool
+from oldmaid.agents.style import is_scripted
 from oldmaid.engine.records import Array
 from oldmaid.errors import check_integer
 from oldmaid.game import Game
@@ -38,9 +41,16 @@ def play(
     matches, first = matches_for(game, rounds), game.options.first
     size = max(at_once // game.options.match_rounds, min(at_once, MIN_TABLES))
 
+    abandoned = threading.Event()
+
+    def stop_if_abandoned() -> None:
+        if abandoned.is_set():  # Ctrl-C reaches only the main thread
+            raise CancelledError
+
     def batch(start: int) -> Array:
         count = min(size, matches - start)
         tables = Tables(game, seats, count, keep_results=True)
+        tables.batch.on_pause = stop_if_abandoned
         firsts = (start + tables.rows) % game.seats if first is None else np.full(count, first)
         tables.start(benchmark_deals(seed, start, count), firsts)
         return tables.batch.results
@@ -48,11 +58,12 @@ def play(
     starts = range(0, matches, size)
     threads = min(os.cpu_count() or 1, 16) if threads is None else threads
     # Users' agents need not be safe to call from two threads.
-    only_habits = all(type(agent) is Habit for pool in seats for agent in pool)
+    only_habits = all(map(is_scripted, itertools.chain(*seats)))
     if check_integer("threads", threads, 1, MAX_THREADS) == 1 or not only_habits:
         yield from map(batch, starts)
         return
-    with ThreadPoolExecutor(threads) as workers:
+    with ThreadPoolExecutor(threads) as workers, contextlib.ExitStack() as leaving:
+        leaving.callback(abandoned.set)
         running: deque[Future[Array]] = deque()
         for start in starts:
             running.append(workers.submit(batch, start))

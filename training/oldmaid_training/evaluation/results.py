@@ -1,10 +1,12 @@
 """What an evaluation finds."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from oldmaid.agents.seating import Pool, pool_name
+from oldmaid.engine.records import Array
 from oldmaid.game import Game
 from oldmaid.rules import rule_sets
 from oldmaid_training.evaluation.intervals import Interval
@@ -37,6 +39,7 @@ class Result:
     undecided: int = 0  # truncated while seat 0 was still in
     best_case: float = 0.0  # the last rate had it lost none of those, and had it lost them all
     worst_case: float = 1.0
+    trained_on_test_pool: bool = False
 
     @property
     def decided(self) -> int:
@@ -51,9 +54,13 @@ class Result:
             f"{self.best_case:.4f} at best, {self.worst_case:.4f} at worst"
         )
         return (
-            f"{self.agent}: last in {self.last_rate:.4f} of {self.decided:,} rounds "
-            f"(95% interval {low:.4f} to {high:.4f})"
-        ) + cases * (self.undecided > 0)
+            (
+                f"{self.agent}: last in {self.last_rate:.4f} of {self.decided:,} rounds "
+                f"(95% interval {low:.4f} to {high:.4f})"
+            )
+            + cases * (self.undecided > 0)
+            + "; it was trained on test-pool" * self.trained_on_test_pool
+        )
 
 
 class Cases(NamedTuple):
@@ -93,6 +100,7 @@ class Benchmark:
     reference: SolvedReference | None
     beyond_solver: str | None  # why there is no reference
     cases: list[Cases]  # for each result
+    by_round: list[Array]  # for each result: its last places and its decided rounds, by round
 
     @property
     def title(self) -> str:
@@ -102,8 +110,13 @@ class Benchmark:
 def pool_title(pool: Pool) -> str:
     """A pool's name for a person to read: a long one is cut to its first members and its size."""
     name = pool_name(pool)
+    entries = name.split("/")
     if len(name) <= MAX_POOL_TITLE or len(pool) <= 3:
         return name
+    if len(entries) < len(pool):  # it holds a named pool
+        return "/".join(
+            f"{entry} x{n}" if n > 1 else entry for entry, n in Counter(entries).items()
+        )
     return f"a pool of {len(pool):,} ({pool_name(pool[:2])}/...)"
 
 

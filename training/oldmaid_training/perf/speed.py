@@ -23,10 +23,11 @@ SHORT_RUN = 20  # updates, at the default `--seconds`
 
 VECTOR, LARGE_VECTOR, AEC = "vector", "vector, 40,960 tables", "AEC"
 MEMORY, PGX, PETTINGZOO = "vector, memory", "Pgx leduc_holdem", "PettingZoo leduc_holdem_v4"
+HISTORY, POOL = "vector, history of 8", "vector, train-pool"
 OTHER_RULES = {f"vector, {name}": name for name in RULE_SETS if name != "joker"}
 RATIOS = [
     *((VECTOR, PGX), (VECTOR, PETTINGZOO), (AEC, PETTINGZOO)),
-    *((name, VECTOR) for name in (LARGE_VECTOR, MEMORY, *OTHER_RULES)),
+    *((name, VECTOR) for name in (LARGE_VECTOR, MEMORY, HISTORY, POOL, *OTHER_RULES)),
 ]
 
 _FIRST_STEP = """
@@ -154,6 +155,8 @@ def _warmed_up(show: Callable[[float, str], None]) -> tuple[dict[str, Workload],
         PGX: workloads.pgx_leduc(TABLES),
         LARGE_VECTOR: workloads.vector(10 * TABLES),
         MEMORY: workloads.vector(TABLES, memory=True),
+        HISTORY: workloads.vector(TABLES, history=8),
+        POOL: workloads.vector(TABLES, pool="train-pool"),
         **{label: workloads.vector(TABLES, rules=name) for label, name in OTHER_RULES.items()},
     }
     missing = []

@@ -4,7 +4,7 @@ import contextlib
 import json
 import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from rich import box
 from rich.console import Console
@@ -12,7 +12,7 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from rich.table import Table
 
 from oldmaid.errors import printable
-from oldmaid_training.evaluation.results import Benchmark
+from oldmaid_training.evaluation.results import Benchmark, Result
 from oldmaid_training.reports import text_tables
 
 LOG_EVERY = 10  # seconds between lines of progress, where a bar cannot be drawn
@@ -20,7 +20,7 @@ UNWRAPPED = 1000  # columns, when output is not a terminal
 
 
 def console(stderr: bool = False) -> Console:
-    out = Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+    out = Console(stderr=stderr, markup=False, emoji=False, highlight=False, force_jupyter=False)
     if not out.is_terminal and not stderr:
         out.width = UNWRAPPED
     return out
@@ -88,8 +88,14 @@ def print_benchmark(benchmark: Benchmark, places: bool = True) -> None:
         print_rows(undecided)
         say(f"\n{text_tables.UNDECIDED}")
     say(f"\n{text_tables.reference(benchmark)}")
+    print_warnings(benchmark.results)
     if places:
         print_rows(text_tables.places(benchmark))
+
+
+def print_warnings(results: Iterable[Result]) -> None:
+    for line in text_tables.warnings(results):
+        say(line)
 
 
 def print_rows(rows: text_tables.TextTable) -> None:

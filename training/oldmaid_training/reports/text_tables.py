@@ -1,6 +1,6 @@
 """Results as rows of text, which the terminal and the report both show."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from oldmaid.rendering.scene import place_name
@@ -113,3 +113,10 @@ def matrix_key(tournament: Tournament) -> str:
     ) + " * marks undecided rounds, and ? a verdict that depends on them." * any(
         m.undecided for m in meetings
     )
+
+
+def warnings(results: Iterable[Result]) -> list[str]:
+    names = dict.fromkeys(result.agent for result in results if result.trained_on_test_pool)
+    return [
+        f"{name} was trained on test-pool, so its members are no strangers to it." for name in names
+    ]

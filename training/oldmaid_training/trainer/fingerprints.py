@@ -8,6 +8,7 @@ from pathlib import Path
 from oldmaid import Agent, InputError
 from oldmaid.agents.protocol import name_of
 from oldmaid.agents.seating import Pool, seat_agent
+from oldmaid.agents.style import is_scripted
 from oldmaid.game import Game
 from oldmaid_agents.formats.tensor_file import checksum
 from oldmaid_agents.networks.agent import NeuralAgent
@@ -18,7 +19,9 @@ _CODE = "code "
 
 def of_opponents(opponents: Sequence[Pool], game: Game) -> dict[str, str]:
     """By name, for each one that the config does not describe in full."""
-    agents = {name_of(agent): agent for pool in opponents for agent in pool}
+    agents = {
+        name_of(agent): agent for pool in opponents for agent in pool if not is_scripted(agent)
+    }
     return {name: found for name, one in agents.items() if (found := _fingerprint(one, game))}
 
 

@@ -88,6 +88,11 @@ class Progress(BaseModel):
     def finished(self) -> bool:
         return self.spent >= 1
 
+    @property
+    def last_rate(self) -> float | None:
+        """Seat 0's in training, at the latest point."""
+        return self.points[-1].last_rate if self.points else None
+
     def count(self, played: RolloutCounts, losses: Losses, seconds: float, spent: float) -> None:
         self.updates, self.steps = self.updates + 1, self.steps + played.steps
         self.seconds, self.spent = round(seconds, 3), spent

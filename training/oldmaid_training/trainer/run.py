@@ -14,9 +14,10 @@ from oldmaid.agents.pools import has_test_member
 from oldmaid.agents.seating import Pool
 from oldmaid.engine.records import NamedArrays
 from oldmaid.game import Game
-from oldmaid_agents.networks.agent import NeuralAgent, TrainingRecord
+from oldmaid_agents.networks.agent import NeuralAgent
 from oldmaid_agents.networks.base import Network
 from oldmaid_agents.networks.factory import build_network
+from oldmaid_agents.provenance import TrainingRecord
 from oldmaid_training import seeds
 from oldmaid_training.config import stand_ins
 from oldmaid_training.config.training import PPOConfig, TrainConfig
@@ -73,6 +74,7 @@ class Run:
         self.in_league = stand_ins.any_among(opponents)
         self.progress, stored = (start.progress, start.groups) if start else (Progress(), {})
         self.interrupted = self.stopping = False  # this rank was asked to stop; any rank was
+        self.called_off = False  # by a callback
 
         self.network = build_network(config.network_spec())
         self.network.load_weights(stored.get("network") or ranks.broadcast(self._random_weights))
@@ -135,6 +137,10 @@ class Run:
         steps = None if earlier is None else earlier + self.progress.steps
         return TrainingRecord(steps, self.progress.met_test_pool)
 
+    def agent(self, name: str) -> NeuralAgent:
+        """As it is now."""
+        return NeuralAgent(self.network.frozen_copy(), name, self.training_record)
+
     def best_network(self) -> Network | None:
         return (
             build_network(self.config.network_spec()).load_weights(self.best) if self.best else None
@@ -152,7 +158,7 @@ class Run:
 
     def _result(self, game: Game, rounds: int) -> Result:
         """Every validation plays the same deals, so that luck does not choose the best agent."""
-        agent = NeuralAgent(self.network.frozen_copy(), "in training")
+        agent = self.agent("in training")
         sampling = Sampling(rounds, seeds.for_validation(self.config.table.seed))
         return result_of(agent, game, self.fixed_opponents, sampling)
 

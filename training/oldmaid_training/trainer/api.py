@@ -1,0 +1,227 @@
+"""`train`: a whole run, from its settings to the files that it leaves."""
+
+import contextlib
+import os
+import shlex
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
+
+import numpy as np
+
+from oldmaid import Agent, AgentError, InputError, Layout
+from oldmaid.agents.seating import Pool, Seating
+from oldmaid.errors import short_repr
+from oldmaid.settings import normalise_keys
+from oldmaid_agents.loading import AGENT_FILE, users_module, using_networks
+from oldmaid_agents.networks.spec import NetworkError
+from oldmaid_training.config import stand_ins
+from oldmaid_training.config.sources import gather, layered
+from oldmaid_training.config.table import as_stored
+from oldmaid_training.config.training import TrainConfig, TrainOptions
+from oldmaid_training.evaluation.results import table_title
+from oldmaid_training.reports import terminal
+from oldmaid_training.trainer import plan, run_folder
+from oldmaid_training.trainer.checkpoint import Checkpoint
+from oldmaid_training.trainer.conclusion import conclude
+from oldmaid_training.trainer.plan import Request
+from oldmaid_training.trainer.progress import Progress
+from oldmaid_training.trainer.ranks import Ranks, join_ranks
+
+if TYPE_CHECKING:
+    from oldmaid_training.trainer.run import Run
+
+ECHO_SECONDS = 1  # a launcher may pass on a signal that the terminal has sent too
+
+
+Callback = Callable[[Progress], object]
+
+
+class TrainedRun(NamedTuple):
+    agent: Agent
+    folder: Path | None  # None in every process but the first, under torchrun
+    progress: Progress
+
+
+def train(
+    config: str | os.PathLike[str] | None = None,
+    *,
+    out: str | os.PathLike[str] | None = None,
+    network: Callable[[Layout], Any] | str | None = None,
+    callback: Callback | None = None,
+    resume: bool = False,
+    overwrite: bool = False,
+    **settings: Unpack[TrainOptions],
+) -> TrainedRun:
+    """Train an agent, save it in `out`, and compare it with the bots.
+
+    `settings` are a config's keys, laid over those of the file `config`. In `vs`, agents and habits
+    can be objects. `network(layout)` makes a torch module whose `forward(observations, masks)`
+    gives logits and values. `callback(progress)` is called after each update, and stops the run by
+    returning False. Ctrl-C saves the run, and then raises `KeyboardInterrupt`.
+    """
+    if resume and overwrite:
+        raise InputError("--resume goes on with a run and --overwrite replaces it: give one")
+    if callback is not None and not callable(callback):
+        raise InputError(f"callback must be a function, not {short_repr(callback)}")
+    file, folder = (None if path is None else Path(path) for path in (config, out))
+    with using_networks(*[network] * (network is not None)), join_ranks() as ranks:
+        given = normalise_keys(settings) | (
+            {} if network is None else {"network": users_module(network).name}
+        )
+        request = Request(layered(gather(file, None), given), file, folder, overwrite, resume)
+        return _run(request, ranks, callback)
+
+
+def _run(request: Request, ranks: Ranks, callback: Callback | None) -> TrainedRun:
+    # Everything that can be refused is, before any file is touched.
+    start = _agreed_start(request, ranks)
+    opponents = _checked_opponents(start.config, ranks)
+    with terminal.progress_bar("Loading the engine, which compiles on first use"):
+        from oldmaid_training.trainer.run import Run  # loads torch
+
+        training = Run(start.config, opponents, ranks, start)
+    title = table_title(start.config.table.game(), opponents)
+    title += f"; and at {len(start.config.mix)} more kinds of table" * bool(start.config.mix)
+    after_update = partial(_call_back, callback, training)
+    if not ranks.writes:
+        with _stopping_gently(training):
+            for _ in training.until_checkpoints(after_update):
+                training.checkpoint()
+        return TrainedRun(training.agent("trained"), None, training.progress)
+
+    out = request.folder() or run_folder.new_folder(request.name)
+    with run_folder.lock(out), _stopping_gently(training):
+        given = request.reads_config_in(out)
+        run_folder.check_free(out, request.overwrite or request.resume, given)
+        working = run_folder.working_folder(out, request.resume, given)
+        terminal.say(f"Training at {title}. {_opening(training, request.resume)}")
+        for name in training.edited_opponents:
+            terminal.say(f"The code of {name} has changed since the checkpoint.")
+        _train(training, working, start, request, after_update)
+        if not training.progress.finished:
+            terminal.say(f"Stopped. To go on: oldmaid train --resume --out {shlex.quote(str(out))}")
+        else:
+            # A replacement may have been begun from the folder's config, and resumed without.
+            stands = request.resume and plan.config_stands(out, start.config)
+            run_folder.move_in(working, out, given or stands)
+            working = out
+    conclude(training, working, title)
+    if training.stopping and not training.called_off:
+        raise KeyboardInterrupt
+    return TrainedRun(training.agent(str(working / AGENT_FILE)), working, training.progress)
+
+
+def _agreed_start(request: Request, ranks: Ranks) -> Checkpoint:
+    """As rank 0 finds it. Agents that are objects stay in their own processes."""
+    if ranks.count == 1:
+        return plan.starting_point(request)
+    stored = as_stored(request.settings)
+    if any(theirs != stored for theirs in ranks.all_gather(stored)):
+        raise InputError("the processes of this run were not all given the same settings")
+
+    def found() -> tuple[Any, ...]:
+        config, *rest = plan.starting_point(request)
+        return config.as_keywords(), *rest
+
+    keywords, *rest = ranks.broadcast(found)
+    own = {key: request.settings[key] for key in ("vs", "mix") if key in request.settings}
+    return Checkpoint(TrainConfig(**keywords | own), *rest)
+
+
+def _call_back(callback: Callback | None, training: "Run") -> None:
+    if callback is None:
+        return
+    try:
+        answer = callback(training.progress.model_copy(deep=True))
+    except Exception as error:
+        name = getattr(callback, "__name__", type(callback).__name__)
+        raise AgentError(f"the callback {name} raised {short_repr(error)}") from error
+    if any(training.ranks.all_gather(answer is False or answer is np.False_)):
+        training.stopping = training.called_off = True
+
+
+def _checked_opponents(config: TrainConfig, ranks: Ranks) -> list[Pool]:
+    opponents = config.table.opponents_in_training()
+    Seating(config.table.game(), [None, *opponents])  # refuses an agent that does not fit
+    if config.ppo.algorithm == "sb3" and (stand_ins.any_among(opponents) or ranks.count > 1):
+        raise InputError("self, past and several processes need the native algorithm, not sb3")
+    return opponents
+
+
+def _opening(training: "Run", resume: bool) -> str:
+    if steps := training.progress.steps:
+        return f"Resuming after {steps:,} steps."
+    if resume:
+        return "There is no checkpoint yet, so it starts from the beginning."
+    return "Ctrl-C keeps the agent so far."
+
+
+def _train(
+    training: "Run",
+    folder: Path,
+    start: Checkpoint,
+    request: Request,
+    after_update: Callable[[], None],
+) -> None:
+    from oldmaid_training.trainer.event_log import EventLog
+    from oldmaid_training.trainer.run_writer import RunWriter
+
+    def report() -> None:
+        writer.note_progress()
+        show(progress.spent, f"last rate {_latest_rate(progress)}, {progress.steps:,} steps")
+        after_update()
+
+    progress, untrained = training.progress, training.progress.model_copy(deep=True)
+    try:
+        with EventLog(folder / run_folder.EVENTS) as events:
+            writer = RunWriter(folder, training, events)
+            with terminal.progress_bar("Training", keep=True) as show:
+                for _ in training.until_checkpoints(report):
+                    writer.save(training.checkpoint())
+    except Exception as error:
+        saved = (folder / run_folder.CHECKPOINT_FILE).exists()
+        if isinstance(error, AgentError) and progress.steps and not isinstance(error, NetworkError):
+            # An opponent's or callback's fault leaves what was learnt sound, if not its tables.
+            writer.save(None if saved else start._replace(progress=untrained))
+            terminal.say(f"Saved {folder / AGENT_FILE} after {progress.steps:,} steps.")
+        elif not (saved or request.resume):
+            run_folder.clear(folder, request.reads_config_in(folder))  # free for another try
+        raise
+    for name in sorted(writer.held_open):
+        terminal.say(f"{folder / name} is out of date: close it, and --resume writes it again.")
+
+
+def _latest_rate(progress: Progress) -> str:
+    if not progress.points:
+        return f"... ({progress.undecided:,} rounds undecided)" if progress.undecided else "..."
+    row = progress.points[-1]
+    if not row.undecided:
+        return f"{row.last_rate:.3f}"
+    return f"{row.last_rate:.3f} ({row.best_case:.3f} at best, {row.worst_case:.3f} at worst)"
+
+
+@contextlib.contextmanager
+def _stopping_gently(training: "Run") -> Iterator[None]:
+    """Ctrl-C and `kill` end training between updates, or at once if they come again later."""
+    asked: list[float] = []
+    in_main = threading.current_thread() is threading.main_thread()  # no other hears of signals
+
+    def interrupt(*_: object) -> None:
+        training.interrupted = True
+        asked.append(time.monotonic())
+        if asked[-1] - asked[0] > ECHO_SECONDS:
+            raise KeyboardInterrupt
+
+    before = {
+        stop: signal.signal(stop, interrupt) for stop in (signal.SIGINT, signal.SIGTERM) if in_main
+    }
+    try:
+        yield
+    finally:
+        for stop, handler in before.items():
+            signal.signal(stop, handler)
