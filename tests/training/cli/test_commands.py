@@ -95,12 +95,13 @@ def test_a_sitting_keeps_the_streak_and_its_rounds_replay(sitting):
     assert "bruno/rusty (1)" in screen
 
 
+@pytest.mark.slow
 def test_a_truncated_round_counts_for_a_person_who_was_out(sitting):
     screen = sitting(
-        12, "--vs", "mochi,mochi", "--seed", 1, "--set", "max_draws=18", "--replays", "kept"
+        24, "--vs", "mochi,mochi", "--seed", 1, "--set", "max_draws=18", "--replays", "kept"
     )
     stories = [Replay.load(path).tell(seat=0) for path in Path("kept").iterdir()]
-    placed = [story for story in stories if re.search(r"(1st|2nd|last)  you", story)]
+    placed = [story for story in stories if re.search(r"you \(0\) went out| last  you", story)]
     assert len(stories) > len(placed) > sum(" last  " in story for story in placed)
     assert f"Rounds finished: {len(placed)}." in screen
 

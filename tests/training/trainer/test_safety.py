@@ -103,6 +103,7 @@ def test_a_failed_run_leaves_the_config_that_it_was_given(command):
     assert list(files_in(".")) == ["config.toml"]
 
 
+@pytest.mark.slow
 def test_a_run_does_not_replace_an_agent_that_it_reads(command, refused):
     command("train", *SMALL, "--out", "run")
     for reading in ("start_from=run", "start_from=run/best.safetensors", "vs=run,mochi,mochi"):
