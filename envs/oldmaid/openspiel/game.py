@@ -1,8 +1,9 @@
-"""OpenSpiel's game, state, observer and policy, over the game tree."""
+"""OpenSpiel's game, state and policy, over the game tree."""
 
+import random
+from collections.abc import Callable
 from typing import Any, Unpack
 
-import numpy as np
 import pyspiel
 from open_spiel.python.policy import Policy
 
@@ -12,6 +13,8 @@ from oldmaid.engine.pay import ANTE, OLD_MAIDS_FINE
 from oldmaid.errors import InputError, check_integer, short_repr, unknown
 from oldmaid.game import Game
 from oldmaid.limits import MAX_CLASSES, MAX_SEATS, MIN_SEATS
+from oldmaid.openspiel.observers import Observer, RecallingObserver
+from oldmaid.openspiel.resampling import resample
 from oldmaid.openspiel.tree import Node, max_outcomes
 from oldmaid.rules.definition import Rules, Switches
 from oldmaid.rules.options import Options
@@ -22,13 +25,14 @@ NAME = "python_oldmaid"
 _UNSET = {
     **dict.fromkeys(("reward", "removed", "pairs_by", "order", "opens", "fan"), ""),
     **dict.fromkeys(("first", "joker"), -1),
-    **dict.fromkeys(("pairs", "packs"), 0),
+    **dict.fromkeys(("pairs", "packs", "recall"), 0),
     "late_discard": False,
 }
 _PARAMETERS = _UNSET | {"players": 2, "rules": "joker", "max_draws": 5000, "memory": False}
 _MAX_DRAWS = 2**29  # so that a game's length fits OpenSpiel's 32 bits
+_USUAL_RECALL, _MAX_RECALL = 32, 5000
 
-_TYPE = pyspiel.GameType(
+_TYPE = dict(  # noqa: C408 (they are keywords)
     short_name=NAME,
     long_name="Old Maid with a raised card",
     dynamics=pyspiel.GameType.Dynamics.SEQUENTIAL,
@@ -39,11 +43,16 @@ _TYPE = pyspiel.GameType(
     max_num_players=MAX_SEATS,
     min_num_players=MIN_SEATS,
     provides_information_state_string=True,
-    provides_information_state_tensor=False,
     provides_observation_string=True,
     provides_observation_tensor=True,
     parameter_specification=_PARAMETERS,
 )
+
+
+def _game_type(recall_given: bool) -> Any:
+    """There is always a tensor. Declaring it makes `rl_environment` hand it out in place of the
+    observation, which programs rely on, so it is declared only if `recall` asks for it."""
+    return pyspiel.GameType(provides_information_state_tensor=recall_given, **_TYPE)
 
 
 class Parameters(Switches, total=False):
@@ -54,6 +63,7 @@ class Parameters(Switches, total=False):
     first: int | None
     memory: bool
     max_draws: int
+    recall: int
 
 
 def load_game(**parameters: Unpack[Parameters]) -> "OldMaidGame":
@@ -72,6 +82,7 @@ def load_game(**parameters: Unpack[Parameters]) -> "OldMaidGame":
 def _game_of(parameters: dict[str, Any]) -> Game:
     options = {key: value for key, value in parameters.items() if value != _UNSET.get(key)}
     players = options.pop("players")
+    check_integer("recall", options.pop("recall", 1), 1, _MAX_RECALL)
     check_integer("max_draws", options["max_draws"], 1, _MAX_DRAWS)
     if "joker" in options:
         options["joker"] = bool(check_integer("joker", options["joker"], 0, 1))
@@ -95,10 +106,11 @@ class OldMaidGame(pyspiel.Game):  # type: ignore[misc]
     """One round. Its actions, observation tensor and rewards are those of the environments."""
 
     def __init__(self, params: dict[str, Any] | None = None) -> None:
-        parameters = _PARAMETERS | (params or {})
+        parameters: dict[str, Any] = _PARAMETERS | (params or {})
         self._game = game = _game_of(parameters)
         self.layout, self.rules = game.layout, game.rules
         self._root = Node(game)
+        self._recall = min(parameters["recall"] or _USUAL_RECALL, game.options.max_draws)
         least, most = _pay_bounds(game)
         info = pyspiel.GameInfo(
             num_distinct_actions=game.layout.actions,
@@ -109,7 +121,7 @@ class OldMaidGame(pyspiel.Game):  # type: ignore[misc]
             utility_sum=0.0,
             max_game_length=2 * game.options.max_draws,
         )
-        super().__init__(_TYPE, info, parameters)
+        super().__init__(_game_type(bool(parameters["recall"])), info, parameters)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """OpenSpiel's own pickling would not call `__init__`."""
@@ -121,7 +133,9 @@ class OldMaidGame(pyspiel.Game):  # type: ignore[misc]
     def max_chance_nodes_in_history(self) -> int:
         return 1 + len(self._game.pack.cards) + 2 * self._game.options.max_draws
 
-    def make_py_observer(self, iig_obs_type: Any = None, params: Any = None) -> "_Observer":
+    def make_py_observer(
+        self, iig_obs_type: Any = None, params: Any = None
+    ) -> Observer | RecallingObserver | None:
         # OpenSpiel passes the parameters alone when it wants the default observer.
         if isinstance(iig_obs_type, dict):
             iig_obs_type, params = None, iig_obs_type
@@ -129,10 +143,12 @@ class OldMaidGame(pyspiel.Game):  # type: ignore[misc]
         if params:
             raise InputError(f"an observer takes no parameters, not {short_repr(params)}")
         if not kind.public_info or kind.private_info != pyspiel.PrivateInfoType.SINGLE_PLAYER:
-            raise InputError(
-                "an observer sees the public facts and one seat's own, and no other mix"
-            )
-        return _Observer(self._game, kind.perfect_recall)
+            return None  # OpenSpiel's word for a kind that a game lacks; its tools ask for several
+        return (
+            RecallingObserver(self._game, self._recall)
+            if kind.perfect_recall
+            else Observer(self._game)
+        )
 
 
 class OldMaidState(pyspiel.State):  # type: ignore[misc]
@@ -154,6 +170,20 @@ class OldMaidState(pyspiel.State):  # type: ignore[misc]
     def returns(self) -> list[float]:
         return list(self.node.rewards)
 
+    def resample_from_infostate(
+        self, player_id: int, probability_sampler: Callable[[], float]
+    ) -> "OldMaidState":
+        """A whole history that this seat cannot tell from the true one."""
+        node, seat = self.node, check_integer("player_id", player_id, 0, self.num_players() - 1)
+        if node.outcomes:
+            raise InputError("a state is resampled when a seat is to act, not at a chance node")
+        deal, turns = resample(node, seat, random.Random(probability_sampler()))
+        state: OldMaidState = self.get_game().new_initial_state()
+        here = node.actor, node.outcomes, node.recalled[seat]
+        while (state.node.actor, state.node.outcomes, state.node.recalled[seat]) != here:
+            state.apply_action(state.node.move_towards(deal, turns))
+        return state
+
     def _legal_actions(self, player: int) -> list[int]:
         return self.node.legal_actions
 
@@ -167,29 +197,6 @@ class OldMaidState(pyspiel.State):  # type: ignore[misc]
 
     def __str__(self) -> str:
         return str(self.node)
-
-
-class _Observer:
-    """With perfect recall there is only a string, since a round's length has no useful bound."""
-
-    def __init__(self, game: Game, recalls: bool) -> None:
-        self._layout, self._recalls = game.layout, recalls
-        self.tensor = np.zeros(0 if recalls else game.layout.size, np.float32)
-        parts = {} if recalls else game.layout.parts
-        self.dict = {name: self.tensor[where] for name, where in parts.items()}
-
-    def set_from(self, state: OldMaidState, player: int) -> None:
-        if not self._recalls:
-            self.tensor[:] = state.node.observation(player)
-
-    def string_from(self, state: OldMaidState, player: int) -> str:
-        if self._recalls:
-            return state.node.recalled[player]
-        seen = state.node.observation(player)
-        return " ".join(
-            f"{name}={','.join(f'{value:g}' for value in seen[where].tolist())}"
-            for name, where in self._layout.parts.items()
-        )
 
 
 class AgentPolicy(Policy):  # type: ignore[misc]
@@ -208,4 +215,4 @@ class AgentPolicy(Policy):  # type: ignore[misc]
         return {action: probs[action] for action in state.node.legal_actions}
 
 
-pyspiel.register_game(_TYPE, OldMaidGame)
+pyspiel.register_game(_game_type(recall_given=False), OldMaidGame)

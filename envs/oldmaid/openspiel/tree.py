@@ -3,8 +3,9 @@
 import copy
 import itertools
 from collections import Counter
+from collections.abc import Sequence
 from enum import Enum, auto
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -28,6 +29,31 @@ class Chance(Enum):
     DRAWN_CARD = auto()
 
 
+Hands = tuple[tuple[int, ...], ...]
+
+
+class Deal(NamedTuple):
+    first: int
+    holders: tuple[int, ...]  # by card of the pack
+    hands: Hands  # once the opening pairs, if any, are out
+    out: tuple[int, ...]
+
+
+class Turn(NamedTuple):
+    """A raise and its draw. What is still to happen is None."""
+
+    giver: int
+    drawer: int
+    discarding: bool  # false before a late discard
+    raised: int  # the giver's action
+    raised_slot: int | None = None
+    slot: int | None = None
+    card: int | None = None
+    shown: bool = False  # to every seat, because it paired
+    hands: Hands = ()
+    out: tuple[int, ...] = ()
+
+
 def max_outcomes(game: Game) -> int:
     return max(game.seats + 1, game.layout.slots, len(game.pack.faces))
 
@@ -42,10 +68,12 @@ class Node:
         self.outcomes: dict[int, float] = {}  # empty, unless chance is to move
         self.rewards = (0.0,) * game.seats
         self.recalled = tuple(f"seat {seat}" for seat in range(game.seats))  # all that each saw
+        self.deal: Deal | None = None
+        self.turns: tuple[Turn, ...] = ()
         self._tables: LoneTable | None = None  # from the end of the deal
         self._first, self._action = 0, PASS
         self._holders: tuple[int, ...] = ()
-        self._hands: tuple[tuple[int, ...], ...] = ()
+        self._hands: Hands = ()
         first = game.options.first
         self._roll(Chance.FIRST_SEAT, list(range(game.seats)) if first is None else [first])
 
@@ -64,6 +92,28 @@ class Node:
             node._play(move)
         return node
 
+    @property
+    def discarding(self) -> bool:
+        """False until a late discard."""
+        return bool(self._table["discarding"])
+
+    def move_towards(self, deal: Deal, turns: Sequence[Turn]) -> int:
+        """The move from here that plays this round again."""
+        if self._tables is None:
+            settled = self._chance is Chance.HOLDER
+            return deal.holders[len(self._holders)] if settled else deal.first
+        if self._waiting:
+            return PASS
+        if not self.outcomes and self._table["phase"] != DRAW:
+            return turns[len(self.turns)].raised
+        turn = turns[len(self.turns) - 1]
+        if self.outcomes:
+            move = turn.raised_slot if self._chance is Chance.RAISED_SLOT else turn.card
+        else:
+            move = turn.slot
+        assert move is not None
+        return move if self.outcomes else self.game.layout.draw_action(move)
+
     def observation(self, seat: int) -> Array:
         if self._tables is None:
             return np.zeros(self.game.layout.size, np.float32)
@@ -72,10 +122,12 @@ class Node:
     def probabilities(self, agent: Agent) -> list[float]:
         if self.actor is None:
             raise InputError("no seat is to act")
-        return self._dealt.probs(agent)
+        return [1.0] if self._waiting else self._dealt.probs(agent)
 
     def action_name(self, action: int) -> str:
         classes = self.game.layout.classes
+        if action == PASS and self._waiting:
+            return "wait"
         if action > len(classes):
             return f"draw slot {action - 1 - len(classes)}"
         return f"raise {classes[action - 1] if action else 'nothing'}"
@@ -108,6 +160,13 @@ class Node:
     @property
     def _table(self) -> Any:
         return self._dealt.record
+
+    @property
+    def _waiting(self) -> bool:
+        return self._tables is not None and bool(self._table["phase"] == WAIT)
+
+    def _note(self, **happened: Any) -> None:
+        self.turns = (*self.turns[:-1], self.turns[-1]._replace(**happened))
 
     def _roll(self, chance: Chance, tickets: list[int]) -> None:
         """Each ticket is equally likely."""
@@ -144,13 +203,20 @@ class Node:
         self._tables = LoneTable(game, [None] * game.seats, remember_all=True)
         self._tables.deal(Opening(0, self._first, held))
         self._tell(f"seat {self._first} is first")
-        self._read_hands([c for c, at in zip(pack, self._holders, strict=True) if at < game.seats])
-        self._go_on()
+        dealt = [card for card, at in zip(pack, self._holders, strict=True) if at < game.seats]
+        out = self._read_hands(dealt)
+        self.deal = Deal(self._first, self._holders, self._hands, out)
+        # OpenSpiel's learners expect a seat to act after the deal, so if that ended it, one waits.
+        self._ask_actor()
 
     def _play(self, action: int) -> None:
         table, self._action = self._table, action
+        if self._waiting:
+            self._go_on()
+            return
         if table["phase"] == DRAW:
             hand, slot = list(self._hands[table["giver"]]), action - self.game.layout.draw_action(0)
+            self._note(slot=slot)
             if self.game.rules.fan == "sorted":
                 hand = [hand[slot]]
             elif slot == table["raised_slot"]:
@@ -160,7 +226,9 @@ class Node:
             self._tell(self.action_name(action))
             self._roll(Chance.DRAWN_CARD, hand)
             return
-        self._tell(self.action_name(action), only={int(table["giver"])})
+        turn = Turn(int(table["giver"]), int(table["drawer"]), self.discarding, action)
+        self.turns += (turn,)
+        self._tell(self.action_name(action), only={turn.giver})
         if action == PASS or self.game.rules.fan == "sorted":
             self._offer(None)
         else:
@@ -172,21 +240,26 @@ class Node:
         if slot is not None:
             self._dealt.batch.move_raised_card(slot)
         slot = int(self._table["raised_slot"])
+        self._note(raised_slot=slot)
         self._tell("no card is up" if slot == NONE else f"slot {slot} is up")
         self._go_on()
 
     def _draw(self, card: int) -> None:
-        table, before = self._table, self._in_hands()
-        parties, pairing = {int(table["giver"]), int(table["drawer"])}, bool(table["discarding"])
+        turn, before = self.turns[-1], self._in_hands()
         self._dealt.force_draw(self._action - self.game.layout.draw_action(0), card)
-        shown = self._read_hands(before) and pairing
+        out = self._read_hands(before)
+        shown, parties = bool(out) and turn.discarding, {turn.giver, turn.drawer}
+        self._note(card=card, shown=shown, hands=self._hands, out=out)
         self._tell(f"it was {self.game.pack.faces[card]}", only=None if shown else parties)
         self._go_on()
 
     def _go_on(self) -> None:
+        while self._waiting:  # a tree needs no step for every seat
+            self._dealt.play(PASS)
+        self._ask_actor()
+
+    def _ask_actor(self) -> None:
         tables = self._dealt
-        while self._table["phase"] == WAIT:  # a tree needs no step for every seat
-            tables.play(PASS)
         if (actor := tables.batch.turn()[0]) != NONE:
             self.actor = actor
             self.legal_actions = tables.observe(actor)["action_mask"].nonzero()[0].tolist()
@@ -196,8 +269,8 @@ class Node:
     def _in_hands(self) -> list[int]:
         return sorted(itertools.chain(*self._hands))
 
-    def _read_hands(self, before: list[int]) -> bool:
-        """Tell each seat its hand, all sizes, and which of these cards are out. Says if any are."""
+    def _read_hands(self, before: list[int]) -> tuple[int, ...]:
+        """Tell each seat its hand, all sizes, and which of these cards are out. Returns those."""
         self._hands, faces = tuple(self._dealt.batch.hands(0)), self.game.pack.faces
         for card in self._in_hands():
             before.remove(card)
@@ -206,7 +279,7 @@ class Node:
             f"{past}; hand {[faces[card] for card in hand]} {shared}"
             for past, hand in zip(self.recalled, self._hands, strict=True)
         )
-        return bool(before)
+        return tuple(before)
 
     def _tell(self, news: str, only: set[int] | None = None) -> None:
         self.recalled = tuple(
