@@ -1,10 +1,12 @@
-# Every target makes the virtual environment first, if it is missing or out of date.
-PYTHON ?= python3
+# Every target makes the virtual environment first, if it is missing, out of date or broken.
+WINDOWS := $(filter Windows_NT,$(OS))
+PYTHON ?= $(if $(WINDOWS),python,python3)
 VENV ?= .venv
-BIN := $(VENV)/bin
+BIN := $(VENV)/$(if $(WINDOWS),Scripts,bin)
+STATE := $(shell $(BIN)/python -I .ci/venv-state 2>/dev/null)
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: train test test-slow test-browser lint speed peers
+.PHONY: train test test-slow test-browser lint speed peers always
 .PHONY: test-compatibility test-libraries test-lowest test-installed test-pythons
 
 train: $(VENV)/.installed
@@ -47,9 +49,19 @@ speed: peers
 
 peers: $(VENV)/.peers
 
-$(VENV)/.installed: pyproject.toml constraints.txt
+$(VENV)/.installed: pyproject.toml constraints.txt $(if $(filter installed,$(STATE)),,always)
+ifeq ($(STATE),)
+	@$(PYTHON) -c "import sys; sys.exit(sys.version_info < (3, 11))" 2>/dev/null || { \
+	    echo "oldmaid needs Python 3.11 or later, and $(PYTHON) is" \
+	        "$$($(PYTHON) --version 2>&1 | grep '^Python' || echo 'not found'):" \
+	        "name another, as in make $(MAKECMDGOALS) PYTHON=python3.12" >&2; exit 2; }
+	@# Any other folder is removed only if it is a virtual environment, and not the checkout.
+	@if [ -e $(VENV) -o -L $(VENV) ] && [ $(VENV) = .venv -o -e $(VENV)/pyvenv.cfg ] \
+	    && [ ! -e $(VENV)/Makefile ]; then \
+	    echo "$(VENV) does not work, so it is made again"; rm -rf $(VENV); fi
 	$(PYTHON) -m venv $(VENV)
-	@echo "Installing oldmaid and its dependencies into $(VENV)"
+endif
+	@echo "Installing oldmaid and its dependencies into $(VENV). For PyTorch's size, see README.md"
 	@$(INSTALL) .
 	@touch $@
 
