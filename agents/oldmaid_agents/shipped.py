@@ -1,20 +1,28 @@
-"""The trained agents that come with the package. Each has a network for every table it plays."""
+"""The trained agents that come with the package. A specialist has a network for each table."""
 
 from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from oldmaid import Agent, InputError, Layout
+from oldmaid.agents.protocol import extras_of
 from oldmaid.game import Game
 from oldmaid.layout import Extras
+from oldmaid.limits import MAX_SEATS, MIN_SEATS
 from oldmaid.rules.options import Options
+from oldmaid_agents.provenance import TrainingRecord
+
+if TYPE_CHECKING:
+    from oldmaid_agents.networks.agent import NeuralAgent
 
 FOLDER = Path(__file__).parent / "trained"
 
 # Each file is made by the config of the same name. An agent's first table is its own.
 FILES = {
+    "generalist": {("joker", 2): "generalist"},
     "champion": {
         ("joker", 4): "champion",
         ("joker", 3): "champion-joker-3",
@@ -28,16 +36,25 @@ FILES = {
     "rusty-beater": {("joker", 2): "rusty"},
 }
 NAMES = tuple(FILES)
-_WITH_MEMORY = {"champion", "reader"}
+_EXTRAS = {"generalist": Extras(True, True), "champion": Extras(True), "reader": Extras(True)}
+_ANY_TABLE = "generalist"
 
 
 class Shipped:
     def __init__(self, name: str) -> None:
-        self.name, self.memory = name, name in _WITH_MEMORY
-        self._files = {_layout(*table, self.memory): file for table, file in FILES[name].items()}
+        self.name, extras = name, _EXTRAS.get(name, Extras())
+        self.memory, self.dossiers, self.history = extras
+        self.files = [FOLDER / f"{file}.safetensors" for file in FILES[name].values()]
+        self._files = {_layout(*table, extras): file for table, file in FILES[name].items()}
         self.layout = next(iter(self._files))
 
+    @property
+    def training(self) -> TrainingRecord:
+        return _read(self.name, self._files[self.layout]).training
+
     def at_table(self, layout: Layout) -> Agent:
+        if self.name == _ANY_TABLE:
+            return _read(self.name, self._files[self.layout]).at_table(layout)
         if layout not in self._files:
             tables = ", ".join(f"{rules} at {seats} seats" for rules, seats in FILES[self.name])
             raise InputError(f"agent {self.name} was made for {tables}, not for {layout}")
@@ -48,17 +65,21 @@ class Shipped:
     ) -> NDArray[np.floating]:
         """Without a table, it goes by the observations' width, in which its tables differ."""
         shape = np.shape(observations)[1:]
-        layout = next((one for one in self._files if shape == (one.size,)), self.layout)
+        tables = (
+            _layout("joker", seats, extras_of(self)) for seats in range(MIN_SEATS, MAX_SEATS + 1)
+        )
+        layouts = tables if self.name == _ANY_TABLE else self._files
+        layout = next((one for one in layouts if shape == (one.size,)), self.layout)
         return self.at_table(layout).probabilities(observations, masks)
 
 
 @cache
-def _layout(rules: str, seats: int, memory: bool) -> Layout:
-    return Game(Options(rules=rules), seats).layout_with(Extras(memory))
+def _layout(rules: str, seats: int, extras: Extras) -> Layout:
+    return Game(Options(rules=rules), seats).layout_with(extras)
 
 
 @cache
-def _read(name: str, file: str) -> Agent:
+def _read(name: str, file: str) -> "NeuralAgent":
     from oldmaid_agents.formats import agent_file  # loads torch
 
     agent = agent_file.read(FOLDER / f"{file}.safetensors")

@@ -3,7 +3,7 @@
 import gymnasium
 import pettingzoo
 
-from oldmaid.aec import env
+from oldmaid.aec import env, env_from
 from oldmaid.agents import Agent, Habit
 from oldmaid.agents.protocol import StatefulAgent
 from oldmaid.agents.style import Style
@@ -29,6 +29,7 @@ __all__ = [
     "Style",
     "View",
     "env",
+    "env_from",
     "parallel_env",
 ]
 

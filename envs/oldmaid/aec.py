@@ -7,11 +7,10 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv
 
-from oldmaid.agents.protocol import Agent
-from oldmaid.agents.seating import DEFAULT_SEATS, as_agent, seat_agent
+from oldmaid.agents.seating import DEFAULT_SEATS, Player, as_agent, seat_agent
 from oldmaid.engine.codes import NONE, PASS, WAIT
 from oldmaid.engine.records import Array
-from oldmaid.errors import InputError, check_integer, unknown
+from oldmaid.errors import InputError, check_integer, short_repr, unknown
 from oldmaid.game import Game
 from oldmaid.limits import MAX_SEED
 from oldmaid.rendering import modes
@@ -63,6 +62,9 @@ class OldMaidAEC(AECEnv[str, Observation, Any]):
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         self._table.reset(seed, options)
+        self._begin()
+
+    def _begin(self) -> None:
         self.agents, self._steps = list(self.possible_agents), 0
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
         self.rewards: dict[str, float] = {}
@@ -109,7 +111,7 @@ class OldMaidAEC(AECEnv[str, Observation, Any]):
         hands = [other[self.layout.parts["hand"]] for other in seen[1:]]
         return np.concatenate([seen[0], *hands, *secrets])
 
-    def act(self, agent: str | Agent) -> int | None:
+    def act(self, agent: Player) -> int | None:
         """The action that a bot or agent takes for the selected seat, sampled from that seat's
         stream. It is None once the episode has ended, as `step` then expects."""
         table, player = self._table, as_agent(agent)
@@ -141,9 +143,11 @@ class OldMaidAEC(AECEnv[str, Observation, Any]):
         """A replay of each round of this episode that has ended."""
         return episode_replays(self._table, self.possible_agents)
 
-    def render(self) -> Any:
-        """The table with every hand open."""
-        scene = scene_of(self._table, 0, None, self.possible_agents)
+    def render(self, agent: str | None = None) -> Any:
+        """The table with every hand open, or as this one seat sees it."""
+        scene = scene_of(
+            self._table, 0, None if agent is None else self._seat(agent), self.possible_agents
+        )
         return modes.render(scene, self.render_mode)
 
     def close(self) -> None:
@@ -183,3 +187,21 @@ def env(
     """A PettingZoo AEC environment, whose seats are `player_0` onward. `max_cycles` truncates an
     episode after that many steps."""
     return OldMaidAEC(players, render_mode, max_cycles=max_cycles, **options)
+
+
+def env_from(view: View, seed: int | None = 0) -> OldMaidAEC:
+    """The rest of a view's round, as a table that agrees with all that the view knows.
+
+    The viewer is `player_0`. What it cannot know is drawn from `seed`, as by `redeal`.
+    """
+    if not isinstance(view, View) or view.layout.options is None:
+        raise InputError(f"env_from takes a view that an environment made, not {short_repr(view)}")
+    options: dict[str, Any] = (
+        dict(view.layout.options)
+        | view.layout.extras._asdict()
+        | {"match_rounds": 1, "first": None}
+    )
+    guess = OldMaidAEC(view.layout.seats, **options)
+    guess._table.suppose(view, seed)
+    guess._begin()
+    return guess

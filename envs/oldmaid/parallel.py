@@ -110,9 +110,9 @@ class OldMaidParallel(ParallelEnv[str, Any, Any]):
         """A replay of each round of this episode that has ended."""
         return self._turns.replays()
 
-    def render(self) -> Any:
-        """The table with every hand open."""
-        return self._turns.render()
+    def render(self, agent: str | None = None) -> Any:
+        """The table with every hand open, or as this one seat sees it."""
+        return self._turns.render(agent)
 
     def close(self) -> None:
         """There is nothing to release."""

@@ -74,7 +74,7 @@ class SimpleAgent:
         layout.check_widths(self.name, seen, legal)
         # A copy, because a policy may normalise its input in place.
         choices = _as_probs(self.policy(seen[:, : layout.size].copy()), len(seen))
-        return _spread(layout, seen, legal, choices)
+        return spread_choices(layout, seen, legal, choices)
 
 
 def _as_probs(answer: Any, rows: int) -> Array:
@@ -95,7 +95,9 @@ def _as_probs(answer: Any, rows: int) -> Array:
     return given.astype(np.float64)
 
 
-def _spread(layout: Layout, seen: Array, legal: Array, choices: Array) -> NDArray[np.float64]:
+def spread_choices(
+    layout: Layout, seen: Array, legal: Array, choices: Array
+) -> NDArray[np.float64]:
     """Share each choice's probability evenly among the cards or slots that it stands for."""
     old_maid, hand, raised = (seen[:, layout.parts[name]] for name in _READ)
     classes, slots = np.split(legal[:, 1:].astype(np.float64), [len(layout.classes)], axis=1)

@@ -8,6 +8,7 @@ from libraries.alone import EXAMPLES, assert_beats_rusty, output_of
 
 AGAINST_RUSTY = [
     "by_hand.py",
+    "sb3_recurrent.py",
     "sb3_with_masks.py",
     "sb3_without_masks.py",
     "sb3_without_masks.py a2c",
@@ -16,6 +17,7 @@ AGAINST_RUSTY = [
     "tianshou_ppo.py",
     "torchrl_ppo.py",
 ]
+OWN_AGENTS = ["own_network.py", "recurrent_counter.py", "rollout_planner.py", "text_agent.py"]
 
 
 @pytest.mark.parametrize("example", AGAINST_RUSTY)
@@ -30,6 +32,39 @@ def test_cfr_learns_to_read_a_sorted_fan(tmp_path):
     assert float(learnt[1]) > float(mochi[1]) + 0.2
 
 
+def intervals(output):
+    return [
+        (float(low), float(high)) for low, high in re.findall(r"interval (\S+) to ([\d.]+)", output)
+    ]
+
+
+def test_a_counter_reads_an_unknown_bot_from_the_history(tmp_path):
+    assert intervals(output_of("recurrent_counter.py", folder=tmp_path))[0][1] < 0.25
+
+
+def test_the_planner_beats_mochi_against_bruno(tmp_path):
+    planner, mochi = intervals(output_of("rollout_planner.py", "1200", folder=tmp_path))
+    assert planner[1] < mochi[0]
+
+
+def test_a_text_agents_unreadable_answers_are_counted(tmp_path):
+    output = output_of("text_agent.py", folder=tmp_path)
+    unread, asked = (
+        int(n.replace(",", "")) for n in re.search(r"(\S+) of (\S+) answers", output).groups()
+    )
+    assert 0 < unread < asked / 2
+    assert intervals(output)[0][1] < 0.05
+
+
+def test_a_module_of_ones_own_trains(tmp_path):
+    assert len(intervals(output_of("own_network.py", "1", folder=tmp_path))) == 1
+
+
 def test_no_example_is_left_out():
-    tested = {"openspiel_cfr.py", "rllib_ppo.py", *(line.split()[0] for line in AGAINST_RUSTY)}
+    tested = {
+        "openspiel_cfr.py",
+        "rllib_ppo.py",
+        *OWN_AGENTS,
+        *(line.split()[0] for line in AGAINST_RUSTY),
+    }
     assert {path.name for path in EXAMPLES.glob("*.py")} == tested

@@ -111,8 +111,21 @@ class Noting:
         return BOTS["rusty"].probabilities(observations, masks)
 
 
-def test_an_agent_remembers_a_sitting_as_it_does_a_match(serve):
-    in_a_match, served = Noting(), Noting()
+class NotingAll(Noting):
+    """It also has every other part, and a state that counts its decisions."""
+
+    dossiers, history = True, 20
+
+    def initial_state(self, count):
+        return np.zeros((count, 1))
+
+    def step(self, observations, masks, state):
+        return self.probabilities(np.hstack([observations, state]), masks), state + 1
+
+
+@pytest.mark.parametrize("kind", [Noting, NotingAll])
+def test_an_agent_remembers_a_sitting_as_it_does_a_match(serve, kind):
+    in_a_match, served = kind(), kind()
     env = oldmaid.env(players=3, match_rounds=4, memory=True)
     env.reset(options={"deal": "J300000005"})
     rounds = {}
@@ -133,6 +146,25 @@ def test_an_agent_remembers_a_sitting_as_it_does_a_match(serve):
     assert len(rounds) == 4
     assert np.array_equal(served.seen, in_a_match.seen)
     assert served.seen[-1][env.layout.parts["tallies"]].max() > 0.7
+
+
+def test_a_coach_with_a_state_has_seen_every_turn_of_the_round(serve):
+    coach = NotingAll()
+    server = serve(noting=coach)
+    sitting = server.sit(DEAL)
+    for turn in range(4):
+        server.post("coach", sitting.so_far | {"coach": "noting"})
+        assert coach.seen[-1][-1] == turn
+        sitting.move()
+
+
+def test_a_memory_of_other_players_is_refused_and_an_older_one_opens(serve):
+    server = serve(noting=NotingAll())
+    memory = server.sit("J200000001", ["noting"]).finish().news["memory"]
+    asked = {"deal": "J200000002", "players": [None, "noting"]}
+    server.post("round", asked | {"memory": memory.partition("~")[0]})
+    for wrong in ({"memory": memory[:-8]}, {"memory": memory, "players": [None, "bruno"]}):
+        assert "memory is cut short" in server.post("round", asked | wrong, 400)["detail"]
 
 
 def test_a_move_asks_agents_only_for_the_moves_that_follow_it(serve):

@@ -40,7 +40,7 @@ def warm_up(roster: Roster) -> None:
 
     torch.set_num_threads(1)  # for one row at a time, more threads only wait for each other
     code = lobby.fresh_deal(game_of("joker", DEFAULT_SEATS), first=0)
-    asked = RoundSoFar(deal=str(code), players=("champion", *default_opponents(DEFAULT_SEATS)))
+    asked = RoundSoFar(deal=str(code), players=("generalist", *default_opponents(DEFAULT_SEATS)))
     asyncio.run(Rounds(roster).from_the_deal(asked))
     gc.freeze()  # or every table would pause whenever the collector went through the libraries
 

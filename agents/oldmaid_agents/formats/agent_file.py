@@ -59,7 +59,7 @@ def write(network: Network, path: Path, training: TrainingRecord | None = None) 
         architecture=spec.architecture,
         hidden_sizes=spec.hidden_sizes,
         sweep_class=spec.sweep_class,
-        network=spec.module and spec.module.name,
+        network=spec.module.name if spec.module else None,
         **(training or TrainingRecord())._asdict(),
         **spec.layout.as_fields(),
     )

@@ -6,27 +6,22 @@ weights, and so has to recognise the architecture by name.
 
 import ast
 import contextlib
-import copy
-import dataclasses
 import io
 import itertools
 import json
 import re
 import zipfile
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
-import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import nn
 
-from oldmaid import Agent, InputError, Layout, SimpleAction, SimpleAgent
-from oldmaid.agents.protocol import as_batch
+from oldmaid import Agent, InputError
 from oldmaid.errors import short_repr
 from oldmaid.limits import MAX_AGENT_BYTES
-from oldmaid_agents.formats.sb3_normalizer import Normalizer, normalizers
-from oldmaid_agents.networks.agent import probs_in_chunks
+from oldmaid_agents.formats.sb3_agents import RecurrentSB3Agent, SB3Agent
+from oldmaid_agents.formats.sb3_normalizer import normalizers
 
 
 class _Family(NamedTuple):
@@ -50,6 +45,9 @@ _ACTOR_CRITIC = _Family(
 _FAMILIES = {
     "stable_baselines3.common.policies": _ACTOR_CRITIC,
     "sb3_contrib.common.maskable.policies": _ACTOR_CRITIC,
+    "sb3_contrib.common.recurrent.policies": _ACTOR_CRITIC._replace(
+        training=(*_ACTOR_CRITIC.training, "lstm_critic.", "critic.")
+    ),
     "stable_baselines3.dqn.policies": _Family("q_net.q_net.", training=("q_net_target.",)),
     "sb3_contrib.qrdqn.policies": _Family(
         "quantile_net.quantile_net.", training=("quantile_net_target.",), quantiles=200
@@ -69,61 +67,8 @@ _PASSED_OVER = {
     *(":type:", ":serialized:", "ortho_init", "optimizer_class", "optimizer_kwargs"),
     *("normalize_images", "share_features_extractor", "features_extractor_kwargs", "with_bias"),
     *("use_sde", "log_std_init", "full_std", "use_expln", "squash_output"),
+    *("lstm_hidden_size", "n_lstm_layers", "shared_lstm", "enable_critic_lstm", "lstm_kwargs"),
 }
-
-
-@dataclasses.dataclass(eq=False, repr=False)
-class SB3Agent:
-    """A policy's layers. A model that was trained without masks is masked all the same."""
-
-    actor: nn.Sequential
-    inputs: list[str]
-    normalizers: dict[str, Normalizer]
-    size: int
-    actions: int
-    greedy: bool
-    name: str
-    # Memory cannot be told from the file, only from a table. `at_table` drops it if unwanted.
-    memory: bool = True
-
-    def at_table(self, layout: Layout) -> Agent:
-        plain = layout.parts["discards"].stop
-        simple = self.inputs == ["observation"] and self.actions == len(SimpleAction)
-        fits = simple or self.actions == layout.actions
-        if not fits or self.size not in (plain, layout.with_memory().size):
-            raise InputError(
-                f"agent {self.name} was made for {self.size} numbers and {self.actions} actions, "
-                f"not for {layout}"
-            )
-        seated = copy.copy(self)
-        seated.memory = self.size != plain
-        if self.actions == layout.actions:
-            return seated
-        return SimpleAgent(seated._unmasked, self.name, seated.memory).at_table(layout)
-
-    def _unmasked(self, seen: NDArray[np.float32]) -> NDArray[np.float32]:
-        return self.probabilities(seen, np.ones((len(seen), self.actions), np.int8))
-
-    def probabilities(
-        self, observations: NDArray[np.float32], masks: NDArray[np.int8]
-    ) -> NDArray[np.float32]:
-        seen, legal = as_batch(observations, masks)
-        if seen.shape[1] < self.size or legal.shape[1] != self.actions:
-            raise InputError(
-                f"agent {self.name} takes {self.size} numbers and {self.actions} actions"
-            )
-        return probs_in_chunks(self._logits, seen[:, : self.size], legal)
-
-    def _logits(self, seen: torch.Tensor, legal: torch.Tensor) -> torch.Tensor:
-        parts = {"observation": seen, "action_mask": legal.float()}
-        parts |= {key: normalize(parts[key]) for key, normalize in self.normalizers.items()}
-        outputs: torch.Tensor = self.actor(torch.cat([parts[key] for key in self.inputs], dim=1))
-        by_quantile = outputs.view(len(seen), -1, self.actions)
-        logits = by_quantile.mean(dim=1).masked_fill(legal == 0, -torch.inf)
-        if self.greedy:  # log(0) rules the others out, and the product lets a NaN be reported
-            best = nn.functional.one_hot(logits.argmax(dim=1), self.actions)
-            return best.log() + 0 * by_quantile[:, 0]
-        return logits
 
 
 def is_one(path: Path) -> bool:
@@ -134,7 +79,7 @@ def is_one(path: Path) -> bool:
     return path.suffix.lower() == ".zip"
 
 
-def read(path: Path) -> SB3Agent:
+def read(path: Path) -> Agent:
     try:
         with zipfile.ZipFile(path) as archive:
             _check_size(archive, path.stat().st_size)
@@ -156,26 +101,49 @@ def _check_size(archive: zipfile.ZipFile, packed: int) -> None:
         raise InputError(f"it is over the limit of {MAX_AGENT_BYTES >> 20} MB")
 
 
-def _agent(data: dict[str, Any], weights: dict[str, torch.Tensor], path: Path) -> SB3Agent:
+def _agent(data: dict[str, Any], weights: dict[str, torch.Tensor], path: Path) -> Agent:
     module = data["policy_class"].get("__module__")
     if (family := _FAMILIES.get(module)) is None:
         raise InputError(
             f"its policy is from {short_repr(module)}, and not a stock one of PPO, MaskablePPO, "
-            "A2C, TRPO, DQN, QRDQN or ARS"
+            "RecurrentPPO, A2C, TRPO, DQN, QRDQN or ARS"
         )
     if "discrete.Discrete'" not in data["action_space"][":type:"]:
         raise InputError("its action space is not Discrete")
     keywords, actions = data["policy_kwargs"], int(data["action_space"]["n"])
     _check_keywords(keywords)
     outputs = actions * int(keywords.get("n_quantiles", family.quantiles))
+    lstm = _lstm(weights)
     actor = _actor(family, keywords, weights, outputs)
     inputs = _inputs(data["observation_space"])
-    size = actor.get_parameter("0.weight").shape[1] - actions * ("action_mask" in inputs)
+    width = lstm.input_size if lstm else actor.get_parameter("0.weight").shape[1]
+    size = width - actions * ("action_mask" in inputs)
     found, widths = normalizers(path, data), {"observation": size, "action_mask": actions}
     for key, normalizer in found.items():
         if key not in inputs or len(normalizer.mean) != widths[key]:
             raise InputError("the VecNormalize statistics beside it are for other observations")
-    return SB3Agent(actor, inputs, found, size, actions, family.greedy, str(path))
+    bounds = _upper_bounds(data["observation_space"])
+    agent = SB3Agent(actor, inputs, found, size, bounds, actions, family.greedy, str(path))
+    return cast(Agent, RecurrentSB3Agent(lstm, agent)) if lstm else agent
+
+
+def _lstm(weights: dict[str, torch.Tensor]) -> nn.LSTM | None:
+    """Takes RecurrentPPO's out of the weights."""
+    keys = [key for key in weights if key.startswith("lstm_actor.")]
+    if not (own := {key.removeprefix("lstm_actor."): weights.pop(key) for key in keys}):
+        return None
+    sizes = own["weight_ih_l0"].shape[1], own["weight_hh_l0"].shape[1]
+    layers = sum(key.startswith("weight_ih") for key in own)
+    lstm = nn.LSTM(*sizes, layers, bias="bias_ih_l0" in own, device="meta")
+    lstm.load_state_dict(own, assign=True)
+    return lstm.eval()
+
+
+def _upper_bounds(space: dict[str, Any]) -> list[float]:
+    """The observation's, as NumPy printed them: of a long one, only the first and last three."""
+    found = re.search(r"'observation'[:,] Box\([^[]*\[([^]]*)", str(space.get("spaces")))
+    text = found[1] if found else str(space.get("high"))
+    return [float(number) for number in re.findall(r"\d+\.", text)]
 
 
 def _check_keywords(keywords: dict[str, Any]) -> None:

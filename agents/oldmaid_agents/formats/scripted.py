@@ -50,7 +50,7 @@ def _value(node: ast.expr) -> Any:
     return _made(kind, [*map(_value, node.args)], keywords)
 
 
-def _made(kind: Any, values: Sequence[Any], keywords: Mapping[str, Any]) -> Any:
+def _made(kind: Any, values: Sequence[Any], keywords: Mapping[str, Any]) -> Habit | Style:
     name, fields = kind.__name__.lower(), dataclasses.fields(kind)
     keys, given = [field.name for field in fields], normalise_keys(keywords)
     if len(values) > len(keys):
@@ -66,4 +66,5 @@ def _made(kind: Any, values: Sequence[Any], keywords: Mapping[str, Any]) -> Any:
             raise InputError(f"a style needs {key}")
         if key != "trigger" and isinstance(habit := given[key], Mapping | str):
             given[key] = as_agent(habit) if isinstance(habit, str) else _made(Habit, (), habit)
-    return kind(**given)
+    agent: Habit | Style = kind(**given)
+    return agent

@@ -80,7 +80,7 @@ class NetworkSpec:
 
     def unsummed(self) -> int:
         """Where the end of the observation starts that the symmetric network reads as it is."""
-        return self.layout.parts["passed" if self.layout.memory else "discards"].stop
+        return int(self.layout.parts["passed" if self.layout.memory else "discards"].stop)
 
     @property
     def sees_slots(self) -> bool:

@@ -75,7 +75,8 @@ def _switching(chance: Chance) -> Style:
 
 
 def _answering(chance: Chance) -> Style:
-    return Style("read", *_one_of(chance, _opposites, _two_habits)(chance), span="latest")
+    usual, triggered = _one_of(chance, _opposites, _two_habits)(chance)
+    return Style("read", usual, triggered, span="latest")
 
 
 def _counting(chance: Chance) -> Style:

@@ -1,5 +1,6 @@
 """From what a view knows to a position that agrees with it."""
 
+import itertools
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -31,7 +32,8 @@ def position_of(view: View, game: Game, generator: np.random.Generator) -> Posit
         raise InputError("this view's round is over, so there is nothing to plan")
     own, unseen = _cards(view, game, generator)
     aside = unseen.pop() if view.layout.odd_class is None else NONE
-    hands = [own, *np.split(unseen, np.cumsum(view.hand_sizes[1:-1], dtype=int))]
+    cards = iter(unseen)
+    hands = [own, *([*itertools.islice(cards, size)] for size in view.hand_sizes[1:])]
     discarding = _has_discarded(view, game)
     raised = NONE
     if view.raised_slot is not None:

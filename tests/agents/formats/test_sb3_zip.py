@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from sb3_contrib import ARS, QRDQN, TRPO, MaskablePPO
+from sb3_contrib import ARS, QRDQN, TRPO, MaskablePPO, RecurrentPPO
 from stable_baselines3 import A2C, DQN, PPO
 from stable_baselines3.common.callbacks import CheckpointCallback
 from stable_baselines3.common.torch_layers import CombinedExtractor, FlattenExtractor
@@ -15,6 +15,10 @@ from torch import nn
 
 from helpers import generator, vector
 from oldmaid import InputError
+from oldmaid.agents.protocol import extras_of
+from oldmaid.agents.seating import seat_agent
+from oldmaid.game import Game
+from oldmaid.rules.options import Options
 from oldmaid.sb3 import SimpleVecEnv, VecEnv
 from oldmaid_agents import load
 
@@ -158,3 +162,33 @@ def test_statistics_that_are_wrong_are_refused_and_never_run():
         with pytest.raises(InputError, match=cause):
             load("model")
     assert not Path("ran").exists()
+
+
+@pytest.mark.parametrize(
+    ("policy", "envs", "options", "keywords"),
+    [
+        ("MlpLstmPolicy", SimpleVecEnv, {"history": 2}, {"n_lstm_layers": 2}),
+        ("MlpLstmPolicy", SimpleVecEnv, {"memory": True}, {"enable_critic_lstm": False}),
+        ("MultiInputLstmPolicy", VecEnv, {"memory": True, "history": 1}, {"net_arch": []}),
+    ],
+)
+def test_a_recurrent_model_carries_its_state_and_finds_its_layout(policy, envs, options, keywords):
+    envs = envs(8, ["bruno"], seed=0, match_rounds=9, **options)
+    keywords = keywords | {"lstm_hidden_size": 6}
+    model = scrambled(RecurrentPPO(policy, envs, n_steps=16, policy_kwargs=keywords))
+    model.save("model.zip")
+    agent = seat_agent(load("model.zip"), Game(Options(), 2))
+    assert extras_of(agent) == envs.layout.extras
+    state, theirs, tables = (
+        agent.initial_state(8),
+        None,
+        vector(8, opponents=["bruno"], match_rounds=9, **options),
+    )
+    seen = tables.reset(seed=0)[0]
+    for _ in range(4):
+        probs, state = agent.step(*seen.values(), state)
+        _, theirs = model.predict(dict(seen) if "Multi" in policy else seen["observation"], theirs)
+        assert state.transpose(1, 2, 0, 3) == pytest.approx(np.array(theirs), abs=1e-5)
+        assert ((probs > 0) <= seen["action_mask"]).all()
+        assert probs.sum(axis=1) == pytest.approx(1, abs=1e-5)
+        seen = tables.step(probs.argmax(axis=1))[0]

@@ -206,3 +206,51 @@ def test_a_redealt_round_has_no_code_and_no_replay():
             method()
     env.reset(options={"deal": "J401739204"})
     assert (env.deal_code(), env.replays()) == ("J401739204", [])
+
+
+@given(games(), st.integers(0, 60), st.integers(0, 11))
+def test_a_table_from_a_view_shows_that_view_and_plays_to_its_end(game, steps, seat):
+    env = oldmaid.env(**game[0], match_rounds=2, max_draws=300)
+    env.reset(seed=steps)
+    going = play_some(env, steps, generator())
+    seat = env.possible_agents[seat % env.layout.seats]
+    if not going or (view := env.view(seat)).phase == "wait":
+        return
+    guess = oldmaid.env_from(view, seed=1)
+    ours, theirs = env.observe(seat), guess.observe("player_0")
+    assert theirs["observation"] == pytest.approx(ours["observation"], abs=1e-3)
+    assert same(theirs["action_mask"], ours["action_mask"])
+    scene, pack = scene_of(guess._table, 0, None, guess.agents), guess._table.game.pack
+    held = [card for other in scene.seats for card in other.cards]
+    assert Counter([*held, *scene.discards, *[scene.aside] * scene.has_aside]) == Counter(
+        pack.cards
+    )
+    assert same(oldmaid.env_from(view, seed=1).state(), guess.state())
+    play_some(guess, 10**4, generator())
+    assert guess.truncations["player_0"] or sum(i["lasts"] for i in guess.infos.values()) == 1
+
+
+@pytest.mark.parametrize("knows", [{"memory": True}, {"history": 4}, {}])
+def test_a_table_from_a_view_keeps_a_passed_card_where_it_went(knows):
+    env = oldmaid.env(players=3, fan="sorted", opens="offer", **knows)
+    env.reset(options={"hands": [["2C", "Joker"], ["3C", "4C"], ["2D", "3D", "4D"]]})
+    env.step(0)
+    env.step(env.layout.draw_action(1))
+    guesses = [oldmaid.env_from(env.view("player_0"), seed) for seed in range(20)]
+    holders = {next(s for s in one.agents if one.view(s).old_maid) for one in guesses}
+    assert holders == ({"player_1"} if knows else {"player_1", "player_2"})
+
+
+def test_there_is_no_table_from_a_finished_round():
+    env = oldmaid.env(players=2)
+    env.reset(seed=0)
+    play_some(env, 10**4, generator())
+    for view, cause in ((env.view("player_0"), "round is over"), (None, "takes a view")):
+        with pytest.raises(InputError, match=cause):
+            oldmaid.env_from(view)
+
+
+def test_one_seats_side_can_be_rendered():
+    env = oldmaid.env(players=2, render_mode="ansi")
+    env.reset(options={"hands": [["2C"], ["2D", "Joker"]]})
+    assert ["Joker" in env.render(seat) for seat in (None, *env.agents)] == [True, False, True]

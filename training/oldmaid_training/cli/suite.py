@@ -30,9 +30,9 @@ def run(sources: Sequence[str], version: int, rounds: int | None, seed: int, as_
         terminal.print_json(json_output.of_suite_2(sittings, cards, sampling))
         return
     terminal.say(
-        f"Suite {version}, pools of version {pools.VERSION}, seed {seed}: {rounds:,} rounds a table, "
-        f"in matches of {strangers.MATCH_ROUNDS}.\nA score is the mean of seats times last rate. "
-        "1 is chance, and lower is better."
+        f"Suite {version}, pools of version {pools.VERSION}, seed {seed}: {rounds:,} rounds a "
+        f"table, in matches of {strangers.MATCH_ROUNDS}.\nA score is the mean of seats times last "
+        "rate. 1 is chance, and lower is better."
     )
     for table in (_by_family(cards), _by_round(cards), _controls(sittings), _scores(cards)):
         terminal.print_rows(table)

@@ -179,7 +179,8 @@ class TrainConfig:
             if "players" in own:  # its `vs` is cut short or gone through again, to fill the seats
                 vs = itertools.cycle(Opponents(vs=own["vs"]).vs)
                 own["vs"] = tuple(itertools.islice(vs, check_seat_count(own.pop("players")) - 1))
-            ppo = PPOConfig(**dict(self.ppo) | {"tables": own.pop("tables", self.ppo.tables)})
+            count: dict[str, Any] = {"tables": own.pop("tables", self.ppo.tables)}
+            ppo = PPOConfig(**dict(self.ppo) | count)
             tables.append(TrainingTable(TableConfig(**own), ppo))
         return tables
 

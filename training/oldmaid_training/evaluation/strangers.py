@@ -3,6 +3,7 @@
 import dataclasses
 import itertools
 from collections.abc import Mapping, Sequence
+from functools import cache
 
 import numpy as np
 from scipy.special import ndtri
@@ -10,7 +11,6 @@ from scipy.special import ndtri
 from oldmaid.agents import pools
 from oldmaid.agents.habit import BOTS
 from oldmaid_agents.provenance import training_of
-from functools import cache
 from oldmaid_training.evaluation.core import Sampling
 from oldmaid_training.evaluation.entrants import Entrant, digest_of
 from oldmaid_training.evaluation.intervals import UPPER, Interval

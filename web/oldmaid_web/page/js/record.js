@@ -2,9 +2,10 @@
 
 import { record } from "./store.js";
 
-export function addRound({ places, truncated }, tells, names) {
+export function addRound({ places }, tells, names) {
   const kept = record.get();
-  if (!truncated) {
+  // A round that was cut off still counts for a person who was out by then.
+  if (places[0]) {
     const cameLast = places[0] === places.length;
     kept.rounds += 1;
     kept.lasts += cameLast;

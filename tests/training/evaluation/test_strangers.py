@@ -1,0 +1,109 @@
+"""Suite 2, and the pools at the command line."""
+
+import hashlib
+import itertools
+import json
+import re
+import signal
+import threading
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import oldmaid_agents
+from oldmaid.agents import pools
+from oldmaid.tables.batch import Batch
+from oldmaid_training.evaluation import strangers
+from runs import SMALL, settings
+
+
+def test_suite_2_never_changes():
+    tables = strangers.tables()
+    assert (strangers.VERSION, len(tables), sum(one.control for one in tables.values())) == (
+        2,
+        72,
+        2,
+    )
+    assert {len(one.settings["vs"]) + 1 for one in tables.values()} == {2, 3, 4, 5, 6}
+    assert sum(one.family == "bots" for one in tables.values()) == 6
+
+
+def test_the_card_follows_from_its_tables(command):
+    card = json.loads(
+        command("suite", "mochi", "rusty", "--rounds", 400, "--seed", 3, "--json").out
+    )
+    assert [card[key] for key in ("suite", "pool_version", "seed", "rounds")] == [2, 1, 3, 400]
+    for number, score in enumerate(card["scores"]):
+        by_family = defaultdict(list)
+        for table in card["tables"]:
+            by_family[table["family"]].append(
+                (len(table["vs"]) + 1) * table["results"][number]["last_rate"]
+            )
+        del by_family[None]
+        means = {family: np.mean(rates) for family, rates in by_family.items()}
+        assert score["score"] == pytest.approx(np.concatenate([*by_family.values()]).mean())
+        assert {name: one["score"] for name, one in score["families"].items()} == pytest.approx(
+            means
+        )
+        del means["mixed"]
+        assert score["worst"] == pytest.approx(means[score["worst_family"]]) == max(means.values())
+        assert score["worst_ci95"][0] < score["worst"] < score["worst_ci95"][1]
+        assert np.mean([one["score"] for one in score["by_round"]]) == pytest.approx(score["score"])
+        assert len(score["by_round"]) == 20
+    assert len({score["sha256"] for score in card["scores"]}) == 2
+
+
+def test_an_agent_trained_on_the_test_pool_says_so_and_so_do_its_heirs(command, monkeypatch):
+    quick = *SMALL, *settings(eval_rounds=0, validations=0)
+    command("train", *quick, "--vs", "test-pool/self", "--out", "a")
+    command("train", *quick, "--vs", "train-pool", "--set", "start_from=a", "--out", "b")
+    command("train", *quick, "--vs", "train-pool", "--out", "clean")
+    said = command("bench", "b", "clean", "--vs", "test-pool", "--rounds", 50).out
+    assert "seat 0 against test-pool;" in said
+    assert re.findall(r"(\w+) was trained on test-pool", said) == ["b"]
+    two = dict([*strangers.tables().items()][7:9])
+    monkeypatch.setattr(strangers, "tables", lambda: two)
+    (card,) = json.loads(command("suite", "b", "--rounds", 20, "--json").out)["scores"]
+    assert (card["trained_on_test_pool"], card["training_steps"], card["score"]) == (
+        True,
+        2048,
+        None,
+    )
+    assert card["sha256"] == hashlib.sha256(Path("b/agent.safetensors").read_bytes()).hexdigest()
+    assert (
+        "b has no score: it cannot play joker-3/mixed" in command("suite", "b", "--rounds", 20).out
+    )
+
+
+def test_every_member_is_described_and_its_name_reads_back(command, refused):
+    listed = json.loads(command("pools", "--json").out)["pools"]
+    for name, members in listed.items():
+        assert [oldmaid_agents.load(one["name"]) for one in members] == list(pools.members(name))
+    assert command("pools", " Test Pool").out.count("of raised cards") == 20 + 2 * 120
+    style = listed["test-pool"][-1]["name"]
+    ran = command("bench", style, "--vs", f"{style}/bruno,mochi", "--rounds", 20, "--json")
+    assert json.loads(ran.out)["vs"] == [f"{style}/bruno", "mochi"]
+    refused("is a pool, and not one agent", "bench", "test-pool")
+    refused("--version must be from 1 to 2", "suite", "mochi", "--version", 3)
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_ctrl_c_stops_habits_that_stall(command, monkeypatch, threads):
+    advance, calls = Batch.advance, itertools.count()
+
+    def interrupted_while_playing(batch, *arguments):
+        stop = batch.on_pause
+
+        def on_pause():
+            if next(calls) == 1:
+                signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+            stop()
+
+        batch.on_pause = on_pause
+        return advance(batch, *arguments)
+
+    monkeypatch.setattr(Batch, "advance", interrupted_while_playing)
+    stalling = "Habit(1,0,1)", "--vs", "Habit(1,0,1)", "--set", f"max_draws={10**9}"
+    command("bench", *stalling, "--rounds", 500, "--threads", threads, status=130)

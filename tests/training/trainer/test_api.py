@@ -1,0 +1,144 @@
+"""`oldmaid_training.train`, with a user's own network, agents and callback."""
+
+import importlib
+import io
+import json
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+import torch
+
+import oldmaid_agents
+from helpers import same
+from oldmaid import AgentError, Habit, InputError, Style
+from oldmaid_training import train
+from oldmaid_training.config.table import TableConfig
+from oldmaid_training.config.training import TRAINING_KEYS, TrainOptions
+from oldmaid_training.evaluation import benchmark
+from oldmaid_training.trainer import checkpoint
+from runs import SMALL
+
+QUICK = {"tables": 64, "steps": 4096, "eval_rounds": 0, "validations": 0, "checkpoint_seconds": 0}
+SOURCE = """
+from torch import nn
+
+class Net(nn.Module):
+    def __init__(self, layout):
+        super().__init__()
+        self.layers = nn.Sequential(nn.Linear(layout.size, 16), nn.Dropout(), nn.BatchNorm1d(16))
+        self.head, self.unused = nn.Linear(16, layout.actions + 1), nn.Linear(1, 1)
+
+    def forward(self, observations, masks):
+        out = self.head(self.layers(observations).relu())
+        return out[:, 1:].masked_fill(masks == 0, -float("inf")), out[:, 0]
+
+class Alternating:
+    history = 1
+
+    def initial_state(self, count):
+        return [0] * count
+
+    def step(self, observations, masks, state):
+        ranks = masks.cumsum(axis=1)
+        return masks * (ranks == 1 + state[:, None] % ranks[:, -1:]), state + 1
+"""
+
+
+@pytest.fixture(autouse=True)
+def mine(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("oldmaid_training.reports.curve.draw", lambda *_: b"picture")
+    Path("mine.py").write_text(SOURCE)
+    monkeypatch.syspath_prepend(tmp_path)
+    yield importlib.import_module("mine")
+    del sys.modules["mine"]
+
+
+def test_the_typed_keywords_are_a_configs_keys():
+    assert {*TrainOptions.__annotations__, "network"} == {*TableConfig.KEYS, *TRAINING_KEYS}
+
+
+def test_a_run_stopped_by_its_callback_resumes_to_the_same_weights(mine):
+    vs = [["self", "past", mine.Alternating(), Habit(0.5), Style("late", Habit(), Habit(1))]]
+    options = {"vs": vs, "network": mine.Net, "match_rounds": 3, "history": 2, **QUICK}
+    steps = []
+    whole = train(out="whole", callback=lambda progress: steps.append(progress.steps), **options)
+    assert len(steps) == whole.progress.updates > 2
+    stopped = train(out="run", callback=lambda progress: progress.updates < 2, **options)
+    assert (stopped.folder, stopped.progress.steps) == (Path("run"), steps[1])
+    with pytest.raises(InputError, match="<object Alternating>, which no file can hold"):
+        train(out="run", resume=True)
+    with ThreadPoolExecutor(1) as thread:  # as some notebooks run their cells
+        resumed = thread.submit(train, out="run", resume=True, **options).result()
+    assert same(resumed.agent.network.weights(), whole.agent.network.weights())
+
+
+def test_its_file_holds_weights_only_and_says_which_class_to_give(mine, command, refused):
+    command("train", *SMALL, "--vs", "rusty", "--network", "mine:Net", "--out", "run")
+    del sys.modules["mine"]
+    refused("the network 'mine:Net': give that class", "bench", "run", "--vs", "rusty")
+    assert "mine" not in sys.modules
+    sys.modules["mine"] = mine
+    table = "--vs", "run", "--rounds", 100, "--json"
+    (printed,) = json.loads(command("bench", "run", *table, "--network", "mine:Net").out)["results"]
+    agent = oldmaid_agents.load("run", network=mine.Net)
+    assert benchmark(agent, [agent], rounds=100).last_rate == printed["last_rate"]
+    onward = train(vs=["run"], start_from=Path("run"), network=mine.Net, **QUICK)
+    assert onward.agent.training.steps == 1024 + 4096
+
+
+@pytest.mark.parametrize(
+    ("culprit", "cause"),
+    [
+        ("nan", "the network .*Failing returned NaN"),
+        ("shape", r"the network .*Failing returned the shapes \(\d+, 28\)"),
+        ("callback", "the callback count raised ZeroDivisionError"),
+    ],
+)
+def test_a_fault_is_named_and_the_last_checkpoint_stays_whole(mine, culprit, cause):
+    updates = [0]
+
+    class Failing(mine.Net):
+        def forward(self, observations, masks):
+            logits, values = super().forward(observations, masks)
+            if updates[-1] == 2:
+                return (logits * torch.nan if culprit == "nan" else logits[:, 1:]), values
+            return logits, values
+
+    def count(progress):
+        updates.append(progress.updates)
+        return 1 / (culprit != "callback" or progress.updates < 2)
+
+    with pytest.raises(AgentError, match=cause):
+        train(out="run", network=Failing, callback=count, **QUICK)
+    assert checkpoint.read(Path("run/checkpoint.safetensors")).progress.updates == 1 + (
+        culprit != "callback"
+    )
+    updates.append(0)
+    assert train(out="run", network=Failing, resume=True).progress.finished
+
+
+def test_a_mix_of_tables_trains_one_network_and_resumes():
+    mix = [{"players": 5, "tables": 8}, {"rules": "black-peter", "vs": "past,train-pool"}]
+    options = {"vs": "self/train-pool", "mix": mix, "match_rounds": 2, **QUICK, "steps": 8000}
+    whole = train(out="whole", **options)
+    train(out="run", callback=lambda _: False, **options)
+    assert same(
+        train(out="run", resume=True).agent.network.weights(), whole.agent.network.weights()
+    )
+    assert benchmark("run", players=7, rules="hidden", rounds=20).rounds == 20
+    with pytest.raises(InputError, match='needs architecture = "general"'):
+        train(out="other", architecture="mlp", **options)
+
+
+def test_an_agent_with_a_state_does_all_that_another_can(command, refused, monkeypatch):
+    match = "--set", "match_rounds=3", "--rounds", 30
+    assert command(
+        "bench", "mine:Alternating", "--vs", "mine:Alternating/bruno", *match, "--report", "a.html"
+    ).out
+    assert "mine:Alternating" in command("tournament", "mine:Alternating", *match).out
+    refused("mine:Alternating has a state", "solve", "--vs", "bruno", "--agent", "mine:Alternating")
+    monkeypatch.setattr("sys.stdin", io.StringIO("0\n\n" * 200))
+    assert "Deal code" in command("play", "--vs", "mine:Alternating", "--seed", 0).out
