@@ -2,11 +2,9 @@
 
 import copy
 import pickle
-import sys
 
 import numpy as np
 import pytest
-from numba import types
 
 import oldmaid
 from helpers import Uniform, generator, random_legal, same, single, vector
@@ -101,9 +99,7 @@ def test_a_state_lasts_through_a_matchs_rounds_and_no_longer():
 @pytest.mark.parametrize(
     "copied", [lambda env: env.clone(), copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))]
 )
-def test_a_state_survives_a_copy_and_is_then_its_own(copied, monkeypatch):
-    monkeypatch.setitem(sys.modules, __name__, types.SimpleNamespace(Counting=Counting))
-
+def test_a_state_survives_a_copy_and_is_then_its_own(copied):
     def rest(env, steps):
         return [env.step(int(env.action_masks().argmax()))[0] for _ in range(steps)]
 
