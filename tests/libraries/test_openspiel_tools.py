@@ -116,10 +116,10 @@ def test_nfsp_learns_to_read_a_sorted_fan(recall):
     env.seed(0)
     np.random.seed(0)
     sizes = env.observation_spec()["info_state"][0], env.action_spec()["num_actions"]
-    quick = {"batch_size": 32, "min_buffer_size_to_learn": 32, "learn_every": 4}
+    quick = {"batch_size": 32, "min_buffer_size_to_learn": 32, "learn_every": 8}
     quick |= {"optimizer_str": "adam", "epsilon_decay_duration": 100, "epsilon_end": 0.02}
     agents = [nfsp.NFSP(seat, *sizes, [32], 2000, 0.9, **quick) for seat in range(2)]
-    for _ in range(1000):
+    for _ in range(1400):
         step = env.reset()
         while not step.last():
             step = env.step([agents[step.current_player()].step(step).action])
