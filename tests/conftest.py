@@ -1,4 +1,5 @@
 import os
+import signal
 from typing import NamedTuple
 
 import pytest
@@ -9,6 +10,9 @@ os.environ["OMP_NUM_THREADS"] = "1"
 # Or onnxruntime would report to its makers, and Ray would start a cluster when first asked for one.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 os.environ["RAY_ENABLE_AUTO_CONNECT"] = "0"
+
+# A shell's background job ignores Ctrl-C, and so would the tests of it and what they start.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile(
     "seeded",

@@ -41,7 +41,7 @@ def same(one, other):
 
 
 def play_out(env, choose):
-    """RaceResult an AEC episode. Returns each seat's total reward and final info."""
+    """Finish an AEC episode. Returns each seat's total reward and final info."""
     totals, infos = dict.fromkeys(env.possible_agents, 0.0), {}
     for agent in env.agent_iter():
         seen, reward, terminated, truncated, infos[agent] = env.last()

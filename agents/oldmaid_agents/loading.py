@@ -14,7 +14,7 @@ from typing import Any
 
 from oldmaid import Agent, InputError, Layout
 from oldmaid.agents import BOTS, pools
-from oldmaid.agents.protocol import Wrapper, is_stateful
+from oldmaid.agents.protocol import Wrapper, is_player
 from oldmaid.agents.seating import as_agent
 from oldmaid.agents.style import is_scripted
 from oldmaid.errors import short_repr, unknown
@@ -195,7 +195,7 @@ def _import(name: str, kind: str, prepare: Callable[[Any], Any]) -> Any:
 
 def _imported(name: str) -> Agent:
     agent = _import(name, "agent", lambda found: found() if isinstance(found, type) else found)
-    if not (callable(agent) or hasattr(agent, "probabilities") or is_stateful(agent)):
+    if not is_player(agent):
         raise InputError(f"{name} is not an agent: it is no function, and has no probabilities")
     player = as_agent(agent)
     return player if is_scripted(player) else _NamedAgent(player, name)

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from oldmaid import Agent
+from oldmaid.agents.protocol import unwrapped
 
 
 class TrainingRecord(NamedTuple):
@@ -13,5 +14,5 @@ class TrainingRecord(NamedTuple):
 
 
 def training_of(agent: Agent) -> TrainingRecord:
-    record = getattr(agent, "training", None)  # a torch module has a flag of that name
+    record = getattr(unwrapped(agent), "training", None)  # a torch module has a flag of that name
     return record if isinstance(record, TrainingRecord) else TrainingRecord()

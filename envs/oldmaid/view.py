@@ -140,7 +140,7 @@ class View:
             names.add(self.layout.classes[odd])
         if not names and re.search(r"\b(plain|safe|bluff)\b", phrase):
             names = {*[name for name in self.hand if name != self.old_maid][:1]}
-        nothing = re.search(r"\b(nothing|none|no|pass)\b", phrase) or re.search(
+        nothing = re.search(r"\b(nothing|none|pass|no (card|raise))\b", phrase) or re.search(
             r"\b(rais\w+( any\w*( cards?)?| a card)?|skip) *$", refused
         )
         return {*map(self.raise_action, names), *[0] * bool(nothing)}
@@ -155,7 +155,7 @@ class View:
             slots = slots or {*others[:1]}
         elif re.search(r"\braised\b", phrase):
             slots.add(-1 if raised is None else raised)
-        elif not slots and re.search(r"\b(any|random\w*|only)\b", phrase):
+        elif not slots and re.search(r"\b(random\w*|(any|only) (card|slot|one)|any *$)", phrase):
             slots = {0}
         return {self.draw_action(slot) if 0 <= slot < count else -1 for slot in slots}
 

@@ -9,36 +9,14 @@ from oldmaid.layout import Layout
 from oldmaid.rules.options import Options
 from oldmaid.rules.pack import RANKS
 
-_NUMBERS = [
-    *[
-        "zero",
-        "one",
-        "two",
-        "three",
-        "four",
-        "five",
-        "six",
-        "seven",
-        "eight",
-        "nine",
-        "ten",
-        "eleven",
-        "twelve",
-    ],
-    "thirteen",
-]
-_ORDINALS = [
-    "first",
-    "second",
-    "third",
-    "fourth",
-    "fifth",
-    "sixth",
-    "seventh",
-    "eighth",
-    "ninth",
-    "tenth",
-]
+_NUMBERS = (
+    *("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"),
+    *("eleven", "twelve", "thirteen"),
+)
+_ORDINALS = (
+    *("first", "second", "third", "fourth", "fifth"),
+    *("sixth", "seventh", "eighth", "ninth", "tenth"),
+)
 _RANKS = {rank.lower(): rank for rank in RANKS} | {
     "ace": "A",
     "jack": "J",
@@ -49,16 +27,23 @@ _COLOURS = {
     "red": ["red", "hearts?", "diamonds?", "h", "d", "♥", "♦"],
     "black": ["black", "clubs?", "spades?", "c", "s", "♣", "♠"],
 }
-_LABEL = re.compile(r"\b(?:answer|move|action|decision|choice)(?: is|\W{0,3}:)")
+_LABEL = re.compile(
+    r"(?<!other )\b(?:answer|move|action|decision|choice)(?: is|\W{0,3}:)\W*?([\w-][^.\n]*)"
+)
+_OTHER_NUMBER = re.compile(r"\b(?:seat|player)[ _]?\d+|\b\d[\d.]{0,9} ?%")
 _VERB = re.compile(
     r"\b(?:rais(?:e|ing)|lift|tak(?:e|ing)|draw(?:ing)?|pick|choose|select|go (?:with|for))\b"
 )
+_ONLY_A_MOVE = re.compile(rf"(?:(?:i (?:ll |will )?)?{_VERB.pattern}(?: \S+){{1,3}}|\S+(?: \S+)?)")
 # What follows one of these, up to the end of its clause, is a reason or a move that is not made.
 _ASIDE = re.compile(
     r"\b(?:because|since|so that|hoping|instead of|rather than|if|unless|which"
-    r"|to (?!rais|lift|tak|draw|pick|choos|select|go |pass)|as (?=\w))[^.;,\n]*"
+    r"|to (?!rais|lift|tak|draw|pick|choos|select|go |pass|last|the last)|as (?=\w))[^.;,\n]*"
 )
-_REFUSAL = re.compile(r"(?:\b(?:not|never|avoid\w*|leave|skip|ignore)\b|n t\b)[^.;,\n]*")
+_REFUSAL = re.compile(
+    r"(?:\b(?:(?:can)?not|never|avoid\w*|leave|skip|ignore|except|any\w*(?: card| slot)? but)\b"
+    r"|n t\b)[^.;,\n]*"
+)
 
 
 def rules_text(layout: Layout) -> str:
@@ -89,19 +74,26 @@ def rules_text(layout: Layout) -> str:
 def read_move(answer: str, moves_in: Callable[[str], set[int]]) -> set[int]:
     """The moves that an answer may mean. `moves_in` finds those that a phrase mentions.
 
-    A labelled answer counts before the last line, and that before the whole. Within each, what
-    follows a verb counts before what is refused, and that before what is only mentioned.
+    A labelled answer counts first, and then a first or last line that is only a move. After those,
+    what follows a verb counts before what is only mentioned, and the last line before the whole.
     """
     text = unicodedata.normalize("NFKC", answer).lower().replace("\ufe0f", "")
-    lines = [line for line in text.splitlines() if line.strip()]
-    for part in (*_LABEL.split(text)[1:][-1:], *lines[-1:], text):
-        part = re.sub(r"[^\w\n.,;♣♦♥♠&-]+|_", " ", part)
-        clauses = re.split(r"[.;,\n]", _ASIDE.sub("", part))
-        orders = [phrase for clause in clauses if (phrase := _order_in(clause))]
-        for phrases in ([_REFUSAL.sub("", order) for order in orders], orders, clauses):
+    text = _OTHER_NUMBER.sub("them", text)
+    lines = [line for line in map(_words_of, text.splitlines()) if line.strip(" .,;")]
+    labelled = [_words_of(found) for found in _LABEL.findall(text)[-1:]]
+    ends = [line for line in lines[:1] + lines[-1:] if _ONLY_A_MOVE.fullmatch(line.strip(" .,;"))]
+    for parts in (labelled, ["\n".join(ends)], [*lines[-1:], "\n".join(lines)]):
+        clauses = [re.split(r"[.;,\n]", _ASIDE.sub("", part)) for part in parts]
+        orders = [list(filter(None, map(_order_in, own))) for own in clauses]
+        made = [[_REFUSAL.sub("", order) for order in own] for own in orders]
+        for phrases in (*made, *orders, *clauses):
             if found := set().union(*map(moves_in, phrases)):
                 return found
     return set()
+
+
+def _words_of(line: str) -> str:
+    return re.sub(r"(?:[^\w.,;♣♦♥♠&-]|_)+", " ", line)
 
 
 def _order_in(clause: str) -> str:
@@ -122,6 +114,8 @@ def slots_in(phrase: str, count: int) -> set[int]:
         phrase,
     ).split()
     places = {word: at for names in (_NUMBERS, _ORDINALS) for at, word in enumerate(names)}
+    if re.search(r"\b(from the (right|end|back)|(to|from) (the )?last|last but)\b", phrase):
+        return {-1}  # counted from the other end, which is refused and not misread
     places |= {"last": count - 1, "leftmost": 0, "rightmost": count - 1}
     numbers = re.findall(r"(-?\d{1,9})(st|nd|rd|th)?", phrase)
     return {places[word] for word in words if word in places} | {

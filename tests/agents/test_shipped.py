@@ -80,3 +80,11 @@ def test_reader_reads_an_unknown_bot(command):
 
 def test_poker_face_cannot_be_read(command):
     assert json.loads(command("exploit", "poker face", "--json").out)["exploitability"] < 0.02
+
+
+def test_generalist_reads_bots_and_has_never_met_the_test_pool(command):
+    training = oldmaid_agents.load("generalist").training
+    assert training.steps >= gather(CONFIGS / "generalist.toml", None)["steps"]
+    assert not training.met_test_pool
+    matches = "--vs", "bruno/rusty/mochi", "--set", "match_rounds=20"
+    assert last_rate(command, "generalist", *matches) < 0.222

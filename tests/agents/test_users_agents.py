@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from sb3_contrib import MaskablePPO, RecurrentPPO
+from sb3_contrib import MaskablePPO
 from stable_baselines3 import A2C, PPO
 from stable_baselines3.common.vec_env import VecExtractDictObs
 
@@ -207,8 +207,6 @@ def test_other_zips_are_refused(model_zip, refused):
     refused("over the limit of 256 MB", "bench", model_zip)
     model_zip.write_bytes(model_zip.read_bytes()[:500])
     refused("model.zip is damaged", "bench", model_zip)
-    RecurrentPPO("MultiInputLstmPolicy", VecEnv(1)).save(model_zip)
-    refused("sb3_contrib.common.recurrent.policies", "bench", model_zip)
 
 
 def test_a_zips_code_is_never_run(model_zip, refused, tmp_path):

@@ -87,7 +87,9 @@ def test_a_choice_is_the_move_that_a_simple_agent_makes_and_is_always_legal(game
             assert same(flat[0], seen)
             return [choice]
 
-        full.step(full.act(SimpleAgent(policy, memory=options["memory"])))
+        full.step(
+            full.act(SimpleAgent(policy, memory=options["memory"], history=options["history"]))
+        )
         seen, rewards, *_ = ours.step({ours.to_act: choice})
         assert same(ours.state(), full.state())
         assert rewards == full.rewards

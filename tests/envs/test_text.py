@@ -39,6 +39,11 @@ def view_at(phase, hands=HANDS, raised="7", **options):
         ("I hold the Joker and a 7. I will not raise the Joker; I'll raise the 10.", "10"),
         ("I could raise the 7, or raise the Joker.\n\n**Final answer:** ten", "10"),
         ("Raise the Q because he expects the Joker", "Q"),
+        ("raise 7\n\nThat hides the Joker among the others.", "7"),
+        ("raise nothing\n\nI hope that they draw the Old Maid.", None),
+        ("raise Q\nThere is no downside.", "Q"),
+        ("Answer: raise 7. The opponent may then take the Joker.", "7"),
+        ("I could raise the 7, or the Joker.\n\n10", "10"),
     ],
 )
 def test_a_raise_as_it_may_be_written(answer, name):
@@ -63,6 +68,15 @@ def test_a_raise_as_it_may_be_written(answer, name):
         ("take another card", 0),
         ("take a card that is not raised", 0),
         ("Avoid the raised card.", 0),
+        ("take slot 2\n\nThe raised card is probably a bluff.", 2),
+        ("I'll take slot 2.\n\nTaking the raised card would be risky.", 2),
+        ("My move: take slot 2\nThe other move is riskier: the raised card", 2),
+        ("Answer:\ntake slot 4 (20% risk)", 4),
+        ("take slot 3 from seat 1", 3),
+        ("I take the raised card from player_1", 1),
+        ("take any card except the raised one", 0),
+        ("anything but the raised card", 0),
+        ("I cannot take the raised card", 0),
     ],
 )
 def test_a_draw_as_it_may_be_written(answer, slot):
@@ -81,6 +95,13 @@ def test_a_draw_as_it_may_be_written(answer, slot):
         ("draw", "slot -1", "not lawful"),
         ("draw", "take the raised card in slot 2", "several moves"),
         ("draw", "don't take slot 2", "names no move"),
+        ("raise", "I cannot raise the joker", "names no move"),
+        ("raise", "I have no idea", "names no move"),
+        ("draw", "I have only a guess", "names no move"),
+        ("draw", "Take a card from seat 1", "names no move"),
+        ("draw", "the second to last card", "not lawful"),
+        ("draw", "second card from the right", "not lawful"),
+        ("draw", "Answer: -1", "not lawful"),
         ("draw", 3, "an answer is text"),
     ],
 )

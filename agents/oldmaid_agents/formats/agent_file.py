@@ -91,10 +91,15 @@ def _agent_in(path: Path, modules: Sequence[UsersModule]) -> NeuralAgent:
     return NeuralAgent(build_network(spec).load_weights(weights), str(path), training)
 
 
+def class_name(network: str) -> str:
+    """Which is all that must match: a script's own class is in `__main__`."""
+    return network.rpartition(":")[2]
+
+
 def _module_for(name: str, modules: Sequence[UsersModule]) -> UsersModule:
     """The one with the same class name, or the only one."""
-    class_name = name.rpartition(":")[2]
-    alike = [module for module in modules if module.name.rpartition(":")[2] == class_name]
+    modules = list({module.name: module for module in modules}.values())
+    alike = [module for module in modules if class_name(module.name) == class_name(name)]
     if len(found := alike or modules) != 1:
         raise InputError(
             f"it holds only the weights of the network {short_repr(name)}: give that class, as "

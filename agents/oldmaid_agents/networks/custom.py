@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import torch
 from torch import Tensor, nn
+from torch.nn.parameter import is_lazy
 
 from oldmaid import InputError
 from oldmaid.errors import short_repr
@@ -23,6 +24,9 @@ class CustomNetwork(Network):
         with self._blaming(), torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(seed)
             self.module = spec.module.make(spec.layout)
+            if isinstance(self.module, nn.Module) and any(map(is_lazy, self.parameters())):
+                masks = torch.ones(2, spec.layout.actions, dtype=torch.int8)
+                self.eval().module(torch.zeros(2, spec.layout.size), masks)  # which sizes them
         if not isinstance(self.module, nn.Module) or not any(
             p.requires_grad for p in self.parameters()
         ):
@@ -38,6 +42,10 @@ class CustomNetwork(Network):
     def randomise(self, generator: torch.Generator | None = None) -> "Network":
         seed = int(torch.randint(2**62, (), generator=generator))
         return self.load_weights(CustomNetwork(self.spec, seed).weights())
+
+    def frozen_copy(self) -> "Network":
+        """Made anew, since a module that keeps a tensor of its forward pass cannot be copied."""
+        return CustomNetwork(self.spec).load_weights(self.weights())
 
     def encode(self, observations: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
         actions = torch.arange(self.layout.actions, device=observations.device)
@@ -55,7 +63,7 @@ class CustomNetwork(Network):
                 f"the network {self._name} must return two tensors: logits and values"
             )
         logits, values = answer
-        if logits.shape != masks.shape or values.shape not in ((rows,), (rows, 1)):
+        if logits.shape != masks.shape or values.squeeze().shape != masks[:, 0].squeeze().shape:
             raise NetworkError(
                 f"the network {self._name} returned the shapes {tuple(logits.shape)} and "
                 f"{tuple(values.shape)}, not {tuple(masks.shape)} and {(rows,)}"

@@ -100,6 +100,11 @@ def is_stateful(agent: object) -> bool:
     return hasattr(agent, "initial_state") and hasattr(agent, "step")
 
 
+def is_player(value: object) -> bool:
+    """An agent of either kind, or a function of the view."""
+    return callable(value) or hasattr(value, "probabilities") or is_stateful(value)
+
+
 def has_memory(agent: Agent) -> bool:
     """Whether its play can depend on more than the table as it lies."""
     follows_match = getattr(unwrapped(agent), "follows_match", False)

@@ -280,7 +280,8 @@ def collect_rounds(
             rounds, lasts = rounds + table.finished, lasts + seats[0].lasts
             for number in range(len(seats)):
                 rewards[found, number] = seats[number].owed / (len(seats) - 1)
-                seats[number].owed = seats[number].lasts = 0
+                seats[number].owed = 0
+            seats[0].lasts = 0  # the others keep theirs, which a style may go by
             rows[found], end = row, ends[found]
             end[0], end[1], end[2] = table.finished > 0, table.phase == OVER, table.truncated
             table.finished, found = 0, found + 1

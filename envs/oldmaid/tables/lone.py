@@ -9,6 +9,7 @@ from oldmaid.agents.protocol import Agent, is_stateful, name_of
 from oldmaid.agents.style import is_scripted
 from oldmaid.engine.codes import NONE
 from oldmaid.engine.records import Array
+from oldmaid.errors import InputError
 from oldmaid.layout import Layout
 from oldmaid.tables.asking import ask
 from oldmaid.tables.openings import NO_HANDS, Opening, check_seed
@@ -21,7 +22,7 @@ from oldmaid.view import View
 class LoneTable(Tables):
     opening: Opening
     moves: list[int]  # the caller's
-    _answers: dict[str, tuple[Array, Array]]  # to the present decision, by agent
+    _answers: dict[str, tuple[int, tuple[Array, Array]]]  # to the present decision, by agent
 
     def start(
         self, deal_seeds: Array, firsts: Array, hands: Array = NO_HANDS, rows: Array | None = None
@@ -74,9 +75,12 @@ class LoneTable(Tables):
         """An agent's state moves on once a decision, however often it is asked about that."""
         if not is_stateful(agent):
             return ask(self.batch, agent, self.rows)
-        if (name := name_of(agent)) not in self._answers:
-            self._answers = self._answers | {name: ask(self.batch, agent, self.rows)}
-        return self._answers[name]
+        name, which = name_of(agent), 0 if hasattr(agent, "name") else id(agent)
+        if name not in self._answers:
+            self._answers = self._answers | {name: (which, ask(self.batch, agent, self.rows))}
+        if self._answers[name][0] != which:
+            raise InputError(f"two agents called {name} would share one state: give each a name")
+        return self._answers[name][1]
 
     def rewards(self) -> list[float]:
         """Collect every seat's."""

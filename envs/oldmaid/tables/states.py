@@ -67,11 +67,14 @@ class AgentStates:
 
 def _initial_state(agent: Any, count: int, row: tuple[int, ...] | None = None) -> Array:
     try:
-        state = np.array(agent.initial_state(count))
+        given = agent.initial_state(count)
+        state = np.array(given)
     except (Exception, SystemExit) as error:
         raise AgentError(
             f"agent {name_of(agent)} raised {short_repr(error)} in initial_state"
         ) from error
+    if isinstance(given, tuple):
+        raise AgentError(f"agent {name_of(agent)} must join the parts of its state in one array")
     due = (count, *(state.shape[1:] if row is None else row))
     if state.shape != due or state.dtype.kind not in "biuf":
         raise AgentError(

@@ -150,3 +150,11 @@ def test_a_failed_save_keeps_the_old_file(network, path, monkeypatch):
     with pytest.raises(OSError, match=r"No space left on device: .*agent\.safetensors"):
         agent_file.write(network.randomise(), path)
     assert {file: file.read_bytes() for file in path.parent.iterdir()} == {path: before}
+
+
+def test_the_second_format_still_opens():
+    agent = oldmaid_agents.load(FIXTURES / "agent-format-2.safetensors")
+    assert (agent.network.spec.architecture, agent.training) == ("general", (1024, True))
+    assert (agent.memory, agent.dossiers) == (True, True)
+    stored = safetensors.numpy.load_file(FIXTURES / "agent-format-2.safetensors")
+    assert same(agent.network.weights(), stored)

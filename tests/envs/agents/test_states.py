@@ -143,6 +143,7 @@ def test_a_redeal_leaves_other_seats_no_state():
             "initial state of float64 with the shape",
         ),
         ("initial_state", lambda count: [None] * count, "initial state of object"),
+        ("initial_state", lambda count: (np.zeros(count),) * 2, "join the parts of its state"),
         ("initial_state", lambda count: 1 / 0, "raised ZeroDivisionError.* in initial_state"),
         (
             "step",
@@ -157,3 +158,14 @@ def test_a_bad_state_is_named(method, broken, cause):
     setattr(agent := Counting(), method, broken)
     with pytest.raises(AgentError, match=f"agent Counting .*{cause}"):
         vector(4, opponents=[agent]).reset(seed=0)
+
+
+def test_two_agents_of_one_class_need_names_to_be_asked_at_one_seat():
+    env, one, other = oldmaid.env(players=2), Counting(), Counting()
+    env.reset(seed=0)
+    assert env.act(one) == env.act(one)
+    with pytest.raises(InputError, match="give each a name"):
+        env.act(other)
+    other.name = "other"
+    env.act(other)
+    assert one.states == other.states == [[0]]

@@ -14,7 +14,9 @@ import pytest
 
 import oldmaid_agents
 from oldmaid.agents import pools
+from oldmaid.agents.protocol import Wrapper
 from oldmaid.tables.batch import Batch
+from oldmaid_agents.provenance import training_of
 from oldmaid_training.evaluation import strangers
 from runs import SMALL, settings
 
@@ -60,7 +62,12 @@ def test_an_agent_trained_on_the_test_pool_says_so_and_so_do_its_heirs(command, 
     command("train", *quick, "--vs", "test-pool/self", "--out", "a")
     command("train", *quick, "--vs", "train-pool", "--set", "start_from=a", "--out", "b")
     command("train", *quick, "--vs", "train-pool", "--out", "clean")
-    said = command("bench", "b", "clean", "--vs", "test-pool", "--rounds", 50).out
+    files = "--csv", "out.csv", "--report", "out.html"
+    said = command("bench", "b", "clean", "--vs", "test-pool", "--rounds", 50, *files).out
+    assert "b was trained on test-pool" in Path("out.html").read_text()
+    marks = [line.split(",")[-1] for line in Path("out.csv").read_text().splitlines()]
+    assert marks == ['"trained_on_test_pool"', "True", "False"]
+    assert training_of(Wrapper(oldmaid_agents.load("b"))).met_test_pool
     assert "seat 0 against test-pool;" in said
     assert re.findall(r"(\w+) was trained on test-pool", said) == ["b"]
     two = dict([*strangers.tables().items()][7:9])

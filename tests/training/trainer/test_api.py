@@ -7,6 +7,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
 import pytest
 import torch
 
@@ -15,10 +16,10 @@ from helpers import same
 from oldmaid import AgentError, Habit, InputError, Style
 from oldmaid_training import train
 from oldmaid_training.config.table import TableConfig
-from oldmaid_training.config.training import TRAINING_KEYS, TrainOptions
+from oldmaid_training.config.training import TRAINING_KEYS, TrainConfig, TrainOptions
 from oldmaid_training.evaluation import benchmark
 from oldmaid_training.trainer import checkpoint
-from runs import SMALL
+from runs import SMALL, settings
 
 QUICK = {"tables": 64, "steps": 4096, "eval_rounds": 0, "validations": 0, "checkpoint_seconds": 0}
 SOURCE = """
@@ -142,3 +143,51 @@ def test_an_agent_with_a_state_does_all_that_another_can(command, refused, monke
     refused("mine:Alternating has a state", "solve", "--vs", "bruno", "--agent", "mine:Alternating")
     monkeypatch.setattr("sys.stdin", io.StringIO("0\n\n" * 200))
     assert "Deal code" in command("play", "--vs", "mine:Alternating", "--seed", 0).out
+
+
+def test_an_opponent_that_changes_after_losses_does_so_in_training():
+    usual = Habit(*np.float32([0.9, 0, 0.9]))
+    options = {"match_rounds": 20, **QUICK, "steps": 8000}
+    steady, changing = (
+        train(vs=vs, **options).agent.network.weights()
+        for vs in (usual, Style("loss", usual, Habit(0, 0.9, 0), at=np.int64(2)))
+    )
+    assert not same(steady, changing)
+
+
+def test_a_mix_plays_each_rule_set_for_its_own_reward_unless_one_is_chosen():
+    def rewards(**settings):
+        return [table.options.reward for table, _ in TrainConfig(**settings).tables()]
+
+    assert rewards(mix=[{"rules": "merry-matches"}]) == ["last", "counters"]
+    assert rewards(rules="merry-matches", mix=[{"rules": "joker"}]) == ["counters", "last"]
+    assert rewards(reward="places", mix=[{"rules": "merry-matches"}]) == ["places"] * 2
+
+
+def test_the_command_goes_on_from_an_own_network_and_trains_against_it(mine, command):
+    quick = *SMALL, *settings(eval_rounds=0, validations=0), "--network", "mine:Net"
+    command("train", *quick, "--vs", "rusty", "--out", "a")
+    command("train", *quick, "--vs", "a", "--set", "start_from=a", "--out", "b")
+    command("train", *quick, "--vs", "b", "--set", "architecture=symmetric", "--out", "c")
+    assert oldmaid_agents.load("c").network.spec.architecture == "symmetric"
+    assert train("b/config.toml", out="d").agent.training.steps == 2048
+
+
+def test_a_network_may_be_lazy_keep_a_tensor_and_ask_for_history(mine, capsys):
+    class Casual(torch.nn.Module):
+        history = 2
+
+        def __init__(self, layout):
+            super().__init__()
+            self.layer = torch.nn.LazyLinear(layout.actions + 1)
+
+        def forward(self, observations, masks):
+            self.last = self.layer(observations)
+            return self.last[:, 1:], self.last[:, :1].squeeze()
+
+    Casual.__module__ = "__main__"
+    options = QUICK | {"validations": 2, "validation_rounds": 1, "out": "run", "network": Casual}
+    train(callback=lambda _: False, **options)
+    assert "call train again, with resume=True and out='run'" in capsys.readouterr().out
+    Casual.__module__ = "moved"
+    assert train(resume=True, **options).agent.history == 2

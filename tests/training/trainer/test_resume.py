@@ -223,3 +223,19 @@ def test_rounds_in_play_under_a_name_with_no_migration_are_refused(refused):
     Path("run").mkdir()
     checkpoint.write(stored, Path("run/checkpoint.safetensors"))
     refused("rounds in play differ in tables.draws", "train", "--out", "run", "--resume")
+
+
+def test_the_second_format_still_resumes(command):
+    Path("run").mkdir()
+    saved = Path(
+        shutil.copy(FIXTURES / "checkpoint-format-2.safetensors", "run/checkpoint.safetensors")
+    )
+    stored = checkpoint.read(saved)
+    assert (
+        f"Resuming after {stored.progress.steps} steps"
+        in command("train", "--out", "run", "--resume").out
+    )
+    ended = checkpoint.read(saved)
+    assert (ended.progress.finished, ended.progress.met_test_pool) == (True, True)
+    assert ended.config.mix == [{"players": 3}]
+    assert ended.groups["optimizer/0"]["step"] == ended.progress.updates

@@ -87,12 +87,16 @@ def train(
     network: Networks = None,
 ) -> None:
     """Train an agent, save it, and compare it with the bots."""
+    from oldmaid.settings import normalise
     from oldmaid_training.cli.train import run
     from oldmaid_training.config.sources import gather
 
     flags = {"vs": vs, "rules": rules, "seconds": seconds, "steps": steps, "seed": seed}
-    own = network[-1] if network else None
-    run(config, gather(None, assignments, network=own, **flags), out, resume, overwrite)
+    settings = gather(None, assignments, **flags)
+    # With a built-in architecture, the classes are only those of its opponents.
+    if network and normalise(settings.get("architecture", "custom")) == "custom":
+        settings.setdefault("network", network[-1])
+    run(config, settings, out, resume, overwrite)
 
 
 @app.command()
@@ -123,8 +127,9 @@ def bench(
     if suite and (flags or first is not None):
         _refuse("the suite's tables are fixed, so --suite takes no flag that chooses a table")
     settings = _settings(config, assignments, vs=vs, rules=rules, first=first, seed=seed)
+    flags += [word for name in network or () for word in ("--network", name)]
     outputs = OutputFiles(as_json, csv, report, _given(config))
-    run(agents, settings, None if suite else flags, rounds, threads, outputs)
+    run(agents, settings, suite, flags, rounds, threads, outputs)
 
 
 @app.command("suite")

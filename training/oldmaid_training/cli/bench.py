@@ -29,12 +29,13 @@ class OutputFiles(NamedTuple):
 def run(
     sources: Sequence[str],
     settings: dict[str, Any],
-    flags: list[str] | None,
+    plays_suite: bool,
+    flags: list[str],
     rounds: int,
     threads: int | None,
     outputs: OutputFiles,
 ) -> None:
-    """`flags` are those that chose the table, or None for the suite."""
+    """`flags` are those that chose the table and the networks, which a replay needs too."""
     config = TableConfig(**settings)
     scores: list[Score] = []
     with terminal.busy("Benchmark") as show:
@@ -43,7 +44,7 @@ def run(
         inputs = [*outputs.inputs, *files_of([*opponents, *(one.agents for one in entrants)])]
         check_output("--csv", outputs.csv, ".csv", inputs)
         check_output("--report", outputs.report, ".html", inputs)
-        if flags is None:
+        if plays_suite:
             sittings, scores = suite.run(entrants, sampling)
         else:
             for entrant in entrants:
@@ -86,7 +87,7 @@ def _write_report(
     entrants: Sequence[Entrant],
     sittings: Sequence[Sitting],
     scores: Sequence[Score],
-    flags: list[str] | None,
+    flags: list[str],
     sampling: Sampling,
 ) -> None:
     from oldmaid_training.reports import web_page  # loads Jinja and matplotlib
@@ -96,7 +97,7 @@ def _write_report(
         sampling = dataclasses.replace(sampling, rounds=rounds, show=show)
         sections = [
             web_page.section(
-                one, suite.TABLES[one.name].flags if flags is None else flags, sampling
+                one, [*(suite.TABLES[one.name].flags if scores else ()), *flags], sampling
             )
             for one in sittings
         ]

@@ -11,7 +11,7 @@ from pydantic import Field, field_validator
 
 from oldmaid import Agent, InputError, Rules
 from oldmaid.agents import BOTS
-from oldmaid.agents.protocol import is_stateful, name_of
+from oldmaid.agents.protocol import is_player, name_of
 from oldmaid.agents.seating import Pool, as_agent, as_pool, default_opponents
 from oldmaid.agents.style import is_scripted
 from oldmaid.errors import short_repr, unknown
@@ -24,7 +24,7 @@ from oldmaid_agents.formats import scripted
 from oldmaid_agents.loading import load_pool, split_pool, split_seats
 from oldmaid_training.config import stand_ins
 
-_OBJECT = "<object "
+OBJECT = "<object "
 
 
 class Opponents(Settings):
@@ -38,6 +38,8 @@ class Opponents(Settings):
     def _one_entry_for_each_seat(cls, vs: Any) -> Any:
         if isinstance(vs, str):
             vs = tuple(split_seats(vs))
+        elif is_player(vs):
+            vs = (vs,)
         if isinstance(vs, tuple):
             check_seat_count(len(vs) + 1)
         return vs
@@ -105,7 +107,7 @@ def config_for(code: DealCode, settings: dict[str, Any]) -> TableConfig:
 
 
 def _members(entry: object) -> Iterator[str | Agent]:
-    if isinstance(entry, str) and entry.startswith(_OBJECT):
+    if isinstance(entry, str) and entry.startswith(OBJECT):
         raise InputError(f"vs had {entry}, which no file can hold: give it again, from Python")
     if isinstance(entry, str):
         yield from split_pool(entry, stand_ins.BY_NAME)
@@ -116,7 +118,7 @@ def _members(entry: object) -> Iterator[str | Agent]:
         yield scripted.from_table(entry)
     elif isinstance(entry, os.PathLike):
         yield os.fspath(entry)
-    elif _is_agent(entry):
+    elif is_player(entry):
         yield as_agent(entry)
     else:
         raise InputError(f"vs holds agents' names, habits and pools, not {short_repr(entry)}")
@@ -125,7 +127,7 @@ def _members(entry: object) -> Iterator[str | Agent]:
 def as_stored(value: Any) -> Any:
     """A setting as TOML and JSON can hold it. Of an agent that is an object, only the name."""
     if is_scripted(value):
-        return scripted.as_table(value)
+        return as_stored(scripted.as_table(value))
     if isinstance(value, Mapping):
         return {key: as_stored(one) for key, one in value.items() if one is not None}
     if isinstance(value, tuple | list):
@@ -136,11 +138,7 @@ def as_stored(value: Any) -> Any:
         return os.fspath(value)
     if isinstance(value, np.generic):
         return value.item()
-    return f"{_OBJECT}{name_of(as_agent(value))}>" if _is_agent(value) else value
-
-
-def _is_agent(value: object) -> bool:
-    return callable(value) or hasattr(value, "probabilities") or is_stateful(value)
+    return f"{OBJECT}{name_of(as_agent(value))}>" if is_player(value) else value
 
 
 def _identity(entry: object) -> Hashable:

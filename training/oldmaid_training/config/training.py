@@ -14,7 +14,7 @@ from oldmaid.errors import short_repr
 from oldmaid.game import check_seat_count
 from oldmaid.layout import Extras
 from oldmaid.limits import MAX_TABLES
-from oldmaid.rules.options import GameOptions
+from oldmaid.rules.options import GameOptions, Options
 from oldmaid.settings import Normalised, Settings, normalise, normalise_keys
 from oldmaid_agents.loading import users_module
 from oldmaid_agents.networks.spec import Architecture, HiddenSizes, NetworkSpec
@@ -174,6 +174,8 @@ class TrainConfig:
 
     def tables(self) -> list[TrainingTable]:
         tables, first = [TrainingTable(self.table, self.ppo)], self.table.as_keywords()
+        if first["reward"] == Options(rules=self.table.options.rules).reward:
+            del first["reward"]  # so that each rule set is played for its own
         for changes in self.mix:
             own = first | {"vs": self.table.vs} | changes
             if "players" in own:  # its `vs` is cut short or gone through again, to fill the seats

@@ -68,6 +68,13 @@ def files_of(pools: Iterable[Sequence[Agent]]) -> list[Path]:
     return [Path(name) for name in sorted(names) if os.path.isfile(name)]  # noqa: PTH113
 
 
+def module_file(agent: Agent) -> Path | None:
+    """The source of an agent that was loaded as `module:attr`."""
+    module, colon, _ = name_of(agent).partition(":")
+    source = getattr(sys.modules.get(module), "__file__", None) if colon else None
+    return Path(source) if source and Path(source).is_file() else None
+
+
 def _members(source: str) -> list[str]:
     return [source] if os.path.exists(source.strip()) else source.split("+")  # noqa: PTH110
 
@@ -76,12 +83,10 @@ def digest_of(agents: Sequence[Agent]) -> str | None:
     """The SHA-256 of the files that hold these agents, or of a habit's or style's numbers."""
     digest = hashlib.sha256()
     for agent in agents:
-        module, colon, _ = name_of(agent).partition(":")
-        source = getattr(sys.modules.get(module), "__file__", None) if colon else None
         files = (
             agent.files
             if isinstance(agent, Shipped)
-            else [*files_of([(agent,)]), *filter(None, [source])]
+            else [*files_of([(agent,)]), *filter(None, [module_file(agent)])]
         )
         if not (files or is_scripted(agent)):
             return None

@@ -27,6 +27,7 @@ def of_sittings(sittings: Sequence[Sitting], scores: Sequence[Score], seed: int)
         *("table", "rules", "options", "vs", "seed", "agent", "rounds", "truncated"),
         *("last_rate", "last_rate_low", "last_rate_high", "mean_draws", "mean_opening_pairs"),
         *("best_last_rate", "exact", "gain_share", "suite_score", *_CASES, "table_seed"),
+        "trained_on_test_pool",
     ]
     rows = []
     for name, _, benchmark in sittings:
@@ -38,7 +39,7 @@ def of_sittings(sittings: Sequence[Sitting], scores: Sequence[Score], seed: int)
                 *(r.rounds, r.truncated, r.last_rate, *(r.last_rate_ci95 or _NO_INTERVAL)),
                 *(r.mean_draws, r.mean_opening_pairs, known and known.best_last_rate),
                 *(known and known.exact, r.gain_share, score_of.get(r.agent)),
-                *(*_cases(r), benchmark.seed),
+                *(*_cases(r), benchmark.seed, r.trained_on_test_pool),
             ]
             for r in benchmark.results
         ]

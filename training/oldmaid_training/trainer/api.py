@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 import numpy as np
 
 from oldmaid import Agent, AgentError, InputError, Layout
+from oldmaid.agents.protocol import extras_of
 from oldmaid.agents.seating import Pool, Seating
 from oldmaid.errors import short_repr
 from oldmaid.settings import normalise_keys
@@ -21,7 +22,7 @@ from oldmaid_agents.loading import AGENT_FILE, users_module, using_networks
 from oldmaid_agents.networks.spec import NetworkError
 from oldmaid_training.config import stand_ins
 from oldmaid_training.config.sources import gather, layered
-from oldmaid_training.config.table import as_stored
+from oldmaid_training.config.table import OBJECT, as_stored
 from oldmaid_training.config.training import TrainConfig, TrainOptions
 from oldmaid_training.evaluation.results import table_title
 from oldmaid_training.reports import terminal
@@ -69,12 +70,13 @@ def train(
     if callback is not None and not callable(callback):
         raise InputError(f"callback must be a function, not {short_repr(callback)}")
     file, folder = (None if path is None else Path(path) for path in (config, out))
-    with using_networks(*[network] * (network is not None)), join_ranks() as ranks:
-        given = normalise_keys(settings) | (
-            {} if network is None else {"network": users_module(network).name}
-        )
-        request = Request(layered(gather(file, None), given), file, folder, overwrite, resume)
-        return _run(request, ranks, callback)
+    given = layered(gather(file, None), normalise_keys(settings))
+    own = [one for one in (given.get("network") if network is None else network,) if one]
+    with using_networks(*own), join_ranks() as ranks:
+        for module in map(users_module, own):
+            asked = extras_of(module.make)._asdict().items()
+            given = {key: one for key, one in asked if one} | given | {"network": module.name}
+        return _run(Request(given, file, folder, overwrite, resume), ranks, callback)
 
 
 def _run(request: Request, ranks: Ranks, callback: Callback | None) -> TrainedRun:
@@ -104,7 +106,7 @@ def _run(request: Request, ranks: Ranks, callback: Callback | None) -> TrainedRu
             terminal.say(f"The code of {name} has changed since the checkpoint.")
         _train(training, working, start, request, after_update)
         if not training.progress.finished:
-            terminal.say(f"Stopped. To go on: oldmaid train --resume --out {shlex.quote(str(out))}")
+            terminal.say(f"Stopped. To go on: {_way_to_resume(start.config, out)}")
         else:
             # A replacement may have been begun from the folder's config, and resumed without.
             stands = request.resume and plan.config_stands(out, start.config)
@@ -114,6 +116,13 @@ def _run(request: Request, ranks: Ranks, callback: Callback | None) -> TrainedRu
     if training.stopping and not training.called_off:
         raise KeyboardInterrupt
     return TrainedRun(training.agent(str(working / AGENT_FILE)), working, training.progress)
+
+
+def _way_to_resume(config: TrainConfig, out: Path) -> str:
+    stored = config.as_toml()
+    if OBJECT in stored or '"__main__:' in stored:
+        return f"call train again, with resume=True and out={str(out)!r}"
+    return f"oldmaid train --resume --out {shlex.quote(str(out))}"
 
 
 def _agreed_start(request: Request, ranks: Ranks) -> Checkpoint:

@@ -1,7 +1,6 @@
 """Telling whether a run's opponents are still those that it began with."""
 
 import hashlib
-import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from oldmaid.agents.style import is_scripted
 from oldmaid.game import Game
 from oldmaid_agents.formats.tensor_file import checksum
 from oldmaid_agents.networks.agent import NeuralAgent
-from oldmaid_training.evaluation.entrants import files_of
+from oldmaid_training.evaluation.entrants import files_of, module_file
 
 _CODE = "code "
 
@@ -37,9 +36,8 @@ def check_unchanged(before: Mapping[str, str], now: Mapping[str, str]) -> list[s
 
 
 def _fingerprint(agent: Agent, game: Game) -> str | None:
-    module, colon, _ = name_of(agent).partition(":")
-    if colon and (source := getattr(sys.modules.get(module), "__file__", None)):
-        return _CODE + _digest(Path(source)) if Path(source).is_file() else None
+    if source := module_file(agent):
+        return _CODE + _digest(source)
     if isinstance(seated := seat_agent(agent, game), NeuralAgent):
         return checksum(seated.network.spec.architecture, seated.network.weights())
     return next(map(_digest, files_of([(agent,)])), None)

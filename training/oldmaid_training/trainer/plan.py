@@ -10,6 +10,7 @@ from oldmaid.agents.seating import seat_agent
 from oldmaid.errors import short_repr
 from oldmaid.files import is_among
 from oldmaid.layout import Extras
+from oldmaid_agents.formats.agent_file import class_name
 from oldmaid_agents.loading import AGENT_FILE
 from oldmaid_training.config.sources import gather, layered
 from oldmaid_training.config.training import TrainConfig
@@ -151,6 +152,8 @@ def new_run(settings: dict[str, Any]) -> Checkpoint:
 
 def _changes(before: TrainConfig, now: TrainConfig) -> list[str]:
     old, new = before.as_keywords(), now.as_keywords()
+    if class_name(old.get("network", "")) == class_name(new.get("network", "")):
+        old["network"] = new["network"] = None
     return [
         f"{key} was {_shown(old.get(key))} and is now {_shown(new.get(key))}"
         for key in old | new
