@@ -5,6 +5,7 @@ from pathlib import Path
 
 import gymnasium
 import numpy as np
+import pytest
 from gymnasium.utils.env_checker import data_equivalence
 from hypothesis import strategies as st
 
@@ -116,3 +117,8 @@ def play_some(env, steps, rng):
             break
         env.step(int(random_legal(seen["action_mask"], rng)))
     return not any(env.last()[2:4])
+
+
+def slow_but(quick, values):
+    """Parameters, of which `make test` runs the quick ones and `make test-slow` the rest."""
+    return [pytest.param(one, marks=[pytest.mark.slow] * (one not in quick)) for one in values]

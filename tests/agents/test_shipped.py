@@ -36,7 +36,7 @@ def test_each_network_is_what_its_config_makes(name, file):
     table = {
         "players": config.table.game().seats,
         "rules": config.table.options.rules,
-        "memory": agent.memory,
+        **own.network.layout.extras._asdict(),
     }
     seen = vector(8, **table).reset(seed=0)[0].values()
     assert same(agent.probabilities(*seen), own.probabilities(*seen))

@@ -68,6 +68,7 @@ def test_stock_maskable_ppo_trains_and_evaluates_without_an_illegal_move():
     assert set(np.round(np.array(rewards, float), 3)) <= {-1, 0.333}
 
 
+@pytest.mark.slow
 def test_masks_survive_a_subprocess():
     def make():
         import gymnasium

@@ -78,6 +78,7 @@ def test_a_choice_is_the_move_that_a_simple_agent_makes_and_is_always_legal(game
         oldmaid.env(**options),
         generator(),
     )
+    extras = {key: options[key] for key in ("memory", "history", "dossiers") if key in options}
     seen, _ = ours.reset(seed=3)
     full.reset(seed=3)
     while ours.agents:
@@ -87,9 +88,7 @@ def test_a_choice_is_the_move_that_a_simple_agent_makes_and_is_always_legal(game
             assert same(flat[0], seen)
             return [choice]
 
-        full.step(
-            full.act(SimpleAgent(policy, memory=options["memory"], history=options["history"]))
-        )
+        full.step(full.act(SimpleAgent(policy, **extras)))
         seen, rewards, *_ = ours.step({ours.to_act: choice})
         assert same(ours.state(), full.state())
         assert rewards == full.rewards

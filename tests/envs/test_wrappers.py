@@ -14,6 +14,7 @@ def any_actions(envs, rng):
     return random_legal(np.array(envs.unwrapped.action_masks()), rng)
 
 
+@pytest.mark.slow
 # Python warns of any fork in a process with threads, and NumPy's BLAS starts some.
 @pytest.mark.filterwarnings("ignore:This process .* is multi-threaded")
 @pytest.mark.parametrize("context", ["spawn", "fork"])

@@ -10,7 +10,7 @@ import torch
 
 import oldmaid
 import oldmaid_agents
-from helpers import Uniform, Wrapped, generator, within_sampling_error
+from helpers import Uniform, Wrapped, generator, slow_but, within_sampling_error
 from oldmaid import Habit
 from oldmaid.agents import BOTS
 from oldmaid_agents.networks.agent import NeuralAgent
@@ -80,6 +80,7 @@ def test_knowing_the_bot_or_the_hidden_rank_gives_only_a_floor():
     assert not solve.best(*table("bruno", rules="hidden")).exact
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("seats", "options"),
     [
@@ -110,7 +111,7 @@ def test_simulation_agrees_for_random_habits(seats, options):
     assert played.mean_draws == pytest.approx(solved.mean_draws, rel=0.008)
 
 
-@pytest.mark.parametrize("rules", ["joker", "classic", "black-peter"])
+@pytest.mark.parametrize("rules", slow_but(["joker"], ["joker", "classic", "black-peter"]))
 @pytest.mark.parametrize(
     "vs", [*BOTS, {"raise_old_maid": 0.3, "raise_plain": 0.5, "take_raised": 0.3}], ids=str
 )

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import oldmaid
 import simulator
-from helpers import SEAT_COUNTS, games
+from helpers import SEAT_COUNTS, games, slow_but
 from oldmaid.rendering.scene import scene_of
 from oldmaid.rules.deal_codes import DealCode
 
@@ -90,13 +90,14 @@ def play_side_by_side(options, rules, seed, match_rounds=1, max_draws=5000):
 
 
 @pytest.mark.parametrize("name", simulator.RULE_SETS)
-@pytest.mark.parametrize("seats", SEAT_COUNTS)
+@pytest.mark.parametrize("seats", slow_but((2, 3, 5), SEAT_COUNTS))
 def test_every_rule_set_at_every_seat_count(name, seats):
     for seed, memory in enumerate([False, True]):
         options = {"rules": name, "players": seats, "memory": memory}
         play_side_by_side(options, simulator.RULE_SETS[name], seed + 10 * seats, max_draws=300)
 
 
+@pytest.mark.slow
 @settings(max_examples=250)
 @given(games(), st.integers(0, 2**32), st.integers(1, 3), st.sampled_from([1, 7, 200, 200]))
 def test_switches_matches_and_truncation(game, seed, match_rounds, max_draws):

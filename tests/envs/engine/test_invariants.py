@@ -11,12 +11,12 @@ from hypothesis import strategies as st
 
 import oldmaid
 import simulator
-from helpers import SEAT_COUNTS, games, generator, random_legal, same, vector
+from helpers import SEAT_COUNTS, games, generator, random_legal, same, slow_but, vector
 from oldmaid.engine import kernels
 from oldmaid.engine.simd import SLACK
 from oldmaid.rendering.scene import scene_of
 
-EVERY_TABLE = pytest.mark.parametrize("rules", simulator.RULE_SETS)
+EVERY_TABLE = pytest.mark.parametrize("rules", slow_but(("joker", "hidden"), simulator.RULE_SETS))
 SEEDS = st.integers(0, 2**32)
 
 
@@ -59,6 +59,7 @@ def test_cards_masks_and_places_at_every_seat_count(rules):
         check_invariants({"rules": rules, "players": seats, "memory": seats % 2 == 0}, seats)
 
 
+@pytest.mark.slow
 @given(games(), SEEDS)
 def test_cards_masks_and_places_under_switches(game, seed):
     check_invariants(game[0], seed)
@@ -130,6 +131,7 @@ def test_redealing_the_unknown_changes_nothing_that_a_seat_is_told(rules, memory
     assert sum(check_no_leak(one, seed) for seed, one in enumerate(options)) > 10
 
 
+@pytest.mark.slow
 @given(games(), SEEDS)
 def test_no_leak_under_switches(game, seed):
     check_no_leak(game[0], seed)

@@ -96,6 +96,7 @@ def test_unseeded_environments_differ():
     assert one.deal_code() != other.deal_code()
 
 
+@pytest.mark.slow
 def test_every_card_is_dealt_evenly_to_every_seat():
     envs = vector(6000, rules="hidden", late_discard=True, first=0)
     envs.reset(seed=0)

@@ -110,6 +110,7 @@ def test_intervals_hold_the_exact_rate_even_when_a_match_ties_its_rounds_togethe
     assert 0.92 < np.mean([low < exact < high for low, high in intervals]) < 0.98
 
 
+@pytest.mark.slow
 def test_about_95_in_100_intervals_hold_the_exact_rate_and_the_exact_difference():
     runs = [benchmark(["mochi", "bruno"], "bruno,rusty", 1500, seed) for seed in range(1000)]
     rates = np.array([run.results[1].last_rate_ci95 for run in runs])

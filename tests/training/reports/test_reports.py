@@ -86,6 +86,7 @@ def test_who_beats_whom(command):
     assert "in every other seat" in command("tournament", "--players", 3, "--rounds", 100).out
 
 
+@pytest.mark.slow
 def test_the_reports_matrix_spreads_the_first_seat_even_where_the_benchmark_fixes_it(command):
     flags = "--vs", "mochi,mochi,mochi", "--first", 0, "--rounds", 4000, "--report", "page.html"
     command("bench", "mochi", *flags)

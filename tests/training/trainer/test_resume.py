@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from helpers import FIXTURES, same
+from helpers import FIXTURES, same, slow_but
 from oldmaid_training.trainer import checkpoint, ppo, run_folder
 from oldmaid_training.trainer.ranks import Ranks
 from oldmaid_training.trainer.run import Run
@@ -67,7 +67,7 @@ def outcome(folder):
     return set(files_in(folder)), weights(folder), weights(f"{folder}/best.safetensors"), tables
 
 
-@pytest.mark.parametrize("kind", RUNS)
+@pytest.mark.parametrize("kind", slow_but(["sb3"], RUNS))
 def test_a_run_killed_at_any_write_ends_as_one_that_never_stopped(command, killed, kind):
     train = "train", *OFTEN, *RUNS[kind]
     command(*train, "--out", "whole")
@@ -238,4 +238,4 @@ def test_the_second_format_still_resumes(command):
     ended = checkpoint.read(saved)
     assert (ended.progress.finished, ended.progress.met_test_pool) == (True, True)
     assert ended.config.mix == [{"players": 3}]
-    assert ended.groups["optimizer/0"]["step"] == ended.progress.updates
+    assert ended.groups["optimizer/0"]["step"] == 2 * ended.progress.updates  # two minibatches

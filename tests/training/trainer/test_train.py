@@ -46,11 +46,13 @@ def test_it_works_out_whom_it_faces_over_a_match(command):
     assert 0.19 < trained_rate(command, 800_000, *table, memory=True, round_gamma=0) < 0.25
 
 
+@pytest.mark.slow
 def test_it_reads_a_sorted_fan(command):
     # Long training levels off at .148: it cannot help being dealt the joker.
     assert trained_rate(command, 300_000, "--vs", "mochi", "--set", "fan=sorted") < 0.2
 
 
+@pytest.mark.slow
 def test_it_finds_nothing_to_read_in_a_shuffled_fan(command):
     # The plain network, which could tell one slot from another if there were anything to tell.
     rate = trained_rate(command, 300_000, "--vs", "mochi", architecture="mlp")
