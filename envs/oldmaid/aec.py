@@ -68,7 +68,7 @@ class OldMaidAEC(AECEnv[str, Observation, Any]):
         self.agents, self._steps = list(self.possible_agents), 0
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
         self.rewards: dict[str, float] = {}
-        self._reported: list[int] = []
+        self._reported: tuple[int, ...] = ()
         self._update_turn()
 
     def step(self, action: Any) -> None:
@@ -84,12 +84,15 @@ class OldMaidAEC(AECEnv[str, Observation, Any]):
         self.rewards = dict.fromkeys(self.agents, 0.0)
         self._steps += 1
         self._update_turn()
-        if self._out_of_steps() and not self.terminations[agent]:
+        if self.max_cycles and self._out_of_steps() and not self.terminations[agent]:
             self.truncations = dict.fromkeys(self.agents, True)
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         self._table.require_dealt()
-        return super().last(observe)
+        agent = self.agent_selection  # as the base class does, a call sooner
+        seen = self.observe(agent) if observe else None
+        ends = self.terminations[agent], self.truncations[agent]
+        return seen, self._cumulative_rewards[agent], *ends, self.infos[agent]
 
     def observe(self, agent: str) -> Observation:
         return self._table.observe(self._seat(agent))
@@ -162,9 +165,9 @@ class OldMaidAEC(AECEnv[str, Observation, Any]):
         return self.max_cycles is not None and self._steps >= self.max_cycles
 
     def _update_turn(self) -> None:
-        actor, *counts = self._table.batch.turn()
-        self.agent_selection = self.agents[max(0, actor)]
-        if counts != self._reported:
+        turn = self._table.batch.turn()
+        self.agent_selection = self.agents[0 if turn[0] == NONE else turn[0]]
+        if (counts := turn[1:]) != self._reported:
             self._reported, self.infos = counts, {}
             for agent, seat in self._seats.items():
                 outcome = self._table.batch.collect(seat, self._table.rows)
