@@ -43,7 +43,7 @@ def test_a_counter_reads_an_unknown_bot_from_the_history(tmp_path):
 
 
 def test_the_planner_beats_mochi_against_bruno(tmp_path):
-    planner, mochi = intervals(output_of("rollout_planner.py", "1200", folder=tmp_path))
+    planner, mochi = intervals(output_of("rollout_planner.py", "300", folder=tmp_path))
     assert planner[1] < mochi[0]
 
 

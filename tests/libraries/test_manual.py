@@ -10,7 +10,8 @@ def test_the_pages_examples_run(command, monkeypatch):
 
 def test_it_lists_every_example_and_the_versions_that_are_tested():
     page, pins = text_of(LIBRARIES), text_of("constraints.txt").lower().replace("_", "-")
-    assert all(f"../examples/{path.name}" in page for path in EXAMPLES.glob("*.py"))
+    listed = page + text_of("docs/agents.md")
+    assert all(f"../examples/{path.name}" in listed for path in EXAMPLES.glob("*.py"))
     versions = re.findall(r"`([\w-]+)` (\d+\.[\d.]*\d)", page)
     assert len(versions) >= 10
     for name, version in versions:

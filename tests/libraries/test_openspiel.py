@@ -13,6 +13,7 @@ import oldmaid
 import simulator
 from helpers import games, generator, random_legal, same
 from oldmaid import InputError
+from oldmaid.agents.seating import as_agent
 from oldmaid.game import Game
 from oldmaid.openspiel import AgentPolicy, load_game
 from oldmaid.openspiel.tree import Node
@@ -48,7 +49,7 @@ def ends(state, policies):
 @pytest.mark.parametrize("bot", ["bruno", "rusty"])
 def test_openspiels_best_response_confirms_the_solver(bot):
     game = load_game(pairs=2, max_draws=4)
-    root, policy, agent = game.new_initial_state(), Pruned(game, bot), oldmaid.agents.as_agent(bot)
+    root, policy, agent = game.new_initial_state(), Pruned(game, bot), as_agent(bot)
     reply = best_response.BestResponsePolicy(game, 0, policy)
     theirs = (1 - reply.value(root)) / 2
     capped = ends(root, [reply, policy])[0]  # such a round is worth a half, not 0 or 1
@@ -68,7 +69,7 @@ def test_openspiels_exploitability_is_twice_ours_for_an_agent_that_is_no_habit()
 
     game, agent = (
         load_game(pairs=1, opens="offer", max_draws=3),
-        oldmaid.agents.as_agent(first_slot),
+        as_agent(first_slot),
     )
     root, policy = game.new_initial_state(), Pruned(game, agent)
     capped = ends(root, [best_response.BestResponsePolicy(game, 0, policy), policy])[0]
