@@ -22,7 +22,7 @@ test-browser: $(VENV)/.dev
 	$(BIN)/pytest tests/browser/test_*.py $(ARGS)
 
 # Each of these is one process, so run them with --jobs.
-test-compatibility: test-libraries test-installed test-lowest test-pythons
+test-compatibility: test-libraries test-lowest test-installed test-pythons
 
 test-libraries: $(VENV)/.dev $(VENV)/.libraries
 	$(BIN)/pytest $(filter-out %rllib.py,$(wildcard tests/libraries/test_*.py)) $(ARGS)

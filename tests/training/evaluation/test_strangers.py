@@ -17,7 +17,7 @@ from oldmaid.agents import pools
 from oldmaid.agents.protocol import Wrapper
 from oldmaid.tables.batch import Batch
 from oldmaid_agents.provenance import training_of
-from oldmaid_training.evaluation import strangers
+from oldmaid_training.evaluation import strangers, suite
 from runs import SMALL, settings
 
 
@@ -114,3 +114,9 @@ def test_ctrl_c_stops_habits_that_stall(command, monkeypatch, threads):
     monkeypatch.setattr(Batch, "advance", interrupted_while_playing)
     stalling = "Habit(1,0,1)", "--vs", "Habit(1,0,1)", "--set", f"max_draws={10**9}"
     command("bench", *stalling, "--rounds", 500, "--threads", threads, status=130)
+
+
+def test_version_1_is_the_first_suite(command, monkeypatch):
+    monkeypatch.setattr(suite, "TABLES", dict([*suite.TABLES.items()][:1]))
+    small = "mochi", "--rounds", 50, "--json"
+    assert command("suite", *small, "--version", 1).out == command("bench", *small, "--suite").out

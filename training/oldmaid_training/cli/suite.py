@@ -21,7 +21,7 @@ def run(sources: Sequence[str], version: int, rounds: int | None, seed: int, as_
     check_integer("--version", version, min(ROUNDS), max(ROUNDS))
     rounds, seed = ROUNDS[version] if rounds is None else rounds, TableConfig(seed=seed).seed
     if version == suite.VERSION:
-        bench.run(sources, {"seed": seed}, None, rounds, None, bench.OutputFiles(as_json))
+        bench.run(sources, {"seed": seed}, True, [], rounds, None, bench.OutputFiles(as_json))
         return
     with terminal.busy("Suite") as show:
         sampling = Sampling(rounds, seed, None, show)
