@@ -95,7 +95,7 @@ def _copying(chance: Chance) -> Style:
 
 # Each family, and its number of members in train-pool and in test-pool.
 _FAMILIES: dict[str, tuple[Callable[[Chance], Member], int, int]] = {
-    "steady": (_steady, 144, 20),
+    "steady": (_steady, 384, 20),
     "hand-size": (_by_hand_size, 48, 20),
     "switching": (_switching, 40, 20),
     "answering": (_answering, 32, 20),
