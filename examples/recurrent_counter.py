@@ -13,7 +13,7 @@ class Counter:
         return np.zeros((count, 2))  # signs that the other takes raised cards, and is honest
 
     def step(self, observations, masks, state):
-        giver, _, fan, raised, taken, _, _, _, old_maid, _, _ = observations[:, -11:].T
+        giver, _, fan, raised, taken, _, _, _, old_maid, *_ = observations[:, -12:].T
         trick, shown = raised * (fan > 1), np.where(taken, 2 * old_maid - 1, -old_maid)
         state[:, 0] += trick * (giver == 0) * (taken - 1 / np.maximum(fan, 1))
         state[:, 1] += trick * (giver == 1) * shown

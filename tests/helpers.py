@@ -93,6 +93,8 @@ def games(draw, rules=None):
         if draw(st.booleans()):
             switches["joker"], switches["removed"] = draw(st.sampled_from(odd_cards))
     switches |= draw(st.fixed_dictionaries({}, optional=optional))
+    if (literal | switches).get("removed") != "random":
+        switches |= draw(st.sampled_from([{}, {}, {"stake": 0.25}, {"raising": False}]))
     options = {
         "rules": rules if isinstance(rules, str) else oldmaid.Rules(**rules),
         "players": draw(st.sampled_from(SEAT_COUNTS)),

@@ -93,6 +93,7 @@ class Round:
         self.dealer = self.dealing_order[-1]
         self.hands = [self.in_order(hand) for hand in hands or self.dealt()]
         self.out, self.pairs, self.events = [], [], []
+        self.stakes = [0] * seats
         self.draws, self.truncated, self.discarding = 0, False, False
         self.phase = self.giver = self.drawer = self.raised_card = self.raised_slot = None
 
@@ -164,6 +165,7 @@ class Round:
     def legal_actions(self):
         if self.phase == "raise":
             held = [name for name in self.classes if self.of_class(self.giver, name)]
+            held *= self.rules.get("raising", True)
             return [0] + [1 + self.classes.index(name) for name in held]
         return [1 + len(self.classes) + slot for slot in range(len(self.hands[self.giver]))]
 
@@ -204,6 +206,12 @@ class Round:
             "drawers_hand": len(self.hands[drawer]),
             "holds": {s: bool(self.of_class(s, self.odd_class)) for s in (giver, drawer)},
         }
+        event["shown"] = None
+        if self.rules.get("stake") and event["raised"] and not event["taken"]:
+            plain = self.class_of[self.raised_card] != self.odd_class
+            event["shown"] = "plain" if plain else "old-maid"
+            self.stakes[giver] += self.rules["stake"] * plain
+            self.stakes[drawer] -= self.rules["stake"] * plain
         self.hands[giver].remove(card)
         self.hands[drawer] = self.in_order([*self.hands[drawer], card])
         if self.discarding:
@@ -241,6 +249,8 @@ class Round:
                 else:
                     odds[action] = Fraction(1 - take_raised) / (slots - 1)
             return odds
+        if len(odds) == 1:
+            return {0: Fraction(1)}
         if self.of_class(self.giver, self.odd_class):
             odds[1 + self.classes.index(self.odd_class)] = raise_old_maid
             plain = [c for c in self.hands[self.giver] if self.class_of[c] != self.odd_class]
@@ -314,7 +324,7 @@ class Witness:
     """One seat's memory. It is told a drawn card's face only when the seat would see it."""
 
     def __init__(self, seat, game):
-        self.seat, self.seats = seat, game.seats
+        self.seat, self.seats, self.faces = seat, game.seats, set(game.pack)
         self.classes, self.class_of, self.odd_class = game.classes, game.class_of, game.odd_class
         self.tallies = [{"raises": [], "takes": [], "honest": []} for _ in range(self.seats)]
         self.events, self.tricks = [], defaultdict(list)
@@ -327,6 +337,7 @@ class Witness:
     def watch(self, event):
         visible = event["paired"] or self.seat in (event["giver"], event["drawer"])
         own_raise = self.seat == event["giver"] or (visible and event["taken"])
+        own_raise |= event["shown"] == "old-maid"
         seen = event | {
             "card": event["card"] if visible else None,
             "raised_card": event["raised_card"] if own_raise else None,
@@ -334,6 +345,9 @@ class Witness:
         }
         self.events.append(seen)
         self._note(**seen)
+        old_maids = [card for card in self.faces if self.is_old_maid(card)]
+        if seen["shown"] == "old-maid" and self.seat != seen["giver"] and len(old_maids) == 1:
+            self.passed[old_maids[0]] = [float(s == seen["giver"]) for s in range(self.seats)]
         if seen["raised"] and seen["slots"] > 1 and seen["holds"] is not None:
             self.tricks[seen["giver"], seen["drawer"]].append(seen)
 
@@ -350,10 +364,11 @@ class Witness:
                 *(event[key] for key in ("slots", "raised", "taken", "paired", "round_began")),
                 *(number(event["card"]), self.is_old_maid(event["card"])),
                 *(number(event["raised_card"]), age < len(self.events) - self.events_before),
+                [None, "plain", "old-maid"].index(event["shown"]),
             ]
             for age, event in enumerate(self.events[::-1][:count])
         ]
-        return [value for row in rows for value in row] + [0] * 11 * (count - len(rows))
+        return [value for row in rows for value in row] + [0] * 12 * (count - len(rows))
 
     def dossier(self, giver, drawer, fan, hand):
         """The sums of each selection of the tricks from this giver to this drawer."""
@@ -432,13 +447,26 @@ class Witness:
         }[style.trigger]
 
     def _note(
-        self, giver, drawer, card, slots, raised, taken, discarding, paired, discarded, sizes, **_
+        self,
+        giver,
+        drawer,
+        card,
+        slots,
+        raised,
+        taken,
+        discarding,
+        paired,
+        discarded,
+        sizes,
+        **rest,
     ):
         self.latest[giver] = [raised, taken]
         self.tallies[giver]["raises"].append(raised)
         if raised and slots > 1:
             self.tallies[drawer]["takes"].append(taken)
-        if raised and card and self.odd_class and (paired or self.seat == drawer):
+        if rest["shown"]:
+            self.tallies[giver]["honest"].append(rest["shown"] == "old-maid")
+        elif raised and card and self.odd_class and (paired or self.seat == drawer):
             is_old_maid = self.class_of[card] == self.odd_class
             if taken:
                 self.tallies[giver]["honest"].append(is_old_maid)

@@ -26,7 +26,8 @@ from oldmaid_agents.networks.spec import UsersModule
 
 AGENT_FILE = "agent.safetensors"
 _OPTIMAL = {"optimal": None} | {f"optimal-vs-{name}": bot for name, bot in BOTS.items()}
-_NAMES = {*BOTS, *_OPTIMAL, *shipped.NAMES, *pools.NAMES}
+EQUILIBRIUM = "equilibrium"
+_NAMES = {*BOTS, *_OPTIMAL, EQUILIBRIUM, *shipped.NAMES, *pools.NAMES}
 _ENDINGS = ("", f"/{AGENT_FILE}", ".zip")  # a file, a run's folder, and a name as SB3 takes it
 _SCRIPTED_OPENING = re.compile(r"\s*(habit|style)\s*\(", re.IGNORECASE)
 _IMPORT = re.compile(r"([^\W\d][\w.]*):([^\W\d][\w.]*)")
@@ -38,8 +39,8 @@ _MODULES = contextvars.ContextVar[tuple[UsersModule, ...]]("modules", default=()
 def load(
     source: str | os.PathLike[str], network: Callable[[Layout], Any] | str | None = None
 ) -> Agent:
-    """A bot, a shipped agent or `optimal` by name, a habit or style as it is printed, an agent
-    file or its run folder, an SB3 model, or `module:attr`.
+    """A bot, a shipped agent, `optimal` or `equilibrium` by name, a habit or style as it is
+    printed, an agent file or its run folder, an SB3 model, or `module:attr`.
 
     `network` is the class that a file was trained with, if that was your own.
     Opening a file runs none of its contents. `module:attr` imports your code, so it does.
@@ -58,6 +59,11 @@ def load(
         from oldmaid_agents.solver.optimal import Optimal
 
         return Optimal(_OPTIMAL[normalise(source)], normalise(source))
+    if isinstance(source, str) and normalise(source) == EQUILIBRIUM:
+        from oldmaid_agents.solver.optimal import Equilibrium
+
+        _check_no_namesake(source)
+        return Equilibrium(EQUILIBRIUM)
     text = os.fspath(source).strip()
     if path := _agent_file(os.fspath(source)) or _agent_file(text):
         from oldmaid_agents.formats import (  # these load torch, which bots do without
@@ -74,7 +80,7 @@ def load(
         return _imported(text)
     if Path(text).suffix or len(Path(text).parts) > 1:
         raise InputError(f"there is no agent file at {short_repr(text)}")
-    forms = ["optimal", "Habit(...)", "an agent file", "module:attr"]
+    forms = ["optimal", EQUILIBRIUM, "Habit(...)", "an agent file", "module:attr"]
     raise unknown("agent", text, [*BOTS, *shipped.NAMES, *forms])
 
 

@@ -39,32 +39,49 @@ class Profile:
 
 
 class ProfilingAgent(Watcher):
-    """Plays as a seated agent does, and sums the probabilities that it gives."""
+    """Plays as a seated agent does, and sums the probabilities that it gives.
+
+    The sums are by whether it holds the Old Maid, the other seat of the draw, and the size of the
+    giver's hand. Those of `raises` are the offers, and then the Old Maid, a plain card and nothing.
+    Those of `takes` are the raised cards that it could refuse, those taken, and chance's share.
+    """
 
     def __init__(self, agent: Agent, layout: Layout) -> None:
         super().__init__(agent)
-        self.layout = layout
-        self._raises, self._takes = np.zeros((2, 4)), np.zeros((layout.seats, 3))
+        self.layout, cells = layout, (2, layout.seats, layout.slots + 1)
+        self.raises, self.takes = np.zeros((*cells, 4)), np.zeros((*cells, 3))
 
     def note(self, observations: Array, masks: Array, probs: Array) -> None:
         part = {name: observations[:, where] for name, where in self.layout.parts.items()}
-        slots = masks.sum(axis=1)
         raises, draws = np.split(probs[:, 1:], [len(self.layout.classes)], axis=1)
+        other = (part["giver"] + part["drawer"])[:, 1:].argmax(axis=1) + 1
+        fan = (part["hand_sizes"] * part["giver"]).sum(axis=1).astype(np.int64)
+        holding = part["old_maid"].any(axis=1).astype(np.int64)
+        cells = np.ravel_multi_index((holding, other, fan), self.raises.shape[:-1])
 
         old_maid, ones = (raises * part["old_maid"]).sum(axis=1), np.ones(len(probs))
-        offers = np.column_stack([ones, old_maid, raises.sum(axis=1) - old_maid, probs[:, PASS]])
-        holding, raising = part["old_maid"].any(axis=1), part["phase"][:, RAISE] == 1
-        self._raises += np.array([raising & holding, raising & ~holding]) @ offers
+        offers = [ones, old_maid, raises.sum(axis=1) - old_maid, probs[:, PASS]]
+        _add(self.raises, cells, offers, part["phase"][:, RAISE] == 1)
+        could_refuse = (part["phase"][:, DRAW] == 1) & part["raised_slot"].any(axis=1) & (fan > 1)
+        answers = [ones, (draws * part["raised_slot"]).sum(axis=1), 1 / np.maximum(fan, 1)]
+        _add(self.takes, cells, answers, could_refuse)
 
-        could_refuse = (part["phase"][:, DRAW] == 1) & part["raised_slot"].any(axis=1) & (slots > 1)
-        answers = np.column_stack([ones, (draws * part["raised_slot"]).sum(axis=1), 1 / slots])
-        self._takes += part["giver"][could_refuse].T @ answers[could_refuse]
+    def note_actions(self, observations: Array, masks: Array, actions: Array) -> None:
+        """As if it had given each of these probability 1."""
+        self.note(observations, masks, np.eye(self.layout.actions)[actions])
 
     def profile(self) -> Profile:
         """Opponents are numbered from the agent's own seat."""
-        holding, otherwise = (Raises(*_shares(sums)) for sums in self._raises)
-        takes = [Takes(seat, *_shares(self._takes[seat])) for seat in range(1, self.layout.seats)]
+        otherwise, holding = (Raises(*_shares(sums)) for sums in self.raises.sum(axis=(1, 2)))
+        by_seat = self.takes.sum(axis=(0, 2))
+        takes = [Takes(seat, *_shares(by_seat[seat])) for seat in range(1, self.layout.seats)]
         return Profile(holding, otherwise, takes)
+
+
+def _add(sums: Array, cells: Array, columns: list[Array], chosen: Array) -> None:
+    flat = sums.reshape(-1, len(columns))
+    for total, column in zip(flat.T, columns, strict=True):
+        total += np.bincount(cells, column * chosen, len(flat))
 
 
 def _shares(sums: Any) -> list[Any]:

@@ -2,7 +2,7 @@
 
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,6 +32,7 @@ FILES = {
         ("hidden", 2): "champion-hidden-2",
     },
     "reader": {("joker", 2): "reader"},
+    "bluffer": {("joker", 2): "bluffer"},
     "poker-face": {("joker", 2): "poker-face"},
     "rusty-beater": {("joker", 2): "rusty"},
 }
@@ -84,4 +85,4 @@ def _read(name: str, file: str) -> "NeuralAgent":
 
     agent = agent_file.read(FOLDER / f"{file}.safetensors")
     agent.name = name
-    return agent
+    return cast("NeuralAgent", agent)

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from oldmaid.errors import InputError
 
+PICTURE_FORMATS = ".png", ".svg", ".pdf"
 # Seconds. Windows does not replace a file that is open, and most readers soon close it.
 _WAITS_FOR_A_READER = (0.01, 0.05, 0.2)
 
@@ -44,12 +45,17 @@ def is_among(path: Path, others: Iterable[Path]) -> bool:
     return False
 
 
-def check_output(flag: str, path: Path | None, suffix: str, inputs: Iterable[Path] = ()) -> None:
+def check_output(
+    flag: str, path: Path | None, suffix: str | tuple[str, ...], inputs: Iterable[Path] = ()
+) -> None:
     """Refuse, before the work, a file that cannot or must not be written after it."""
     if path is None:
         return
-    if path.suffix.lower() != suffix:  # so that a slip of the keys replaces no other kind of file
-        raise InputError(f"{flag} takes a file name that ends in {suffix}, not {path}")
+    endings = (suffix,) if isinstance(suffix, str) else suffix
+    if path.suffix.lower() not in endings:  # so that a slip replaces no other kind of file
+        raise InputError(
+            f"{flag} takes a file name that ends in {' or '.join(endings)}, not {path}"
+        )
     if not path.parent.is_dir():
         raise InputError(f"{flag} {path}: there is no folder {path.parent}")
     if is_among(path, inputs):

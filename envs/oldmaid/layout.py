@@ -8,7 +8,7 @@ import numpy as np
 from gymnasium.spaces import Box, Dict, Discrete
 from numpy.typing import NDArray
 
-from oldmaid.engine.codes import DOSSIER_SIZE, EVENT_FIELDS, PHASE_FLAGS
+from oldmaid.engine.codes import DOSSIER_SIZE, EVENT_FIELDS, PHASE_FLAGS, SHOWN_OLD_MAID
 from oldmaid.errors import InputError, check_integer, unknown
 from oldmaid.rules.options import Options
 from oldmaid.rules.pack import canonical_name
@@ -156,5 +156,6 @@ class Layout:
         if self.history:
             event = dict.fromkeys(EVENT_FIELDS, 1) | {"giver": seats - 1, "drawer": seats - 1}
             event |= {"fan_size": self.slots, "card": len(sizes), "raised_card": len(sizes)}
+            event["shown"] = SHOWN_OLD_MAID
             highs["history"] = [*event.values()] * self.history
         return highs

@@ -57,6 +57,7 @@ class Event:
     old_maid: bool  # the card drawn was seen to be of the Old Maid's public class
     raised_card: str | None
     this_round: bool
+    shown: str | None = None  # with a stake, a raised card passed over was "plain" or "old-maid"
 
 
 @dataclass(frozen=True)
@@ -127,7 +128,8 @@ class View:
         if not self.legal_actions:
             return [*lines, "It is not your turn."]
         if self.phase == "raise":
-            moves = [f"raise {name}" for name in ("nothing", *dict.fromkeys(self.hand))]
+            names = ("nothing", *self.layout.classes)
+            moves = [f"raise {names[action]}" for action in self.legal_actions]
         else:
             moves = [f"take slot {slot}" for slot in range(len(self.legal_actions))]
             moves += ["take the raised card"] * (self.raised_slot is not None)
@@ -171,7 +173,7 @@ def _told(event: Event) -> str:
     when = "" if event.this_round else "In an earlier round: "
     return (
         f"- {when}seat {event.giver} {raised} from {_count(event.fan_size, 'card')}, "
-        f"and seat {event.drawer} took {which}.{card}"
+        f"and seat {event.drawer} took {which}.{card}{wording.SHOWN[event.shown]}"
     )
 
 
@@ -240,10 +242,16 @@ def _events(layout: Layout, values: list[float]) -> tuple[Event, ...]:
     names, events = (None, *layout.classes), []
     for start in range(len(values) - codes.EVENT_SIZE, -1, -codes.EVENT_SIZE):
         event = values[start : start + codes.EVENT_SIZE]
-        giver, drawer, fan_size, *flags, card, old_maid, raised_card, now = map(int, event)
+        giver, drawer, fan_size, *flags, card, old_maid, raised_card, now, shown = map(int, event)
         if fan_size:
             raised, taken, paired, began = map(bool, flags)
-            cards = names[card], bool(old_maid), names[raised_card], bool(now)
+            cards = (
+                names[card],
+                bool(old_maid),
+                names[raised_card],
+                bool(now),
+                codes.SHOWINGS[shown],
+            )
             events.append(Event(giver, drawer, fan_size, raised, taken, paired, began, *cards))
     return tuple(events)
 

@@ -9,6 +9,11 @@ from oldmaid.layout import Layout
 from oldmaid.rules.options import Options
 from oldmaid.rules.pack import RANKS
 
+SHOWN = {
+    None: "",
+    "plain": " The raised card was plain, so the bluff won the stake.",
+    "old-maid": " The raised card was the Old Maid.",
+}
 _NUMBERS = (
     *("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"),
     *("eleven", "twelve", "thirteen"),
@@ -61,13 +66,21 @@ def rules_text(layout: Layout) -> str:
     side = "after" if options.rules.order == "give-first" else "before"
     fan = "in pack order" if options.rules.fan == "sorted" else "shuffled for every draw"
     late = " Nobody discards until the dealer has drawn." * options.rules.late_discard
+    raising = (
+        "Before the draw the giver may raise one card: everyone sees its slot, and nobody else its "
+        "face, so a raise can be honest or a bluff."
+    )
+    if options.stake:
+        raising += (
+            " A raised card that is passed over is shown to be plain or the Old Maid, and if it is "
+            f"plain the drawer pays the giver a stake of {options.stake:g}."
+        )
     return (
         f"This is Old Maid for {layout.seats} players. Two cards of one class are a pair, and "
         f"pairs are discarded.{late} {old_maid} In turn, each player draws a card from the nearest "
         f"player {side} them who has cards. That giver's cards lie face down in numbered slots, "
-        f"{fan}. Before the draw the giver may raise one card: everyone sees its slot, and nobody "
-        "else its face, so a raise can be honest or a bluff. A player with no cards is out. The "
-        f"one who is left with the Old Maid comes last. {pay[options.reward]}"
+        f"{fan}. {raising if options.raising else 'No card may be raised.'} A player with no cards "
+        f"is out. The one who is left with the Old Maid comes last. {pay[options.reward]}"
     )
 
 

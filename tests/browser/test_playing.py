@@ -283,3 +283,31 @@ def test_every_rule_set_on_a_phone(new_tab, rules, seats):
         (tab.fan.last if kind == "draw" else tab.button("Ready")).tap()
     assert tab.deal()[0] == RULE_SETS[rules].letter
     expect(tab.page.locator(".seat")).to_have_count(seats)
+
+
+def test_a_round_for_a_stake_and_its_link(new_tab):
+    tab, friend = new_tab().open(), new_tab()
+    tab.page.get_by_label("Deal code").fill("J210000021")
+    tab.page.get_by_role("radio", name="For a stake").check()
+    tab.page.get_by_label("Seat 1").select_option("rusty")
+    tab.button("Start").click()
+    assert tab.turn() == "raise"
+    tab.hand.first.click()
+    tab.button("Ready").click()  # Rusty never takes a raised card
+    tab.finish()
+    story = (replay := downloaded(tab)).tell()
+    assert replay.options["stake"] == 0.1
+    assert "The raised card was plain: rusty (1) paid you (0) 0.1." in story
+    won = re.search(r"you \(0\) +reward (\S+?),?\s", story + " ")[1]
+    expect(tab.page.locator("#ranking .you .note")).to_have_text(won)
+    friend.page.goto(link := tab.copied_link())
+    assert "v=2" in link
+    expect(friend.page.locator("#title")).to_have_text("Old Maid, stake 0.1")
+
+
+def test_without_raising_the_person_only_draws(tab):
+    tab.open("J210000021", ["rusty"], v=2, raising="false")
+    while kind := tab.turn():
+        assert kind == "draw"
+        expect(tab.page.locator(".raised, #own .card:enabled")).to_have_count(0)
+        tab.move()

@@ -13,7 +13,7 @@ DEAL = "J401739204"
     [
         ({"deal": "<img src=x>", "opponents": ["bruno"]}, "'<img src=x>' is not a deal code"),
         ({"deal": "J200000001", "opponents": ["../agent.zip"]}, "Unknown agent '../agent.zip'"),
-        ({"deal": "J200000001", "v": 2}, "newer release"),
+        ({"deal": "J200000001", "v": 3}, "newer release"),
     ],
 )
 def test_a_bad_link_leaves_the_round_in_play(tab, link, cause):

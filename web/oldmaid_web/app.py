@@ -60,9 +60,18 @@ def make_app(roster: Roster) -> FastAPI:
         return JSONResponse({"deal": str(lobby.fresh_deal(game, first))})
 
     @app.get("/api/lobby")
-    async def choices(rules: str = "", seats: int = DEFAULT_SEATS, deal: str = "") -> Response:
+    async def choices(
+        rules: str = "",
+        seats: int = DEFAULT_SEATS,
+        deal: str = "",
+        stake: float = 0,
+        raising: bool = True,
+    ) -> Response:
         game = lobby.named_game(rules, seats) if rules else None
         game = lobby.game_of_code(DealCode.parse(deal)) if deal else game
+        if game:  # a stake that was chosen for another rule set is dropped if it cannot be played
+            stake *= game.layout.odd_class is not None
+            game = lobby.named_game(game.rules.name, game.seats, stake, raising)
         return JSONResponse(await lobby.choices(roster, game))
 
     @app.post("/api/record")

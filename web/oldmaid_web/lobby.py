@@ -24,14 +24,14 @@ _TITLES = {
 }
 
 
-def named_game(rules: str, seats: int) -> Game:
-    return game_of(resolve(rules).name, check_seat_count(seats))
+def named_game(rules: str, seats: int, stake: float = 0, raising: bool = True) -> Game:
+    return game_of(resolve(rules).name, check_seat_count(seats), stake, raising)
 
 
-def game_of_code(code: DealCode) -> Game:
+def game_of_code(code: DealCode, stake: float = 0, raising: bool = True) -> Game:
     if code.letter not in RULES_BY_LETTER:
         raise InputError(f"deal code {code} is for a user's own rule set, which is not played here")
-    return game_of(RULES_BY_LETTER[code.letter], code.seats)
+    return game_of(RULES_BY_LETTER[code.letter], code.seats, stake, raising)
 
 
 def fresh_deal(game: Game, first: int) -> DealCode:
@@ -49,6 +49,8 @@ def describe(game: Game) -> dict[str, Any]:
         "about": _about(game),
         "seats": game.seats,
         "old_maid_class": odd,
+        "stake": game.options.stake,
+        "raising": game.options.raising,
     }
 
 
@@ -90,4 +92,11 @@ def _about(game: Game) -> str:
     for letter, word in (("J", "jack"), ("Q", "queen"), ("K", "king")):
         name = name.removesuffix(letter) + word if name.split()[-1] == letter else name
     old_maid = name.replace("Joker", "the joker") if alone else f"the odd {name}"
-    return f"{pairs} The Old Maid is {old_maid}."
+    about = f"{pairs} The Old Maid is {old_maid}."
+    if game.options.stake and game.options.raising:
+        about += (
+            " A raised card that is passed over is shown to be plain or the Old Maid. If it is "
+            f"plain, the drawer pays the giver {game.options.stake:g}"
+        )
+        about += "." if game.options.reward == "counters" else ", and coming last costs 1."
+    return about

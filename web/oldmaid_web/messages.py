@@ -14,7 +14,12 @@ MAX_MESSAGE_BYTES = 2**20
 Message = TypeVar("Message", bound=Settings)
 
 
-class RoundSoFar(Settings):
+class Bluffing(Settings):
+    stake: float = 0.0
+    raising: bool = True
+
+
+class RoundSoFar(Bluffing):
     """All there is to a round. None in `players` is the person, and `moves` are theirs alone."""
 
     deal: str

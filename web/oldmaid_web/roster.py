@@ -4,8 +4,9 @@ import asyncio
 import itertools
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache, partial
+from functools import lru_cache, partial
 from typing import TypeVar
+from weakref import WeakKeyDictionary
 
 from oldmaid import Agent, InputError
 from oldmaid.agents import BOTS
@@ -17,8 +18,14 @@ from oldmaid.rules.options import Options
 from oldmaid.rules.rule_sets import RULE_SETS
 from oldmaid.settings import normalise, single_spaced
 from oldmaid_agents import shipped
+from oldmaid_agents.loading import EQUILIBRIUM
+from oldmaid_agents.solver.optimal import Equilibrium
 
-HOUSE: dict[str, Agent] = {**BOTS, **{name: shipped.Shipped(name) for name in shipped.NAMES}}
+HOUSE: dict[str, Agent] = {
+    **BOTS,
+    **{name: shipped.Shipped(name) for name in shipped.NAMES},
+    EQUILIBRIUM: Equilibrium(EQUILIBRIUM),
+}
 _ABOUT = {
     "bruno": "Honest. Often raises the Old Maid itself.",
     "rusty": "Sly. Raises a safe card, and shuns yours.",
@@ -26,6 +33,8 @@ _ABOUT = {
     "generalist": "Trained to read anyone, at any table.",
     "champion": "Trained against Bruno, Rusty and Mochi.",
     "reader": "Trained to work out whom it faces.",
+    "bluffer": "Trained against itself, for a stake.",
+    "equilibrium": "Plays the exact mix that nobody can beat.",
     "poker-face": "Trained to give nothing away.",
     "rusty-beater": "Trained to beat Rusty.",
 }
@@ -35,10 +44,13 @@ Answer = TypeVar("Answer")
 SitDown = Callable[[Game], Agent]
 
 
-@cache
-def game_of(rules: str, seats: int) -> Game:
-    """`rules` is a key of RULE_SETS, so that there are only so many of these."""
-    return Game(Options(rules=rules), seats)
+def game_of(rules: str, seats: int, stake: float = 0, raising: bool = True) -> Game:
+    return _game_of(rules, seats, stake, raising)  # the cache goes by how arguments are passed
+
+
+@lru_cache(maxsize=1024)
+def _game_of(rules: str, seats: int, stake: float, raising: bool) -> Game:
+    return Game(Options(rules=rules, stake=stake, raising=raising), seats)
 
 
 class Player:
@@ -46,7 +58,7 @@ class Player:
 
     def __init__(self, name: str, about: str, sit_down: SitDown) -> None:
         self.name, self.about, self._sit_down = name, about, sit_down
-        self._seated: dict[Game, Agent] = {}
+        self._seated = WeakKeyDictionary[Game, Agent]()
 
     def agent(self, game: Game) -> Agent:
         if game not in self._seated:

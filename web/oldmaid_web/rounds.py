@@ -7,7 +7,7 @@ from functools import partial
 
 from oldmaid import Agent, InputError
 from oldmaid.agents.protocol import is_stateful
-from oldmaid.engine.codes import PASS
+from oldmaid.engine.codes import PASS, RAISE
 from oldmaid.replay.playthrough import Playthrough
 from oldmaid.rules.deal_codes import DealCode
 from oldmaid.tables.openings import Opening
@@ -32,7 +32,7 @@ class Round:
 
     def __init__(self, roster: Roster, asked: RoundSoFar) -> None:
         code = DealCode.parse(asked.deal)
-        self.game = game = game_of_code(code)
+        self.game = game = game_of_code(code, asked.stake, asked.raising)
         self.players = roster.seats(asked.players, game)
         self.playthrough = Playthrough(
             game, [player.name if player else "you" for player in self.players]
@@ -41,7 +41,7 @@ class Round:
         self.steps = Steps(self.playthrough, YOU if self.players[YOU] is None else None)
         self.tells = Tells(game.layout)
         self.moves: list[int] = []
-        self._setting = asked.deal, asked.players, asked.memory
+        self._setting = _setting(asked)
 
     @property
     def key(self) -> Hashable:
@@ -113,7 +113,12 @@ class Round:
     async def _play(self, *action: int) -> None:
         """Play the person's move if there is one, and on until their next or the round's end."""
         playthrough, own = self.playthrough, iter(action)
-        advance = partial(next, playthrough.play(self._agents, lambda _: next(own, None)), None)
+
+        def persons_move(_: int) -> int | None:
+            no_choice = not self.game.options.raising and playthrough.table.record["phase"] == RAISE
+            return PASS if no_choice else next(own, None)
+
+        advance = partial(next, playthrough.play(self._agents, persons_move), None)
         while (seat := playthrough.actor) is not None:
             player = self.players[seat]
             if (await player.ask(advance) if player else advance()) is None:
@@ -139,14 +144,14 @@ class Rounds:
 
     async def take(self, asked: RoundSoFar) -> Round:
         """The round, with no steps to tell. It is the caller's alone, until it is kept again."""
-        key = asked.deal, asked.players, asked.memory, asked.moves
+        key = *_setting(asked), asked.moves
         round_ = self._kept.pop(key, None) or await self.from_the_deal(asked)
         round_.steps.take()
         return round_
 
     async def advice(self, asked: Question) -> list[float]:
         coach = self.roster.find(asked.coach)
-        game = game_of_code(DealCode.parse(asked.deal))
+        game = game_of_code(DealCode.parse(asked.deal), asked.stake, asked.raising)
         if is_stateful(await coach.ask(partial(coach.agent, game))):  # it must see every turn
             return await (await self.from_the_deal(asked, coach)).advice(coach)
         probs = await (round_ := await self.take(asked)).advice(coach)
@@ -158,3 +163,7 @@ class Rounds:
             self._kept[round_.key] = round_
         if len(self._kept) > ROUNDS_KEPT:
             self._kept.popitem(last=False)
+
+
+def _setting(asked: RoundSoFar) -> tuple[Hashable, ...]:
+    return asked.deal, asked.stake, asked.raising, asked.players, asked.memory

@@ -43,7 +43,8 @@ class Steps:
         was_raised = draw.slot == before.raised_slot
         position = draw.slot if giver.cards[0] is None else giver.cards.index(draw.card)
         card, mate = self._cards([draw.card, draw.mate])
-        drawn = {"position": position, "was_raised": was_raised, "card": card, "mate": mate}
+        drawn: Json = {"position": position, "was_raised": was_raised, "card": card, "mate": mate}
+        drawn["shown"] = draw.shown
         self._new.append(self._step("draw", after, draw.discarded) | roles | drawn)
 
     def note_end(self, rewards: Sequence[float]) -> None:
@@ -53,7 +54,8 @@ class Steps:
             "draws": scene.draws,
             "truncated": scene.truncated,
             "forfeits": self.playthrough.forfeits,
-            "counters": [round(reward) for reward in rewards] if for_counters else None,
+            "counters": [_tidy(reward) for reward in rewards] if for_counters else None,
+            "rewards": [_tidy(reward) for reward in rewards],
         }
         self._new.append(self._step("end", scene) | result)
 
@@ -71,6 +73,10 @@ class Steps:
 
     def _cards(self, faces: Iterable[str | None]) -> list[Card]:
         return [None if face is None else (face, self.scene.class_of[face]) for face in faces]
+
+
+def _tidy(reward: float) -> float:
+    return round(reward) if reward % 1 == 0 else round(reward, 4)
 
 
 def heading(playthrough: Playthrough) -> Json:

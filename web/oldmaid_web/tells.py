@@ -17,8 +17,8 @@ class Tells:
         self._sums = ProfilingAgent(Habit(), layout)
 
     def note(self, seen: Observation, action: int) -> None:
-        certain = np.eye(1, self.layout.actions, action)
-        self._sums.note(seen["observation"][None], seen["action_mask"][None], certain)
+        rows = seen["observation"][None], seen["action_mask"][None]
+        self._sums.note_actions(*rows, np.array([action]))
 
     def counts(self) -> dict[str, Any]:
         profile = self._sums.profile()

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import Field
@@ -26,6 +26,7 @@ from oldmaid_agents.networks.base import Network
 from oldmaid_agents.networks.factory import build_network
 from oldmaid_agents.networks.spec import Architecture, HiddenSizes, NetworkSpec, UsersModule
 from oldmaid_agents.provenance import TrainingRecord
+from oldmaid_agents.tabular import TabularAgent
 
 FORMAT = 2
 _HEADER = "oldmaid"
@@ -35,8 +36,8 @@ Count = Annotated[int, Field(ge=1, le=MAX_CARDS)]
 
 class Header(Settings):
     format: int
-    architecture: Architecture
-    hidden_sizes: HiddenSizes
+    architecture: Architecture | Literal["tabular"]
+    hidden_sizes: HiddenSizes | None  # None if it is tabular
     rules: Name
     seats: Annotated[int, Field(ge=MIN_SEATS, le=MAX_SEATS)]
     classes: Annotated[tuple[str, ...], Field(min_length=1, max_length=MAX_CLASSES)]
@@ -66,13 +67,22 @@ def write(network: Network, path: Path, training: TrainingRecord | None = None) 
     tensor_file.write(path, _HEADER, header.model_dump_json(), network.weights())
 
 
-def read(path: Path, modules: Sequence[UsersModule] = ()) -> NeuralAgent:
+def write_tabular(agent: TabularAgent, path: Path) -> None:
+    header = Header(
+        format=FORMAT, architecture="tabular", hidden_sizes=None, **agent.layout.as_fields()
+    )
+    tables = {"raises": agent.raises, "takes": agent.takes}
+    arrays = {name: table.astype(np.float32) for name, table in tables.items()}
+    tensor_file.write(path, _HEADER, header.model_dump_json(), arrays)
+
+
+def read(path: Path, modules: Sequence[UsersModule] = ()) -> NeuralAgent | TabularAgent:
     """A user's own network is made by one of `modules`, never by what the file names."""
     with tensor_file.naming_faults("agent", path):
         return _agent_in(path, modules)
 
 
-def _agent_in(path: Path, modules: Sequence[UsersModule]) -> NeuralAgent:
+def _agent_in(path: Path, modules: Sequence[UsersModule]) -> NeuralAgent | TabularAgent:
     if path.stat().st_size > MAX_AGENT_BYTES:
         raise InputError(f"the file is over the limit of {MAX_AGENT_BYTES >> 20} MB")
     fields, weights = tensor_file.read(path, _HEADER, FORMAT)
@@ -81,12 +91,16 @@ def _agent_in(path: Path, modules: Sequence[UsersModule]) -> NeuralAgent:
         raise InputError("its header does not give one size for each class")
     layout = Layout(**header.model_dump(include=set(STORED_FIELDS)))
     module = _module_for(header.network, modules) if header.network else None
-    spec = NetworkSpec(layout, header.architecture, header.hidden_sizes, header.sweep_class, module)
     if not module and any(array.dtype != np.float32 for array in weights.values()):
         raise InputError("it is damaged: its weights are not float32")
     # A user's module may keep minus infinity in a buffer, and is checked as it plays.
     if not module and not all(np.isfinite(array).all() for array in weights.values()):
         raise InputError("its weights are not all finite")
+    if header.architecture == "tabular" and weights.keys() == {"raises", "takes"}:
+        return TabularAgent(layout, weights["raises"], weights["takes"], str(path))
+    if header.architecture == "tabular" or header.hidden_sizes is None:
+        raise InputError("its weights do not fit its header")
+    spec = NetworkSpec(layout, header.architecture, header.hidden_sizes, header.sweep_class, module)
     training = TrainingRecord(header.steps, header.met_test_pool)
     return NeuralAgent(build_network(spec).load_weights(weights), str(path), training)
 

@@ -20,6 +20,8 @@ class NeuralAgent:
         self.network, self.name, self.training = network, name, training or TrainingRecord()
         self.layout = network.layout
         self.memory, self.dossiers, self.history = self.layout.extras
+        spec = network.spec
+        self.is_symmetric = spec.architecture == "symmetric" and spec.sweep_class is None
 
     def at_table(self, layout: Layout) -> "NeuralAgent":
         if layout == self.layout:

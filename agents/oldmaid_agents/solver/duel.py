@@ -9,8 +9,8 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from oldmaid import Agent
-from oldmaid.agents.protocol import has_memory, is_stateful, name_of
+from oldmaid import Agent, Habit
+from oldmaid.agents.protocol import has_memory, is_stateful, name_of, unwrapped
 from oldmaid.agents.seating import seat_agent
 from oldmaid.engine.codes import NONE, PASS
 from oldmaid.engine.records import Array
@@ -24,23 +24,30 @@ from oldmaid_agents.solver.shape import BeyondSolverError, Shape, check_size, sh
 _TABLES_AT_ONCE = 16_384
 
 
-def _duel_shape(game: Game) -> Shape:
+def duel_shape(game: Game) -> Shape:
     if game.seats != 2:
         raise BeyondSolverError("at more than two seats it values only habits")
     shape = shape_of(game)
     if not shape.public:
         raise BeyondSolverError("with a card set aside, no seat can tell which position it is in")
-    check_size(4 << shape.even_classes)
     return shape
 
 
-def _decoded(shape: Shape, numbers: Array) -> tuple[Array, Array, Array]:
+def treats_classes_alike(agent: Agent | None) -> bool:
+    """Then it is enough to ask it about one position with each number of live classes."""
+    inner = None if agent is None else unwrapped(agent)
+    return inner is None or type(inner) is Habit or getattr(inner, "is_symmetric", None) is True
+
+
+def _decoded(shape: Shape, numbers: Array, counted: bool = False) -> tuple[Array, Array, Array]:
     """Which classes are live, who holds the Old Maid, and who draws."""
-    live = (numbers[:, None] >> 2 >> np.arange(shape.even_classes) & 1).astype(np.uint8)
-    return live, numbers >> 1 & 1, numbers & 1
+    classes, index = np.arange(shape.even_classes), numbers[:, None] >> 2
+    live = classes < index if counted else index >> classes & 1
+    return live.astype(np.uint8), numbers >> 1 & 1, numbers & 1
 
 
 def _graph_of(shape: Shape) -> Graph:
+    check_size(4 << shape.even_classes)
     numbers = np.arange(4 << shape.even_classes, dtype=np.int32)
     live, holders, drawers = _decoded(shape, numbers)
     cards = np.column_stack([holders != drawers, live]) * (numbers >= 4)[:, None]
@@ -63,8 +70,7 @@ def for_agents(
     game: Game, agents: Sequence[Agent | None], on_progress: Callable[[float], None]
 ) -> tuple[Graph, Policy]:
     """Ask each seat's agent about every observation that it can have."""
-    graph = _graph_of(_duel_shape(game))
-    game = game.one_round()
+    shape, game = duel_shape(game), game.one_round()
     playing = [None if agent is None else seat_agent(agent, game) for agent in agents]
     for agent in playing:
         if agent is not None and has_memory(agent):
@@ -72,26 +78,35 @@ def for_agents(
             raise BeyondSolverError(
                 f"agent {name_of(agent)} has {kept}, so the position alone does not fix its play"
             )
+    counted = all(map(treats_classes_alike, playing))
+    graph = positions.graph_of(shape) if counted else _graph_of(shape)
     policy = Policy(np.zeros(graph.cards.shape), np.full(len(graph.cards), float(NONE)))
     for start in range(4, len(graph.cards), _TABLES_AT_ONCE):
         numbers = np.arange(start, min(start + _TABLES_AT_ONCE, len(graph.cards)))
-        _ask(game, graph, playing, numbers, policy)
+        _ask(game, graph, playing, numbers, policy, counted)
         on_progress(numbers[-1] / len(graph.cards))
     return graph, policy
 
 
 def _ask(
-    game: Game, graph: Graph, agents: Sequence[Agent | None], numbers: Array, policy: Policy
+    game: Game,
+    graph: Graph,
+    agents: Sequence[Agent | None],
+    numbers: Array,
+    policy: Policy,
+    counted: bool,
 ) -> None:
     layout, shape = game.layout, shape_of(game)
     classes = np.array(
         [layout.odd_class, *np.delete(np.arange(len(layout.classes)), layout.odd_class or 0)]
     )
-    tables = _laid_out(game, shape, classes, numbers)
+    tables = _laid_out(game, shape, classes, *_decoded(shape, numbers, counted))
     for seat, agent in enumerate(agents):
         rows = np.flatnonzero(graph.givers[numbers] == seat)
         if agent is not None and len(rows):
-            policy.raises[numbers[rows]] = ask_probs(tables.batch, agent, rows)[:, 1 + classes]
+            raises = ask_probs(tables.batch, agent, rows)[:, 1 + classes]
+            groups = np.arange(graph.cards.shape[1])  # the last takes all the classes left
+            policy.raises[numbers[rows]] = np.add.reduceat(raises, groups, axis=1)
 
     # The giver cannot choose the raised card's slot, so the drawer's answer is averaged over them.
     tables.step(np.full(len(numbers), PASS))
@@ -110,11 +125,12 @@ def _ask(
                 policy.takes[numbers[rows]] += probs / sizes[rows]
 
 
-def _laid_out(game: Game, shape: Shape, classes: Array, numbers: Array) -> Tables:
+def _laid_out(
+    game: Game, shape: Shape, classes: Array, live: Array, holders: Array, drawers: Array
+) -> Tables:
     """The engine's own tables, so that agents are shown just what they would see in play."""
-    live, holders, drawers = _decoded(shape, numbers)
-    tables, pack = Tables(game, [None, None], len(numbers)), game.pack
-    hands = np.zeros((len(numbers), 3, len(pack.faces)), np.int8)
+    tables, pack = Tables(game, [None, None], len(live)), game.pack
+    hands = np.zeros((len(live), 3, len(pack.faces)), np.int8)
     cards = [
         [
             pack.faces.index(card)

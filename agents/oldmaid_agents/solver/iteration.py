@@ -51,11 +51,13 @@ def iterate_values(
     best: bool,
     max_sweeps: int,
     endless: float | None = None,
+    stake: float = 0.0,
     on_progress: Callable[[float], None] = lambda _: None,
 ) -> Values:
     """With `best`, seat 0 plays its best reply, which is written into `policy`.
 
     A round that never ends is worth `endless`. If that is None, such rounds leave it unsettled.
+    At two seats, coming last costs 2 in reward, so a stake is counted as half its size in `last`.
     """
     last = np.where(graph.cards.any(axis=1), endless or 0.0, graph.lost)
     draws, converged = np.zeros(len(last)), True
@@ -63,7 +65,7 @@ def iterate_values(
     for level in range(0, len(graph.levels) - 1, stride):
         levels = graph.levels[level : level + stride + 1]
         arrays = graph.cards, graph.targets, graph.givers, graph.drawers, *policy, last, draws
-        converged &= _iterate(arrays, levels, best, endless is None, max_sweeps)
+        converged &= _iterate(arrays, levels, best, endless is None, max_sweeps, stake / 2)
         if not converged and endless is None:
             break
         on_progress(levels[-1] / len(last))
@@ -72,7 +74,12 @@ def iterate_values(
 
 @kernel
 def _iterate(
-    arrays: tuple[Array, ...], levels: Array, best: bool, count_draws: bool, max_sweeps: int
+    arrays: tuple[Array, ...],
+    levels: Array,
+    best: bool,
+    count_draws: bool,
+    max_sweeps: int,
+    stake: float,
 ) -> bool:
     cards, targets, givers, drawers, raises, takes, last, draws = arrays
     converged = True
@@ -83,13 +90,17 @@ def _iterate(
                 size, total, raised, of_raised = _sums(cards[at], targets[at], raises[at], last)
                 if size == 0:
                     continue
+                cost = stake if drawers[at] == 0 else -stake  # to seat 0, of a bluff that works
                 if best and givers[at] == 0:
+                    bluff = cost * _passed_over(size, takes[at])
                     raised, of_raised = _best_raise(
-                        cards[at], targets[at], raises[at], takes[at], last, size, total
+                        cards[at], targets[at], raises[at], takes[at], last, size, total, bluff
                     )
-                elif best and drawers[at] == 0:
-                    takes[at] = _best_take(size, total, raised, of_raised)
+                bluffs = cost * (raised - raises[at, 0])
+                if best and drawers[at] == 0:
+                    takes[at] = _best_take(size, total, raised, of_raised, bluffs)
                 value = _after_draw(size, total, raised, of_raised, takes[at])
+                value += bluffs * _passed_over(size, takes[at])
                 change, last[at] = max(change, abs(value - last[at])), value
                 if count_draws:
                     size, total, raised, of_raised = _sums(
@@ -100,6 +111,8 @@ def _iterate(
             if change < _SETTLED:
                 break
         converged &= change < _SETTLED
+        if count_draws and not converged:
+            break
     return converged
 
 
@@ -127,20 +140,32 @@ def _after_draw(size: int, total: float, raised: float, of_raised: float, take: 
 
 
 @compiled
-def _best_take(size: int, total: float, raised: float, of_raised: float) -> float:
+def _passed_over(size: int, take: float) -> float:
+    return 1 - (1 / size if size == 1 or take == NONE else take)
+
+
+@compiled
+def _best_take(size: int, total: float, raised: float, of_raised: float, bluffs: float) -> float:
     """The drawer sees every hand and knows the giver's habit, but not the raised card's face."""
-    gain = raised * total / size - of_raised
+    gain = raised * total / size - of_raised + bluffs * (size - 1) / size
     return NONE if abs(gain) < _TIE else 1.0 * (gain > 0)
 
 
 @compiled
 def _best_raise(
-    cards: Array, targets: Array, raises: Array, take: float, last: Array, size: int, total: float
+    cards: Array,
+    targets: Array,
+    raises: Array,
+    take: float,
+    last: Array,
+    size: int,
+    total: float,
+    bluff: float,
 ) -> tuple[float, float]:
     chosen, lowest = NONE, total / size
     for group in range(len(cards)):
         raises[group] = 0
-        value = _after_draw(size, total, 1.0, last[targets[group]], take)
+        value = _after_draw(size, total, 1.0, last[targets[group]], take) + bluff * (group > 0)
         if cards[group] and value < lowest - _TIE:
             chosen, lowest = group, value
     if chosen == NONE:

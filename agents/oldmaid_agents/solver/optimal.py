@@ -1,38 +1,43 @@
-"""The agent `optimal`: the solver's best reply to a habit, at two seats."""
+"""The solver's agents, for two seats: `optimal`, the best reply, and `equilibrium`."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
-from oldmaid import Agent, Habit, InputError, Layout
-from oldmaid.agents.protocol import as_batch
+from oldmaid import Agent, InputError, Layout
 from oldmaid.agents.seating import Pool
-from oldmaid.engine.codes import NONE
 from oldmaid.game import Game
 from oldmaid.rules.options import Options
-from oldmaid_agents.solver import positions
-from oldmaid_agents.solver.shape import shape_of, shape_of_layout
-from oldmaid_agents.solver.solve import converge
+from oldmaid_agents.solver import equilibrium, solve
+from oldmaid_agents.solver.shape import EndlessStakesError, shape_of
+from oldmaid_agents.tabular import TabularAgent
 
 NAME = "optimal"
 
 
-class Optimal:
-    """It needs to know whom it faces. The commands tell it; elsewhere, load `optimal-vs-bruno`."""
+class _Solved(ABC):
+    """It works out its play when it sits down."""
 
-    def __init__(self, against: Habit | None = None, name: str = NAME) -> None:
-        self.against, self.name = against, name
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self._latest: tuple[Options, TabularAgent] | None = None
+
+    @abstractmethod
+    def _solve(self, game: Game) -> TabularAgent: ...
 
     def at_table(self, layout: Layout) -> Agent:
         if layout.seats != 2 or layout.odd_class is None:
             raise InputError(f"{self.name} plays two seats with a public Old Maid, not {layout}")
         if layout.slots != len(layout.classes):
             raise InputError(f"{self.name} does not play with a late discard")
-        if self.against is None:
-            raise InputError(f"{NAME} must face one habit, or be named as in {NAME}-vs-bruno")
-        return _best_reply(layout, self.against, self.name)
+        given = layout.options or Options(rules=layout.rules)
+        if (latest := self._latest) is None or latest[0] != given:
+            kept = {"rules": given.rules, "stake": given.stake, "raising": given.raising}
+            game = Game(Options(**kept, reward="last", fan="shuffled", late_discard=False), 2)
+            latest = self._latest = given, self._solve(game)
+        return latest[1]
 
     def probabilities(
         self, observations: NDArray[np.float32], masks: NDArray[np.int8]
@@ -41,50 +46,45 @@ class Optimal:
         return self.at_table(Game(Options(), 2).layout).probabilities(observations, masks)
 
 
+class Optimal(_Solved):
+    """It needs to know whom it faces. The commands tell it; elsewhere, load `optimal-vs-bruno`."""
+
+    def __init__(self, against: Agent | None = None, name: str = NAME) -> None:
+        super().__init__(name)
+        self.against = against
+
+    def _solve(self, game: Game) -> TabularAgent:
+        if self.against is None:
+            raise InputError(f"{NAME} must face one agent, or be named as in {NAME}-vs-bruno")
+        reply = solve.best_reply(game, self.against, self.name)
+        if reply.mean_reward is None:
+            raise EndlessStakesError
+        return reply.agent
+
+
+class Equilibrium(_Solved):
+    """No reply gains anything against it. It plays for the stake of the table that it sits at."""
+
+    def _solve(self, game: Game) -> TabularAgent:
+        mixes = equilibrium.mixes(len(game.layout.classes) - 1, game.options.stake)
+        raises, takes = np.zeros((len(mixes), 2, 2)), np.ones((len(mixes), 2))
+        raises[:, 0] = [(mix.raise_old_maid, 1 - mix.raise_old_maid) for mix in mixes]
+        raises[:, 1, 1] = 1  # it costs nothing, and wins the stake from anyone who passes it over
+        takes[:, 1] = [mix.take for mix in mixes]
+        return TabularAgent(game.plain_layout, raises.reshape(-1, 2), takes.ravel(), self.name)
+
+
 def aim_optimal_agents(game: Game, seats: Sequence[Pool]) -> list[Pool]:
-    """These seats, with each plain `optimal` set against the habit opposite."""
+    """These seats, with each plain `optimal` set against the agent opposite."""
+
+    def is_unaimed(agent: Agent) -> bool:
+        return isinstance(agent, Optimal) and agent.against is None
 
     def aim(agent: Agent, opposite: Pool) -> Agent:
-        if not isinstance(agent, Optimal):
-            return agent
-        if game.seats == 2:
-            shape_of(game)  # the layout does not show a sorted fan, for which it is not the best
-        if agent.against is None and len(opposite) == 1 and type(opposite[0]) is Habit:
+        if isinstance(agent, _Solved) and game.seats == 2:
+            shape_of(game)  # such as a sorted fan, for which it is not the best
+        if is_unaimed(agent) and len(opposite) == 1 and not is_unaimed(opposite[0]):
             return Optimal(opposite[0])
         return agent
 
     return [tuple(aim(agent, seats[seat - 1]) for agent in pool) for seat, pool in enumerate(seats)]
-
-
-class _BestReply:
-    """A habit of certainties for each hand size, with the Old Maid and without."""
-
-    def __init__(self, layout: Layout, habits: list[Habit], name: str) -> None:
-        self.layout, self.habits, self.name = layout, habits, name
-
-    def probabilities(
-        self, observations: NDArray[np.float32], masks: NDArray[np.int8]
-    ) -> NDArray[np.float64]:
-        seen, legal = as_batch(observations, masks)
-        self.layout.check_widths(self.name, seen, legal)
-        parts, out = self.layout.parts, np.empty(legal.shape)
-        holding = seen[:, parts["old_maid"]].any(axis=1)
-        live = seen[:, parts["hand_sizes"].start].astype(int) - holding
-        cases = 2 * live + ~holding
-        for case in np.unique(cases):
-            rows = cases == case
-            out[rows] = self.habits[case].probabilities(seen[rows], legal[rows])
-        return out
-
-
-@lru_cache(maxsize=64)
-def _best_reply(layout: Layout, against: Habit, name: str) -> _BestReply:
-    graph, policy = positions.for_habits(shape_of_layout(layout), [Habit(), against])
-    converge(graph, policy, best=True)
-    # Positions run by live classes, the Old Maid's holder, and the drawer.
-    takes, raises = policy.takes[0::2].tolist(), policy.raises[1::2].tolist()
-    habits = [
-        Habit(old_maid, plain, None if take == NONE else take)
-        for (old_maid, plain), take in zip(raises, takes, strict=True)
-    ]
-    return _BestReply(layout, habits, name)

@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from oldmaid import InputError, Layout
+from oldmaid import InputError
 from oldmaid.game import Game
 
 MAX_SOLVED_SEATS = 4
@@ -16,6 +16,13 @@ class BeyondSolverError(InputError):
     def __init__(self, reason: str) -> None:
         super().__init__(f"this table is beyond the solver: {reason}")
         self.reason = reason
+
+
+class EndlessStakesError(BeyondSolverError):
+    def __init__(self) -> None:
+        super().__init__(
+            "a reply can keep a round going and win stake after stake, so its reward has no limit"
+        )
 
 
 class Shape(NamedTuple):
@@ -50,10 +57,7 @@ def shape_of(game: Game) -> Shape:
         raise BeyondSolverError("it needs a shuffled fan, and pairs discarded at the deal")
     if game.options.max_draws < MIN_MAX_DRAWS:
         raise BeyondSolverError(f"it needs max_draws of at least {MIN_MAX_DRAWS:,}")
-    return shape_of_layout(game.layout, rules.order == "give-first", rules.opens == "offer")
-
-
-def shape_of_layout(layout: Layout, give_first: bool = False, offer: bool = False) -> Shape:
+    layout, give_first, offer = game.layout, rules.order == "give-first", rules.opens == "offer"
     sizes, odd_class = list(layout.class_sizes), layout.odd_class
     if layout.seats > MAX_SOLVED_SEATS:
         raise BeyondSolverError(f"it reaches {MAX_SOLVED_SEATS} seats, not {layout.seats}")

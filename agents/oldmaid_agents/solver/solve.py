@@ -4,6 +4,7 @@ import dataclasses
 import itertools
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -13,20 +14,36 @@ from oldmaid.agents.seating import Pool
 from oldmaid.game import Game
 from oldmaid_agents.solver import cache, duel, positions
 from oldmaid_agents.solver.iteration import Graph, Policy, Values, iterate_values
-from oldmaid_agents.solver.shape import MIN_MAX_DRAWS, BeyondSolverError, Shape, shape_of
+from oldmaid_agents.solver.shape import (
+    MIN_MAX_DRAWS,
+    BeyondSolverError,
+    EndlessStakesError,
+    Shape,
+    shape_of,
+)
+from oldmaid_agents.tabular import TabularAgent
 
 MAX_LINE_UPS = 9
+_MAX_SWEEPS, _RARE = 10**6, 0.002
+_MANY_STAKES = 100  # more than any round that ends soon can pay
 OnProgress = Callable[[float], None]
 
 
 class Solved(NamedTuple):
     last_rate: float
     mean_draws: float
+    mean_reward: float | None  # None where that needs more than who comes last and the stakes
 
 
 class Best(NamedTuple):
     last_rate: float
     exact: bool  # otherwise it is a floor, won by seeing more than an honest agent can
+    mean_reward: float | None  # the highest, which with a stake takes other play than the above
+
+
+class Reply(NamedTuple):
+    agent: TabularAgent
+    mean_reward: float | None  # None if it can win stakes without end
 
 
 def _quietly(_: float) -> None:
@@ -37,42 +54,88 @@ def solve(
     game: Game, agent: Agent, opponents: Sequence[Pool], on_progress: OnProgress = _quietly
 ) -> Solved:
     """An agent's exact figures in seat 0."""
-    return _over_line_ups(game, agent, opponents, on_progress)
+    last_rate, mean_draws = _over_line_ups(game, agent, opponents, on_progress)
+    return Solved(last_rate, mean_draws, _mean_reward(game, agent, opponents, last_rate))
 
 
 def best(game: Game, opponents: Sequence[Pool], on_progress: OnProgress = _quietly) -> Best:
     """The last rate of a seat 0 that sees every hand, and who was drawn from each pool."""
-    last_rate = _over_line_ups(game, None, opponents, on_progress).last_rate
+    staked = _mean_reward(game, None, opponents, 0) if game.options.stake else None
+    last_rate, _ = _over_line_ups(game, None, opponents, on_progress)
     known = game.seats == 2 and shape_of(game).public and len(set(map(id, opponents[0]))) == 1
-    return Best(last_rate, known)
+    reward = staked if game.options.stake else _mean_reward(game, None, opponents, last_rate)
+    return Best(last_rate, known, reward)
 
 
 def exploitability(game: Game, agent: Agent, on_progress: OnProgress = _quietly) -> float:
-    """One half less a best reply's last rate, with the first seat spread evenly."""
-    shape = shape_of(game)
-    if type(agent) is Habit and game.seats == 2 and shape.public:
-        graph, policy = positions.for_habits(shape, [Habit(), agent])
-    else:
-        graph, policy = duel.for_agents(game, [None, agent], on_progress)
-    # A reply may stall an agent for ever. That round pays 0, as an even chance does.
-    values = iterate_values(graph, policy, best=True, max_sweeps=5 * MIN_MAX_DRAWS, endless=0.5)
-    return max(0.0, round(0.5 - float(np.mean(values.at_the_deal(graph)[0])), 10))
+    """Half of a best reply's mean reward. Without a stake, that is 1/2 less its last rate."""
+    if (reward := best_reply(game, agent, on_progress=on_progress).mean_reward) is None:
+        raise EndlessStakesError
+    return reward / 2
 
 
-def converge(
-    graph: Graph, policy: Policy, best: bool, on_progress: OnProgress = _quietly
-) -> Values:
+def best_reply(
+    game: Game, agent: Agent, name: str = "reply", on_progress: OnProgress = _quietly
+) -> Reply:
+    """At two seats, with the first seat spread evenly."""
+    shape = duel.duel_shape(game)
+    if game.options.stake and game.options.reward == "counters":
+        raise BeyondSolverError("it does not count counters")
+    graph, policy = _graph_and_policy(game, shape, [None, agent], on_progress)
+    values = _reply(game, graph, policy)
+    reward = None
+    if values:
+        reward = max(0.0, round(1 - 2 * float(np.mean(values.at_the_deal(graph)[0])), 10))
+    # Positions run by live classes, the Old Maid's holder, and the drawer.
+    tables = policy.raises[1::2], policy.takes[0::2]
+    return Reply(TabularAgent(game.plain_layout, *tables, name), reward)
+
+
+def _reply(game: Game, graph: Graph, policy: Policy) -> Values | None:
+    """A reply may stall an agent for ever. That round pays 0, as an even chance does."""
+    stake, best = game.options.stake, game.options.raising
     values = iterate_values(
-        graph, policy, best=best, max_sweeps=MIN_MAX_DRAWS, on_progress=on_progress
+        graph, policy, best=best, max_sweeps=5 * MIN_MAX_DRAWS, endless=0.5, stake=stake
     )
-    if not values.converged:
-        raise BeyondSolverError("these players can keep a round going until it is truncated")
-    return values
+    milked = stake and not values.converged and -2 * values.last.min() > _MANY_STAKES * stake
+    return None if milked else values
+
+
+def _mean_reward(
+    game: Game, agent: Agent | None, opponents: Sequence[Pool], last_rate: float
+) -> float | None:
+    options, seats = game.options, game.seats
+    if options.reward == "counters" or (seats > 2 and options.leads_with_reward):
+        return None
+    if options.stake:
+        last_rate, _ = _over_line_ups(game, agent, opponents, _quietly, options.stake)
+    return (1 - seats * last_rate) / (seats - 1)
+
+
+def _converge(
+    graph: Graph, policy: Policy, best: bool, stake: float, on_progress: OnProgress
+) -> Values:
+    iterate = partial(
+        iterate_values, graph, policy, best=best, stake=stake, on_progress=on_progress
+    )
+    if (values := iterate(max_sweeps=MIN_MAX_DRAWS)).converged:
+        return values
+    # Two seats can afford to go on. In the largest hands, even the equilibrium passes the Old Maid
+    # back and forth for thousands of draws; that is valued as if rounds had no cap, if it is rare.
+    if len(graph.chances) == 2 and (values := iterate(max_sweeps=_MAX_SWEEPS)).converged:
+        long = values.draws[graph.starts] > MIN_MAX_DRAWS / 10
+        if (graph.chances * long).sum(axis=1).max() < _RARE:
+            return values
+    raise BeyondSolverError("these players can keep a round going until it is truncated")
 
 
 def _over_line_ups(
-    game: Game, agent: Agent | None, opponents: Sequence[Pool], on_progress: OnProgress
-) -> Solved:
+    game: Game,
+    agent: Agent | None,
+    opponents: Sequence[Pool],
+    on_progress: OnProgress,
+    stake: float = 0,
+) -> tuple[float, float]:
     shape, count = shape_of(game), math.prod(map(len, opponents))
     if count > MAX_LINE_UPS:
         raise BeyondSolverError(
@@ -84,9 +147,9 @@ def _over_line_ups(
         def report(share: float, done: int = done) -> None:
             on_progress((done + share) / count)
 
-        answers.append(_by_first_seat(game, shape, [agent, *line_up], report))
+        answers.append(_by_first_seat(game, shape, [agent, *line_up], report, stake))
     last_rate, mean_draws = np.average(np.mean(answers, axis=0), axis=1, weights=_firsts(game))
-    return Solved(float(last_rate), float(mean_draws))
+    return float(last_rate), float(mean_draws)
 
 
 def _firsts(game: Game) -> list[int]:
@@ -100,20 +163,36 @@ def _firsts(game: Game) -> list[int]:
 
 
 def _by_first_seat(
-    game: Game, shape: Shape, players: Sequence[Agent | None], on_progress: OnProgress
+    game: Game, shape: Shape, players: Sequence[Agent | None], on_progress: OnProgress, stake: float
 ) -> cache.ByFirstSeat:
     """None in seat 0 is the best reply."""
-    replying = players[0] is None
-    if any(player is not None and type(player) is not Habit for player in players):
-        graph, policy = duel.for_agents(game, players, on_progress)
-        return converge(graph, policy, replying).at_the_deal(graph)
-
-    habits = cast(list[Habit], [player or Habit() for player in players])
+    replying = players[0] is None and game.options.raising
 
     def answer() -> cache.ByFirstSeat:
-        graph, policy = positions.for_habits(shape, habits)
-        return converge(graph, policy, replying, on_progress).at_the_deal(graph)
+        graph, policy = _graph_and_policy(game, shape, players, on_progress)
+        if not (replying and stake):
+            return _converge(graph, policy, replying, stake, on_progress).at_the_deal(graph)
+        if (values := _reply(game, graph, policy)) is None:
+            raise EndlessStakesError
+        return values.at_the_deal(graph)
 
-    return cache.load_or_solve(
-        (shape, replying, list(map(dataclasses.astuple, habits))), shape.seats, answer
-    )
+    if (habits := _as_habits(game, players)) is None:
+        return answer()
+    question = shape, replying, stake, list(map(dataclasses.astuple, habits))
+    return cache.load_or_solve(question, shape.seats, answer)
+
+
+def _graph_and_policy(
+    game: Game, shape: Shape, players: Sequence[Agent | None], on_progress: OnProgress
+) -> tuple[Graph, Policy]:
+    if (habits := _as_habits(game, players)) is None:
+        return duel.for_agents(game, players, on_progress)
+    return positions.for_habits(shape, habits)
+
+
+def _as_habits(game: Game, players: Sequence[Agent | None]) -> list[Habit] | None:
+    if not game.options.raising:  # then there is nothing to choose but among shuffled slots
+        return [Habit()] * len(players)
+    if any(player is not None and type(player) is not Habit for player in players):
+        return None
+    return cast(list[Habit], [player or Habit() for player in players])

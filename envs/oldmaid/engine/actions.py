@@ -1,6 +1,6 @@
 """The action space: pass, then one raise for each class, then one draw for each slot."""
 
-from oldmaid.engine import chance, dossiers, history, memory, moves
+from oldmaid.engine import chance, dossiers, history, memory, moves, pay
 from oldmaid.engine.bits import lowest_bit, unsigned
 from oldmaid.engine.codes import DRAW, NONE, PASS, RAISE
 from oldmaid.engine.compiler import compiled, compiled_apart
@@ -24,7 +24,7 @@ def is_legal(game: GameData, table: Table, giver: Seat, action: int) -> bool:
         return 0 <= action - draw_action(game, 0) < table.sizes[table.giver]
     if table.phase != RAISE or action >= draw_action(game, 0):
         return action == PASS
-    return (action == PASS) | (_named_cards(game, giver, max(action, 1)) != 0)
+    return (action == PASS) | (_named_cards(game, giver, max(action, 1)) & game.raisable != 0)
 
 
 @compiled
@@ -66,6 +66,8 @@ def _named_cards(game: GameData, giver: Seat, action: int) -> int:
 def _record(
     game: GameData, table: Table, seats: Seats, ring: Array, kept: Array, card: int, slot: int
 ) -> None:
+    if game.stake:
+        pay.settle_stake(game, table, seats, slot)
     if len(ring):
         history.record(game, table, seats[table.drawer], ring, unsigned(card), slot)
     if len(kept) and table.raised_slot != NONE and table.sizes[table.giver] > 1:

@@ -9,6 +9,10 @@ RAISE, DRAW, WAIT, OVER, SCORING = range(5)
 REWARDS = ("last", "places", "counters")
 PAY_LAST, PAY_PLACES, PAY_COUNTERS = range(3)
 
+# With a stake, what a raised card is shown to be when it is passed over. Zero is no such card.
+SHOWINGS = (None, "plain", "old-maid")
+SHOWN_PLAIN, SHOWN_OLD_MAID = 1, 2
+
 # Who makes a player's moves. Zero and above number the agents that Python calls.
 CALLER = -1
 HABIT = -2
@@ -34,10 +38,10 @@ PHASE_FLAGS = 3
 # The numbers of one event of the history. The cards are not known to every seat.
 EVENT_FIELDS = (
     *("giver", "drawer", "fan_size", "raised", "taken", "paired", "round_began"),
-    *("card", "old_maid", "raised_card", "this_round"),
+    *("card", "old_maid", "raised_card", "this_round", "shown"),
 )
 GIVER, DRAWER, FAN_SIZE, RAISED, TAKEN, PAIRED, ROUND_BEGAN = range(7)
-CARD, OLD_MAID, RAISED_CARD, THIS_ROUND = range(7, 11)
+CARD, OLD_MAID, RAISED_CARD, THIS_ROUND, SHOWN = range(7, 12)
 EVENT_SIZE, EVENT_BYTES = len(EVENT_FIELDS), 16
 
 # A dossier has these sums for each of these selections of tricks, in each direction.

@@ -25,6 +25,7 @@ def record(game: GameData, table: Table, drawer: Seat, ring: Array, card: int, s
     event[codes.PAIRED] = table.discarding & (drawer.hand & game.mates[card] != 0)
     event[codes.CARD], event[codes.OLD_MAID] = game.class_of[card] + 1, game.old_maids >> card & 1
     event[codes.RAISED_CARD] = (game.class_of[table.raised_card & 63] + 1) * raised
+    event[codes.SHOWN] = table.shown
 
 
 @compiled
@@ -32,7 +33,8 @@ def _known(event: Array, seat: int) -> tuple[bool, bool]:
     """Whether this seat saw the face of the card drawn, and of the card raised."""
     gave = event[codes.GIVER] == seat
     drawn = gave | (event[codes.DRAWER] == seat) | (event[codes.PAIRED] != 0)
-    return drawn, gave | drawn & (event[codes.TAKEN] != 0)
+    shown = event[codes.SHOWN] == codes.SHOWN_OLD_MAID
+    return drawn, gave | shown | drawn & (event[codes.TAKEN] != 0)
 
 
 @compiled_apart
@@ -51,6 +53,7 @@ def write(
         out[at + codes.OLD_MAID] = event[codes.OLD_MAID] * drawn
         out[at + codes.RAISED_CARD] = event[codes.RAISED_CARD] * raised
         out[at + codes.THIS_ROUND] = happened & (age < table.draws)
+        out[at + codes.SHOWN] = event[codes.SHOWN]
         index, at = index - 1 + len(ring) * (index == 0), at + codes.EVENT_SIZE
 
 

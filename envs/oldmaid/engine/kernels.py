@@ -15,6 +15,7 @@ from oldmaid.engine import (
     matches,
     moves,
     observe,
+    pay,
     rng,
     styles,
     turns,
@@ -25,6 +26,7 @@ from oldmaid.engine.codes import (
     DRAW,
     NONE,
     OVER,
+    PASS,
 )
 from oldmaid.engine.compiler import compiled, compiled_apart, kernel
 from oldmaid.engine.records import Array, BatchData, GameData
@@ -144,10 +146,16 @@ def _write_memory(
 
 
 @kernel
-def turn(arrays: Arrays) -> tuple[int, int, int, bool]:
+def turn(arrays: Arrays) -> tuple[int, int, int, int, bool]:
     """The first table's seat to act, and then all that its outcomes depend on."""
     table = BatchData(*arrays).tables[0]
-    return table.actor, table.round, table.illegal, table.acted != 0 and table.round > 0
+    return (
+        table.actor,
+        table.round,
+        table.illegal,
+        table.stakes,
+        table.acted != 0 and table.round > 0,
+    )
 
 
 @kernel
@@ -161,16 +169,15 @@ def next_round(arrays: Arrays) -> tuple[int, int]:
 def collect(arrays: Arrays, rows: Array, number: int, outputs: Arrays) -> None:
     """Collect what each row owes this seat, and say how its match stands, into zeroed outputs."""
     batch = BatchData(*arrays)
-    game, (pay, terminated, truncated, info) = batch.games[0], outputs
+    game, (rewards, terminated, truncated, info) = batch.games[0], outputs
     for index in range(len(rows)):
         row = unsigned(rows[index])
         table, seat = batch.tables[row], batch.seats[row, unsigned(number)]
-        if table.round | table.illegal == 0:
+        if table.round | table.illegal | table.stakes == 0:
             continue
         # A reset cannot pay, so rounds that ended before the caller's first move wait for it.
-        due = seat.owed * (table.acted != 0)
-        seat.owed -= due
-        pay[index] = due / (game.seats - 1)
+        if table.acted:
+            rewards[index] = pay.collect(game, seat)
         terminated[index] = table.phase == OVER and not table.truncated
         truncated[index] = table.phase == OVER and table.truncated
         info[index, codes.ILLEGAL] = table.illegal >> number & 1
@@ -191,13 +198,15 @@ def step_among_habits(
 ) -> bool:
     """`advance`, `collect` and `observations` for seat 0, where there are no agents to call. A
     large batch is read from memory once instead of three times. Says whether anyone forfeited."""
-    pay, terminated, truncated, info = outputs
+    rewards, terminated, truncated, info = outputs
     forfeited, no_pause = False, unsigned(-1)
     for start in range(0, len(rows), _BLOCK):
         block = slice(start, start + _BLOCK)
         some, seat = rows[block], unsigned(0)  # not a literal, which would compile apart
         forfeited |= advance(arrays, some, chosen[block], some, no_pause)[1]
-        collect(arrays, some, seat, (pay[block], terminated[block], truncated[block], info[block]))
+        collect(
+            arrays, some, seat, (rewards[block], terminated[block], truncated[block], info[block])
+        )
         observations(arrays, some, seat, extras, out[block], masks[block])
     return forfeited
 
@@ -251,7 +260,10 @@ def _legal_total(batch: BatchData, row: int, probs: Array) -> tuple[float, int]:
 def scripted_action(arrays: Arrays, player: Array) -> int:
     """What this one habit or style would do at the first table, for the seat to act."""
     batch = BatchData(*arrays)
-    return habits.choose(batch, unsigned(0), player[0], batch.tables[0].phase != DRAW)
+    raising = batch.tables[0].phase != DRAW
+    if raising and not batch.games[0].raisable:
+        return PASS
+    return habits.choose(batch, unsigned(0), player[0], raising)
 
 
 @kernel
@@ -268,7 +280,7 @@ def triggered(arrays: Arrays, rows: Array, style: Array, out: Array) -> None:
 def collect_rounds(
     arrays: Arrays, rows: Array, rewards: Array, ends: Array
 ) -> tuple[int, int, int]:
-    """Collect every seat's pay at the tables where a round has ended since the last call.
+    """Collect every seat's pay at the tables where there has been any since the last call.
 
     Returns how many such tables there are, their finished rounds, and seat 0's last places.
     """
@@ -276,15 +288,14 @@ def collect_rounds(
     found, rounds, lasts = 0, 0, 0
     for row in range(len(batch.tables)):
         table, seats = batch.tables[row], batch.seats[row]
-        if table.finished or table.phase == OVER:
+        if table.finished or table.phase == OVER or table.stakes:
             rounds, lasts = rounds + table.finished, lasts + seats[0].lasts
             for number in range(len(seats)):
-                rewards[found, number] = seats[number].owed / (len(seats) - 1)
-                seats[number].owed = 0
+                rewards[found, number] = pay.collect(batch.games[0], seats[number])
             seats[0].lasts = 0  # the others keep theirs, which a style may go by
             rows[found], end = row, ends[found]
             end[0], end[1], end[2] = table.finished > 0, table.phase == OVER, table.truncated
-            table.finished, found = 0, found + 1
+            table.finished, table.stakes, found = 0, 0, found + 1
     return found, rounds, lasts
 
 

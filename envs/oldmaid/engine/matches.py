@@ -31,10 +31,11 @@ def seat_players(batch: BatchData, row: int, deal_seed: int) -> None:
     """Begin a match: fill each seat from its pool, and forget the one before."""
     game, table, key = batch.games[0], batch.tables[row], rng.mix(deal_seed)
     table.round = table.finished = table.habits = table.acted = table.illegal = table.asked = 0
+    table.stakes = 0
     for number in range(game.seats):
         seat = batch.seats[row, number]
         fill_seat(batch, table, seat, number, key)
-        seat.owed = seat.lasts = seat.latest_place = 0
+        seat.owed = seat.stakes = seat.lasts = seat.latest_place = 0
     memory.forget(batch.notes[row], True)
     if game.keeps_records:
         history.forget(batch.events[row])
@@ -53,6 +54,7 @@ def fill_seat(batch: BatchData, table: Table, seat: Seat, number: int, key: rng.
     player = batch.players[seat.player]
     table.habits |= (player.moved_by == HABIT) << number
     seat.raises_on = _raises_on(game, player.usual) | _raises_on(game, player.triggered)
+    seat.raises_on &= game.raisable
 
 
 @compiled
@@ -130,14 +132,15 @@ def _close_round(batch: BatchData, row: int) -> bool:
             seat.lasts += table.places[number] == game.seats
     table.finished += not table.truncated
     if batch.results.shape[1]:
-        _keep_result(table, batch.results[row, table.round])
+        _keep_result(table, seats[0], batch.results[row, table.round])
     table.round += 1
     table.phase, table.actor = OVER, NONE
     return not ends_match
 
 
 @compiled
-def _keep_result(table: Table, result: Table) -> None:
+def _keep_result(table: Table, own: Seat, result: Table) -> None:
+    result.owed, result.stakes = own.owed, own.stakes
     result.played, result.truncated = True, table.truncated
     result.deal_seed, result.first = table.deal_seed, table.first
     result.draws, result.opening_pairs = table.draws, table.opening_pairs

@@ -6,8 +6,8 @@ Everything here is worked out from what the remembering seat saw.
 from typing import NamedTuple
 
 from oldmaid.engine import moves
-from oldmaid.engine.bits import lowest_bit, unsigned
-from oldmaid.engine.codes import NONE
+from oldmaid.engine.bits import bit_count, lowest_bit, unsigned
+from oldmaid.engine.codes import NONE, SHOWN_OLD_MAID
 from oldmaid.engine.compiler import compiled, compiled_apart
 from oldmaid.engine.records import TALLIES, Array, GameData, Notes, Seat, Seats, Table
 
@@ -24,6 +24,7 @@ class Draw(NamedTuple):
     raised: bool
     taken: bool  # by slot: the raised card may have a twin in the fan
     slots: int
+    shown: int  # with a stake, what the card passed over was
     discarding: bool  # as the draw began
     discarded: int
     paired: bool  # the drawn card was shown, and discarded with its mate
@@ -66,6 +67,7 @@ def watched_draw(
         raised,
         slot == table.raised_slot,
         table.sizes[table.giver],
+        table.shown,
     )
     discarding, placed = table.discarding, table.placed
     discarded = moves.draw(game, table, seats, unsigned(card))
@@ -96,7 +98,9 @@ def _note(game: GameData, giver: Notes, drawer: Notes, seat: int, draw: Draw) ->
         return
     if draw.slots > 1:
         _count(drawer, TAKES, taken)
-    if game.odd_class != NONE and (draw.paired or seat == draw.drawer):
+    if draw.shown:
+        _count(giver, HONEST, draw.shown == SHOWN_OLD_MAID)
+    elif game.odd_class != NONE and (draw.paired or seat == draw.drawer):
         drew_old_maid = game.class_of[draw.card] == game.odd_class
         # Once pairs are out, a hand that gave up an Old Maid unraised had raised a plain card.
         if taken or (drew_old_maid and draw.discarding):
@@ -110,12 +114,14 @@ def _follow_cards(
     passed, giver, drawer = own.passed, draw.giver, draw.drawer
     if seat == giver:
         passed |= 1 << draw.card
-        for holder in range(game.seats):
-            chances[unsigned(draw.card), holder] = 0
-        chances[unsigned(draw.card), drawer] = 1
+        _place(game, chances[unsigned(draw.card)], drawer)
     elif seat == drawer:
         passed &= ~(1 << draw.card)
     own.passed = passed = passed & ~draw.discarded
+    # Where the odd class has several faces, a seat is not told which of them was shown.
+    if draw.shown == SHOWN_OLD_MAID and seat != giver and bit_count(game.old_maids) == 1:
+        own.passed, passed = passed | game.old_maids, passed & ~game.old_maids
+        _place(game, chances[lowest_bit(game.old_maids)], giver)
 
     unseen = not draw.paired and seat != giver and seat != drawer
     while passed and (unseen or draw.someone_went_out):
@@ -127,6 +133,12 @@ def _follow_cards(
             holders[drawer] = min(holders[drawer] + moved, 1)
         if draw.someone_went_out:
             _rule_out_empty_hands(game, table, holders)
+
+
+@compiled
+def _place(game: GameData, holders: Array, holder: int) -> None:
+    for seat in range(game.seats):
+        holders[seat] = seat == holder
 
 
 @compiled

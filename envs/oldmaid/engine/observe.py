@@ -15,7 +15,7 @@ def write_mask(game: GameData, table: Table, own: Seat, seat: int, mask: Array) 
     raising, drawing = to_act & (phase == RAISE), to_act & (phase == DRAW)
     classes, slots = moves.classes_held(game, table, own), table.sizes[table.giver]
     mask[PASS] = (phase == OVER) | (to_act ^ drawing)
-    simd.write_bits(mask, actions.raise_action(0), classes * raising, game.classes)
+    simd.write_bits(mask, actions.raise_action(0), classes * raising & game.raisable, game.classes)
     simd.write_ones(mask, actions.draw_action(game, 0), slots * drawing, game.slots)
 
 

@@ -1,8 +1,8 @@
-"""What a finished round pays. Amounts are whole numbers of 1 / (seats - 1), so they sum to zero."""
+"""Rewards. They are whole numbers of stakes and of 1 / (seats - 1), so they sum to zero."""
 
-from oldmaid.engine.codes import PAY_LAST, PAY_PLACES
+from oldmaid.engine.codes import NONE, PAY_LAST, PAY_PLACES, SHOWN_OLD_MAID, SHOWN_PLAIN
 from oldmaid.engine.compiler import compiled
-from oldmaid.engine.records import GameData, Seats, Table
+from oldmaid.engine.records import GameData, Seat, Seats, Table
 
 ANTE = 1
 OLD_MAIDS_FINE = 2
@@ -17,6 +17,26 @@ def amount(game: GameData, table: Table, seats: Seats, seat: int) -> int:
     if game.reward == PAY_PLACES:
         return _for_place(game, table, seat)
     return others * (_for_weddings(seats, seat) + OLD_MAIDS_FINE * last)
+
+
+@compiled
+def settle_stake(game: GameData, table: Table, seats: Seats, slot: int) -> None:
+    """Show a raised card that is about to be passed over. If it is plain, the drawer pays."""
+    table.shown = 0
+    if table.raised_slot != NONE and table.raised_slot != slot:
+        bluffed = not game.old_maids >> table.raised_card & 1
+        table.shown = SHOWN_PLAIN if bluffed else SHOWN_OLD_MAID
+        table.stakes += bluffed
+        seats[table.giver].stakes += bluffed
+        seats[table.drawer].stakes -= bluffed
+
+
+@compiled
+def collect(game: GameData, seat: Seat) -> float:
+    """All that the seat has won since this was last called."""
+    due: float = seat.owed / (game.seats - 1) + game.stake * seat.stakes
+    seat.owed = seat.stakes = 0
+    return due
 
 
 @compiled

@@ -45,6 +45,8 @@ GAME = np.dtype(
         ("slots", np.int64),
         ("max_draws", np.int64),
         ("match_rounds", np.int64),
+        ("stake", np.float64),
+        ("raisable", np.int64),  # every bit, or none in a game without raising
         ("first", np.int8),  # NONE spreads the first seat evenly
         ("odd_class", np.int8),  # NONE when a card is set aside, so that it is secret
         ("sweep_class", np.int8),
@@ -60,7 +62,7 @@ GAME = np.dtype(
         ("memory_of", np.int8, _PER_SEAT),  # which of a table's memories is this seat's, or NONE
         ("remembering", np.uint8, _PER_SEAT),  # and whose each memory is
         ("dossiers_of", np.int8, _PER_SEAT),  # likewise
-        ("keeps_records", np.bool_),  # a history or dossiers
+        ("keeps_records", np.bool_),  # a history, dossiers or a stake
         ("offsets", OFFSETS),
         ("odd_class_bit", np.int64),  # these two are 0 when the odd class is secret
         ("old_maids", np.int64),
@@ -124,6 +126,8 @@ TABLE = np.dtype(
         ("pairs_out", np.uint8, (MAX_CLASSES,)),
         ("latest_event", np.uint8),  # where it lies in the ring
         ("asked", np.uint16),  # one bit for each seat whose agent has a state for this match
+        ("shown", np.int8),  # in the latest draw
+        ("stakes", np.uint32),  # how many have been paid in this match
         ("deal_seed", np.int64),
         ("seed", np.uint64),  # deals this table's matches
         ("matches", np.int64),
@@ -144,6 +148,7 @@ SEAT = np.dtype(
         ("player", np.uint16),
         ("lasts", np.int16),
         ("owed", np.int32),  # rewards not yet collected, times seats - 1
+        ("stakes", np.int32),  # not yet collected: those won, less those paid
     ],
     align=True,
 )
@@ -165,6 +170,8 @@ RESULT = np.dtype(
     [
         ("deal_seed", np.int64),
         ("draws", np.int32),
+        ("owed", np.int32),  # these two are seat 0's, for the match so far
+        ("stakes", np.int32),
         ("first", np.int8),
         ("opening_pairs", np.int8),
         ("played", np.bool_),

@@ -30,6 +30,8 @@ def as_actions(arrays: tuple[Any, ...], chosen: Array) -> None:
 
 @compiled
 def _raise(game: GameData, table: Table, giver: Seat, choice: int) -> int:
+    if not game.raisable:
+        return PASS
     if choice == codes.RAISE_OLD_MAID and giver.hand & game.old_maids:
         return actions.raise_action(game.odd_class)
     plain = moves.count(giver, ~game.old_maids)

@@ -29,6 +29,7 @@ _UNSET = {
     "late_discard": False,
 }
 _PARAMETERS = _UNSET | {"players": 2, "rules": "joker", "max_draws": 5000, "memory": False}
+_PARAMETERS |= {"stake": 0.0, "raising": True}
 _MAX_DRAWS = 2**29  # so that a game's length fits OpenSpiel's 32 bits
 _USUAL_RECALL, _MAX_RECALL = 32, 5000
 
@@ -60,6 +61,8 @@ class Parameters(Switches, total=False):
     rules: str
     pairs: int
     reward: str | None
+    stake: float
+    raising: bool
     first: int | None
     memory: bool
     max_draws: int
@@ -71,6 +74,8 @@ def load_game(**parameters: Unpack[Parameters]) -> "OldMaidGame":
     given = {key: value for key, value in normalise_keys(parameters).items() if value is not None}
     if isinstance(given.get("joker"), bool):
         given["joker"] = int(given["joker"])
+    if type(given.get("stake")) is int:
+        given["stake"] = float(given["stake"])
     for key, value in given.items():
         if key not in _PARAMETERS:
             raise unknown("key", key, _PARAMETERS)
@@ -103,7 +108,10 @@ def _pay_bounds(game: Game) -> tuple[float, float]:
 
 
 class OldMaidGame(pyspiel.Game):  # type: ignore[misc]
-    """One round. Its actions, observation tensor and rewards are those of the environments."""
+    """One round. Its actions, observation tensor and rewards are those of the environments.
+
+    Stakes are paid when the round ends, because most of OpenSpiel's tools take no other reward.
+    """
 
     def __init__(self, params: dict[str, Any] | None = None) -> None:
         parameters: dict[str, Any] = _PARAMETERS | (params or {})
@@ -112,12 +120,13 @@ class OldMaidGame(pyspiel.Game):  # type: ignore[misc]
         self._root = Node(game)
         self._recall = min(parameters["recall"] or _USUAL_RECALL, game.options.max_draws)
         least, most = _pay_bounds(game)
+        stakes = game.options.stake * game.options.max_draws
         info = pyspiel.GameInfo(
             num_distinct_actions=game.layout.actions,
             max_chance_outcomes=max_outcomes(game),
             num_players=game.seats,
-            min_utility=least,
-            max_utility=most,
+            min_utility=least - stakes,
+            max_utility=most + stakes,
             utility_sum=0.0,
             max_game_length=2 * game.options.max_draws,
         )

@@ -47,6 +47,8 @@ class RecallingObserver:
             "sizes": (turns, game.seats),
             "out": (turns, faces),
         }
+        if game.options.stake:
+            shapes["passed_over"] = turns, 2  # plain, or the Old Maid
         ends = np.cumsum([math.prod(shape) for shape in shapes.values()])
         self.tensor = np.zeros(ends[-1], np.float32)
         parts = zip(shapes, np.split(self.tensor, ends[:-1]), strict=True)
@@ -76,6 +78,7 @@ class RecallingObserver:
             "raised_slot": turn.raised_slot,
             "slot": turn.slot,
             "card": turn.card if saw_card else None,
+            "passed_over": turn.passed_over - 1 if turn.passed_over else None,
         }
         for name, column in marks.items():
             if column is not None:

@@ -12,7 +12,7 @@ import functools
 from collections import defaultdict
 from random import Random
 
-from oldmaid.engine.codes import NONE, PASS
+from oldmaid.engine.codes import NONE, PASS, SHOWN_OLD_MAID
 from oldmaid.openspiel.tree import Deal, Hands, Node, Turn
 
 _OUT = -1
@@ -38,7 +38,7 @@ class _Walk:
         self.turns, self.seat, self.random = node.turns, seat, random
         self.aside, self.sorted = node.game.seats, node.game.rules.fan == "sorted"
         self.faces = [pack.faces.index(card) for card in pack.cards]
-        self.class_of = pack.face_classes
+        self.class_of, self.odd_class = pack.face_classes, node.game.layout.odd_class
         self.cards = sorted(range(len(self.faces)), key=self.faces.__getitem__)
         self.mates = [
             [mate for mate in self.cards if self.class_of[self.faces[mate]] == self.class_of[face]]
@@ -58,7 +58,9 @@ class _Walk:
         self.paths = [list(path) for path in zip(*times, strict=True)]
         late = sum(not turn.discarding for turn in self.turns)
         self.first_discard = 2 * late if node.discarding else len(times)
-        self.telling = range(len(self.turns) if self.sorted else late)  # fans that rule hands out
+        self.telling = [  # fans that rule hands out
+            n for n, turn in enumerate(self.turns) if self.sorted or n < late or turn.passed_over
+        ]
         self.sightings = [self._sightings(card) for card in range(len(self.faces))]
         unseen = [
             [c for c in self.cards if any(at[copy] not in (seat, _OUT) for copy in self.copies[c])]
@@ -179,6 +181,9 @@ class _Walk:
         faces = [
             fan[slot] for slot in slots.values() if not self.sorted or slot == turn.raised_slot
         ]
+        if turn.passed_over:
+            was_old_maid = turn.passed_over == SHOWN_OLD_MAID
+            faces = [f for f in faces if (self.class_of[f] == self.odd_class) == was_old_maid]
         if turn.slot == turn.raised_slot:
             return [face for face in faces if face == drawn]
         return [face for face in faces if face != drawn or fan.count(face) > 1]

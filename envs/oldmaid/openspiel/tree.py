@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from oldmaid.agents.protocol import Agent
-from oldmaid.engine.codes import DRAW, NONE, PASS, WAIT
+from oldmaid.engine.codes import DRAW, NONE, PASS, SHOWINGS, WAIT
 from oldmaid.engine.records import Array
 from oldmaid.errors import InputError
 from oldmaid.game import Game
@@ -52,6 +52,7 @@ class Turn(NamedTuple):
     shown: bool = False  # to every seat, because it paired
     hands: Hands = ()
     out: tuple[int, ...] = ()
+    passed_over: int = 0  # with a stake, the engine's code for what the raised card was shown to be
 
 
 def max_outcomes(game: Game) -> int:
@@ -251,6 +252,9 @@ class Node:
         shown, parties = bool(out) and turn.discarding, {turn.giver, turn.drawer}
         self._note(card=card, shown=shown, hands=self._hands, out=out)
         self._tell(f"it was {self.game.pack.faces[card]}", only=None if shown else parties)
+        if passed_over := int(self._table["shown"]):
+            self._note(passed_over=passed_over)
+            self._tell(f"the raised card was {SHOWINGS[passed_over]}")
         self._go_on()
 
     def _go_on(self) -> None:
@@ -263,7 +267,7 @@ class Node:
         if (actor := tables.batch.turn()[0]) != NONE:
             self.actor = actor
             self.legal_actions = tables.observe(actor)["action_mask"].nonzero()[0].tolist()
-        elif not self._table["truncated"]:
+        else:
             self.rewards = tuple(tables.rewards())
 
     def _in_hands(self) -> list[int]:

@@ -50,7 +50,7 @@ def scene_of(tables: Tables, row: int, viewer: int | None, names: list[str]) -> 
         raised = None if raised is None else hand.index(table["raised_card"])
         return SeatScene(names[seat], tuple(faces[card] for card in hand), raised, place)
 
-    title = game.rules.name
+    title = ", ".join([game.rules.name, *game.options.bluffing])
     if game.options.match_rounds > 1:
         number = int(table["round"]) + (table["actor"] != NONE)
         title += f", round {number} of {game.options.match_rounds}"

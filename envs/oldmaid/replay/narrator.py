@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from oldmaid.engine.codes import SHOWINGS
 from oldmaid.rendering.modes import as_text, card_list
 from oldmaid.rendering.scene import Scene, place_name, status
 from oldmaid.replay.playthrough import Playthrough
@@ -17,6 +18,7 @@ class Draw(NamedTuple):
     card: str | None  # known to the giver and the drawer, and to all if it pairs
     mate: str | None
     discarded: list[str]
+    shown: str | None  # with a stake, what the raised card was, if it was passed over
 
 
 def discarded_between(before: Scene, after: Scene) -> list[str]:
@@ -29,10 +31,11 @@ def latest_draw(playthrough: Playthrough, before: Scene, after: Scene) -> Draw:
     card = playthrough.game.pack.faces[int(playthrough.table.record["drawn_card"])]
     discarded = discarded_between(before, after)
     slot = playthrough.moves[-1] - playthrough.game.layout.draw_action(0)
+    shown = SHOWINGS[playthrough.table.record["shown"]]
     if before.discarding and discarded:
-        return Draw(slot, card, discarded[discarded[0] == card], discarded)
+        return Draw(slot, card, discarded[discarded[0] == card], discarded, shown)
     known = before.viewer in (None, before.giver, before.drawer)
-    return Draw(slot, card if known else None, None, discarded)
+    return Draw(slot, card if known else None, None, discarded, shown)
 
 
 class Narrator:
@@ -68,15 +71,18 @@ class Narrator:
         self._drew, self.caption = {}, status(scene)
         lines = [f"{scene.seats[seat].name} forfeited." for seat in self.playthrough.forfeits]
         if scene.truncated:
-            return ["", *lines, self.caption]
+            won = zip(scene.seats, rewards, strict=True)
+            stakes = [f"Stakes: {seat.name} {round(net, 4):+g}." for seat, net in won if net]
+            return ["", *lines, self.caption, *stakes]
         unit = "counters" if self.playthrough.game.options.reward == "counters" else "reward"
+        stake = self.playthrough.game.options.stake
         width = max(len(seat.name) for seat in scene.seats)
         for seat, reward in sorted(
             zip(scene.seats, rewards, strict=True), key=lambda s: s[0].place or 0
         ):
             place = place_name(seat.place or 0, len(scene.seats))
             held = card_list([card for card in seat.cards if card])
-            line = f"{place:>5}  {seat.name:<{width}}  {unit} {round(reward, 2):+g}"
+            line = f"{place:>5}  {seat.name:<{width}}  {unit} {round(reward, 4 if stake else 2):+g}"
             lines.append(f"{line}, holding {held}" if held else line)
         if scene.aside:
             lines.append(f"The card set aside was {scene.aside}.")
@@ -92,12 +98,17 @@ class Narrator:
     def _draw(self, before: Scene) -> list[str]:
         after = self.scene
         giver, drawer = before.seats[before.giver or 0], before.seats[before.drawer or 0]
-        slot, card, mate, discarded = latest_draw(self.playthrough, before, after)
+        slot, card, mate, discarded, shown = latest_draw(self.playthrough, before, after)
         which = "the raised slot" if slot == before.raised_slot else "slot"
         line = f"{drawer.name} drew {card or 'a card'} from {giver.name}, {which} {slot}"
         if mate:
             line += f", and paired it with {mate}"
         lines = [line + "."]
+        if shown == "plain":
+            stake = self.playthrough.game.options.stake
+            lines.append(f"The raised card was plain: {drawer.name} paid {giver.name} {stake:g}.")
+        elif shown:
+            lines.append("The raised card was the Old Maid.")
         if after.discarding and not before.discarding:
             lines.append(f"Everyone discarded: {card_list(discarded) or 'nothing'}.")
         out = [

@@ -17,6 +17,8 @@ class GameOptions(Switches, total=False):
 
     rules: str | Rules | Mapping[str, Any]
     reward: str | None
+    stake: float
+    raising: bool
     first: int | None
     match_rounds: int
     memory: bool
@@ -31,6 +33,8 @@ class Options(Settings):
 
     rules: InstanceOf[Rules]
     reward: Annotated[Literal["last", "places", "counters"], Normalised]
+    stake: Annotated[float, Field(ge=0, le=1)] = 0.0
+    raising: bool = True
     first: Annotated[int, Field(ge=0)] | None = None
     match_rounds: Annotated[int, Field(ge=1, le=MAX_MATCH_ROUNDS)] = 1
     memory: bool = False
@@ -55,7 +59,28 @@ class Options(Settings):
     def as_keywords(self) -> dict[str, Any]:
         """Plain values that give these options again."""
         rest = self.model_dump(mode="json", exclude={"rules"}, exclude_none=True)
+        usual = {"stake": 0, "raising": True}  # left out, so that earlier releases read the rest
+        rest = {key: value for key, value in rest.items() if value != usual.get(key)}
         return rule_sets.as_keywords(self.rules) | rest
+
+    @property
+    def leads_with_reward(self) -> bool:
+        """Whether the reward depends on more than who comes last."""
+        return self.reward != "last" or self.stake > 0
+
+    @property
+    def bluffing(self) -> list[str]:
+        """How bluffing differs from the usual game, in words for a title."""
+        return [f"stake {self.stake:g}"] * (self.stake > 0) + ["no raising"] * (not self.raising)
+
+    @model_validator(mode="after")
+    def _a_stake_needs_a_known_old_maid(self) -> Self:
+        if self.stake and self.rules.removed == "random":
+            raise InputError(
+                f"a stake needs an Old Maid that everyone knows, and {self.rules.name} sets a card "
+                "aside unseen"
+            )
+        return self
 
     @model_validator(mode="after")
     def _counters_need_a_pool(self) -> Self:

@@ -30,7 +30,7 @@ _TURNS_AT_A_STRETCH = 2048
 
 
 class RoundsEnded(NamedTuple):
-    """The tables at which a round has ended, and what it paid."""
+    """The tables at which a round has ended or a stake was won, and what was paid."""
 
     rows: Array
     rewards: Array  # by table and seat
@@ -217,7 +217,7 @@ class Batch:
 
     # The rest are for the first table.
 
-    def turn(self) -> tuple[int, int, int, bool]:
+    def turn(self) -> tuple[int, int, int, int, bool]:
         """The seat to act or NONE, then values that change when the seats' outcomes do."""
         return kernels.turn(self._arrays)
 

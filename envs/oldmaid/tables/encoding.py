@@ -4,6 +4,7 @@ import numpy as np
 
 from oldmaid.agents.seating import Seating
 from oldmaid.engine.codes import NONE, REWARDS
+from oldmaid.engine.moves import EVERY_CARD
 from oldmaid.engine.records import GAME, Array, GameData
 from oldmaid.game import Game
 from oldmaid.layout import Extras
@@ -19,6 +20,7 @@ def game_record(game: Game, seating: Seating) -> Array:
     record["max_draws"], record["match_rounds"] = options.max_draws, options.match_rounds
     record["first"] = NONE if options.first is None else options.first
     record["reward"] = REWARDS.index(options.reward)
+    record["stake"], record["raisable"] = options.stake, EVERY_CARD * options.raising
     record["give_first"] = rules.order == "give-first"
     record["opens_with_offer"] = rules.opens == "offer"
     record["late_discard"], record["sorted_fan"] = rules.late_discard, rules.fan == "sorted"
@@ -40,6 +42,7 @@ def game_record(game: Game, seating: Seating) -> Array:
         record["old_maids"] = record["class_cards"][odd_class]
         record["odd_class_bit"] = bits[odd_class]
     _write_seating(record, seating)
+    record["keeps_records"] |= options.stake > 0
     return games
 
 

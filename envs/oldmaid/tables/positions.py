@@ -134,10 +134,12 @@ def _passed(view: View) -> dict[str, Array]:
             for chances in passed.values():
                 moved = chances[event.giver] / event.fan_size
                 chances[[event.giver, event.drawer]] += -moved, moved
-            continue
-        passed.pop(event.card, None)  # the card seen may be the one that was followed
-        if event.giver == 0 and not event.paired:
-            passed[event.card][event.drawer] = 1
+        else:
+            passed.pop(event.card, None)  # the card seen may be the one that was followed
+            if event.giver == 0 and not event.paired:
+                passed[event.card][event.drawer] = 1
+        if event.shown == "old-maid" and event.raised_card and event.giver:
+            passed[event.raised_card] = np.eye(seats)[event.giver]
     live = np.array(view.hand_sizes) > 0
     return {name: chances * live for name, chances in passed.items() if (chances * live).any()}
 
@@ -154,10 +156,12 @@ def _notes(view: View) -> tuple[Array, Array]:
 
 def _events(view: View) -> Array:
     numbers = {name: number for number, name in enumerate((None, *view.layout.classes))}
-    rows = [
-        [numbers[value] if key.endswith("card") else value for key, value in vars(event).items()]
-        for event in view.events
-    ]
+    rows = []
+    for event in view.events:
+        cards = {key: numbers[getattr(event, key)] for key in ("card", "raised_card")}
+        rows.append(
+            [*(vars(event) | cards | {"shown": codes.SHOWINGS.index(event.shown)}).values()]
+        )
     return np.array(rows, np.uint8).reshape(-1, codes.EVENT_SIZE)
 
 

@@ -70,10 +70,12 @@ def play_side_by_side(options, rules, seed, match_rounds=1, max_draws=5000):
             literal.play(action)
             env.step(action)
             paid += list(env.rewards.values())
+            if not literal.over and not number:  # a stake is paid at once
+                assert paid == pytest.approx(literal.stakes)
             if literal.phase != "draw":
                 for witness in witnesses:
                     witness.watch(literal.events[-1])
-        due += literal.rewards(scheme)
+        due += np.add(literal.rewards(scheme), literal.stakes)
         if literal.truncated:
             break
 
@@ -95,6 +97,15 @@ def test_every_rule_set_at_every_seat_count(name, seats):
     for seed, memory in enumerate([False, True]):
         options = {"rules": name, "players": seats, "memory": memory}
         play_side_by_side(options, simulator.RULE_SETS[name], seed + 10 * seats, max_draws=300)
+
+
+@pytest.mark.parametrize("name", ["joker", "classic", "scabby-queen", "merry-matches"])
+@pytest.mark.parametrize("seats", [2, 4])
+@pytest.mark.parametrize("bluffing", [{"stake": 0.25}, {"raising": False}])
+def test_a_stake_and_no_raising(name, seats, bluffing):
+    options = {"rules": name, "players": seats, "memory": True, "history": 3} | bluffing
+    for seed, max_draws in enumerate([300, 5]):
+        play_side_by_side(options, simulator.RULE_SETS[name] | bluffing, seed, 2, max_draws)
 
 
 @pytest.mark.slow

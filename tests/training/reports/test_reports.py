@@ -16,8 +16,9 @@ from oldmaid.agents import BOTS
 from oldmaid_agents.solver.solve import solve
 from oldmaid_training.config.table import TableConfig
 from oldmaid_training.evaluation import suite
-from oldmaid_training.evaluation.core import Sampling, profile
+from oldmaid_training.evaluation.core import Sampling
 from oldmaid_training.evaluation.entrants import Entrant
+from oldmaid_training.evaluation.profiles import summary
 
 AGENT = FIXTURES / "agent-format-1.safetensors"
 
@@ -102,7 +103,7 @@ def test_a_habits_bluff_profile_is_its_own_numbers():
     config = TableConfig(order="give-first")
 
     def profile_of(habit):
-        return profile(Entrant("", (habit,)), config.game(), config.opponents(), Sampling(2000))
+        return summary(Entrant("", (habit,)), config.game(), config.opponents(), Sampling(2000))
 
     own = profile_of(Habit(0.5, 0.25, 0.125))
     assert own.holding_old_maid.old_maid == pytest.approx(0.5)

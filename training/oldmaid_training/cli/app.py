@@ -18,9 +18,10 @@ app = typer.Typer(
 )
 
 AGENTS = (
-    "Bots, shipped agents such as generalist, optimal, agent files, SB3 zips or module:attr. "
-    "a+b plays whichever fits the table."
+    "Bots, shipped agents such as generalist, optimal, equilibrium, agent files, SB3 zips "
+    "or module:attr. a+b plays whichever fits the table."
 )
+PICTURE = "Draw it here, as PNG, SVG or PDF."
 MISTAKE, INTERRUPTED = 2, 130
 
 Vs = Annotated[
@@ -150,6 +151,27 @@ def run_suite(
 
 
 @app.command()
+def profile(
+    agent: Annotated[str, Argument(metavar="AGENT", help=AGENTS)],
+    vs: Vs = None,
+    rules: RuleSet = None,
+    assignments: Assignments = None,
+    config: Config = None,
+    rounds: Annotated[int, Option(metavar="N", help="Rounds to watch.")] = 50_000,
+    seed: Seed = None,
+    csv: Csv = None,
+    plot: Annotated[Path | None, Option(metavar="FILE", help=PICTURE)] = None,
+    as_json: AsJson = False,
+    network: Networks = None,
+) -> None:
+    """Show what an agent raises and takes, by opponent and by hand size."""
+    from oldmaid_training.cli.profile import run
+
+    settings = _settings(config, assignments, vs=vs, rules=rules, seed=seed)
+    run(agent, settings, rounds, as_json, csv, plot, _given(config))
+
+
+@app.command()
 def tournament(
     agents: Annotated[list[str] | None, Argument(metavar="[AGENT]...", help=AGENTS)] = None,
     players: Annotated[int | None, Option(metavar="N", help="Seats. [default: 2]")] = None,
@@ -183,7 +205,7 @@ def solve(
     as_json: AsJson = False,
     network: Networks = None,
 ) -> None:
-    """Work out an agent's exact last rate in seat 0, or the best possible."""
+    """Work out an agent's exact last rate and mean reward in seat 0, or the best possible."""
     from oldmaid_training.cli.solve import run
 
     settings = _settings(config, assignments, vs=vs, rules=rules, first=first)
@@ -204,6 +226,9 @@ def exploit(
     ] = None,
     steps: Steps = None,
     seed: Seed = None,
+    out: Annotated[
+        Path | None, Option(metavar="FILE.safetensors", help="Keep the reply as an agent.")
+    ] = None,
     as_json: AsJson = False,
     network: Networks = None,
 ) -> None:
@@ -212,21 +237,25 @@ def exploit(
 
     table = {k: v for k, v in _settings(config, None).items() if k != "memory"}
     flags = {"rules": rules, "seconds": seconds, "steps": steps, "seed": seed}
-    run(agent, table | _settings(None, assignments, **flags), players, as_json)
+    run(agent, table | _settings(None, assignments, **flags), players, out, as_json)
 
 
 @app.command()
 def plot(
     runs: Annotated[list[Path], Argument(metavar="RUN...", help="Folders that train has left.")],
-    out: Annotated[Path, Option(metavar="FILE.png", help="The picture.")] = Path("curves.png"),
+    out: Annotated[Path, Option(metavar="FILE", help=PICTURE)] = Path("curves.png"),
     by: Annotated[
         str, Option(metavar="steps|seconds", help="The axis along the bottom.")
     ] = "steps",
+    figure: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="Any logged figure. Can be repeated. [default: the main ones]"),
+    ] = None,
 ) -> None:
     """Draw several runs' learning curves, with the best possible as a line."""
     from oldmaid_training.cli.plot import run
 
-    run(runs, out, by)
+    run(runs, out, by, figure or ())
 
 
 @app.command()

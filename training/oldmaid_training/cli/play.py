@@ -36,6 +36,8 @@ def run(settings: dict[str, Any], deal: str | None, replays: Path | None) -> Non
         for playthrough, players in itertools.chain([opening_round], rounds):
             if not played:
                 say("Pair off your cards and do not be left with the Old Maid. Type quit to stop.")
+                if stake := playthrough.game.options.stake:
+                    say(f"Whoever passes over a raised plain card pays its giver {stake:g}.")
             _play_round(playthrough, players)
             scene = playthrough.scene(YOU)
             if place := scene.seats[YOU].place:  # a truncated round counts if you were out
@@ -88,6 +90,8 @@ def _your_move(narrator: Narrator) -> int:
         narrator.playthrough.table.view(YOU),
         narrator.playthrough.game,
     )
+    if view.phase == "raise" and not game.options.raising:
+        return view.raise_action(None)
     hand = [card for card in scene.seats[YOU].cards if card]
     others = [f"{seat.name}: {len(seat.cards)}" for seat in scene.seats[1:] if seat.cards]
     say(f"\nYour hand: {card_list(hand)}\nCards held by {', '.join(others)}")

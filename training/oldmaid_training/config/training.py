@@ -58,6 +58,9 @@ class TrainOptions(GameOptions, total=False):
     entropy_bonus: float
     value_weight: float
     max_grad_norm: float
+    momentum: float
+    magnet: float
+    magnet_rate: float
     league_size: int
     seconds: float | None
     steps: int | None
@@ -67,6 +70,7 @@ class TrainOptions(GameOptions, total=False):
     validations: int
     validation_rounds: int
     eval_rounds: int
+    snapshots: int
 
 
 class NetworkConfig(Settings):
@@ -90,6 +94,9 @@ class PPOConfig(Settings):
     entropy_bonus: Weight = 0.003
     value_weight: Weight = 0.5
     max_grad_norm: Positive = 0.5
+    momentum: Annotated[float, Field(ge=0, lt=1)] = 0.9
+    magnet: Weight = 0.0
+    magnet_rate: Share = 0.003
     league_size: Annotated[int, Field(ge=1, le=64)] = 4
 
     @model_validator(mode="after")
@@ -104,6 +111,8 @@ class PPOConfig(Settings):
             raise InputError(f"minibatch {self.minibatch} leaves a single step of {rollout:,} over")
         if self.algorithm == "sb3" and self.round_gamma != 1:
             raise InputError("round_gamma needs the native algorithm; with sb3, lower gamma")
+        if self.algorithm == "sb3" and self.magnet:
+            raise InputError("magnet needs the native algorithm")
         return self
 
 
@@ -118,6 +127,7 @@ class RunConfig(Settings):
     validations: Annotated[int, Field(ge=0, le=1000)] = 4
     validation_rounds: Annotated[int, Field(ge=1, le=10**9)] = 10_000
     eval_rounds: Annotated[int, Field(ge=0, le=10**12)] = 200_000
+    snapshots: Annotated[int, Field(ge=0, le=1000)] = 0
 
     def share_of_budget(self, steps: int, seconds: float) -> float:
         return min(1.0, seconds / self.seconds if self.seconds else steps / (self.steps or 1))

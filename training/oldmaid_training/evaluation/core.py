@@ -14,7 +14,6 @@ from oldmaid.engine.records import Array
 from oldmaid.errors import reraise_agent_error
 from oldmaid.game import Game
 from oldmaid.rules.deal_codes import DealCode
-from oldmaid_agents.profile import Profile, ProfilingAgent
 from oldmaid_agents.provenance import training_of
 from oldmaid_agents.solver import solve
 from oldmaid_agents.solver.shape import BeyondSolverError
@@ -54,6 +53,10 @@ class _Totals:
             Rate(agent, _LASTS + more, _FINISHED + _TRUNCATED, _kinds_of_match(game, seats))
             for more in (0, _UNDECIDED, _TRUNCATED / game.seats)
         )
+        # Of what `_paid` counts.
+        amounts, others = np.array([0, 1 / (game.seats - 1), game.options.stake]), game.seats - 1
+        usual = (-2 * others, 2 * others) if game.options.reward == "counters" else (-1, 1)
+        self.reward = Rate(agent, amounts, np.eye(3)[0], self.best_case.kinds, usual)
         self.places = np.zeros((game.seats, game.seats + 1), np.int64)
         self.by_round = np.zeros((2, game.options.match_rounds), np.int64)
         self.met_test_pool = training_of(seats[0][0]).met_test_pool
@@ -82,8 +85,15 @@ class _Totals:
         self.counts = RoundCounts(*(by_match.sum(axis=1) + self.counts).tolist())
         return by_match
 
-    def result(self, name: str, rates: RateEstimator, reference: SolvedReference | None) -> Result:
+    def result(
+        self,
+        name: str,
+        rates: RateEstimator,
+        rewards: RateEstimator,
+        reference: SolvedReference | None,
+    ) -> Result:
         counts, rounds = self.counts, self.counts.rounds
+        reward, reward_ci95 = rewards.mean((1, self.reward))
         if not counts.decided:
             return Result(
                 name,
@@ -91,8 +101,16 @@ class _Totals:
                 counts.truncated,
                 undecided=counts.undecided,
                 trained_on_test_pool=self.met_test_pool,
+                mean_reward=reward,
+                mean_reward_ci95=reward_ci95,
+                leads_with_reward=self.game.options.leads_with_reward,
             )
         placed, cases = self.places[:, 1:], self.cases(rates)  # place 0 is a seat still in
+        gain = None
+        if reference and self.game.options.stake:
+            gain = reference.reward_gain_share(reward)
+        elif reference:  # at worst, or an agent could gain by stalling rounds that it would lose
+            gain = reference.gain_share(counts.worst_case)
         return Result(
             agent=name,
             rounds=rounds,
@@ -102,22 +120,30 @@ class _Totals:
             mean_draws=self.draws / rounds if rounds else None,
             mean_opening_pairs=self.opening_pairs / counts.played,
             places=(placed / placed.sum(axis=1, keepdims=True).clip(min=1)).tolist(),
-            # Or an agent could gain by stalling the rounds that it is about to lose.
-            gain_share=reference.gain_share(counts.worst_case) if reference else None,
+            gain_share=gain,
             sample_losses=tuple(self.losses),
             undecided=counts.undecided,
             best_case=counts.best_case,
             worst_case=counts.worst_case,
             trained_on_test_pool=self.met_test_pool,
+            mean_reward=reward,
+            mean_reward_ci95=reward_ci95,
+            leads_with_reward=self.game.options.leads_with_reward,
         )
 
     def cases(self, rates: RateEstimator) -> Cases:
         return Cases(*map(rates.interval, (self.best_case, self.worst_case, self.as_paid)))
 
-    def less(self, other: "_Totals", rates: RateEstimator) -> tuple[float, Interval]:
+    def less(
+        self, other: "_Totals", rates: RateEstimator, rewards: RateEstimator
+    ) -> tuple[float, Interval, float, Interval | None]:
         low = rates.difference(self.best_case, other.worst_case)[0]
         high = rates.difference(self.worst_case, other.best_case)[1]
-        return self.counts.last_rate - other.counts.last_rate, (low, high)
+        return (
+            self.counts.last_rate - other.counts.last_rate,
+            (low, high),
+            *rewards.mean((1, self.reward), (-1, other.reward)),
+        )
 
 
 def evaluate(
@@ -132,19 +158,21 @@ def evaluate(
         Seating(game, seats)  # refuses an opponent that does not fit, before any play
     totals = [_Totals(game, number, seats) for number, seats in enumerate(line_ups)]
     rates = RateEstimator(len(entrants), len(RoundCounts._fields))
+    rewards, by_round = RateEstimator(len(entrants), 3), not any(t.reward.kinds for t in totals)
     matches = matches_for(game, sampling.rounds)
     plays = [
         play(game, seats, sampling.rounds, sampling.seed, sampling.threads) for seats in line_ups
     ]
     for batches in zip(*plays, strict=True):
         rates.add(np.array([one.add(batch) for one, batch in zip(totals, batches, strict=True)]))
+        rewards.add(np.array([_paid(batch, by_round) for batch in batches]))
         sampling.show(rates.matches / matches, "playing")
 
     reference, beyond = _reference(game, opponents, sampling.show) if solved else (None, None)
     named = [(entrant.name, one) for entrant, one in zip(entrants, totals, strict=True)]
-    results = [one.result(name, rates, reference) for name, one in named]
+    results = [one.result(name, rates, rewards, reference) for name, one in named]
     differences = [
-        Difference(name, others_name, *one.less(other, rates))
+        Difference(name, others_name, *one.less(other, rates, rewards))
         for (name, one), (others_name, other) in itertools.combinations(named, 2)
         if one.counts.decided and other.counts.decided
     ]
@@ -159,14 +187,6 @@ def result_of(agent: Agent, game: Game, opponents: Sequence[Pool], sampling: Sam
     return evaluate([Entrant.of(agent)], game, opponents, sampling, solved=False).results[0]
 
 
-def profile(entrant: Entrant, game: Game, opponents: Sequence[Pool], sampling: Sampling) -> Profile:
-    (agent,), *others = entrant.seats(game, opponents)
-    watched = ProfilingAgent(agent, game.plain_layout)
-    for _ in play(game, [(watched,), *others], sampling.rounds, sampling.seed):
-        sampling.show(0, f"watching {entrant.name}")
-    return watched.profile()
-
-
 def _reference(
     game: Game, opponents: Sequence[Pool], show: ShowProgress
 ) -> tuple[SolvedReference | None, str | None]:
@@ -178,7 +198,16 @@ def _reference(
     except InputError as refusal:
         reraise_agent_error(refusal)
         return None, refusal.reason if isinstance(refusal, BeyondSolverError) else str(refusal)
-    return SolvedReference(best.last_rate, best.exact, mochi.last_rate), None
+    rewards = best.mean_reward, mochi.mean_reward
+    return SolvedReference(best.last_rate, best.exact, mochi.last_rate, *rewards), None
+
+
+def _paid(results: Array, by_round: bool) -> Array:
+    """Rounds played, and seat 0's pay and stakes, as a column for each round or for each match."""
+    played = results["played"]
+    amounts = [np.diff(results[name], prepend=0) * played for name in ("owed", "stakes")]
+    counts = np.array([played, *amounts])
+    return counts.reshape(3, -1) if by_round else np.asarray(counts.sum(axis=2))
 
 
 def _kinds_of_match(game: Game, seats: Sequence[Pool]) -> int:

@@ -9,6 +9,7 @@ from scipy.special import ndtri, stdtrit
 from oldmaid.engine.records import Array
 
 UPPER = 0.975
+Z = float(ndtri(UPPER))
 # A few matches can all miss the kind that goes otherwise, and then agree too well. The allowance
 # for that falls by a factor of e with each so many matches of every kind.
 MATCHES_TO_KNOW_A_KIND = 10
@@ -22,6 +23,18 @@ class Rate(NamedTuple):
     events: Array
     rounds: Array
     kinds: int  # of match, such as a pool's members; 0 where its rounds are independent
+    usual: Interval = (0, 1)  # what a round that is lost or won adds to the events
+
+    @property
+    def span(self) -> float:
+        return self.usual[1] - self.usual[0]
+
+
+def wilson(share: float, cases: float, z: float = Z) -> Interval:
+    centre = share + z * z / (2 * cases)
+    reach = z * math.sqrt(share * (1 - share) / cases + z * z / (4 * cases**2))
+    low, high = ((centre + side * reach) / (1 + z * z / cases) for side in (-1, 1))
+    return max(0.0, min(low, share)), min(1.0, max(high, share))
 
 
 class RateEstimator:
@@ -50,7 +63,7 @@ class RateEstimator:
 
     def interval(self, rate: Rate) -> Interval:
         """Wilson's. Dependent rounds count as the independent rounds that they are worth."""
-        share, worth, z = self.share(rate), self.rounds(rate), float(ndtri(UPPER))
+        share, worth, z = self.share(rate), self.rounds(rate), Z
         if rate.kinds:
             if self.matches < 2:
                 return 0.0, 1.0
@@ -60,20 +73,22 @@ class RateEstimator:
             elif variance:
                 worth = min(worth, share * (1 - share) / variance)
                 worth = max(worth, self.matches - 1)  # as when a match's rounds all go one way
-        centre = share + z * z / (2 * worth)
-        reach = z * math.sqrt(share * (1 - share) / worth + z * z / (4 * worth**2))
-        low, high = ((centre + side * reach) / (1 + z * z / worth) for side in (-1, 1))
-        return max(0.0, min(low, share)), min(1.0, max(high, share))
+        return wilson(share, worth, z)
+
+    def mean(self, *signed: tuple[int, Rate]) -> tuple[float, Interval | None]:
+        """Student's, for a signed sum of means of amounts, such as rewards."""
+        mean = sum(sign * self.share(rate) for sign, rate in signed)
+        if self.matches < 2:
+            return mean, None
+        # As if one more round had gone each way, so that no difference seen is not none at all.
+        unseen = 2 * (signed[0][1].span / min(self.rounds(rate) for _, rate in signed)) ** 2
+        reach = self._quantile() * math.sqrt(self._variance(*signed) + unseen)
+        return mean, (mean - reach, mean + reach)
 
     def difference(self, one: Rate, other: Rate) -> Interval:
         """Paired by match, so the luck of the deal that both met drops out."""
-        if self.matches < 2:
-            return -1.0, 1.0
-        gap = self.share(one) - self.share(other)
-        # As if one more round had gone each way, so that no difference seen is not none at all.
-        unseen = 2 / min(self.rounds(one), self.rounds(other)) ** 2
-        reach = self._quantile() * math.sqrt(self._variance((1, one), (-1, other)) + unseen)
-        return max(-1.0, gap - reach), min(1.0, gap + reach)
+        low, high = self.mean((1, one), (-1, other))[1] or (-1.0, 1.0)
+        return max(-1.0, low), min(1.0, high)
 
     def _quantile(self) -> float:
         return float(stdtrit(self.matches - 1, UPPER))
@@ -87,6 +102,7 @@ class RateEstimator:
             slopes[rate.agent] += sign * residuals / self.rounds(rate)
             if rate.kinds:  # as if one more match had been all lost, and another all won
                 doubt = math.exp(-self.matches / (MATCHES_TO_KNOW_A_KIND * rate.kinds))
-                unseen += doubt * (share**2 + (1 - share) ** 2) / self.matches**2
+                misses = sum((end - share) ** 2 for end in rate.usual)
+                unseen += doubt * misses / self.matches**2
         spread = float(slopes.ravel() @ self._products @ slopes.ravel())
         return (max(0.0, spread) + unseen) * self.matches / (self.matches - 1)

@@ -40,14 +40,21 @@ class Result:
     best_case: float = 0.0  # the last rate had it lost none of those, and had it lost them all
     worst_case: float = 1.0
     trained_on_test_pool: bool = False
+    mean_reward: float = 0.0  # of every round played, stakes included
+    mean_reward_ci95: Interval | None = None  # None from a single match
+    leads_with_reward: bool = False  # the reward depends on more than who comes last
 
     @property
     def decided(self) -> int:
         return self.rounds + self.truncated - self.undecided
 
     def __str__(self) -> str:
+        opening = f"{self.agent}: "
+        if self.leads_with_reward:
+            ends = " to ".join(f"{end:+.4f}" for end in self.mean_reward_ci95 or ())
+            opening += f"mean reward {self.mean_reward:+.4f} (95% interval {ends or 'unknown'}); "
         if self.last_rate is None or self.last_rate_ci95 is None:
-            return f"{self.agent}: all {self.truncated:,} rounds were truncated, and are undecided"
+            return f"{opening}all {self.truncated:,} rounds were truncated, and are undecided"
         low, high = self.last_rate_ci95
         cases = (
             f", and {self.undecided:,} more are undecided: "
@@ -55,7 +62,7 @@ class Result:
         )
         return (
             (
-                f"{self.agent}: last in {self.last_rate:.4f} of {self.decided:,} rounds "
+                f"{opening}last in {self.last_rate:.4f} of {self.decided:,} rounds "
                 f"(95% interval {low:.4f} to {high:.4f})"
             )
             + cases * (self.undecided > 0)
@@ -77,6 +84,8 @@ class Difference:
     other: str
     difference: float  # the agent's last rate less the other's
     difference_ci95: Interval  # it holds however the undecided rounds would have ended
+    mean_reward_difference: float
+    mean_reward_difference_ci95: Interval | None
 
 
 @dataclass(frozen=True)
@@ -84,10 +93,18 @@ class SolvedReference:
     best_last_rate: float
     exact: bool
     mochi_last_rate: float
+    best_mean_reward: float | None = None
+    mochi_mean_reward: float | None = None
 
     def gain_share(self, last_rate: float) -> float | None:
         possible = self.mochi_last_rate - self.best_last_rate
         return (self.mochi_last_rate - last_rate) / possible if possible > _NO_GAIN else None
+
+    def reward_gain_share(self, mean_reward: float) -> float | None:
+        if self.best_mean_reward is None or self.mochi_mean_reward is None:
+            return None
+        possible = self.best_mean_reward - self.mochi_mean_reward
+        return (mean_reward - self.mochi_mean_reward) / possible if possible > _NO_GAIN else None
 
 
 @dataclass(frozen=True)
@@ -125,6 +142,7 @@ def table_title(
 ) -> str:
     first, rounds = game.options.first, game.options.match_rounds
     switches = [f"{k}={v}" for k, v in rule_sets.as_keywords(game.rules).items() if k != "rules"]
+    switches += game.options.bluffing
     rules = f"{game.rules.name} ({', '.join(switches)})" if switches else game.rules.name
     parts = [f"{rules}, seat 0 against {', '.join(map(name, opponents))}"]
     parts += [f"matches of {rounds:,} rounds"] * (rounds > 1)

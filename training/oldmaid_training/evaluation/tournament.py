@@ -22,15 +22,17 @@ class Meeting:
     rounds: int
     truncated: int
     # How the interval stands to an even share: "wins", "loses" or "level". It is "undecided"
-    # where the best and the worst case disagree.
+    # where the best and the worst case disagree. Where the mean reward leads, it is that against 0.
     verdict: str
     undecided: int
     best_case: float
     worst_case: float
+    mean_reward: float
+    mean_reward_ci95: Interval | None
 
     def mirrored(self) -> "Meeting":
         """The other's, at two seats, where a truncated round is undecided for both."""
-        low, high = self.last_rate_ci95
+        (low, high), rewards = self.last_rate_ci95, self.mean_reward_ci95
         return dataclasses.replace(
             self,
             last_rate=1 - self.last_rate,
@@ -38,6 +40,8 @@ class Meeting:
             verdict={"wins": "loses", "loses": "wins"}.get(self.verdict, self.verdict),
             best_case=1 - self.worst_case,
             worst_case=1 - self.best_case,
+            mean_reward=-self.mean_reward,
+            mean_reward_ci95=rewards and (-rewards[1], -rewards[0]),
         )
 
 
@@ -48,6 +52,7 @@ class Tournament:
     agents: list[str]
     matrix: list[list[Meeting | None]]  # None for itself, or where no round was decided
     all_undecided: list[tuple[str, str]]  # the row and column of such meetings
+    leads_with_reward: bool
 
     @property
     def meetings(self) -> list[tuple[str, str, Meeting]]:
@@ -83,7 +88,8 @@ def round_robin(entrants: Sequence[Entrant], game: Game, sampling: Sampling) -> 
             stalled.append((entrants[row].name, entrants[column].name))
         elif mirrored:
             matrix[column][row] = meeting.mirrored()
-    return Tournament(game.rules.name, game.seats, [one.name for one in entrants], matrix, stalled)
+    names, by_reward = [one.name for one in entrants], game.options.leads_with_reward
+    return Tournament(game.rules.name, game.seats, names, matrix, stalled, by_reward)
 
 
 def _meet(one: Entrant, other: Entrant, game: Game, sampling: Sampling) -> Benchmark | None:
@@ -103,6 +109,9 @@ def _judged(met: Benchmark) -> Meeting | None:
         "wins" if high < even else "loses" if low > even else "level"
         for low, high in (cases.best, cases.worst)
     )
+    if result.leads_with_reward:
+        low, high = result.mean_reward_ci95 or (0, 0)
+        at_best = at_worst = "wins" if low > 0 else "loses" if high < 0 else "level"
     return Meeting(
         last_rate=result.last_rate,
         last_rate_ci95=result.last_rate_ci95,
@@ -112,4 +121,6 @@ def _judged(met: Benchmark) -> Meeting | None:
         undecided=result.undecided,
         best_case=result.best_case,
         worst_case=result.worst_case,
+        mean_reward=result.mean_reward,
+        mean_reward_ci95=result.mean_reward_ci95,
     )

@@ -12,8 +12,9 @@ from matplotlib.ticker import MaxNLocator
 from oldmaid.rendering.scene import seat_labels
 from oldmaid_agents.profile import Profile
 from oldmaid_training.evaluation import suite
-from oldmaid_training.evaluation.core import Sampling, profile
+from oldmaid_training.evaluation.core import Sampling
 from oldmaid_training.evaluation.entrants import Entrant
+from oldmaid_training.evaluation.profiles import summary
 from oldmaid_training.evaluation.results import Benchmark, LostRound, pool_title
 from oldmaid_training.evaluation.suite import Score, Sitting
 from oldmaid_training.evaluation.tournament import Tournament
@@ -34,7 +35,7 @@ def section(sitting: Sitting, flags: Sequence[str], sampling: Sampling) -> Secti
     """`flags` are those that make `oldmaid replay` seat the same table."""
     benchmark = sitting.benchmark
     game, own = benchmark.game, dataclasses.replace(sampling, seed=benchmark.seed)
-    profiles = [(e.name, profile(e, game, benchmark.opponents, own)) for e in sitting.entrants]
+    profiles = [(e.name, summary(e, game, benchmark.opponents, own)) for e in sitting.entrants]
     losses = [
         (
             entrant.name,
@@ -70,14 +71,13 @@ def page(
 
 
 def _ticks(benchmark: Benchmark) -> list[float]:
-    ends = [end for result in benchmark.results for end in result.last_rate_ci95 or ()]
-    if known := benchmark.reference:
-        ends += [known.best_last_rate, known.mochi_last_rate]
+    chart = text_tables.chart(benchmark)
+    ends = [end for *_, interval in chart.points for end in interval]
+    ends += [line for line in (chart.best, chart.mochi) if line is not None]
     low, high = min(ends, default=0) - 0.002, max(ends, default=1) + 0.002
-    return [
-        float(tick)
-        for tick in MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(max(0, low), min(1, high))
-    ]
+    if not benchmark.game.options.leads_with_reward:
+        low, high = max(0, low), min(1, high)
+    return [float(tick) for tick in MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(low, high)]
 
 
 def _raises(profiles: Sequence[tuple[str, Profile]]) -> TextTable:

@@ -182,7 +182,8 @@ def _train(
 
     def report() -> None:
         writer.note_progress()
-        show(progress.spent, f"last rate {_latest_rate(progress)}, {progress.steps:,} steps")
+        writer.keep_snapshots()
+        show(progress.spent, f"{_latest_figure(training)}, {progress.steps:,} steps")
         after_update()
 
     progress, untrained = training.progress, training.progress.model_copy(deep=True)
@@ -203,6 +204,16 @@ def _train(
         raise
     for name in sorted(writer.held_open):
         terminal.say(f"{folder / name} is out of date: close it, and --resume writes it again.")
+
+
+def _latest_figure(training: "Run") -> str:
+    progress = training.progress
+    exploitability = progress.validations[-1].exploitability if progress.validations else None
+    if training.in_league and exploitability is not None:
+        return f"exploitability {exploitability:.3f}"
+    if training.config.table.options.leads_with_reward and progress.mean_reward is not None:
+        return f"mean reward {progress.mean_reward:+.3f}"
+    return f"last rate {_latest_rate(progress)}"
 
 
 def _latest_rate(progress: Progress) -> str:

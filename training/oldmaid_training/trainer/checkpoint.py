@@ -18,6 +18,7 @@ FORMAT = 2
 _RENAMED = {"open.log_odds": "open.log_probs"}
 # And these are new since. They are empty or zero in any run that format 1 could describe.
 _ADDED = {"events", "dossiers", "tables.latest_event", "tables.asked"}
+_ADDED |= {"tables.shown", "tables.stakes", "seats.stakes"}
 _HEADER = "oldmaid-checkpoint"
 
 

@@ -1,18 +1,17 @@
-"""How a run ends: its comparison with the bots, and its picture."""
+"""How a run ends: its comparison with the bots, its exploitability, and its picture."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from oldmaid.agents.seating import Pool
 from oldmaid.files import write_atomic
 from oldmaid_agents.loading import AGENT_FILE
+from oldmaid_agents.solver import solve
+from oldmaid_agents.solver.shape import BeyondSolverError
 from oldmaid_training.evaluation.core import Sampling, evaluate
 from oldmaid_training.evaluation.entrants import BOT_ENTRANTS, Entrant
-from oldmaid_training.evaluation.results import pool_title
-from oldmaid_training.reports import terminal
+from oldmaid_training.evaluation.results import Benchmark, pool_title
+from oldmaid_training.reports import terminal, text_tables
 from oldmaid_training.trainer import run_folder
-from oldmaid_training.trainer.progress import Progress, ProgressRow, ValidationRow
 
 if TYPE_CHECKING:
     from oldmaid_training.trainer.run import Run
@@ -22,7 +21,7 @@ def conclude(training: "Run", folder: Path, title: str) -> None:
     """Compare the agent with the bots, and draw the curve."""
     config, progress, agent = training.config, training.progress, folder / AGENT_FILE
     terminal.say(f"Saved {agent} after {progress.steps:,} steps.\n")
-    lines: dict[str, float] = {}
+    levels: dict[str, float] = {}
     try:
         if config.run.eval_rounds and not training.stopping:
             entrants = [Entrant("trained", (training.agent(str(agent)),)), *BOT_ENTRANTS]
@@ -32,42 +31,66 @@ def conclude(training: "Run", folder: Path, title: str) -> None:
                     entrants, config.table.game(), training.fixed_opponents, sampling
                 )
             terminal.print_benchmark(benchmark)
-            if known := benchmark.reference:
-                lines["best" if known.exact else "floor"] = known.best_last_rate
-            for bot in benchmark.results[1:]:
-                cases = f" ({bot.best_case:.3f} to {bot.worst_case:.3f})" * bool(bot.undecided)
-                if bot.last_rate is not None:
-                    lines[bot.agent + cases] = bot.last_rate
+            levels = _levels(benchmark)
+        if training.in_league and not training.stopping:
+            terminal.say(f"\n{_exploitability(training, folder)}")
     finally:
-        league = training.fixed_opponents if training.in_league else None
-        write_atomic(folder / run_folder.CURVE_FILE, _picture(progress, lines, title, league))
+        write_atomic(folder / run_folder.CURVE_FILE, _picture(training, levels, title))
 
 
-def _picture(
-    progress: Progress, lines: dict[str, float], title: str, fixed: Sequence[Pool] | None
-) -> bytes:
-    from oldmaid_training.reports import curve
+def _exploitability(training: "Run", folder: Path) -> str:
+    game, agent = training.config.table.game(), folder / AGENT_FILE
+    try:
+        reward = solve.best_reply(game, training.agent(str(agent))).mean_reward
+    except BeyondSolverError as refusal:
+        return (
+            f"Its exploitability is beyond the solver: {refusal.reason}. "
+            "`oldmaid exploit` trains a reply, for a lower bound."
+        )
+    lines = [f"{agent}: {text_tables.exploitability(game, reward)}."]
+    rows = training.progress.validations
+    if solved := [
+        (row.exploitability, row.steps) for row in rows if row.exploitability is not None
+    ]:
+        lines.append(
+            f"{folder / run_folder.BEST_FILE} is the least exploitable version that was validated: "
+            f"{min(solved)[0]:.6f}, after {min(solved)[1]:,} steps."
+        )
+    return "\n".join(lines)
 
-    if fixed:
-        title += f". Validation and lines: against {', '.join(map(pool_title, fixed))}"
+
+def _levels(benchmark: Benchmark) -> dict[str, float]:
+    best, known, bots = (
+        text_tables.chart(benchmark).best,
+        benchmark.reference,
+        benchmark.results[1:],
+    )
+    levels = {"best" if known.exact else "floor": best} if known and best is not None else {}
+    if benchmark.game.options.leads_with_reward:
+        return levels | {bot.agent: bot.mean_reward for bot in bots}
+    for bot in bots:
+        cases = f" ({bot.best_case:.3f} to {bot.worst_case:.3f})" * bool(bot.undecided)
+        if bot.last_rate is not None:
+            levels[bot.agent + cases] = bot.last_rate
+    return levels
+
+
+def _picture(training: "Run", levels: dict[str, float], title: str) -> bytes:
+    from oldmaid_training.reports import curve, learning
+
+    progress, figure = training.progress, learning.leading_figure(training.config.table.options)
+    points, validations = (
+        [row._asdict() for row in rows] for rows in (progress.points, progress.validations)
+    )
+    if training.in_league and (validations or levels):
+        fixed = ", ".join(map(pool_title, training.fixed_opponents))
+        title += f". Validation and lines: against {fixed}"
     curves = [
-        curve.Curve(
-            label,
-            [r.steps for r in rows],
-            [r.last_rate for r in rows],
-            joined,
-            [*map(_cases, rows)],
-        )
-        for label, rows, joined in (
-            ("training", progress.points, True),
-            ("validation", progress.validations, False),
-        )
-        if rows
+        learning.curve_of("training", points, figure),
+        learning.curve_of("validation", validations, figure, joined=False),
     ]
-    return curve.draw(curves, lines, title)
-
-
-def _cases(row: ProgressRow | ValidationRow) -> tuple[float, float]:
-    if row.best_case is None or row.worst_case is None:
-        return row.last_rate, row.last_rate
-    return row.best_case, row.worst_case
+    panels = [learning.panel(figure, curves, levels)]
+    exploitability = learning.curve_of("validation", validations, "exploitability", joined=False)
+    if training.in_league and exploitability.values:
+        panels.append(learning.panel("exploitability", [exploitability]))
+    return curve.draw(panels, title, "steps", learning.UNDECIDED_KEY)

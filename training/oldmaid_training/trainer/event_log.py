@@ -8,7 +8,13 @@ from typing import Self
 
 from torch.utils.tensorboard import SummaryWriter
 
-from oldmaid_training.trainer.progress import Losses, Progress, ProgressRow, ValidationRow
+from oldmaid_training.trainer.progress import (
+    BEHAVIOUR_RATES,
+    Losses,
+    Progress,
+    ProgressRow,
+    ValidationRow,
+)
 from oldmaid_training.trainer.run_folder import EVENT_FILES, EVENT_SUFFIX
 
 
@@ -46,9 +52,12 @@ class EventLog:
 
 
 def _scalars(row: ProgressRow | ValidationRow) -> dict[str, float]:
-    names = ["last_rate", *["undecided", "best_case", "worst_case"] * bool(row.undecided)]
+    names = ["last_rate", "mean_reward"]
+    names += ["undecided", "best_case", "worst_case"] * bool(row.undecided)
     if isinstance(row, ValidationRow):
-        return {f"validation/{name}": getattr(row, name) for name in names}
-    names += Losses._fields
-    speed = {"train/steps_per_second": row.steps / max(row.seconds, 1e-3)}
-    return {f"train/{name}": getattr(row, name) for name in names} | speed
+        figures = {f"validation/{name}": getattr(row, name) for name in [*names, "exploitability"]}
+    else:
+        names += [*Losses._fields, *BEHAVIOUR_RATES]
+        figures = {f"train/{name}": getattr(row, name) for name in names}
+        figures["train/steps_per_second"] = row.steps / max(row.seconds, 1e-3)
+    return {tag: value for tag, value in figures.items() if value is not None}

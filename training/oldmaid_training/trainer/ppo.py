@@ -1,5 +1,10 @@
-"""The native trainer: proximal policy optimisation (Schulman et al., 2017), with masks."""
+"""The native trainer: proximal policy optimisation (Schulman et al., 2017), with masks.
 
+Self-play goes round in circles where the best play is a mix. A *magnet* damps that: a copy of the
+network that follows it slowly, and towards whose policy it is pulled (Sokota et al., 2023).
+"""
+
+import copy
 import math
 from collections.abc import Sequence
 
@@ -24,6 +29,7 @@ class NativePPO:
     ) -> None:
         self.network, self.optimizer, self.tables, self.ranks = network, optimizer, tables, ranks
         self.config = config = tables[0].config
+        self.magnet = copy.deepcopy(network).requires_grad_(False) if config.magnet else None
         # Fixed by the config, so that every rank takes the same number of gradient steps.
         steps = sum(one.config.tables for one in tables) * config.rollout_steps
         self.minibatches = math.ceil(steps / config.minibatch)
@@ -42,14 +48,20 @@ class NativePPO:
 
         history = []
         for minibatch in minibatches * config.epochs:
-            policy_loss, value_loss, entropy = losses(self.network, minibatch, config.clip_range)
+            policy_loss, value_loss, entropy, pull = losses(
+                self.network, minibatch, config.clip_range, self.magnet
+            )
             loss = policy_loss + config.value_weight * value_loss - config.entropy_bonus * entropy
             self.optimizer.zero_grad()
-            loss.backward()
+            (loss + config.magnet * pull if self.magnet else loss).backward()
             self.ranks.average_gradients(parameters)
             torch.nn.utils.clip_grad_norm_(parameters, config.max_grad_norm)
             self.optimizer.step()
             history.append(torch.stack([policy_loss, value_loss, entropy]).detach())
+        for slow, own in zip(
+            self.magnet.parameters() if self.magnet else (), parameters, strict=False
+        ):
+            slow.lerp_(own.detach(), config.magnet_rate)
         return played, Losses(*torch.stack(history).mean(dim=0).tolist())
 
     def in_play(self) -> NamedArrays:
@@ -70,8 +82,10 @@ def _split(rollouts: Sequence[Experience], count: int) -> list[Experience]:
     return [Experience(*columns) for columns in zip(*map(pieces, *rollouts), strict=True)]
 
 
-def losses(network: Network, made: Experience, clip_range: float) -> tuple[Tensor, Tensor, Tensor]:
-    """The clipped policy loss, the value loss, and the entropy over actions."""
+def losses(
+    network: Network, made: Experience, clip_range: float, magnet: Network | None = None
+) -> tuple[Tensor, ...]:
+    """The clipped policy loss, the value loss, the entropy over actions, and KL(policy, magnet)."""
     logits, values = network.logits_and_value(made.features)
     log_counts = made.log_counts.T.contiguous()
     # A choice is as likely as all its legal actions together.
@@ -82,5 +96,9 @@ def losses(network: Network, made: Experience, clip_range: float) -> tuple[Tenso
     clipped = ratios.clamp(1 - clip_range, 1 + clip_range)
     policy_loss = -torch.minimum(ratios * made.advantages, clipped * made.advantages).mean()
     value_loss = torch.nn.functional.mse_loss(values, made.returns)
-    entropy = (weights.softmax(dim=0) * (log_counts - log_probs)).sum(dim=0).mean()
-    return policy_loss, value_loss, entropy
+    probs, pull = weights.softmax(dim=0), values.new_zeros(())
+    entropy = (probs * (log_counts - log_probs)).sum(dim=0).mean()
+    if magnet:
+        earlier = (magnet.logits_and_value(made.features)[0] + log_counts).log_softmax(dim=0)
+        pull = (probs * (log_probs - earlier)).sum(dim=0).mean()
+    return policy_loss, value_loss, entropy, pull

@@ -6,15 +6,42 @@ from typing import NamedTuple
 from pydantic import BaseModel
 
 from oldmaid import InputError
+from oldmaid_agents.profile import ProfilingAgent
 from oldmaid_training.evaluation.counts import RoundCounts
 
 POINTS = 120  # on the curve of a whole run, at most
 MIN_ROUNDS = 2000  # behind a point, so that its rate means something
+WATCHED_DECISIONS = 1024  # in each update, at most, for the rates of raising and taking
+BEHAVIOUR_RATES = "raise_old_maid_rate", "bluff_rate", "take_rate"
 
 
 class DivergedError(InputError):
     def __init__(self) -> None:
         super().__init__("training diverged: try a lower learning_rate")
+
+
+class Behaviour(NamedTuple):
+    """Sums over some of training: seat 0's rewards, and a sample of the learner's decisions."""
+
+    reward: float = 0
+    offers: float = 0  # while it held the Old Maid
+    old_maids: float = 0  # of those, the ones in which it raised that, and a plain card
+    bluffs: float = 0
+    raises_faced: float = 0  # that it could have refused
+    taken: float = 0
+
+    @classmethod
+    def of(cls, reward: float, watched: ProfilingAgent) -> "Behaviour":
+        raises, takes = watched.raises[1].sum(axis=(0, 1)), watched.takes.sum(axis=(0, 1, 2))
+        return cls(reward, *raises[:3].tolist(), *takes[:2].tolist())
+
+    def plus(self, other: "Behaviour") -> "Behaviour":
+        return Behaviour(*map(operator.add, self, other))
+
+    def rates(self, rounds: int) -> list[float | None]:
+        wholes = rounds, self.offers, self.offers, self.raises_faced
+        parts = self.reward, self.old_maids, self.bluffs, self.taken
+        return [part / whole if whole else None for part, whole in zip(parts, wholes, strict=True)]
 
 
 class RolloutCounts(NamedTuple):
@@ -23,6 +50,11 @@ class RolloutCounts(NamedTuple):
     lasts: int  # of seat 0, as in `RoundCounts`
     truncated: int
     undecided: int
+    behaviour: Behaviour = Behaviour()
+
+    def plus(self, other: "RolloutCounts") -> "RolloutCounts":
+        counts = map(operator.add, self[:-1], other[:-1])
+        return RolloutCounts._make([*counts, self.behaviour.plus(other.behaviour)])
 
 
 class Losses(NamedTuple):
@@ -46,6 +78,11 @@ class ProgressRow(NamedTuple):
     undecided: int | None = None
     best_case: float | None = None
     worst_case: float | None = None
+    mean_reward: float | None = None
+    # As `Behaviour` counts them, or None if there was no such decision.
+    raise_old_maid_rate: float | None = None
+    bluff_rate: float | None = None
+    take_rate: float | None = None
 
     def counts(self) -> RoundCounts:
         known = RoundCounts(self.rounds, 0, self.truncated or 0, self.undecided or 0)
@@ -65,6 +102,10 @@ class ValidationRow(NamedTuple):
     undecided: int | None = None
     best_case: float | None = None
     worst_case: float | None = None
+    mean_reward: float | None = None
+    mean_reward_low: float | None = None
+    mean_reward_high: float | None = None
+    exploitability: float | None = None  # where the solver reaches; infinite if it has no limit
 
 
 class Progress(BaseModel):
@@ -83,6 +124,8 @@ class Progress(BaseModel):
     truncated: int = 0
     undecided: int = 0
     spent_at_point: float = 0.0
+    behaviour: Behaviour = Behaviour()
+    behaviour_at_point: Behaviour = Behaviour()  # behind the latest point itself
 
     @property
     def finished(self) -> bool:
@@ -93,17 +136,26 @@ class Progress(BaseModel):
         """Seat 0's in training, at the latest point."""
         return self.points[-1].last_rate if self.points else None
 
+    @property
+    def mean_reward(self) -> float | None:
+        """Likewise."""
+        return self.points[-1].mean_reward if self.points else None
+
     def count(self, played: RolloutCounts, losses: Losses, seconds: float, spent: float) -> None:
         self.updates, self.steps = self.updates + 1, self.steps + played.steps
         self.seconds, self.spent = round(seconds, 3), spent
         waiting = self.rounds, self.lasts, self.truncated, self.undecided
-        counts = RoundCounts(*map(operator.add, waiting, played[1:]))
+        counts = RoundCounts(*map(operator.add, waiting, played[1:-1]))
+        self.behaviour = self.behaviour.plus(played.behaviour)
         over, enough = self.finished, counts.decided >= MIN_ROUNDS
         if over and not enough and self.points:  # too few for a point of their own
             counts = RoundCounts(*map(operator.add, counts, self.points.pop().counts()))
+            self.behaviour = self.behaviour.plus(self.behaviour_at_point)
         if (over and counts.decided) or (enough and spent - self.spent_at_point >= 1 / POINTS):
             figures = self.seconds, self.steps, counts.rounds, counts.last_rate, *losses
             cases = counts.truncated, counts.undecided, counts.best_case, counts.worst_case
-            self.points.append(ProgressRow(*figures, *cases))
+            rates = self.behaviour.rates(counts.played)
+            self.points.append(ProgressRow._make([*figures, *cases, *rates]))
+            self.behaviour_at_point, self.behaviour = self.behaviour, Behaviour()
             self.spent_at_point, counts = spent, RoundCounts(0, 0, 0, 0)
         self.rounds, self.lasts, self.truncated, self.undecided = counts

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from oldmaid import InputError
+from oldmaid import Habit, InputError
 from oldmaid.agents.seating import Pool, Seating
 from oldmaid.engine.codes import CALLER, NONE
 from oldmaid.engine.records import Array, NamedArrays
@@ -16,11 +16,12 @@ from oldmaid.tables.asking import ask
 from oldmaid.tables.batch import Batch
 from oldmaid.tables.openings import table_seeds
 from oldmaid_agents.networks.base import MASKED_LOGIT, Network
+from oldmaid_agents.profile import ProfilingAgent
 from oldmaid_training.config.stand_ins import SELF, StandIn
 from oldmaid_training.config.training import PPOConfig
 from oldmaid_training.trainer import buffer
 from oldmaid_training.trainer.buffer import OPEN, RolloutBuffer
-from oldmaid_training.trainer.progress import RolloutCounts
+from oldmaid_training.trainer.progress import WATCHED_DECISIONS, Behaviour, RolloutCounts
 
 
 class Experience(NamedTuple):
@@ -67,10 +68,11 @@ class Rollouts:
         config, batch, arrays = self.config, self.batch, tuple(self.buffer)
         size, steps, counts = self._open_count(), 0, np.zeros(4, np.int64)
         actors, first_slot = batch.tables["actor"], batch.game.layout.draw_action(0)
+        reward, watched = 0.0, ProfilingAgent(Habit(), batch.game.plain_layout)
         places = batch.tables["places"][:, 0]
         while steps < batch.count * config.rollout_steps or size - self._open_count() < min_closed:
             actions = self._opponents_actions()
-            steps += int(np.count_nonzero(actions == NONE))
+            first_tick, steps = steps == 0, steps + int(np.count_nonzero(actions == NONE))
             if not self.network.spec.sees_slots:
                 fans, fractions = batch.unraised_fans(), generator.random(batch.count)
                 buffer.draw_blind(fans, actors, self.latest, first_slot, fractions, actions)
@@ -78,16 +80,23 @@ class Rollouts:
                 actions[ours] = self.decide(ours, size, generator)
                 buffer.open_at(arrays, size, actors, ours, self.latest)
                 size += len(ours)
+                if first_tick:
+                    some = ours[:WATCHED_DECISIONS]
+                    seen = batch.observe(NONE, some, watched.layout)
+                    watched.note_actions(seen["observation"], seen["action_mask"], actions[some])
             batch.advance(batch.rows, actions, self.movers)
             ended = batch.collect_rounds()
             buffer.pay(arrays, *ended[:3], self.latest, config.round_gamma)
+            reward += float(ended.rewards[:, 0].sum())
             truncated = ended.rows[ended.ends[:, 1] & ended.ends[:, 2]]
             undecided = int(np.count_nonzero(places[truncated] == 0))
             counts += ended.rounds, ended.lasts, len(truncated), undecided
             self._deal_again(ended.rows[ended.ends[:, 1]])
         experience = self._closed(size, generator)
         self._carry_over()
-        return experience, RolloutCounts(steps, *counts.tolist())
+        return experience, RolloutCounts._make(
+            [steps, *counts.tolist(), Behaviour.of(reward, watched)]
+        )
 
     def _opponents_actions(self) -> Array:
         """An action for each table, or NONE where it is the learner's turn."""

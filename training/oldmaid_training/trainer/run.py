@@ -1,6 +1,7 @@
 """One training run in memory: the updates of either algorithm, validation, and its checkpoint."""
 
 import contextlib
+import functools
 import math
 import time
 from collections.abc import Callable, Generator, Iterator, Sequence
@@ -18,6 +19,8 @@ from oldmaid_agents.networks.agent import NeuralAgent
 from oldmaid_agents.networks.base import Network
 from oldmaid_agents.networks.factory import build_network
 from oldmaid_agents.provenance import TrainingRecord
+from oldmaid_agents.solver import solve
+from oldmaid_agents.solver.shape import BeyondSolverError
 from oldmaid_training import seeds
 from oldmaid_training.config import stand_ins
 from oldmaid_training.config.training import PPOConfig, TrainConfig
@@ -75,12 +78,15 @@ class Run:
         self.progress, stored = (start.progress, start.groups) if start else (Progress(), {})
         self.interrupted = self.stopping = False  # this rank was asked to stop; any rank was
         self.called_off = False  # by a callback
+        self.snapshots_due = range(0)  # the numbers of those that the latest update reached
 
         self.network = build_network(config.network_spec())
         self.network.load_weights(stored.get("network") or ranks.broadcast(self._random_weights))
         self.network.to(_device(config.run.device, ranks))
         self.best = stored.get("best")
-        self.optimizer = torch.optim.Adam(self.network.parameters(), eps=1e-5, fused=True)
+        self.optimizer = torch.optim.Adam(
+            self.network.parameters(), betas=(config.ppo.momentum, 0.999), eps=1e-5, fused=True
+        )
         every_pool = [pool for _, seats in self._tables for pool in seats]
         self.progress.met_test_pool |= any(map(has_test_member, every_pool))
         self.league = League(self.network, every_pool, config.ppo.league_size)
@@ -102,11 +108,12 @@ class Run:
                 self.league.consider(
                     progress.updates, seeds.for_league(config.table.seed, progress.updates)
                 )
-                due = [
-                    math.floor(s * config.run.validations) for s in (spent_before, progress.spent)
-                ]
-                if due[1] > due[0] and self.ranks.writes:
-                    self._validate()
+                self.snapshots_due = _passed(config.run.snapshots, spent_before, progress.spent)
+                if (
+                    _passed(config.run.validations, spent_before, progress.spent)
+                    and self.ranks.writes
+                ):
+                    started += self._validate()
                 yield
 
     def until_checkpoints(self, on_update: Callable[[], None] = lambda: None) -> Iterator[None]:
@@ -124,6 +131,8 @@ class Run:
         groups = {"network": self.network.weights(), "best": self.best or {}}
         for number, state in self.optimizer.state_dict()["state"].items():
             groups[f"optimizer/{number}"] = {k: v.numpy(force=True) for k, v in state.items()}
+        if magnet := self._magnet:
+            groups["magnet"] = magnet.weights()
         for number, frozen in enumerate(self.league.frozen):
             groups[f"past/{number}"] = frozen.weights()
         if not self.progress.finished:
@@ -145,6 +154,10 @@ class Run:
         return (
             build_network(self.config.network_spec()).load_weights(self.best) if self.best else None
         )
+
+    @property
+    def _magnet(self) -> Network | None:
+        return self.algorithm.magnet if isinstance(self.algorithm, NativePPO) else None
 
     def _warm_up(self) -> None:
         """Play a little, so that compiling is not charged to the budget and bad agents fail now."""
@@ -172,6 +185,8 @@ class Run:
         self.optimizer.load_state_dict(state)
         for number, frozen in enumerate(self.league.frozen):
             frozen.load_weights(stored[f"past/{number}"])
+        if magnet := self._magnet:
+            magnet.load_weights(stored["magnet"])
         # A rank that is new to the run keeps its fresh tables, and a finished run stores none.
         if in_play := stored.get(f"rank/{self.ranks.rank}"):
             restore_in_play(self.algorithm.in_play(), in_play)
@@ -198,7 +213,7 @@ class Run:
         """Add up the ranks' updates, by rank 0's clock."""
         reports = self.ranks.all_gather((played, losses, seconds, self.interrupted))
         all_played, all_losses, clocks, interrupted = zip(*reports, strict=True)
-        played = RolloutCounts(*np.sum(all_played, axis=0).tolist())
+        played = functools.reduce(RolloutCounts.plus, all_played)
         losses = Losses(*np.mean(all_losses, axis=0).tolist())
         if not (math.isfinite(sum(losses)) and self.network.is_finite()):
             raise DivergedError
@@ -206,18 +221,40 @@ class Run:
         self.progress.count(played, losses, clocks[0], spent)
         self.stopping = any(interrupted)
 
-    def _validate(self) -> None:
-        progress = self.progress
-        result = self._result(self.config.table.game(), self.config.run.validation_rounds)
+    def _validate(self) -> float:
+        """Returns the seconds that the solver took, which are not charged to the budget."""
+        progress, game = self.progress, self.config.table.game()
+        result = self._result(game, self.config.run.validation_rounds)
         if result.last_rate is None or result.last_rate_ci95 is None:  # all are undecided
-            return
-        # By the worst case, or stalling the rounds that it would lose could make an agent the best.
-        if all(result.worst_case <= (r.worst_case or r.last_rate) for r in progress.validations):
-            self.best = self.network.weights()
+            return 0
+        began, exploitability = time.perf_counter(), None
+        with contextlib.suppress(BeyondSolverError):
+            reward = solve.best_reply(game, self.agent("in training")).mean_reward
+            exploitability = math.inf if reward is None else reward / 2
         figures = result.rounds, result.last_rate, *result.last_rate_ci95
         cases = result.truncated, result.undecided, result.best_case, result.worst_case
-        row = ValidationRow(progress.seconds, progress.steps, *figures, *cases)
+        rewards = result.mean_reward, *(result.mean_reward_ci95 or (None, None))
+        row = ValidationRow(
+            progress.seconds, progress.steps, *figures, *cases, *rewards, exploitability
+        )
         progress.validations.append(row)
+        if self._shortfall(row) <= min(map(self._shortfall, progress.validations)):
+            self.best = self.network.weights()
+        return time.perf_counter() - began
+
+    def _shortfall(self, row: ValidationRow) -> float:
+        """What the best agent has least of. Rows of format 1 lack the newer figures, and lose."""
+        if self.in_league and self.progress.validations[-1].exploitability is not None:
+            return math.inf if row.exploitability is None else row.exploitability
+        if self.config.table.options.leads_with_reward:
+            return math.inf if row.mean_reward is None else -row.mean_reward
+        # The worst case, or stalling the rounds that it would lose could make an agent the best.
+        return row.worst_case or row.last_rate
+
+
+def _passed(count: int, before: float, after: float) -> range:
+    """Of so many even shares of the budget, the numbers of those that have just been spent."""
+    return range(math.floor(before * count) + 1, math.floor(after * count) + 1)
 
 
 def _device(name: str, ranks: Ranks) -> torch.device:

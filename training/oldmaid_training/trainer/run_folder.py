@@ -19,13 +19,15 @@ RUNS = Path("runs")
 BEST_FILE, CHECKPOINT_FILE = "best.safetensors", "checkpoint.safetensors"
 CONFIG_FILE, CURVE_FILE, EVENTS = "config.toml", "learning-curve.png", "tensorboard"
 PROGRESS_FILE, VALIDATION_FILE = "progress.csv", "validation.csv"
+SNAPSHOTS = "snapshots"
 # The config comes last: while a replacement still has it, its move is not finished.
 RUN_FILES = (
-    *(AGENT_FILE, BEST_FILE, PROGRESS_FILE, VALIDATION_FILE, CURVE_FILE, EVENTS),
+    *(AGENT_FILE, BEST_FILE, PROGRESS_FILE, VALIDATION_FILE, CURVE_FILE, EVENTS, SNAPSHOTS),
     *(CHECKPOINT_FILE, CONFIG_FILE),
 )
 EVENT_SUFFIX = ".oldmaid"  # other programs may log to the same folder
 EVENT_FILES = f"events.out.tfevents.*{EVENT_SUFFIX}"
+_FOLDERS = {EVENTS: EVENT_FILES, SNAPSHOTS: "snapshot-*.safetensors"}  # and the run's files in each
 REPLACEMENT, _LOCK = "replacement", ".lock"
 
 
@@ -78,7 +80,7 @@ def lock(out: Path) -> Iterator[None]:
     except filelock.Timeout:
         raise InputError(f"another run is training in {out}") from None
     try:
-        for folder in (out, out / REPLACEMENT):
+        for folder in (out, out / REPLACEMENT, out / SNAPSHOTS, out / REPLACEMENT / SNAPSHOTS):
             for left_by_a_kill in folder.glob(".*.partial"):
                 left_by_a_kill.unlink()
         yield
@@ -104,14 +106,12 @@ def move_in(working: Path, out: Path, keep_config: bool) -> None:
         return
     for name in _own_files(keep_config):
         new, old = working / name, out / name
-        if name == EVENTS or not new.exists():
+        if name in _FOLDERS or not new.exists():
             _remove(old)
         if new.is_dir():
             old.mkdir(exist_ok=True)
-            for log in new.glob(EVENT_FILES):
-                log.replace(old / log.name)
-        elif new.exists():
-            write_atomic(old, new.read_bytes())  # a copy, for the next try to start from
+        for file in _files_at(new):  # a copy, for the next try to start from
+            write_atomic(out / file.relative_to(working), file.read_bytes())
     (working / CONFIG_FILE).unlink()
     clear(working)
 
@@ -125,6 +125,10 @@ def clear(working: Path, keep_config: bool = False) -> None:
             working.rmdir()
 
 
+def snapshot_path(folder: Path, number: int, count: int) -> Path:
+    return folder / SNAPSHOTS / f"snapshot-{number:0{len(str(count))}}.safetensors"
+
+
 def write_rows(path: Path, fields: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows([fields, *rows])
@@ -136,13 +140,20 @@ def _own_files(keep_config: bool) -> list[str]:
 
 
 def _held(out: Path, keep_config: bool = False) -> list[Path]:
-    return [out / name for name in _own_files(keep_config) if (out / name).is_file()]
+    names = [name for name in _own_files(keep_config) if name != EVENTS]
+    return [file for name in names for file in _files_at(out / name)]
+
+
+def _files_at(path: Path) -> list[Path]:
+    if path.name in _FOLDERS:
+        return sorted(path.glob(_FOLDERS[path.name]))
+    return [path] * path.is_file()
 
 
 def _remove(path: Path) -> None:
     if path.is_dir():
-        for log in path.glob(EVENT_FILES):
-            log.unlink()
+        for file in _files_at(path):
+            file.unlink()
         with contextlib.suppress(OSError):  # the user keeps something else there too
             path.rmdir()
     else:

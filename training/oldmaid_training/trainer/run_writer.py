@@ -41,6 +41,14 @@ class RunWriter:
                 self._events.update(progress)
                 self._noted[name] = rows[-1:]
 
+    def keep_snapshots(self) -> None:
+        """Before the update's checkpoint, so that a resumed run has passed none that it lacks."""
+        run = self.run
+        for number in run.snapshots_due:
+            path = run_folder.snapshot_path(self.folder, number, run.config.run.snapshots)
+            path.parent.mkdir(exist_ok=True)
+            agent_file.write(run.network, path, run.training_record)
+
     def save(self, state: Checkpoint | None) -> None:
         """The agents as they are now, after the checkpoint if one is given."""
         if state:

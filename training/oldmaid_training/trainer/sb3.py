@@ -12,6 +12,7 @@ from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.utils import set_random_seed
 from torch import Tensor
 
+from oldmaid import Habit
 from oldmaid.agents.seating import Pool
 from oldmaid.engine.records import NamedArrays
 from oldmaid.game import Game
@@ -19,8 +20,15 @@ from oldmaid.learner import LearnerTables
 from oldmaid.sb3 import VecEnv
 from oldmaid.tables.outputs import Observation
 from oldmaid_agents.networks.base import Network
+from oldmaid_agents.profile import ProfilingAgent
 from oldmaid_training.config.training import PPOConfig
-from oldmaid_training.trainer.progress import DivergedError, Losses, RolloutCounts
+from oldmaid_training.trainer.progress import (
+    WATCHED_DECISIONS,
+    Behaviour,
+    DivergedError,
+    Losses,
+    RolloutCounts,
+)
 
 
 class StableBaselinesPPO:
@@ -58,13 +66,14 @@ class StableBaselinesPPO:
 
     def update(self, generator: np.random.Generator) -> tuple[RolloutCounts, Losses]:
         set_random_seed(int(generator.integers(2**32)))  # SB3 draws on the global generators
-        counter = _Counter()
+        counter = _Counter(self.env.tables.game)
         self.model.learn(self.steps, counter)
         logged = self.model.logger.name_to_value
         policy_loss, value_loss, entropy_loss = (
             float(logged[f"train/{name}_loss"]) for name in ("policy_gradient", "value", "entropy")
         )
-        played = RolloutCounts(self.steps, *counter.counts.tolist())
+        behaviour = Behaviour.of(counter.reward, counter.watched)
+        played = RolloutCounts._make([self.steps, *counter.counts.tolist(), behaviour])
         return played, Losses(policy_loss, value_loss, -entropy_loss)
 
     def in_play(self) -> NamedArrays:
@@ -118,11 +127,17 @@ def _of_actions(log_probs: Tensor, actions: Tensor) -> Tensor:
 
 
 class _Counter(BaseCallback):
-    def __init__(self) -> None:
+    def __init__(self, game: Game) -> None:
         super().__init__()
+        self.reward, self.watched = 0.0, ProfilingAgent(Habit(), game.plain_layout)
         self.counts = np.zeros(4, np.int64)
 
     def _on_step(self) -> bool:
+        self.reward += float(self.locals["rewards"].sum())
+        if self.n_calls == 1:
+            seen, some = self.locals["obs_tensor"], slice(WATCHED_DECISIONS)
+            rows = (seen[key][some].numpy(force=True) for key in ("observation", "action_mask"))
+            self.watched.note_actions(next(rows), next(rows), self.locals["actions"][some])
         infos = [self.locals["infos"][row] for row in np.flatnonzero(self.locals["dones"])]
         rounds, lasts = (sum(info[key] for info in infos) for key in ("rounds", "lasts"))
         places = [info["place"] for info in infos if info["TimeLimit.truncated"]]

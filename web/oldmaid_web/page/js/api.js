@@ -18,11 +18,17 @@ export const replayFile = (sitting) => ask("record", JSON.stringify(soFar(sittin
 export const openReplay = (file) => ask("replay", file).then(JSON.parse);
 
 /** The sitting's next round: the first draw passes on, and the agents remember. */
-export async function nextRound({ players }, { rules, seats, first }, memory) {
-  return { deal: await freshDeal(rules, seats, (first + 1) % seats), players, memory, moves: [] };
+export async function nextRound({ players }, { rules, seats, first, stake, raising }, memory) {
+  const deal = await freshDeal(rules, seats, (first + 1) % seats);
+  return { deal, stake, raising, players, memory, moves: [] };
 }
 
-const soFar = ({ deal, players, memory, moves }) => ({ deal, players, memory, moves });
+/** Who can play at this sitting's table. */
+export const lobbyFor = ({ deal, stake = 0, raising = true }) => lobby({ deal, stake, raising });
+
+const soFar = ({ deal, stake, raising, players, memory, moves }) => {
+  return { deal, stake, raising, players, memory, moves };
+};
 const post = (path, message) => ask(path, JSON.stringify(message)).then(JSON.parse);
 
 async function ask(path, body) {

@@ -44,7 +44,7 @@ export class Hand {
     const { cards } = this.#seat;
     const stop = cards.find(({ element }) => element === document.activeElement) ?? cards[0];
     for (const card of cards) {
-      card.setRole(kind === "deal" || kind === "end" ? null : "raise");
+      card.setRole(kind === "deal" || kind === "end" || !this.#board.table.raising ? null : "raise");
       card.element.tabIndex = card === stop ? 0 : -1;
     }
   }

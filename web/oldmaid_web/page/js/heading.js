@@ -6,7 +6,7 @@ import { record } from "./store.js";
 
 /** Returns the function that copies the round's link. A replay file has no `sitting`, so no link. */
 export function showHeading(table, sitting, players, signal) {
-  byId("title").textContent = table.title;
+  byId("title").textContent = table.title + (table.stake ? `, stake ${table.stake}` : "");
   byId("help-rules").textContent = table.about;
   byId("deal").hidden = !table.deal;
   byId("deal-code").textContent = table.deal;

@@ -1,15 +1,16 @@
-// Game links. People keep these, so a link of version 1 must always open.
+// Game links. People keep these, so a link of every version must always open.
 
 import { Refusal } from "./api.js";
 import { notify } from "./notices.js";
 
-const VERSION = 1;
+// Version 2 adds `stake` and `raising`. A link without them is of version 1, as older releases need.
+const VERSION = 2;
 
-export async function copyLink({ deal, players: [watched, ...others], memory }, remembers) {
-  const query = new URLSearchParams([
-    ["v", VERSION],
-    ["deal", deal],
-  ]);
+export async function copyLink({ deal, stake, raising = true, players, memory }, remembers) {
+  const [watched, ...others] = players;
+  const query = new URLSearchParams({ v: stake || !raising ? VERSION : 1, deal });
+  if (stake) query.set("stake", stake);
+  if (!raising) query.set("raising", false);
   if (watched !== null) query.set("watch", watched);
   for (const name of others) query.append("vs", name);
   if (remembers && memory) query.set("memory", memory);
@@ -28,8 +29,12 @@ export function takeLink() {
   if (!query.has("deal")) return null;
   history.replaceState(null, "", location.pathname); // or a reload would begin the round again
   if (Number(query.get("v")) > VERSION) throw new Refusal("That link needs a newer release.");
+  const stake = Number(query.get("stake"));
+  if (!Number.isFinite(stake)) throw new Refusal("That link’s stake is not a number.");
   return {
     deal: query.get("deal"),
+    stake,
+    raising: query.get("raising")?.toLowerCase() !== "false",
     players: [query.get("watch"), ...query.getAll("vs")],
     memory: query.get("memory") ?? "",
     moves: [],

@@ -15,12 +15,13 @@ const HERO = [
   ["Q♦", 3],
   ["K♣", 4],
 ];
+const STAKE = 0.1;
 const BOTS = 3; // who come first in the server's list
 const YOU = { name: "you", about: "Or choose an agent here, and watch." };
 
 export async function load() {
   const latest = store.sitting.get();
-  const offer = await api.lobby(latest ? { deal: latest.deal } : {});
+  const offer = await (latest ? api.lobbyFor(latest) : api.lobby({}));
   return { offer, chosen: latest?.players.map((name) => name ?? YOU.name) ?? [] };
 }
 
@@ -60,6 +61,13 @@ async function textOf(file, mostBytes) {
   }
 }
 
+const tableOf = ({ rules, seats, stake, raising }) => ({ rules, seats, stake, raising });
+
+function radio(name, value, words, state, onchange) {
+  const input = html("input", { type: "radio", name, value, id: `${name}-${value}` });
+  return html("label", {}, Object.assign(input, state, { onchange }), html("span", {}, words));
+}
+
 class Setup {
   #offer;
   #chosen;
@@ -74,17 +82,17 @@ class Setup {
   /** A deal code says which game and how many seats. */
   async followCode() {
     const deal = byId("code").value.trim();
-    if (deal) await this.#ask(() => ({ deal }));
+    if (deal) await this.#ask(({ stake, raising }) => ({ deal, stake, raising }));
     return deal;
   }
 
   async start() {
     const code = await this.followCode();
     await this.#asked;
-    const { rules, seats } = this.#offer.table;
+    const { rules, seats, stake, raising } = this.#offer.table;
     const players = this.#seated().map((player) => (player === YOU ? null : player.name));
     const deal = code || (await api.freshDeal(rules, seats, 0));
-    await go(screenFor({ deal, players, memory: "", moves: [] }));
+    await go(screenFor({ deal, stake, raising, players, memory: "", moves: [] }));
   }
 
   /** Changes are asked in turn, so that each builds on the one before. */
@@ -114,6 +122,7 @@ class Setup {
     const games = rule_sets.map(({ rules, title }) => [rules, title]);
     byId("seat-counts").replaceChildren(...this.#choices("seats", counts, "More", "More players"));
     byId("rule-sets").replaceChildren(...this.#choices("rules", games, "Other", "Other rule sets"));
+    byId("bluffing").replaceChildren(...this.#bluffing(table));
     byId("about-rules").textContent = byId("help-rules").textContent = table.about;
     const seated = this.#seated();
     byId("places").replaceChildren(...seated.map((player, seat) => this.#place(player, seat)));
@@ -125,14 +134,11 @@ class Setup {
     const current = this.#offer.table[key];
     const choose = withNotice(({ target: { value } }) => {
       byId("code").value = "";
-      return this.#ask(({ rules, seats }) => ({ rules, seats, [key]: value }));
+      return this.#ask((table) => ({ ...tableOf(table), [key]: value }));
     });
-    const buttons = options.slice(0, UP_FRONT[key]).map(([value, words]) => {
-      const radio = html("input", { type: "radio", name: key, value, id: `${key}-${value}` });
-      radio.checked = value === current;
-      radio.onchange = choose;
-      return html("label", {}, radio, html("span", {}, words));
-    });
+    const buttons = options
+      .slice(0, UP_FRONT[key])
+      .map(([value, words]) => radio(key, value, words, { checked: value === current }, choose));
     const rest = options
       .slice(UP_FRONT[key])
       .map(([value, words]) => new Option(words, value, false, value === current));
@@ -142,6 +148,20 @@ class Setup {
     list.classList.toggle("chosen", list.value !== "");
     list.onchange = choose;
     return [...buttons, list];
+  }
+
+  #bluffing({ stake, raising, old_maid_class }) {
+    const ways = [
+      ["free", "Free", { stake: 0, raising: true }],
+      ["stake", "For a stake", { stake: stake || STAKE, raising: true }],
+      ["none", "None", { stake: 0, raising: false }],
+    ];
+    const current = raising ? (stake ? "stake" : "free") : "none";
+    return ways.map(([value, words, options]) => {
+      const disabled = value === "stake" && old_maid_class === null;
+      const choose = withNotice(() => this.#ask((table) => ({ ...tableOf(table), ...options })));
+      return radio("bluffing", value, words, { checked: value === current, disabled }, choose);
+    });
   }
 
   #place(player, seat) {

@@ -73,7 +73,7 @@ const ACTS = {
     }
     board.arrange();
     say();
-    await wait(step.mate ? 950 : 600);
+    await wait((step.mate ? 950 : 600) + (step.shown ? 900 : 0));
 
     if (hidden) drawer.shuffle();
     board.show(step);

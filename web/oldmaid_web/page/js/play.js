@@ -17,7 +17,7 @@ import { drawTurn, raiseTurn } from "./turns.js";
 /** A new round is given as `sitting`. Without it, the tab's own round goes on. */
 export async function load({ sitting = store.sitting.get() }) {
   const news = await api.round(sitting);
-  const { players } = await api.lobby({ deal: sitting.deal });
+  const { players } = await api.lobbyFor(sitting);
   return { sitting, news, players };
 }
 

@@ -10,7 +10,7 @@ import { go, withNotice } from "./navigation.js";
 import { portrait } from "./players.js";
 import { record } from "./store.js";
 import { findings } from "./tells.js";
-import { placeName } from "./words.js";
+import { placeName, winnings } from "./words.js";
 
 const LONGEST_REVEAL_MS = 2400;
 
@@ -62,9 +62,10 @@ function verdict({ places, truncated }) {
   return places[0] === 1 ? "First out!" : "You’re safe";
 }
 
-function rankingRow({ places, hands, counters }, table, name, seat) {
+function rankingRow(step, table, name, seat) {
+  const { places, hands } = step;
   const kinds = [seat === 0 && "you", places[seat] === places.length && "last"];
-  const won = counters?.[seat].toLocaleString("en", { signDisplay: "exceptZero" });
+  const won = winnings(step, table, seat);
   return html(
     "li",
     { class: kinds.filter(Boolean).join(" ") },
@@ -72,7 +73,7 @@ function rankingRow({ places, hands, counters }, table, name, seat) {
     portrait(table.names[seat]),
     html("b", {}, name),
     ...hands[seat].map((value) => stillCard(value, table.old_maid_class)),
-    won && html("span", { class: "note" }, `${won} counters`),
+    won && html("span", { class: "note" }, won),
   );
 }
 

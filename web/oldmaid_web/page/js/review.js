@@ -14,7 +14,7 @@ export async function load(place) {
   const { file, sitting } = place;
   if (!sitting) return { place, players: [], ...(await api.openReplay(file)) };
   const round = await api.round(sitting);
-  return { place, players: (await api.lobby({ deal: sitting.deal })).players, ...round };
+  return { place, players: (await api.lobbyFor(sitting)).players, ...round };
 }
 
 export const remembered = (place) => place;

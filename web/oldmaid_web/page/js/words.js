@@ -10,6 +10,14 @@ export function percent(share) {
   return `${Math.round(100 * share)}%`;
 }
 
+export const signed = (amount) => amount.toLocaleString("en", { signDisplay: "exceptZero" });
+
+/** What a seat won in a round that is played for counters or a stake, and otherwise null. */
+export function winnings({ counters, rewards }, { stake }, seat) {
+  if (counters) return `${signed(counters[seat])} counters`;
+  return stake && rewards ? signed(rewards[seat]) : null;
+}
+
 export function placeName(place, seats) {
   return place === seats ? "Last" : ({ 1: "1st", 2: "2nd", 3: "3rd" }[place] ?? `${place}th`);
 }
@@ -29,7 +37,7 @@ export class Words {
       case "raise":
         return this.#raise(step);
       case "draw":
-        return this.#draw(step) + this.#out(step, before);
+        return this.#draw(step) + this.#shown(step) + this.#out(step, before);
       default:
         return this.#end(step);
     }
@@ -59,6 +67,12 @@ export class Words {
     const drew = `${this.names[drawer]} drew ${what} from ${this.#object(giver)}`;
     if (mate) return `${drew} and made a pair.`;
     return discarded.length ? `${drew}, and everyone discarded.` : `${drew}.`;
+  }
+
+  #shown({ shown, giver }) {
+    if (!shown) return "";
+    if (shown === "old-maid") return " The raised card was the Old Maid.";
+    return ` The raised card was plain, so ${this.#object(giver)} won ${this.table.stake}.`;
   }
 
   #out({ places }, before) {

@@ -1,0 +1,50 @@
+"""The equilibrium of two seats with a stake, by Shapley's method (1953): a matrix game at each
+position, whose payoffs are the values of the positions that follow.
+
+Each seat holds one card of every live class, so both know who has the Old Maid. A giver without it
+has nothing to hide, and its raised card is always taken. A giver with it raises that or a plain
+card, because raising at random is never worse than raising nothing.
+"""
+
+from typing import NamedTuple
+
+from scipy.optimize import brentq
+
+_EXACT = 1e-15
+
+
+class Mix(NamedTuple):
+    """Where the giver has the Old Maid and some plain cards."""
+
+    raise_old_maid: float  # or else a plain card
+    take: float
+    value: float  # to the giver
+
+
+def mixes(most: int, stake: float) -> list[Mix]:
+    """For each number of plain cards from none, when the round is lost, up to `most`."""
+    found = [Mix(0.0, 1.0, -1.0)]
+    for plain in range(1, most + 1):
+        # Once a plain card has gone, the other seat gives, and so another pair goes too.
+        rest = plain, found[plain - 2].value if plain > 1 else -1.0, stake
+        reach = 2 + plain * stake
+        value = brentq(lambda v, *rest: _solved(v, *rest).value - v, -reach, reach, rest, _EXACT)
+        found.append(_solved(value, *rest))
+    return found
+
+
+def _solved(value: float, plain: int, after_plain: float, stake: float) -> Mix:
+    """The position's matrix game, if `value` is what it is worth when the seats change places."""
+    after_old_maid = -value
+    # By what the giver raises: what it gets if that is passed over, and if it is taken.
+    honest = after_plain, after_old_maid
+    bluff = stake + (after_old_maid + (plain - 1) * after_plain) / plain, after_plain
+
+    def lowest(one: tuple[float, float], other: tuple[float, float]) -> tuple[float, float]:
+        """The lowest point of the higher of two lines, each given at 0 and at 1: height, place."""
+        gaps = one[0] - other[0], one[1] - other[1]
+        places = [0.0, 1.0, *([gaps[0] / (gaps[0] - gaps[1])] if gaps[0] * gaps[1] < 0 else [])]
+        return min((max(a + at * (b - a) for a, b in (one, other)), at) for at in places)
+
+    worth, take = lowest(honest, bluff)
+    return Mix(lowest((-bluff[0], -honest[0]), (-bluff[1], -honest[1]))[1], take, worth)

@@ -1,0 +1,59 @@
+"""An agent for two seats that looks its play up by position, as the solver's agents do."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from oldmaid import InputError, Layout
+from oldmaid.agents.protocol import as_batch
+from oldmaid.engine.codes import DRAW, NONE, RAISE
+from oldmaid.engine.records import Array
+
+
+class TabularAgent:
+    """A row of its tables is twice the live classes, and one more if it lacks the Old Maid.
+
+    `raises` has the chance of raising the Old Maid and then of raising a plain card, and the live
+    classes are their number. Or it has a column for each plain class, and they are a bit for each.
+    `takes` has the chance of taking a raised card, or NONE to ignore the raise.
+    """
+
+    def __init__(self, layout: Layout, raises: Array, takes: Array, name: str) -> None:
+        self.layout, self.raises, self.takes, self.name = layout, raises, takes, name
+        plain = len(layout.classes) - 1
+        self.is_symmetric = raises.shape == (2 * plain + 2, 2)
+        whole = self.is_symmetric or raises.shape == (2 << plain, 1 + plain)
+        if layout.seats != 2 or layout.odd_class is None or any(layout.extras):
+            raise InputError(f"{name} plays two seats with a public Old Maid, not {layout}")
+        if not whole or takes.shape != raises.shape[:1]:
+            raise InputError("its tables do not fit its header")
+
+    def at_table(self, layout: Layout) -> "TabularAgent":
+        if layout != self.layout:
+            raise InputError(f"agent {self.name} was made for {self.layout}, not for {layout}")
+        if layout.options and layout.options.rules.late_discard:
+            raise InputError(f"{self.name} does not play with a late discard")
+        return self
+
+    def probabilities(
+        self, observations: NDArray[np.float32], masks: NDArray[np.int8]
+    ) -> NDArray[np.float64]:
+        seen, legal = as_batch(observations, masks)
+        self.layout.check_widths(self.name, seen, legal)
+        part = {name: seen[:, where] for name, where in self.layout.parts.items()}
+        odd, classes = self.layout.odd_class or 0, len(self.layout.classes)
+        plain = np.delete(part["hand"], odd, axis=1).astype(np.int64)
+        live = plain.sum(axis=1) if self.is_symmetric else plain @ (1 << np.arange(classes - 1))
+        rows = 2 * live + (part["hand"][:, odd] == 0)
+
+        own = self.raises[rows]
+        shares = plain / np.maximum(live, 1)[:, None] if self.is_symmetric else 1
+        raises = np.insert(own[:, 1:] * shares, odd, own[:, 0], axis=1)
+        raises *= legal[:, 1 : 1 + classes] * part["phase"][:, [RAISE]]
+
+        slots, raised = legal[:, 1 + classes :], part["raised_slot"]
+        count, takes = np.maximum(slots.sum(axis=1, keepdims=True), 1), self.takes[rows, None]
+        heeds = (takes != NONE) & raised.any(axis=1, keepdims=True) & (count > 1)
+        heeding = np.where(raised > 0, takes, (1 - takes) / np.maximum(count - 1, 1))
+        draws = slots * np.where(heeds, heeding, 1 / count)
+        nothing = np.maximum(0, 1 - raises.sum(axis=1)) * (part["phase"][:, DRAW] == 0)
+        return np.column_stack([nothing, raises, draws])
