@@ -21,7 +21,7 @@ from oldmaid.errors import short_repr, unknown
 from oldmaid.limits import MAX_POOL
 from oldmaid.settings import normalise
 from oldmaid_agents import shipped
-from oldmaid_agents.formats import scripted
+from oldmaid_agents.formats import agent_file, scripted
 from oldmaid_agents.networks.spec import UsersModule
 
 AGENT_FILE = "agent.safetensors"
@@ -66,12 +66,11 @@ def load(
         return Equilibrium(EQUILIBRIUM)
     text = os.fspath(source).strip()
     if path := _agent_file(os.fspath(source)) or _agent_file(text):
-        from oldmaid_agents.formats import (  # these load torch, which bots do without
-            agent_file,
-            sb3_zip,
-        )
+        if not _is_sb3_model(path):
+            return agent_file.read(path, _MODULES.get())
+        from oldmaid_agents.formats import sb3_zip  # loads torch
 
-        return sb3_zip.read(path) if sb3_zip.is_one(path) else agent_file.read(path, _MODULES.get())
+        return sb3_zip.read(path)
     if _SCRIPTED_OPENING.match(text):
         return scripted.from_text(text)
     if normalise(text) in pools.NAMES:
@@ -213,3 +212,11 @@ class _NamedAgent(Wrapper):
     def at_table(self, layout: Layout) -> Agent:
         at_table = getattr(self.agent, "at_table", None)
         return _NamedAgent(as_agent(at_table(layout)), self.name) if at_table else self
+
+
+def _is_sb3_model(path: Path) -> bool:
+    """SB3 adds no `.zip` to a name with a dot in it, such as `ppo_lr_0.001`."""
+    with contextlib.suppress(OSError), path.open("rb") as file:
+        if file.read(4) == b"PK\x03\x04":
+            return True
+    return path.suffix.lower() == ".zip"

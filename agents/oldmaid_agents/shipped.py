@@ -2,7 +2,7 @@
 
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,10 +13,9 @@ from oldmaid.game import Game
 from oldmaid.layout import Extras
 from oldmaid.limits import MAX_SEATS, MIN_SEATS
 from oldmaid.rules.options import Options
+from oldmaid_agents.formats import agent_file
+from oldmaid_agents.networks.agent import NeuralAgent
 from oldmaid_agents.provenance import TrainingRecord
-
-if TYPE_CHECKING:
-    from oldmaid_agents.networks.agent import NeuralAgent
 
 FOLDER = Path(__file__).parent / "trained"
 
@@ -80,9 +79,7 @@ def _layout(rules: str, seats: int, extras: Extras) -> Layout:
 
 
 @cache
-def _read(name: str, file: str) -> "NeuralAgent":
-    from oldmaid_agents.formats import agent_file  # loads torch
-
+def _read(name: str, file: str) -> NeuralAgent:
     agent = agent_file.read(FOLDER / f"{file}.safetensors")
     agent.name = name
-    return cast("NeuralAgent", agent)
+    return cast(NeuralAgent, agent)

@@ -165,7 +165,7 @@ class OldMaidAEC(AECEnv[str, Observation, Any]):
         return self.max_cycles is not None and self._steps >= self.max_cycles
 
     def _update_turn(self) -> None:
-        turn = self._table.batch.turn()
+        turn = self._table.turn
         self.agent_selection = self.agents[0 if turn[0] == NONE else turn[0]]
         if (counts := turn[1:]) != self._reported:
             self._reported, self.infos = counts, {}

@@ -53,8 +53,9 @@ class Layout:
         return Extras(self.memory, self.dossiers, self.history)
 
     @cached_property
-    def for_engine(self) -> tuple[bool, bool, int, int]:
-        return bool(self.memory), bool(self.dossiers), int(self.history), self.size
+    def for_engine(self) -> tuple[int, int, int, int] | None:
+        extras = int(self.memory), int(self.dossiers), int(self.history)
+        return (*extras, self.size) if any(extras) else None
 
     @cached_property
     def actions(self) -> int:

@@ -29,6 +29,7 @@ class LearnerOptions(GameOptions, total=False):
     pool: Opponent | None
     players: int | None
     render_mode: str | None
+    threads: int | None
 
 
 class LearnerTables(Tables):
@@ -45,7 +46,9 @@ class LearnerTables(Tables):
         self.render_mode = modes.check_render_mode(given.pop("render_mode", None))
         # The learner is not told who was drawn from a pool, even in a picture.
         self._labels = seat_labels(["you", *map(pool_name, others)])
-        super().__init__(Game(Options(**given), len(others) + 1), [None, *others], count)
+        threads = given.pop("threads", 1)
+        game = Game(Options(**given), len(others) + 1)
+        super().__init__(game, [None, *others], count, threads=threads)
 
     @contextlib.contextmanager
     def seeding(self, env: Any, seed: Any) -> Iterator[Any]:

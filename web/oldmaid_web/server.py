@@ -4,6 +4,7 @@ import asyncio
 import errno
 import gc
 import socket
+import sys
 
 import uvicorn
 
@@ -35,10 +36,9 @@ def address(listener: socket.socket) -> str:
 
 
 def warm_up(roster: Roster) -> None:
-    """Play a round, so that no table waits for torch to load or for the engine to compile."""
-    import torch  # here, so that a mistake on the command line does not wait for it
-
-    torch.set_num_threads(1)  # for one row at a time, more threads only wait for each other
+    """Play a round, so that no table waits for the engine to compile."""
+    if torch := sys.modules.get("torch"):  # which a user's agent may have loaded
+        torch.set_num_threads(1)  # for one row at a time, more threads only wait for each other
     code = lobby.fresh_deal(game_of("joker", DEFAULT_SEATS), first=0)
     asked = RoundSoFar(deal=str(code), players=("generalist", *default_opponents(DEFAULT_SEATS)))
     asyncio.run(Rounds(roster).from_the_deal(asked))

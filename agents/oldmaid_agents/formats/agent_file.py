@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import numpy as np
 from pydantic import Field
@@ -21,12 +21,13 @@ from oldmaid.limits import (
 from oldmaid.rules.definition import Name
 from oldmaid.settings import Settings
 from oldmaid_agents.formats import tensor_file
-from oldmaid_agents.networks.agent import NeuralAgent
-from oldmaid_agents.networks.base import Network
-from oldmaid_agents.networks.factory import build_network
+from oldmaid_agents.networks.agent import NeuralAgent, StoredNetwork
 from oldmaid_agents.networks.spec import Architecture, HiddenSizes, NetworkSpec, UsersModule
 from oldmaid_agents.provenance import TrainingRecord
 from oldmaid_agents.tabular import TabularAgent
+
+if TYPE_CHECKING:
+    from oldmaid_agents.networks.base import Network
 
 FORMAT = 2
 _HEADER = "oldmaid"
@@ -53,7 +54,7 @@ class Header(Settings):
     met_test_pool: bool = False
 
 
-def write(network: Network, path: Path, training: TrainingRecord | None = None) -> None:
+def write(network: "Network", path: Path, training: TrainingRecord | None = None) -> None:
     spec = network.spec
     header = Header(
         format=FORMAT,
@@ -102,6 +103,10 @@ def _agent_in(path: Path, modules: Sequence[UsersModule]) -> NeuralAgent | Tabul
         raise InputError("its weights do not fit its header")
     spec = NetworkSpec(layout, header.architecture, header.hidden_sizes, header.sweep_class, module)
     training = TrainingRecord(header.steps, header.met_test_pool)
+    if spec.is_compiled:
+        return NeuralAgent(StoredNetwork(spec, weights), str(path), training)
+    from oldmaid_agents.networks.factory import build_network  # loads torch
+
     return NeuralAgent(build_network(spec).load_weights(weights), str(path), training)
 
 

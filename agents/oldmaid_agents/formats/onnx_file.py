@@ -14,7 +14,9 @@ from torch import Tensor, nn
 from oldmaid import InputError
 from oldmaid.files import write_atomic
 from oldmaid.tables.outputs import Observation
+from oldmaid_agents.formats.onnx_features import features_in_torch
 from oldmaid_agents.networks.agent import NeuralAgent
+from oldmaid_agents.networks.base import Network
 
 FORMAT = 1
 OPSET = 18
@@ -24,12 +26,15 @@ _NEEDED = ("onnx", "onnxscript", "onnxruntime")
 
 
 class _Exported(nn.Module):
-    def __init__(self, network: nn.Module) -> None:
+    def __init__(self, network: Network) -> None:
         super().__init__()
         self.network = network
+        self.features = None if network.spec.module else features_in_torch(network.spec)
 
     def forward(self, observation: Tensor, action_mask: Tensor) -> tuple[Tensor, Tensor]:
-        log_probabilities, values = self.network(observation, action_mask)
+        traced = self.features is not None and torch.compiler.is_exporting()
+        encoded = self.features(observation) if self.features and traced else None
+        log_probabilities, values = self.network(observation, action_mask, encoded)
         return log_probabilities.softmax(dim=1), values
 
 

@@ -5,7 +5,6 @@ weights, and so has to recognise the architecture by name.
 """
 
 import ast
-import contextlib
 import io
 import itertools
 import json
@@ -69,14 +68,6 @@ _PASSED_OVER = {
     *("use_sde", "log_std_init", "full_std", "use_expln", "squash_output"),
     *("lstm_hidden_size", "n_lstm_layers", "shared_lstm", "enable_critic_lstm", "lstm_kwargs"),
 }
-
-
-def is_one(path: Path) -> bool:
-    """SB3 adds no `.zip` to a name with a dot in it, such as `ppo_lr_0.001`."""
-    with contextlib.suppress(OSError), path.open("rb") as file:
-        if file.read(4) == b"PK\x03\x04":
-            return True
-    return path.suffix.lower() == ".zip"
 
 
 def read(path: Path) -> Agent:

@@ -1,32 +1,78 @@
-"""A network as an agent."""
+"""A network as an agent. A built-in one that is read from a file plays without torch."""
 
+import itertools
 from collections.abc import Callable
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
-from torch import Tensor
 
 from oldmaid import InputError, Layout
+from oldmaid.agents.network import Compilable, CompiledNetwork
 from oldmaid.agents.protocol import as_batch
-from oldmaid_agents.networks.base import Network
+from oldmaid.engine.records import NamedArrays
+from oldmaid_agents.networks.spec import NetworkSpec
 from oldmaid_agents.provenance import TrainingRecord
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+    from oldmaid_agents.networks.base import Network
 
 ROWS_AT_ONCE = 4096  # keeps the hidden layers in cache, however large the batch
 
 
-class NeuralAgent:
-    def __init__(self, network: Network, name: str, training: TrainingRecord | None = None) -> None:
-        self.network, self.name, self.training = network, name, training or TrainingRecord()
-        self.layout = network.layout
-        self.memory, self.dossiers, self.history = self.layout.extras
+class StoredNetwork:
+    """Weights that never change, of a network that the engine plays."""
+
+    def __init__(self, spec: NetworkSpec, weights: NamedArrays) -> None:
+        shapes = {}
+        for name, (ins, outs) in zip(
+            spec.layer_names(), itertools.pairwise(spec.widths()), strict=True
+        ):
+            shapes |= {f"{name}.weight": (outs, ins), f"{name}.bias": (outs,)}
+        if {name: array.shape for name, array in weights.items()} != shapes:
+            raise InputError("its weights do not fit its header")
+        self.spec, self._weights, self._compiled = spec, weights, spec.compiled(weights)
+        self._twins: dict[Layout, StoredNetwork] = {}
+
+    def at(self, layout: Layout) -> "StoredNetwork | None":
+        if layout not in self._twins and (spec := self.spec.at(layout)):
+            self._twins[layout] = StoredNetwork(spec, self._weights)
+        return self._twins.get(layout)
+
+    def compiled(self) -> CompiledNetwork:
+        return self._compiled
+
+    @cached_property
+    def in_torch(self) -> "Network":
+        from oldmaid_agents.networks.factory import build_network
+
+        return build_network(self.spec).load_weights(self._weights)
+
+
+class NeuralAgent(Compilable):
+    def __init__(
+        self, network: "Network | StoredNetwork", name: str, training: TrainingRecord | None = None
+    ) -> None:
+        self._source, self.name, self.training = network, name, training or TrainingRecord()
         spec = network.spec
+        self.layout = spec.layout
+        self.memory, self.dossiers, self.history = self.layout.extras
         self.is_symmetric = spec.architecture == "symmetric" and spec.sweep_class is None
+
+    @property
+    def network(self) -> "Network":
+        return self._source.in_torch if isinstance(self._source, StoredNetwork) else self._source
+
+    def compiled(self) -> CompiledNetwork | None:
+        return self._source.compiled()
 
     def at_table(self, layout: Layout) -> "NeuralAgent":
         if layout == self.layout:
             return self
-        if (network := self.network.at(layout)) is None:
+        if (network := self._source.at(layout)) is None:
             raise InputError(f"agent {self.name} was made for {self.layout}, not for {layout}")
         return NeuralAgent(network, self.name, self.training)
 
@@ -35,15 +81,21 @@ class NeuralAgent:
     ) -> NDArray[np.float32]:
         seen, legal = as_batch(observations, masks)
         self.layout.check_widths(self.name, seen, legal)
+        if compiled := self.compiled():
+            return compiled.probabilities(seen, legal)
         return probs_in_chunks(
             lambda *row: self.network(*row)[0], seen[:, : self.layout.size], legal
         )
 
 
 def probs_in_chunks(
-    logits: Callable[[Tensor, Tensor], Tensor], seen: NDArray[np.float32], legal: NDArray[np.int8]
+    logits: Callable[["Tensor", "Tensor"], "Tensor"],
+    seen: NDArray[np.float32],
+    legal: NDArray[np.int8],
 ) -> NDArray[np.float32]:
-    """The probabilities that a network's logits give."""
+    """The probabilities that a torch network's logits give."""
+    import torch
+
     out = np.empty(legal.shape, np.float32)
     with torch.inference_mode():
         for start in range(0, len(seen), ROWS_AT_ONCE):

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from oldmaid import InputError, Layout
+from oldmaid.agents.network import CompiledNetwork
 from oldmaid.engine.records import NamedArrays
 from oldmaid.errors import short_repr
 from oldmaid_agents.networks.spec import NetworkSpec
@@ -40,6 +41,9 @@ class Network(nn.Module, ABC):
         """A copy, which later training does not change."""
         return {name: tensor.numpy(force=True).copy() for name, tensor in self.state_dict().items()}
 
+    def compiled(self) -> CompiledNetwork | None:
+        return self.spec.compiled(self.weights()) if self.spec.is_compiled else None
+
     def load_weights(self, weights: NamedArrays) -> "Network":
         try:
             self.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
@@ -64,12 +68,14 @@ class Network(nn.Module, ABC):
     def logits_and_value(self, features: Tensor) -> tuple[Tensor, Tensor]:
         """Logits as [choice, row], over which a softmax is ten times faster, and values."""
 
-    def forward(self, observations: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(
+        self, observations: Tensor, masks: Tensor, encoded: tuple[Tensor, Tensor] | None = None
+    ) -> tuple[Tensor, Tensor]:
         """Each row's log-probabilities and value.
 
         For probabilities take their softmax, not `exp`, which is ten times slower on underflow.
         """
-        features, choices = self.encode(observations, masks)
+        features, choices = encoded or self.encode(observations, masks)
         logits, values = self.logits_and_value(features)
         by_action = logits.T.gather(1, choices).masked_fill(masks == 0, MASKED_LOGIT)
         return by_action.log_softmax(dim=1), values

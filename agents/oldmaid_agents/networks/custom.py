@@ -69,7 +69,12 @@ class CustomNetwork(Network):
                 f"{tuple(values.shape)}, not {tuple(masks.shape)} and {(rows,)}"
             )
         logits = logits.masked_fill(~legal, 0)  # it may have masked them with minus infinity
-        if not torch.compiler.is_exporting() and not (logits.sum() + values.sum()).isfinite():
+        # On another device the test would make every step wait, so the run finds it afterwards.
+        if (
+            logits.is_cpu
+            and not torch.compiler.is_exporting()
+            and not (logits.sum() + values.sum()).isfinite()
+        ):
             raise NetworkError(f"the network {self._name} returned NaN or infinity")
         return logits.T.float(), values.reshape(rows).float()
 

@@ -1,11 +1,13 @@
-"""What the built-in networks share: a multilayer perceptron between two fixed steps."""
+"""The built-in networks as torch trains them: a perceptron over the engine's features."""
 
 import itertools
 import math
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
+from oldmaid import Layout
 from oldmaid_agents.networks.base import Network
 from oldmaid_agents.networks.spec import NetworkSpec
 
@@ -17,6 +19,7 @@ class Perceptron(Network):
         widths = itertools.pairwise(spec.widths())
         layers = [nn.utils.skip_init(nn.Linear, *width) for width in widths]
         self.trunk, self.head = nn.ModuleList(layers[:-1]), layers[-1]
+        self._encoder = spec.compiled()
 
     def randomise(self, generator: torch.Generator | None = None) -> "Network":
         """Starting weights, with which every legal action is about equally likely."""
@@ -34,18 +37,39 @@ class Perceptron(Network):
         outputs = self.logits_and_value(torch.cat(probes))
         return all(tensor.isfinite().all() for tensor in (*outputs, *self.parameters()))
 
+    def at(self, layout: Layout) -> "Network | None":
+        if (spec := self.spec.at(layout)) is None or spec is self.spec:
+            return super().at(layout)
+        twin = Perceptron(spec)
+        twin.trunk, twin.head = self.trunk, self.head
+        return twin
+
+    def encode(self, observations: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
+        seen = observations.float().contiguous().numpy(force=True)
+        assert (seen.shape[1], masks.shape[1]) == (self.layout.size, self.layout.actions)
+        features = np.empty((len(seen), self.spec.widths()[0]), np.float32)
+        choices = np.empty(masks.shape, np.int64)
+        self._encoder.evaluate(seen, features, choices, features[:0])
+        return torch.from_numpy(features).to(self.device), torch.from_numpy(choices).to(self.device)
+
     def logits_and_value(self, features: Tensor) -> tuple[Tensor, Tensor]:
-        hidden = self._hidden(features)
+        hidden = features
+        for layer in self.trunk:
+            hidden = layer(hidden).relu_()
+        if self.spec.architecture == "mlp":
+            return self._with_shared_logits(features, self.head(hidden))
         outputs = torch.addmm(self.head.bias[:, None], self.head.weight, hidden.T)
         logits, values = outputs.split([self.head.out_features - 1, 1])
         return logits, values[0]
 
-    def _hidden(self, features: Tensor) -> Tensor:
-        for layer in self.trunk:
-            features = layer(features).relu_()
-        return features
-
-    def _register_constants(self, **constants: Tensor) -> None:
-        """Tensors that follow the network to its device, but are not stored with it."""
-        for name, constant in constants.items():
-            self.register_buffer(name, constant, persistent=False)
+    def _with_shared_logits(self, features: Tensor, outputs: Tensor) -> tuple[Tensor, Tensor]:
+        """The plain network has a logit for each action, and three that are added to whichever
+        action raises the Old Maid, raises any card, or takes the raised slot. Without them, what is
+        learnt about one slot or class would have to be learnt again for every other."""
+        parts, classes, slots = self.layout.parts, len(self.layout.classes), self.layout.slots
+        nothing, raises, draws, old_maid, any_card, raised, value = outputs.split(
+            [1, classes, slots, 1, 1, 1, 1], dim=1
+        )
+        raises = raises + any_card + old_maid * features[:, parts["old_maid"]]
+        draws = draws + raised * features[:, parts["raised_slot"]]
+        return torch.cat([nothing, raises, draws], dim=1).T, value[:, 0]

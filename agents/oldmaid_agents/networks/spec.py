@@ -2,26 +2,29 @@
 
 import itertools
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Annotated, Any, Literal
 
+import numpy as np
 from pydantic import Field
 
 from oldmaid import AgentError, InputError, Layout
+from oldmaid.agents.network import CompiledNetwork
+from oldmaid.engine import general_features
+from oldmaid.engine.codes import ARCHITECTURES, FIRST_RAISE, GENERAL_KINDS, SMALL_HANDS
+from oldmaid.engine.networks import SHARED_LOGITS
+from oldmaid.engine.records import NETWORK, Array, NamedArrays
 from oldmaid.errors import short_repr
 from oldmaid.limits import MAX_AGENT_BYTES
 
 Architecture = Literal["symmetric", "mlp", "general", "custom"]
 HiddenSizes = Annotated[tuple[Annotated[int, Field(ge=1)], ...], Field(min_length=1, max_length=16)]
 
-# The symmetric network's choices: pass, an unraised slot, the raised slot, and then the raises.
-UNRAISED, FIRST_RAISE = 1, 3
-SMALL_HANDS = 4  # it has a flag for each seat's having at least 1, 2, 3 and 4 cards
 _WHEREABOUTS = 3  # of a passed card, with memory: unknown, with another seat, with the drawer
-_SHARED_LOGITS = 3  # of the plain network
 _HEADER_ROOM = 2**16
-GENERAL_KINDS = 5  # the Old Maid's class with one card left or more; others with two, four or more
-GENERAL_FEATURES = 14 + 2 * GENERAL_KINDS + 5 * 18 + 14 * 6  # its own, kinds, roles and a dossier
+# The engine takes one row at a time, so it beats torch only while the weights fit in a cache.
+MAX_COMPILED_WEIGHTS = 2**18
 
 
 @dataclass(frozen=True)
@@ -56,12 +59,63 @@ class NetworkSpec:
             raise InputError("the general network needs memory and dossiers, and takes no history")
         if (self.architecture == "custom") != (self.module is not None):
             raise InputError("the architecture is custom when a network is given, and only then")
-        size = 4 * sum((ins + 1) * outs for ins, outs in itertools.pairwise(self.widths()))
+        size = 4 * self.weight_count
         if size + _HEADER_ROOM > MAX_AGENT_BYTES:
             raise InputError(
                 f"hidden_sizes {list(self.hidden_sizes)} make a network of {size >> 20:,} MB, "
                 f"over the limit of {MAX_AGENT_BYTES >> 20} MB"
             )
+
+    @cached_property
+    def weight_count(self) -> int:
+        return sum((ins + 1) * outs for ins, outs in itertools.pairwise(self.widths()))
+
+    @property
+    def is_compiled(self) -> bool:
+        """Whether the engine works out its sums, in play and in rollouts."""
+        return self.architecture != "custom" and self.weight_count <= MAX_COMPILED_WEIGHTS
+
+    def at(self, layout: Layout) -> "NetworkSpec | None":
+        """The one that plays such a table with the same weights, if there is one."""
+        if layout == self.layout:
+            return self
+        fits = self.architecture == "general" and layout.extras == self.layout.extras
+        return replace(self, layout=layout) if fits else None
+
+    def layer_names(self) -> list[str]:
+        return [*(f"trunk.{number}" for number in range(len(self.hidden_sizes))), "head"]
+
+    def compiled(self, weights: NamedArrays | None = None) -> CompiledNetwork:
+        """Without weights, it gives only features."""
+        layers = [
+            np.vstack([weights[f"{name}.bias"], weights[f"{name}.weight"].T])
+            for name in self.layer_names()
+            if weights
+        ]
+        return CompiledNetwork.of(self._record, 1 / np.sqrt(self.layout.high), layers)
+
+    @cached_property
+    def _record(self) -> Array:
+        layout, kinds, record = self.layout, self.kinds(), np.zeros(1, NETWORK)
+        numbers = layout.extras._asdict() | {
+            "architecture": ARCHITECTURES.index(self.architecture),
+            "seats": layout.seats,
+            "classes": len(kinds),
+            "slots": layout.slots,
+            "size": layout.size,
+            "unsummed": self.unsummed(),
+            "kinds": self.kind_count(),
+            "features": self.widths()[0],
+            "choices": self.choices(),
+        }
+        for name, number in numbers.items():
+            record[name] = number
+        for name in layout.parts.keys() - {"history"}:
+            record["offsets"][name] = layout.parts[name].start
+        record["class_sizes"][0, : len(kinds)] = layout.class_sizes
+        record["first_kind"][0, : len(kinds)] = [own[0] for own in kinds]
+        record["last_kind"][0, : len(kinds)] = [own[-1] for own in kinds]
+        return record
 
     def widths(self) -> list[int]:
         """From the features to the outputs, of which the last is the value."""
@@ -69,9 +123,9 @@ class NetworkSpec:
         if self.architecture == "custom":
             return [layout.size + layout.actions, self.choices() + 1]
         if self.architecture == "general":
-            return [GENERAL_FEATURES, *self.hidden_sizes, self.choices() + 1]
+            return [general_features.COUNT, *self.hidden_sizes, self.choices() + 1]
         if self.architecture == "mlp":
-            return [layout.size, *self.hidden_sizes, self.choices() + _SHARED_LOGITS + 1]
+            return [layout.size, *self.hidden_sizes, self.choices() + SHARED_LOGITS + 1]
         parts, kinds = layout.parts, self.kind_count()
         features = parts["phase"].stop + 1 + parts["places"].stop - parts["hand_sizes"].start
         features += SMALL_HANDS * layout.seats + 2 * kinds

@@ -41,19 +41,20 @@ def play_draw(batch: BatchData, row: int, action: int) -> None:
     game, table, seats = batch.games[0], batch.tables[row], batch.seats[row]
     slot = action - draw_action(game, 0)
     card = chance.card_in_slot(game, table, seats[table.giver], slot)
-    take_card(batch, row, card, slot)
+    take_card(batch, batch.notes, row, card, slot)
 
 
 @compiled
-def take_card(batch: BatchData, row: int, card: int, slot: int) -> None:
+def take_card(batch: BatchData, notes: Array | None, row: int, card: int, slot: int) -> None:
     """Make the draw, and let the seats note what they saw of it."""
     game, table, seats = batch.games[0], batch.tables[row], batch.seats[row]
-    if game.keeps_records:
-        _record(game, table, seats, batch.events[row], batch.dossiers[row], card, slot)
-    if batch.notes.shape[1] == 0:
-        moves.draw(game, table, seats, card)
-    else:
-        memory.watched_draw(game, table, seats, batch.notes, batch.whereabouts, row, card, slot)
+    if notes is not None:
+        if game.keeps_records:
+            _record(game, table, seats, batch.events[row], batch.dossiers[row], card, slot)
+        if notes.shape[1]:
+            memory.watched_draw(game, table, seats, notes, batch.whereabouts, row, card, slot)
+            return
+    moves.draw(game, table, seats, card)
 
 
 @compiled

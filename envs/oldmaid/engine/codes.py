@@ -55,6 +55,17 @@ DOSSIER_DIRECTIONS = ("giving", "drawing")  # what the other seat was doing
 DOSSIER_SIZE = len(DOSSIER_DIRECTIONS) * len(DOSSIER_SELECTIONS) * len(DOSSIER_SUMS)
 DOSSIER_PRIOR = 4  # an observation divides each sum by the tricks and this, to keep it under 1
 
+# The networks that the engine can play. Zero is an agent that only Python can ask.
+ARCHITECTURES = (None, "symmetric", "mlp", "general")
+SYMMETRIC, MLP, GENERAL = 1, 2, 3
+# Actions that a network cannot tell apart make one choice. But for the plain network, those are to
+# pass, an unraised slot, the raised slot, and then the raises.
+UNRAISED, FIRST_RAISE = 1, 3
+SMALL_HANDS = 4  # a network has a flag for a seat's having at least 1, 2, 3 and 4 cards
+GENERAL_KINDS = 5  # the Old Maid's class with one card left or more; others with two, four or more
+EVEN_CHANCE = 0.5
+PRIOR_TRICKS = 1.5  # by which the general network's estimates lean towards chance
+
 # What makes a style change its habit. Zero is a plain habit.
 TRIGGERS = (
     *("small-hand", "small-fan", "late", "cycle", "loss"),

@@ -1,35 +1,39 @@
-"""How the engine's functions are compiled and cached."""
+"""How the engine's functions are compiled.
+
+Numba would optimise each function, with all that it calls, and turn it into machine code. Only
+kernels are ever run, so here that is done for them alone, which halves the wait. Numba has no
+public way to do this, or what `cache` does, so pyproject.toml caps its version.
+"""
 
 import contextlib
-import hashlib
-import pickle
+import gc
 from collections.abc import Callable
-from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, TypeVar, cast
 
 import numba
 import numba.extending
-from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.core import codegen, compiler, types
+from numba.core.compiler_lock import global_compiler_lock
 
-_NumbaCache: Any = FunctionCache  # these have no annotations
-_NumbaFiles: Any = IndexDataCacheFile
+from oldmaid.engine.cache import KernelCache
+
 Function = TypeVar("Function", bound=Callable[..., Any])
-
-
-def _jit(function: Function, **options: Any) -> Function:
-    # The engine never allocates, so it does without reference counts (_nrt).
-    options |= {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-    return cast(Function, numba.njit(**options)(function))
+_NumbaLibrary: Any = codegen.JITCodeLibrary  # these have no annotations
+_NumbaCompiler: Any = compiler.Compiler
+_NOT_NEEDED = {"nopython_rewrites", "with_lifting", "inline_closure_likes", "inline_inlinables"}
+_NOT_NEEDED |= {"find_literally", "literal_unroll", "LiteralPropagation"}
+_NOT_NEEDED |= {"make_function_op_code_to_jit_function", "rewrite_semantic_constants"}
 
 
 def compiled(function: Function) -> Function:
     """Compile a small function, to be copied into the compiled functions that call it."""
-    return _jit(function, no_cpython_wrapper=True, forceinline=True)
+    return cast(Function, _part(function, forceinline=True))
 
 
 def compiled_apart(function: Function) -> Function:
     """Compile a function that runs seldom, and would crowd the registers of the hot loop."""
-    return _jit(function, no_cpython_wrapper=True)
+    return cast(Function, _part(function))
 
 
 def instruction(define: Callable[..., Any]) -> Callable[..., int]:
@@ -39,59 +43,70 @@ def instruction(define: Callable[..., Any]) -> Callable[..., int]:
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, and keep the result on disk where that is possible."""
-    dispatcher = _jit(function, nogil=True)
-    with contextlib.suppress(RuntimeError):  # no folder can be written
-        dispatcher._cache = _EngineCache(function)  # type: ignore[attr-defined]
+    dispatcher = _jit(function, nogil=True, pipeline_class=_Compiler)
+    cache, load_or_compile = KernelCache.of(function), dispatcher.compile
+
+    def compile_once(signature: Any) -> Any:
+        with global_compiler_lock, cache.in_turn(), contextlib.ExitStack() as afterwards:
+            if gc.isenabled():  # it would go through the compiler's objects again and again
+                gc.disable()
+                afterwards.callback(gc.enable)
+            return load_or_compile(signature)
+
+    dispatcher._cache, dispatcher.compile = cache, compile_once
+    return cast(Function, dispatcher)
+
+
+def _jit(function: Callable[..., Any], **options: Any) -> Any:
+    # The engine never allocates, so it does without reference counts (_nrt).
+    options |= {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+    return numba.njit(**options)(function)
+
+
+def _part(function: Callable[..., Any], **options: Any) -> Any:
+    dispatcher = _jit(function, no_cpython_wrapper=True, pipeline_class=_PartCompiler, **options)
+    template_for = dispatcher.get_call_template
+    dispatcher.get_call_template = lambda args, keywords: template_for(_widened(args), keywords)
     return dispatcher
 
 
-def _source_digest() -> str:
-    folder = Path(__file__).parent
-    files = [*sorted(folder.glob("*.py")), folder.parent / "limits.py"]
-    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
+def _widened(arguments: tuple[Any, ...]) -> tuple[Any, ...]:
+    """One version of a function serves every small whole number, and every constant."""
+    plain = map(types.unliteral, arguments)
+    return tuple(
+        types.int64 if isinstance(kind, types.Integer) and kind.bitwidth < 64 else kind
+        for kind in plain
+    )
 
 
-class _CheckedFiles(_NumbaFiles):  # type: ignore[misc]
-    """A damaged file counts as missing, so its kernel is compiled and stored again."""
-
-    def save(self, key: Any, data: Any) -> None:
-        code = self._dump(data)
-        super().save(key, (key, hashlib.sha256(code).digest(), code))
-
-    def load(self, key: Any) -> Any:
-        with contextlib.suppress(Exception):  # a damaged pickle can raise anything
-            # Machine code that is damaged, or is another signature's, would crash the process.
-            stored_key, checksum, code = super().load(key)
-            if stored_key == key and checksum == hashlib.sha256(code).digest():
-                return pickle.loads(code)
-        return None
-
-    def _load_index(self) -> Any:
-        with contextlib.suppress(Exception):
-            return super()._load_index()
-        return {}
+class _Compiler(_NumbaCompiler):  # type: ignore[misc]
+    def define_pipelines(self) -> list[Any]:
+        (pipeline,) = super().define_pipelines()
+        pipeline.passes = [step for step in pipeline.passes if step[0].name() not in _NOT_NEEDED]
+        pipeline.finalize()
+        return [pipeline]
 
 
-class _EngineCache(_NumbaCache):  # type: ignore[misc]
-    """Numba has no public way to do any of this, so pyproject.toml caps its version."""
+class _PartCompiler(_Compiler):
+    def define_pipelines(self) -> list[Any]:
+        state = self.state
+        state.library = _Part(state.targetctx.codegen(), state.func_id.func_qualname)
+        return super().define_pipelines()
 
-    digest = _source_digest()
 
-    def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function)
-        stamp = self._impl.locator.get_source_stamp()
-        self._cache_file = _CheckedFiles(self._cache_path, self._impl.filename_base, stamp)
+class _Part(_NumbaLibrary):  # type: ignore[misc]
+    """Code that is only ever linked into a kernel's."""
 
-    def _index_key(self, signature: Any, codegen: Any) -> Any:
-        # Numba notices edits only to the kernel's own file, not to the functions that it calls.
-        return super()._index_key(signature, codegen), self.digest
+    codegen = SimpleNamespace(set_env=lambda name, environment: None)
 
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        # Numba would first import all its NumPy support, which is a third of our start-up time.
-        # Only compiling needs that.
-        with contextlib.suppress(OSError):
-            return self._load_overload(signature, context)
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
 
-    def save_overload(self, signature: Any, data: Any) -> None:
-        with contextlib.suppress(OSError):  # a full disk costs time, not the result
-            super().save_overload(signature, data)
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+    def get_pointer_to_function(self, name: str) -> int:
+        return 0

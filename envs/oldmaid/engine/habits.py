@@ -8,7 +8,7 @@ from oldmaid.engine import actions, chance, moves, rng, styles
 from oldmaid.engine.bits import lowest_bit
 from oldmaid.engine.codes import NONE, PASS
 from oldmaid.engine.compiler import compiled
-from oldmaid.engine.records import BatchData, GameData, HabitData, Player, Seat, Table
+from oldmaid.engine.records import Array, BatchData, GameData, HabitData, Player, Seat, Table
 
 _TINY = 2.0**-60
 
@@ -17,14 +17,19 @@ _TINY = 2.0**-60
 def choose(batch: BatchData, row: int, player: Player, raising: bool) -> int:
     """The move of a habit or a style, for the seat to act."""
     game, table, seats = batch.games[0], batch.tables[row], batch.seats[row]
-    habit = player.usual
-    if player.trigger and styles.is_triggered(
-        game, table, seats[table.actor], batch.dossiers[row], player
-    ):
-        habit = player.triggered
+    habit = player.triggered if _is_triggered(batch, batch.notes, row, player) else player.usual
     if raising:
         return _choose_raise(game, table, seats[table.giver], habit)
     return _choose_draw(game, table, table.sizes[table.giver], habit)
+
+
+@compiled
+def _is_triggered(batch: BatchData, notes: Array | None, row: int, player: Player) -> bool:
+    if notes is None:
+        return False
+    game, table = batch.games[0], batch.tables[row]
+    own, kept = batch.seats[row, table.actor], batch.dossiers[row]
+    return player.trigger != 0 and styles.is_triggered(game, table, own, kept, player)
 
 
 @compiled

@@ -9,11 +9,10 @@ from oldmaid.engine import (
     actions,
     chance,
     codes,
-    dossiers,
     habits,
-    history,
     matches,
     moves,
+    networks,
     observe,
     pay,
     rng,
@@ -24,18 +23,20 @@ from oldmaid.engine.bits import unsigned
 from oldmaid.engine.codes import (
     CALLER,
     DRAW,
+    HABIT,
     NONE,
     OVER,
     PASS,
 )
-from oldmaid.engine.compiler import compiled, compiled_apart, kernel
-from oldmaid.engine.records import Array, BatchData, GameData
+from oldmaid.engine.compiler import compiled, kernel
+from oldmaid.engine.observe import Extras
+from oldmaid.engine.records import Array, BatchData, Table
 
 Arrays = tuple[Any, ...]
-# Whether an observation has memory and dossiers, its number of events, and its size.
-Extras = tuple[bool, bool, int, int]
+Turn = tuple[int, int, int, int, bool]  # the seat to act, and all that the outcomes depend on
 
 _BLOCK = 128  # tables that fit in the processor's cache together
+_TURNS_A_DECISION = 16  # a network takes about as long over one as habits do over so many
 
 
 @kernel
@@ -75,29 +76,71 @@ def advance(
     """Play each row's chosen action, or none for NONE, then on until Python has to decide.
 
     A table whose match was over begins the next instead. `movers` gets the agent that each row
-    waits for, CALLER, or HABIT if it paused after `max_turns`. Returns how many rows do not wait
-    for the caller, whether anyone forfeited, and whether any table paused.
+    waits for, CALLER, or HABIT if it paused after `max_turns`. Returns how many rows wait for an
+    agent, whether anyone forfeited, and whether any table paused.
     """
     batch = BatchData(*arrays)
-    game = batch.games[0]
     waiting, forfeited, paused = 0, False, False
     for index in range(len(rows)):
-        forfeit, pause = turns.play(batch, unsigned(rows[index]), chosen[index], max_turns)
-        forfeited, paused = forfeited | forfeit, paused | pause
-    if game.has_agents or paused:
-        for index in range(len(rows)):
-            table, movers[index] = batch.tables[rows[index]], CALLER
-            if table.phase != OVER:
-                player = batch.seats[rows[index], table.actor].player
-                movers[index] = batch.players[player].moved_by
-            waiting += movers[index] != CALLER
+        row = unsigned(rows[index])
+        forfeit, pause = turns.play(batch, batch.players, row, chosen[index], max_turns)
+        movers[index] = mover = HABIT if pause else _mover(batch, row)
+        waiting, forfeited, paused = waiting + (mover >= 0), forfeited | forfeit, paused | pause
     return waiting, forfeited, paused
+
+
+@kernel
+def advance_among_networks(
+    arrays: Arrays,
+    rows: Array,
+    chosen: Array,
+    movers: Array,
+    max_turns: int,
+    seated: Array,
+    weights: Array,
+    scratch: Arrays,
+) -> tuple[int, bool, bool]:
+    """`advance`, which also plays each agent that is a network in `seated`."""
+    batch, work = BatchData(*arrays), networks.Scratch(*scratch)
+    waiting, forfeited, paused = 0, False, False
+    for index in range(len(rows)):
+        row, action, left = unsigned(rows[index]), chosen[index], max_turns
+        while True:
+            forfeit, pause = turns.play(batch, batch.players, row, action, max_turns)
+            forfeited, left = forfeited | forfeit, left - _TURNS_A_DECISION
+            mover = _mover(batch, row)
+            if pause or (left < 0 and mover != CALLER):
+                mover, paused = HABIT, True
+            if mover < 0 or not seated[mover].architecture:
+                break
+            action = networks.choose(batch, row, seated[mover], weights, work)
+            if action == NONE:  # it has failed, and Python will say how
+                break
+        movers[index], waiting = mover, waiting + (mover >= 0)
+    return waiting, forfeited, paused
+
+
+@compiled
+def _mover(batch: BatchData, row: int) -> int:
+    table = batch.tables[row]
+    if not batch.games[0].has_agents or table.phase == OVER:
+        return CALLER
+    mover: int = batch.players[batch.seats[row, unsigned(table.actor)].player].moved_by
+    return mover
+
+
+@kernel
+def play_alone(arrays: Arrays, action: int) -> tuple[bool, Turn]:
+    """`advance` and `turn`, for one table at which the caller has every seat."""
+    batch = BatchData(*arrays)
+    return turns.play(batch, None, 0, action, 1)[0], _turn(batch.tables[0])
 
 
 @kernel
 def force_draw(arrays: Arrays, slot: int, card: int) -> None:
     """Make the first table's draw, with the caller and not the fan saying which card it is."""
-    actions.take_card(BatchData(*arrays), unsigned(0), card, slot)
+    batch = BatchData(*arrays)
+    actions.take_card(batch, batch.notes, 0, card, slot)
 
 
 @kernel
@@ -118,43 +161,26 @@ def observations(
 ) -> None:
     """What `seat`, or for NONE the seat to act, sees."""
     batch = BatchData(*arrays)
-    game, tables, seats = batch.games[0], batch.tables, batch.seats
-    with_memory, with_dossiers, events, size = extras
-    events_at = size - events * codes.EVENT_SIZE
-    dossiers_at = events_at - (game.seats - 1) * codes.DOSSIER_SIZE
     for index in range(len(rows)):
         row = unsigned(rows[index])
-        table = tables[row]
-        observer = unsigned(table.actor if seat == NONE else seat)
-        observe.write_mask(game, table, seats[row, observer], observer, masks[index])
-        observe.write_table(game, table, seats[row, observer], observer, out[index])
-        if with_memory:
-            passed = seats[row, observer].passed
-            _write_memory(game, passed, batch.notes, batch.whereabouts, row, observer, out[index])
-        if with_dossiers:
-            dossiers.write(game, table, batch.dossiers[row], observer, out[index], dossiers_at)
-        if events:
-            history.write(game, table, batch.events[row], observer, out[index], events_at, events)
-
-
-@compiled_apart
-def _write_memory(
-    game: GameData, passed: int, notes: Array, whereabouts: Array, row: int, seat: int, out: Array
-) -> None:
-    row, own = unsigned(row), unsigned(game.memory_of[unsigned(seat)])
-    observe.write_memory(game, passed, notes[row, own], whereabouts[row, own], seat, out)
+        observer = unsigned(batch.tables[row].actor if seat == NONE else seat)
+        observe.write(batch, row, observer, extras, out[index], masks[index])
 
 
 @kernel
-def turn(arrays: Arrays) -> tuple[int, int, int, int, bool]:
-    """The first table's seat to act, and then all that its outcomes depend on."""
-    table = BatchData(*arrays).tables[0]
+def turn(arrays: Arrays) -> Turn:
+    """At the first table."""
+    return _turn(BatchData(*arrays).tables[0])
+
+
+@compiled
+def _turn(table: Table) -> Turn:
     return (
         table.actor,
         table.round,
         table.illegal,
         table.stakes,
-        table.acted != 0 and table.round > 0,
+        (table.acted != 0) & (table.round > 0),
     )
 
 
@@ -166,48 +192,53 @@ def next_round(arrays: Arrays) -> tuple[int, int]:
 
 
 @kernel
-def collect(arrays: Arrays, rows: Array, number: int, outputs: Arrays) -> None:
+def collect(arrays: Arrays, rows: Array, seat: int, outputs: Arrays) -> None:
     """Collect what each row owes this seat, and say how its match stands, into zeroed outputs."""
     batch = BatchData(*arrays)
-    game, (rewards, terminated, truncated, info) = batch.games[0], outputs
     for index in range(len(rows)):
-        row = unsigned(rows[index])
-        table, seat = batch.tables[row], batch.seats[row, unsigned(number)]
-        if table.round | table.illegal | table.stakes == 0:
-            continue
-        # A reset cannot pay, so rounds that ended before the caller's first move wait for it.
-        if table.acted:
-            rewards[index] = pay.collect(game, seat)
-        terminated[index] = table.phase == OVER and not table.truncated
-        truncated[index] = table.phase == OVER and table.truncated
-        info[index, codes.ILLEGAL] = table.illegal >> number & 1
-        info[index, codes.PLACE] = seat.latest_place
-        info[index, codes.ROUNDS] = table.finished
-        info[index, codes.LASTS] = seat.lasts
+        _collect(batch, unsigned(rows[index]), unsigned(seat), outputs, index)
+
+
+@compiled
+def _collect(batch: BatchData, row: int, number: int, outputs: Arrays, index: int) -> None:
+    table, seat = batch.tables[row], batch.seats[row, number]
+    rewards, terminated, truncated, info = outputs
+    if table.round | table.illegal | table.stakes == 0:
+        return
+    # A reset cannot pay, so rounds that ended before the caller's first move wait for it.
+    if table.acted:
+        rewards[index] = pay.collect(batch.games[0], seat)
+    terminated[index] = table.phase == OVER and not table.truncated
+    truncated[index] = table.phase == OVER and table.truncated
+    info[index, codes.ILLEGAL] = table.illegal >> number & 1
+    info[index, codes.PLACE] = seat.latest_place
+    info[index, codes.ROUNDS] = table.finished
+    info[index, codes.LASTS] = seat.lasts
 
 
 @kernel
 def step_among_habits(
     arrays: Arrays,
-    rows: Array,
+    first: int,
+    stop: int,
     chosen: Array,
     outputs: Arrays,
     extras: Extras,
     out: Array,
     masks: Array,
 ) -> bool:
-    """`advance`, `collect` and `observations` for seat 0, where there are no agents to call. A
-    large batch is read from memory once instead of three times. Says whether anyone forfeited."""
-    rewards, terminated, truncated, info = outputs
-    forfeited, no_pause = False, unsigned(-1)
-    for start in range(0, len(rows), _BLOCK):
-        block = slice(start, start + _BLOCK)
-        some, seat = rows[block], unsigned(0)  # not a literal, which would compile apart
-        forfeited |= advance(arrays, some, chosen[block], some, no_pause)[1]
-        collect(
-            arrays, some, seat, (rewards[block], terminated[block], truncated[block], info[block])
-        )
-        observations(arrays, some, seat, extras, out[block], masks[block])
+    """`advance`, `collect` and `observations` for seat 0 at a run of tables, where there are no
+    agents to call. A batch is read from memory once, not three times. Says if anyone forfeited."""
+    batch, forfeited, no_pause = BatchData(*arrays), False, unsigned(-1)
+    for start in range(first, stop, _BLOCK):
+        end = min(start + _BLOCK, stop)
+        for index in range(start, end):
+            row = unsigned(index)
+            forfeited |= turns.play(batch, batch.players, row, chosen[row], no_pause)[0]
+        for index in range(start, end):
+            row = unsigned(index)
+            _collect(batch, row, 0, outputs, row)
+            observe.write(batch, row, 0, extras, out[row], masks[row])
     return forfeited
 
 
@@ -307,3 +338,12 @@ def unraised_fans(arrays: Arrays, sizes: Array) -> None:
         table = tables[row]
         unraised = (table.phase == DRAW) & (table.raised_slot == NONE)
         sizes[row] = table.sizes[table.giver] * unraised
+
+
+@kernel
+def slots_if_raised(arrays: Arrays, rows: Array, slots: Array) -> None:
+    """In a shuffled fan, the slot does not depend on the card."""
+    batch = BatchData(*arrays)
+    for index in range(len(rows)):
+        table, seats = batch.tables[rows[index]], batch.seats[rows[index]]
+        slots[index] = chance.slot_of_raised(batch.games[0], table, seats[table.giver], 0)

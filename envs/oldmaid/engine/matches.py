@@ -36,10 +36,7 @@ def seat_players(batch: BatchData, row: int, deal_seed: int) -> None:
         seat = batch.seats[row, number]
         fill_seat(batch, table, seat, number, key)
         seat.owed = seat.stakes = seat.lasts = seat.latest_place = 0
-    memory.forget(batch.notes[row], True)
-    if game.keeps_records:
-        history.forget(batch.events[row])
-        dossiers.forget(batch.dossiers[row])
+    _forget(batch, batch.notes, row, True)
     for index in range(batch.results.shape[1]):
         batch.results[row, index].played = False
 
@@ -69,7 +66,16 @@ def clear_table(batch: BatchData, row: int, deal_seed: int, first: int) -> None:
     game, table = batch.games[0], batch.tables[row]
     table.deal_seed, table.key = deal_seed, rng.mix(deal_seed)
     moves.clear(game, table, batch.seats[row], first)
-    memory.forget(batch.notes[row], False)
+    _forget(batch, batch.notes, row, False)
+
+
+@compiled
+def _forget(batch: BatchData, notes: Array | None, row: int, whole_match: bool) -> None:
+    if notes is not None:
+        memory.forget(notes[row], whole_match)
+        if whole_match and batch.games[0].keeps_records:
+            history.forget(batch.events[row])
+            dossiers.forget(batch.dossiers[row])
 
 
 @compiled

@@ -1,10 +1,33 @@
 """What one seat may know, written into an observation and a mask."""
 
-from oldmaid.engine import actions, moves, simd
+from oldmaid.engine import actions, codes, dossiers, history, moves, simd
 from oldmaid.engine.bits import lowest_bit, unsigned
 from oldmaid.engine.codes import DRAW, OVER, PASS, PHASE_FLAGS, RAISE
 from oldmaid.engine.compiler import compiled
-from oldmaid.engine.records import TALLIES, Array, GameData, Seat, Table
+from oldmaid.engine.records import TALLIES, Array, BatchData, GameData, Seat, Table
+
+# Whether an observation has memory and dossiers, its number of events, and its size. It is None
+# for the plain one, so that the code for the rest is not compiled.
+Extras = tuple[int, int, int, int] | None
+
+
+@compiled
+def write(batch: BatchData, row: int, seat: int, extras: Extras, out: Array, mask: Array) -> None:
+    game, table, own = batch.games[0], batch.tables[row], batch.seats[row, seat]
+    write_mask(game, table, own, seat, mask)
+    write_table(game, table, own, seat, out)
+    if extras is not None:
+        with_memory, with_dossiers, events, size = extras
+        events_at = size - events * codes.EVENT_SIZE
+        if with_memory:
+            index = unsigned(game.memory_of[seat])
+            notes, whereabouts = batch.notes[row, index], batch.whereabouts[row, index]
+            write_memory(game, own.passed, notes, whereabouts, seat, out)
+        if with_dossiers:
+            dossiers_at = events_at - (game.seats - 1) * codes.DOSSIER_SIZE
+            dossiers.write(game, table, batch.dossiers[row], seat, out, dossiers_at)
+        if events:
+            history.write(game, table, batch.events[row], seat, out, events_at, events)
 
 
 @compiled

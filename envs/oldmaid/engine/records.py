@@ -19,21 +19,33 @@ Table = Any
 Seat = Any
 Seats = Any
 Notes = Any
+NetworkData = Any
 Array = NDArray[Any]
 NamedArrays = dict[str, Array]
 
 _PER_SEAT = (MAX_SEATS,)
 
 # Where each part of an observation starts.
-OFFSETS = np.dtype(
+_PARTS = (
+    *("phase", "old_maid", "raised_slot", "hand"),
+    *("hand_sizes", "giver", "drawer", "places", "discards"),
+    *("passed", "latest_offer", "tallies"),
+)
+OFFSETS = np.dtype([(part, np.uint16) for part in _PARTS])
+MAX_LAYERS = 17
+
+# A network, and the observation that it reads. Its weights lie in an array beside it: a scale for
+# each number of the observation, and then each layer's biases and weights, input by input.
+NETWORK = np.dtype(
     [
-        (part, np.uint16)
-        for part in (
-            *("phase", "old_maid", "raised_slot", "hand"),
-            *("hand_sizes", "giver", "drawer", "places", "discards"),
-            *("passed", "latest_offer", "tallies"),
-        )
-    ]
+        *((name, np.int64) for name in ("architecture", "seats", "classes", "slots", "size")),
+        *((name, np.int64) for name in ("memory", "dossiers", "history", "unsummed", "kinds")),
+        *((name, np.int64) for name in ("features", "choices", "layers", "weights_at")),
+        ("widths", np.int64, (MAX_LAYERS,)),  # of each layer's outputs
+        ("offsets", [(part, np.int64) for part in (*_PARTS, "dossiers")]),
+        *((name, np.int64, (MAX_CLASSES,)) for name in ("class_sizes", "first_kind", "last_kind")),
+    ],
+    align=True,
 )
 
 # What every table of a batch shares: the rule set as data, and the options.
@@ -183,7 +195,11 @@ RESULT = np.dtype(
 
 
 class BatchData(NamedTuple):
-    """Every array behind a batch of tables."""
+    """Every array behind a batch of tables.
+
+    Where there are no styles, stakes or anything to remember, `notes` and the three after it are
+    None. Functions take `notes` as an argument and test it, so the code for those is not compiled.
+    """
 
     games: Array  # one GAME
     players: Array  # PLAYER, each seat's candidates in turn

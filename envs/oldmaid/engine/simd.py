@@ -1,14 +1,16 @@
-"""Writing runs of an observation or mask with vector instructions.
+"""Vector instructions: for writing runs of an observation or mask, and for a network's sums.
 
 Every write covers whole groups of LANES entries, so it may run past its end. Callers write parts
 in rising order, each over the spill of the one before, into arrays with SLACK entries to spare.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 
 from oldmaid.engine.bits import unsigned
 from oldmaid.engine.compiler import compiled, instruction
@@ -95,3 +97,49 @@ def write_one(out: Array, at: int, index: int, length: int) -> None:
 def write_ones(out: Array, at: int, ones: int, length: int) -> None:
     """So many ones, then zeros."""
     write_run(out, at, _ONES_THEN_ZEROS, _LONGEST_RUN - ones, length)
+
+
+BLOCK = 32  # of a layer's outputs, which are summed in registers
+
+
+def _weighted_sum(blocks: int) -> Callable[..., int]:
+    """`out[at + j] = weights[start + j] + sum(values[i] * weights[start + offsets[i] + j])`, for
+    `count` values and so many blocks of j."""
+    vector = ir.VectorType(ir.FloatType(), blocks * BLOCK)
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        _, at, _, start, _, _, count = args
+
+        def address(array: int, index: Any) -> Any:
+            data = context.make_array(signature.args[array])(context, builder, args[array]).data
+            return builder.gep(data, [index])
+
+        def row(index: Any) -> Any:
+            pointer = builder.bitcast(address(2, index), vector.as_pointer())
+            return builder.load(pointer, align=4, typ=vector)
+
+        total = cgutils.alloca_once_value(builder, row(start))
+        with cgutils.for_range(builder, count) as loop:
+            value = builder.load(address(4, loop.index), typ=vector.element)
+            offset = builder.load(address(5, loop.index), typ=start.type)
+            first = builder.insert_element(vector(None), value, ir.IntType(32)(0))
+            everywhere = ir.VectorType(ir.IntType(32), vector.count)(None)
+            spread = builder.shuffle_vector(first, first, everywhere)
+            product = builder.fmul(spread, row(builder.add(start, offset)), flags=["contract"])
+            added = builder.fadd(builder.load(total, typ=vector), product, flags=["contract"])
+            builder.store(added, total)
+        target = builder.bitcast(address(0, at), vector.as_pointer())
+        builder.store(builder.load(total, typ=vector), target, align=4)
+        return context.get_dummy_value()
+
+    @instruction
+    def weighted_sum(
+        typing: Any, out: Any, at: Any, weights: Any, start: Any, values: Any, offsets: Any, n: Any
+    ) -> Any:
+        whole = types.int64
+        return types.none(out, whole, weights, whole, values, offsets, whole), emit
+
+    return weighted_sum
+
+
+sum_one_block, sum_two_blocks = _weighted_sum(1), _weighted_sum(2)

@@ -3,14 +3,17 @@
 from oldmaid.engine import actions, habits, matches, moves
 from oldmaid.engine.codes import DRAW, NONE, OVER, PASS, RAISE, SCORING, WAIT
 from oldmaid.engine.compiler import compiled
-from oldmaid.engine.records import BatchData, GameData, Seats, Table
+from oldmaid.engine.records import Array, BatchData, GameData, Seats, Table
 
 
 @compiled
-def play(batch: BatchData, row: int, action: int, max_turns: int) -> tuple[bool, bool]:
+def play(
+    batch: BatchData, players: Array | None, row: int, action: int, max_turns: int
+) -> tuple[bool, bool]:
     """Play `action`, unless it is NONE, then the habits' turns.
 
-    Says whether the action was a forfeit, and whether play paused after `max_turns`.
+    Says whether the action was a forfeit, and whether play paused after `max_turns`. `players`
+    are the batch's, or None where the caller has every seat, so that no habit is compiled.
     """
     game, table = batch.games[0], batch.tables[row]
     forfeited = False
@@ -23,7 +26,7 @@ def play(batch: BatchData, row: int, action: int, max_turns: int) -> tuple[bool,
         if table.phase == SCORING:
             matches.close_rounds(batch, row)
             action = NONE
-        if table.phase > DRAW or not _play_turn(batch, row, action):
+        if table.phase > DRAW or not _play_turn(batch, players, row, action):
             return forfeited, False
         action, max_turns = NONE, max_turns - 1
         if max_turns <= 0 and table.phase == RAISE:
@@ -46,7 +49,7 @@ def _accept(game: GameData, table: Table, seats: Seats, action: int) -> bool:
 
 
 @compiled
-def _play_turn(batch: BatchData, row: int, action: int) -> bool:
+def _play_turn(batch: BatchData, players: Array | None, row: int, action: int) -> bool:
     """Play through one draw. Says False if it stopped at a decision that is not a habit's."""
     game, table, seats = batch.games[0], batch.tables[row], batch.seats[row]
     giver = seats[table.giver]
@@ -55,13 +58,15 @@ def _play_turn(batch: BatchData, row: int, action: int) -> bool:
             if not table.habits >> table.giver & 1:
                 return False
             action = PASS
-            if giver.hand & giver.raises_on:
-                action = habits.choose(batch, row, batch.players[giver.player], True)
+            if players is not None:  # noqa: SIM102 (numba leaves out only a whole branch)
+                if giver.hand & giver.raises_on:
+                    action = habits.choose(batch, row, players[giver.player], True)
         actions.play_raise(game, table, giver, action)
         action = NONE
     if action == NONE:
         if not table.habits >> table.drawer & 1:
             return False
-        action = habits.choose(batch, row, batch.players[seats[table.drawer].player], False)
+        if players is not None:
+            action = habits.choose(batch, row, players[seats[table.drawer].player], False)
     actions.play_draw(batch, row, action)
     return True

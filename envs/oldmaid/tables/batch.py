@@ -1,18 +1,19 @@
 """A batch's arrays, and the only calls of the engine's kernels. It trusts what it is given."""
 
 import copy
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from oldmaid.agents.habit import Habit
+from oldmaid.agents.network import CompiledNetwork
 from oldmaid.agents.protocol import Agent
 from oldmaid.agents.seating import Seating
 from oldmaid.agents.style import Style, as_player
 from oldmaid.engine import dossiers, kernels, redeal, simple
-from oldmaid.engine.codes import CALLER, EVENT_BYTES, HABIT, NONE
+from oldmaid.engine.codes import DRAW, EVENT_BYTES, HABIT, NONE, RAISE
 from oldmaid.engine.memory import HALF_WEIGHT
 from oldmaid.engine.records import NOTES, PLAYER, RESULT, SEAT, TABLE, Array, BatchData
 from oldmaid.engine.simd import SLACK
@@ -24,9 +25,11 @@ from oldmaid.tables.encoding import game_record
 from oldmaid.tables.openings import NO_HANDS, Opening
 from oldmaid.tables.outputs import Observation, Outcome, blank_observations
 from oldmaid.tables.states import AgentStates
+from oldmaid.threads import share_out, slices
 
 # Habits that stall would hold a kernel, and with it Ctrl-C, for as long as `max_draws` allows.
 _TURNS_AT_A_STRETCH = 2048
+_QUICK_ROWS, _SLOW_ROWS = 1024, 32  # for each thread, at least
 
 
 class RoundsEnded(NamedTuple):
@@ -52,11 +55,16 @@ class Position(NamedTuple):
 
 
 class Batch:
-    def __init__(self, game: Game, seating: Seating, count: int, keep_results: bool) -> None:
+    def __init__(
+        self, game: Game, seating: Seating, count: int, keep_results: bool, threads: int = 1
+    ) -> None:
         self.game, self.seating, self.count, self.rows = game, seating, count, np.arange(count)
         self.redealt = False  # since the first table's match began
         self.states = AgentStates(seating, count)
-        self.on_pause: Callable[[], None] | None = None  # called between stretches of long play
+        self.threads, self._networks = threads, CompiledNetwork.of_agents(seating.agents)
+        # A table takes far longer where networks play, or where no caller stops the match.
+        quick = self._networks is None and None in seating.seats
+        self._least_rows = _QUICK_ROWS if quick else _SLOW_ROWS
         remembering, pairs = len(seating.remembering), len(seating.keeping_dossiers) * game.seats
         cells = dossiers.ALL_CELLS if seating.observes_dossiers else dossiers.SPAN_CELLS
         self._data = BatchData(
@@ -70,13 +78,28 @@ class Batch:
             np.zeros((count, pairs, 2, cells, dossiers.SUMS), np.float32),
             np.zeros((count, game.options.match_rounds * keep_results), RESULT),
         )
-        self._arrays = tuple(self._data)
+        self._set_arrays()
+
+    def _set_arrays(self) -> None:
+        """Kernels that need no more take the lean arrays, which saves compiling them twice."""
+        data = self._data
+        self._lean = (*data[:4], None, None, None, None, data.results)
+        notes = data.notes.size or data.games["keeps_records"][0] or data.players["trigger"].any()
+        self._arrays = tuple(data) if notes or self._networks else self._lean
+
+    def reload_networks(self) -> None:
+        """The engine plays networks with the weights that they had at this call."""
+        self._networks = CompiledNetwork.of_agents(self.seating.agents)
+
+    def _shares(self, count: int, least: int = _QUICK_ROWS) -> list[slice]:
+        return slices(count, self.threads, least)
 
     def clone(self) -> Self:
         """A copy that shares what play never changes: the game and the players."""
         twin, (games, players, *in_play) = copy.copy(self), self._data
         twin._data = BatchData(games, players, *map(_copied, in_play))
-        twin._arrays, twin.states = tuple(twin._data), self.states.clone()
+        twin.states = self.states.clone()
+        twin._set_arrays()
         return twin
 
     def in_play(self) -> dict[str, Array]:
@@ -99,7 +122,7 @@ class Batch:
     def draw_deals(self, rows: Array) -> tuple[Array, Array]:
         """The seed and first seat of each table's next match."""
         deal_seeds, firsts = np.empty((2, len(rows)), np.int64)
-        kernels.draw_deals(self._arrays, rows, deal_seeds, firsts)
+        kernels.draw_deals(self._lean, rows, deal_seeds, firsts)
         return deal_seeds, firsts
 
     def start(
@@ -110,21 +133,43 @@ class Batch:
         hands: Array = NO_HANDS,
         new_match: bool = True,
     ) -> None:
-        kernels.start(self._arrays, rows, deal_seeds, firsts, hands, new_match)
+
+        def deal(some: slice) -> None:
+            chosen = hands[some] if len(hands) else hands
+            kernels.start(
+                self._arrays, rows[some], deal_seeds[some], firsts[some], chosen, new_match
+            )
+
+        share_out(deal, self._shares(len(rows)), self.threads)
         self.redealt = False
 
     def advance(self, rows: Array, actions: Array, movers: Array) -> tuple[int, bool]:
-        """Play these actions and the habits' turns. `movers` gets the agent that each row waits
-        for, or CALLER. Returns how many wait for an agent, and whether anyone forfeited."""
-        arrays, turns = self._arrays, _TURNS_AT_A_STRETCH
-        waiting, forfeited, paused = kernels.advance(arrays, rows, actions, movers, turns)
-        while paused and len(going := np.flatnonzero(movers == HABIT)):
-            if self.on_pause:
-                self.on_pause()
-            theirs = np.full(len(going), CALLER)
-            kernels.advance(arrays, rows[going], np.full(len(going), NONE), theirs, turns)
-            movers[going] = theirs
-        return int(np.count_nonzero(movers != CALLER)) if paused else waiting, forfeited
+        """Play these actions, and the turns of habits and networks. `movers` gets the agent that
+        each row waits for, or CALLER. Returns how many wait for one, and if anyone forfeited."""
+        waiting, forfeited, paused = self._stretch(rows, actions, movers)
+        while paused:
+            theirs = np.empty_like(going := np.flatnonzero(movers == HABIT))
+            more, _, paused = self._stretch(rows[going], np.full(len(going), NONE), theirs)
+            movers[going], waiting = theirs, waiting + more
+        return waiting, forfeited
+
+    def _stretch(self, rows: Array, actions: Array, movers: Array) -> tuple[int, bool, bool]:
+        if self.threads == 1:
+            return self._play(rows, actions, movers)
+        shares = self._shares(len(rows), self._least_rows)
+        parts = share_out(
+            lambda s: self._play(rows[s], actions[s], movers[s]), shares, self.threads
+        )
+        waiting, forfeited, paused = zip(*parts, strict=True)
+        return sum(waiting), any(forfeited), any(paused)
+
+    def _play(self, rows: Array, actions: Array, movers: Array) -> tuple[int, bool, bool]:
+        given = self._arrays, rows, actions, movers, _TURNS_AT_A_STRETCH
+        if (seated := self._networks) is None:
+            return kernels.advance(*given)
+        return kernels.advance_among_networks(
+            *given, seated.records, seated.weights, seated.scratch()
+        )
 
     def step_among_habits(self, actions: Array) -> tuple[Observation, Outcome, bool]:
         """`advance`, then seat 0's `observe` and `collect`, in one pass over the tables."""
@@ -133,45 +178,85 @@ class Batch:
             forfeited = self.advance(self.rows, actions, np.empty_like(self.rows))[1]
             return self.observe(0, self.rows, layout), self.collect(0, self.rows), forfeited
         seen, outcome = blank_observations(layout, self.count), Outcome.blank(self.count)
-        arguments = self._arrays, self.rows, actions, tuple(outcome), layout.for_engine
-        return seen, outcome, kernels.step_among_habits(*arguments, *seen.values())
+        filled = tuple(outcome), layout.for_engine, *seen.values()
+
+        def step(some: slice) -> bool:
+            return kernels.step_among_habits(self._arrays, some.start, some.stop, actions, *filled)
+
+        forfeits = share_out(step, shares := self._shares(self.count), self.threads)
+        self._mend_seams(0, self.rows, layout, seen, shares)
+        return seen, outcome, any(forfeits)
 
     def first_refused(self, actions: Array, space: int, strict: bool) -> int:
-        return kernels.first_refused(self._arrays, actions, space, strict)
+        return kernels.first_refused(self._lean, actions, space, strict)
 
     def from_simple(self, choices: Array) -> Array:
         """Replaces each table's simple choice with the legal action that it comes to."""
-        simple.as_actions(self._arrays, choices)
+        simple.as_actions(self._lean, choices)
         return choices
 
     def sample(self, rows: Array, probs: Array) -> tuple[Array, int, int]:
         """Each row's action; and the index of the first faulty row and its fault, or NONE."""
         actions = np.empty(len(rows), np.int64)
-        return actions, *kernels.sample(self._arrays, rows, probs, actions)
+        return actions, *kernels.sample(self._lean, rows, probs, actions)
 
     def observe(self, seat: int, rows: Array, layout: Layout) -> Observation:
         """New arrays, with a row for each table. NONE stands for the seat to act."""
-        seen = blank_observations(layout, len(rows))
-        kernels.observations(self._arrays, rows, seat, layout.for_engine, *seen.values())
+        seen, extras = blank_observations(layout, len(rows)), layout.for_engine
+        arrays, (out, masks) = self._arrays if extras else self._lean, seen.values()
+
+        def write(some: slice) -> None:
+            kernels.observations(arrays, rows[some], seat, extras, out[some], masks[some])
+
+        share_out(write, shares := self._shares(len(rows), 4 * _QUICK_ROWS), self.threads)
+        self._mend_seams(seat, rows, layout, seen, shares)
         return seen
+
+    def _mend_seams(
+        self, seat: int, rows: Array, layout: Layout, seen: Observation, shares: list[slice]
+    ) -> None:
+        """A thread's last row spills into the next thread's first rows, so write those again."""
+        if seams := [some.start + row for some in shares[1:] for row in range(SLACK)]:
+            for name, mended in self.observe(seat, rows[seams], layout).items():
+                seen[name][seams] = mended
+
+    def observe_draws(self, rows: Array, layout: Layout) -> Observation:
+        """What each drawer will see once the giver has chosen: a row for each table if nothing is
+        raised, and then one for each if a card is. The fans must be shuffled."""
+        tables, slots = self._data.tables, np.empty_like(rows)
+        kernels.slots_if_raised(self._lean, rows, slots)
+        tables["phase"][rows], tables["actor"][rows] = DRAW, tables["drawer"][rows]
+        seen = self.observe(NONE, np.concatenate([rows, rows]), layout)
+        tables["phase"][rows], tables["actor"][rows] = RAISE, tables["giver"][rows]
+        raised = layout.parts["raised_slot"].start + slots
+        seen["observation"][np.arange(len(rows), 2 * len(rows)), raised] = 1
+        return seen
+
+    def draws_next(self, agent: int, rows: Array) -> Array:
+        """Whether a giver is choosing at each of these tables, for this agent to draw."""
+        tables = self._data.tables
+        drawers = self._data.seats["player"][rows, tables["drawer"][rows]]
+        return np.asarray(
+            (tables["phase"][rows] == RAISE) & (self._data.players["moved_by"][drawers] == agent)
+        )
 
     def collect(self, seat: int, rows: Array) -> Outcome:
         """Collect the rewards of a seat at each of these tables."""
         outcome = Outcome.blank(len(rows))
-        kernels.collect(self._arrays, rows, seat, tuple(outcome))
+        kernels.collect(self._lean, rows, seat, tuple(outcome))
         return outcome
 
     def collect_rounds(self) -> RoundsEnded:
         """`collect` for a caller that plays several seats. It restarts the counts in `info`."""
         rows, rewards = np.empty_like(self.rows), np.empty((self.count, self.game.seats))
         ends = np.empty((self.count, 3), np.bool_)
-        found, rounds, lasts = kernels.collect_rounds(self._arrays, rows, rewards, ends)
+        found, rounds, lasts = kernels.collect_rounds(self._lean, rows, rewards, ends)
         return RoundsEnded(rows[:found], rewards[:found], ends[:found], rounds, lasts)
 
     def triggered(self, style: Style, rows: Array) -> Array:
         """Whether the style would follow its second habit, for the seat to act."""
         out = np.empty(len(rows), np.bool_)
-        kernels.triggered(self._arrays, rows, np.array([as_player(style)], PLAYER), out)
+        kernels.triggered(tuple(self._data), rows, np.array([as_player(style)], PLAYER), out)
         return out
 
     def state_of(self, agent: Agent, rows: Array) -> Array:
@@ -184,7 +269,7 @@ class Batch:
 
     def unraised_fans(self) -> Array:
         sizes = np.empty_like(self.rows)
-        kernels.unraised_fans(self._arrays, sizes)
+        kernels.unraised_fans(self._lean, sizes)
         return sizes
 
     @property
@@ -217,18 +302,25 @@ class Batch:
 
     # The rest are for the first table.
 
-    def turn(self) -> tuple[int, int, int, int, bool]:
+    def turn(self) -> kernels.Turn:
         """The seat to act or NONE, then values that change when the seats' outcomes do."""
-        return kernels.turn(self._arrays)
+        return kernels.turn(self._lean)
+
+    def play_alone(self, action: int) -> tuple[bool, kernels.Turn]:
+        """`advance` and `turn` where the caller has every seat. Says first if it forfeited."""
+        return kernels.play_alone(self._arrays, action)
 
     def observe_one(self, seat: int, layout: Layout) -> Observation:
         seen = np.empty((1, layout.size + SLACK), np.float32)
         mask = np.empty((1, layout.actions + SLACK), np.int8)
-        kernels.observations(self._arrays, self.rows, seat, layout.for_engine, seen, mask)
+        extras = layout.for_engine
+        kernels.observations(
+            self._arrays if extras else self._lean, self.rows, seat, extras, seen, mask
+        )
         return {"observation": seen[0, :-SLACK], "action_mask": mask[0, :-SLACK]}
 
     def scripted_action(self, agent: Habit | Style) -> int:
-        return kernels.scripted_action(self._arrays, np.array([as_player(agent)], PLAYER))
+        return kernels.scripted_action(tuple(self._data), np.array([as_player(agent)], PLAYER))
 
     def force_draw(self, slot: int, card: int) -> None:
         kernels.force_draw(self._arrays, slot, card)
@@ -249,12 +341,12 @@ class Batch:
         data.dossiers[0, : self.game.seats] = position.dossiers
 
     def redeal(self, seat: int, seed: int) -> None:
-        redeal.redeal(self._arrays, seat, np.uint64(seed), np.empty(redeal.SCRATCH, np.int64))
+        redeal.redeal(tuple(self._data), seat, np.uint64(seed), np.empty(redeal.SCRATCH, np.int64))
         self.redealt = True
 
     def next_opening(self) -> Opening:
         """What follows this round in a match."""
-        return Opening(*kernels.next_round(self._arrays))
+        return Opening(*kernels.next_round(self._lean))
 
     def match_so_far(self, seats: Sequence[int], events: bool) -> list[Array]:
         """Views of the rest that outlasts a round, with these seats' dossiers."""

@@ -22,6 +22,7 @@ from oldmaid.view import View
 class LoneTable(Tables):
     opening: Opening
     moves: list[int]  # the caller's
+    turn: tuple[int, ...]  # where the caller has every seat: `Batch.turn` after the latest move
     _answers: dict[str, tuple[int, tuple[Array, Array]]]  # to the present decision, by agent
 
     def start(
@@ -54,8 +55,18 @@ class LoneTable(Tables):
             action = self.checked([action])[0]
         self.moves.append(action)
         self._answers = {}
-        if self.advance(self.rows, np.array([action])):
+        if self._play_on(int(action)):
             self.warn_of_forfeit()
+
+    def advance(self, rows: Array, actions: Array) -> bool:
+        return self._play_on(int(actions[0]))
+
+    def _play_on(self, action: int) -> bool:
+        if any(self.seating.seats):
+            return super().advance(self.rows, np.array([action]))
+        forfeited, self.turn = self.batch.play_alone(action)
+        self._dealt = True
+        return forfeited
 
     def observe(self, seat: int, layout: Layout | None = None) -> Observation:
         self.require_dealt()
@@ -107,7 +118,7 @@ class LoneTable(Tables):
         seed = check_seed(seed)
         self.batch.start(self.rows, np.zeros(1, np.int64), np.zeros(1, np.int64))
         self.batch.suppose(position_of(view, self.game, np.random.default_rng(seed)))
-        self._dealt = True
+        self._dealt, self.turn = True, self.batch.turn()
         self.redeal(0, seed)
 
     def force_draw(self, slot: int, card: int) -> None:

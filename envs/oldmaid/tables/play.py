@@ -13,9 +13,10 @@ from oldmaid.errors import InputError, check_integer
 from oldmaid.game import Game
 from oldmaid.limits import MAX_TABLES
 from oldmaid.tables.actions import check_actions
-from oldmaid.tables.asking import ask
+from oldmaid.tables.asking import play_agent
 from oldmaid.tables.batch import Batch
 from oldmaid.tables.openings import NO_HANDS, parse_reset_options, rows_to_reset, table_seeds
+from oldmaid.threads import thread_count
 from oldmaid.view import View, decode
 
 
@@ -30,10 +31,11 @@ class Tables:
         *,
         remember_all: bool = False,
         keep_results: bool = False,
+        threads: int | None = 1,
     ) -> None:
         self.game, self.count = game, check_integer("the number of tables", count, 1, MAX_TABLES)
         self.seating = Seating(game, seats, remember_all)
-        self.batch = Batch(game, self.seating, self.count, keep_results)
+        self.batch = Batch(game, self.seating, self.count, keep_results, thread_count(threads))
         self.rows = self.batch.rows
         self._seeded = self._dealt = False
         self.warns = True  # of the next forfeit
@@ -85,11 +87,10 @@ class Tables:
         waiting, forfeited = batch.advance(rows, actions, movers)
         while waiting:
             rows, movers = rows[movers != CALLER], movers[movers != CALLER]
-            actions = np.empty(len(rows), np.int64)
-            for mover in np.flatnonzero(np.bincount(movers)):
-                its_turn = movers == mover
-                actions[its_turn] = ask(batch, self.seating.agents[mover], rows[its_turn])[1]
-            waiting, _ = batch.advance(rows, actions, movers)
+            # The agent with the most tables goes first, and the others' tables gather meanwhile.
+            its_turn = movers == (mover := int(np.bincount(movers).argmax()))
+            movers[its_turn] = play_agent(batch, mover, rows[its_turn])
+            waiting = int(np.count_nonzero(movers != CALLER))
         self._dealt = True
         return forfeited
 

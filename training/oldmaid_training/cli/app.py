@@ -114,7 +114,8 @@ def bench(
     report: Annotated[Path | None, Option(metavar="FILE.html", help="Write a web page.")] = None,
     csv: Csv = None,
     threads: Annotated[
-        int | None, Option(metavar="N", help="For tables of bots alone. [default: every core]")
+        int | None,
+        Option(metavar="N", help="The results do not depend on it. [default: every core]"),
     ] = None,
     as_json: AsJson = False,
     network: Networks = None,

@@ -43,7 +43,7 @@ def run(
         check_output("--csv", csv, ".csv", inputs)
         check_output("--plot", plot, PICTURE_FORMATS, inputs)
         seats_or_advice(entrant, game, opponents)
-        rates = move_rates(entrant, game, opponents, Sampling(rounds, config.seed, show=show))
+        rates = move_rates(entrant, game, opponents, Sampling(rounds, config.seed, None, show))
     title = f"{entrant.name} at {table_title(game, opponents)}"
     names = seat_labels(["", *map(pool_title, opponents)])
     if as_json:

@@ -13,7 +13,7 @@ from oldmaid import InputError
 from oldmaid.errors import short_repr
 from oldmaid.game import check_seat_count
 from oldmaid.layout import Extras
-from oldmaid.limits import MAX_TABLES
+from oldmaid.limits import MAX_TABLES, MAX_THREADS
 from oldmaid.rules.options import GameOptions, Options
 from oldmaid.settings import Normalised, Settings, normalise, normalise_keys
 from oldmaid_agents.loading import users_module
@@ -65,7 +65,7 @@ class TrainOptions(GameOptions, total=False):
     seconds: float | None
     steps: int | None
     device: str
-    threads: int
+    threads: int | None
     checkpoint_seconds: float
     validations: int
     validation_rounds: int
@@ -122,7 +122,7 @@ class RunConfig(Settings):
     seconds: Positive | None = None
     steps: Annotated[int, Field(ge=1)] | None = None
     device: Annotated[str, Normalised] = "cpu"
-    threads: Annotated[int, Field(ge=1, le=256)] = 1
+    threads: Annotated[int, Field(ge=1, le=MAX_THREADS)] | None = None  # None is every core
     checkpoint_seconds: Weight = 10.0
     validations: Annotated[int, Field(ge=0, le=1000)] = 4
     validation_rounds: Annotated[int, Field(ge=1, le=10**9)] = 10_000

@@ -22,6 +22,7 @@ def benchmark(
     players: int | None = None,
     rounds: int = 200_000,
     seed: int = 0,
+    threads: int | None = 1,
     **options: Unpack[GameOptions],
 ) -> Result:
     """How often an agent comes last from seat 0, on the deals that the command plays.
@@ -35,5 +36,5 @@ def benchmark(
         (entrant,) = load_entrants([os.fspath(agent)])
     else:
         entrant = Entrant.of(as_agent(agent))
-    sampling = Sampling(rounds, check_integer("seed", seed, 0, MAX_SEED))
+    sampling = Sampling(rounds, check_integer("seed", seed, 0, MAX_SEED), threads)
     return evaluate([entrant], game, others, sampling).results[0]

@@ -75,7 +75,9 @@ def _watch(
     """Yields after each batch of matches."""
     (agent,), *others = entrant.seats(game, opponents)
     watched, done = ProfilingAgent(agent, game.plain_layout), 0
-    for results in play(game, [(watched,), *others], sampling.rounds, sampling.seed, 1, at_once):
+    for results in play(
+        game, [(watched,), *others], sampling.rounds, sampling.seed, sampling.threads, at_once
+    ):
         done += len(results)
         sampling.show(done / matches_for(game, sampling.rounds), f"watching {entrant.name}")
         yield watched

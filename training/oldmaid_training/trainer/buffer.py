@@ -69,7 +69,7 @@ def sample(
     """Pick each row's action, as decisions `start` onward. `logits` and `legal` are overwritten."""
     decisions = RolloutBuffer(*arrays)
     for row in range(len(masks)):
-        counts, probs = decisions.counts[start + row], logits[:, row]
+        counts, probs = decisions.counts[start + row], logits[row]
         for choice in range(len(counts)):
             counts[choice] = 0
         found = 0

@@ -26,7 +26,9 @@ def conclude(training: "Run", folder: Path, title: str) -> None:
         if config.run.eval_rounds and not training.stopping:
             entrants = [Entrant("trained", (training.agent(str(agent)),)), *BOT_ENTRANTS]
             with terminal.busy("Benchmark") as show:
-                sampling = Sampling(config.run.eval_rounds, config.table.seed, None, show)
+                sampling = Sampling(
+                    config.run.eval_rounds, config.table.seed, training.threads, show
+                )
                 benchmark = evaluate(
                     entrants, config.table.game(), training.fixed_opponents, sampling
                 )

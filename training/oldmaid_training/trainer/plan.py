@@ -12,6 +12,7 @@ from oldmaid.files import is_among
 from oldmaid.layout import Extras
 from oldmaid_agents.formats.agent_file import class_name
 from oldmaid_agents.loading import AGENT_FILE
+from oldmaid_agents.networks.agent import NeuralAgent
 from oldmaid_training.config.sources import gather, layered
 from oldmaid_training.config.training import TrainConfig
 from oldmaid_training.evaluation.entrants import files_of
@@ -121,8 +122,6 @@ def new_run(settings: dict[str, Any]) -> Checkpoint:
     if config.network.start_from is None:
         config.network_spec()  # refuses a network over the limit
         return Checkpoint(config, Progress(), {})
-
-    from oldmaid_agents.networks.agent import NeuralAgent  # loads torch
 
     agent = seat_agent(oldmaid_agents.load(config.network.start_from), config.table.game())
     if not isinstance(agent, NeuralAgent):

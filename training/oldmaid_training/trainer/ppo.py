@@ -7,16 +7,20 @@ network that follows it slowly, and towards whose policy it is pulled (Sokota et
 import copy
 import math
 from collections.abc import Sequence
+from functools import partial, reduce
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from oldmaid.engine.records import NamedArrays
+from oldmaid.threads import share_out
 from oldmaid_agents.networks.base import Network
 from oldmaid_training.trainer.progress import Losses, RolloutCounts
 from oldmaid_training.trainer.ranks import Ranks
 from oldmaid_training.trainer.rollout import Experience, Rollouts
+
+_PART = 4096  # steps
 
 
 class NativePPO:
@@ -26,6 +30,7 @@ class NativePPO:
         optimizer: torch.optim.Optimizer,
         tables: Sequence[Rollouts],
         ranks: Ranks,
+        threads: int = 1,
     ) -> None:
         self.network, self.optimizer, self.tables, self.ranks = network, optimizer, tables, ranks
         self.config = config = tables[0].config
@@ -33,36 +38,49 @@ class NativePPO:
         # Fixed by the config, so that every rank takes the same number of gradient steps.
         steps = sum(one.config.tables for one in tables) * config.rollout_steps
         self.minibatches = math.ceil(steps / config.minibatch)
+        # A minibatch's gradient is summed over parts that the config fixes, one thread to a part,
+        # so the weights do not depend on how many threads there are.
+        in_parts = not network.spec.module and network.device.type == "cpu"
+        self.parts = max(1, min(steps, config.minibatch) // _PART) if in_parts else 1
+        self.threads = threads
 
     def update(self, generator: np.random.Generator) -> tuple[RolloutCounts, Losses]:
-        """Play one rollout, and learn from it."""
-        config, parameters = self.config, list(self.network.parameters())
-        rollouts, counts = zip(
-            *(one.play(generator, self.minibatches) for one in self.tables), strict=True
-        )
+        """Play one rollout, and learn from it. Until its end, nothing waits for the device."""
+        config, count = self.config, self.minibatches * self.parts
+        rollouts, counts = zip(*(one.play(generator, count) for one in self.tables), strict=True)
         spread, mean = torch.std_mean(torch.cat([one.advantages for one in rollouts]), correction=0)
         for experience in rollouts:
             experience.advantages.sub_(mean).div_(spread + 1e-8)
-        minibatches = _split(rollouts, self.minibatches)
+        parts = _split(rollouts, count)
         played = counts[0]._replace(steps=sum(one.steps for one in counts))  # the first's rounds
 
-        history = []
-        for minibatch in minibatches * config.epochs:
-            policy_loss, value_loss, entropy, pull = losses(
-                self.network, minibatch, config.clip_range, self.magnet
-            )
-            loss = policy_loss + config.value_weight * value_loss - config.entropy_bonus * entropy
-            self.optimizer.zero_grad()
-            (loss + config.magnet * pull if self.magnet else loss).backward()
-            self.ranks.average_gradients(parameters)
-            torch.nn.utils.clip_grad_norm_(parameters, config.max_grad_norm)
+        history, trained = [], [one for one in self.network.parameters() if one.requires_grad]
+        for start in [*range(0, count, self.parts)] * config.epochs:
+            minibatch = parts[start : start + self.parts]
+            results = share_out(partial(self._gradients, trained), minibatch, self.threads)
+            history += [figures for figures, _ in results]
+            for parameter, *gradients in zip(trained, *(one for _, one in results), strict=True):
+                total = reduce(torch.add, gradients)  # None, if a user's parameter goes unused
+                parameter.grad = None if total is None else total.contiguous()
+            self.ranks.average_gradients(trained)
+            torch.nn.utils.clip_grad_norm_(trained, config.max_grad_norm, foreach=True)
             self.optimizer.step()
-            history.append(torch.stack([policy_loss, value_loss, entropy]).detach())
-        for slow, own in zip(
-            self.magnet.parameters() if self.magnet else (), parameters, strict=False
-        ):
-            slow.lerp_(own.detach(), config.magnet_rate)
+        if self.magnet:
+            for slow, own in zip(self.magnet.parameters(), self.network.parameters(), strict=True):
+                slow.lerp_(own.detach(), config.magnet_rate)
         return played, Losses(*torch.stack(history).mean(dim=0).tolist())
+
+    def _gradients(
+        self, trained: list[nn.Parameter], part: Experience
+    ) -> tuple[Tensor, Sequence[Tensor]]:
+        config = self.config
+        policy_loss, value_loss, entropy, pull = losses(
+            self.network, part, config.clip_range, self.magnet
+        )
+        loss = policy_loss + config.value_weight * value_loss - config.entropy_bonus * entropy
+        loss = (loss + config.magnet * pull if self.magnet else loss) / self.parts
+        gradients = torch.autograd.grad(loss, trained, allow_unused=True)
+        return torch.stack([policy_loss, value_loss, entropy]).detach(), gradients
 
     def in_play(self) -> NamedArrays:
         return {
@@ -73,7 +91,7 @@ class NativePPO:
 
 
 def _split(rollouts: Sequence[Experience], count: int) -> list[Experience]:
-    """Minibatches, each with its share of every kind of table."""
+    """Parts, each with its share of every kind of table."""
 
     def pieces(*by_table: Tensor) -> Sequence[Tensor]:
         split = [column.tensor_split(count) for column in by_table]

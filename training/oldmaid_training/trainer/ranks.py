@@ -19,7 +19,7 @@ PATIENCE = datetime.timedelta(minutes=10)
 
 
 class Ranks:
-    rank, count, local_rank = 0, 1, 0
+    rank, count, local_rank, on_this_machine = 0, 1, 0, 1
 
     @property
     def writes(self) -> bool:
@@ -66,6 +66,7 @@ class _Several(Ranks):
         self._group = distributed
         self.rank, self.count = distributed.get_rank(), distributed.get_world_size()
         self.local_rank = int(os.environ.get("LOCAL_RANK", 0))
+        self.on_this_machine = int(os.environ.get("LOCAL_WORLD_SIZE", self.count))
 
     def all_gather(self, value: Value) -> list[Value]:
         values = [value] * self.count

@@ -15,6 +15,7 @@ from oldmaid.game import Game
 from oldmaid.tables.asking import ask
 from oldmaid.tables.batch import Batch
 from oldmaid.tables.openings import table_seeds
+from oldmaid.threads import share_out, slices
 from oldmaid_agents.networks.base import MASKED_LOGIT, Network
 from oldmaid_agents.profile import ProfilingAgent
 from oldmaid_training.config.stand_ins import SELF, StandIn
@@ -22,6 +23,8 @@ from oldmaid_training.config.training import PPOConfig
 from oldmaid_training.trainer import buffer
 from oldmaid_training.trainer.buffer import OPEN, RolloutBuffer
 from oldmaid_training.trainer.progress import WATCHED_DECISIONS, Behaviour, RolloutCounts
+
+_LEAST_DECISIONS = 256  # for each thread
 
 
 class Experience(NamedTuple):
@@ -39,7 +42,13 @@ class Rollouts:
     """Every table makes one decision a tick, so no table waits for another's round to end."""
 
     def __init__(
-        self, network: Network, game: Game, config: PPOConfig, opponents: Sequence[Pool], seed: int
+        self,
+        network: Network,
+        game: Game,
+        config: PPOConfig,
+        opponents: Sequence[Pool],
+        seed: int,
+        threads: int = 1,
     ) -> None:
         if (own := network.at(game.layout)) is None:
             raise InputError(
@@ -51,7 +60,7 @@ class Rollouts:
         pools = [tuple(learner if one is SELF else one for one in pool) for pool in opponents]
         seating = Seating(game, [None, *pools])
         self._others = [(n, one) for n, one in enumerate(seating.agents) if one is not learner]
-        self.batch = batch = Batch(game, seating, config.tables, keep_results=False)
+        self.batch = batch = Batch(game, seating, config.tables, False, threads)
         self.movers = np.full(config.tables, CALLER)
         batch.seed(batch.rows, table_seeds(seed, config.tables))
         batch.start(batch.rows, *batch.draw_deals(batch.rows))
@@ -59,6 +68,7 @@ class Rollouts:
         # Open decisions are carried into the next rollout, and the last tick may run over.
         room, spec = config.tables * (config.rollout_steps + game.seats + 1), network.spec
         self.buffer = RolloutBuffer.blank(room, spec.widths()[0], spec.choices())
+        self._compiled = own.compiled()
         self.latest = np.full((config.tables, game.seats), NONE)
 
     def play(
@@ -66,6 +76,8 @@ class Rollouts:
     ) -> tuple[Experience, RolloutCounts]:
         """Play a rollout. The decisions that it closed are returned in a random order."""
         config, batch, arrays = self.config, self.batch, tuple(self.buffer)
+        self._compiled = self.network.compiled()
+        batch.reload_networks()  # a league's change
         size, steps, counts = self._open_count(), 0, np.zeros(4, np.int64)
         actors, first_slot = batch.tables["actor"], batch.game.layout.draw_action(0)
         reward, watched = 0.0, ProfilingAgent(Habit(), batch.game.plain_layout)
@@ -123,22 +135,35 @@ class Rollouts:
     def _open_count(self) -> int:
         return int(np.count_nonzero(self.latest != NONE))
 
-    @torch.no_grad()
     def decide(self, rows: Array, start: int, generator: np.random.Generator) -> Array:
-        seen = self.batch.observe(NONE, rows, self.network.layout)
-        inputs = (torch.from_numpy(array).to(self.device) for array in seen.values())
-        features, choice_of = self.network.encode(*inputs)
-        logits, values = self.network.logits_and_value(features)
-
+        seen, masks = self.batch.observe(NONE, rows, self.network.layout).values()
         new, arrays = slice(start, start + len(rows)), tuple(self.buffer)
-        self.buffer.features[new], self.buffer.values[new] = _host(features), _host(values)
-        actions, fractions = np.empty(len(rows), np.int64), generator.random(len(rows))
-        masks = seen["action_mask"]
-        legal = np.empty(masks.shape[1], np.int64)
-        buffer.sample(
-            arrays, start, _host(logits), _host(choice_of), masks, fractions, legal, actions
-        )
+        features, values = self.buffer.features[new], self.buffer.values[new]
+        choices, actions = np.empty(masks.shape, np.int64), np.empty(len(rows), np.int64)
+        outputs = np.empty((len(rows), self.buffer.counts.shape[1] + 1), np.float32)
+        fractions, compiled = generator.random(len(rows)), self._compiled
+        if compiled is None:
+            features[:], choices[:], outputs[:] = self._evaluate_in_torch(seen, masks)
+
+        def sample(some: slice) -> None:
+            if compiled:
+                compiled.evaluate(seen[some], features[some], choices[some], outputs[some])
+            values[some], legal = outputs[some, -1], np.empty(masks.shape[1], np.int64)
+            given = outputs[some], choices[some], masks[some], fractions[some]
+            buffer.sample(arrays, start + some.start, *given, legal, actions[some])
+
+        threads = self.batch.threads
+        share_out(sample, slices(len(rows), threads, _LEAST_DECISIONS), threads)
         return actions
+
+    @torch.no_grad()
+    def _evaluate_in_torch(self, seen: Array, masks: Array) -> list[Array]:
+        """For a user's network, and one too large for the engine."""
+        inputs = (torch.from_numpy(array).to(self.device) for array in (seen, masks))
+        features, choices = self.network.encode(*inputs)
+        logits, values = self.network.logits_and_value(features)
+        outputs = torch.column_stack([logits.T, values])
+        return [tensor.numpy(force=True) for tensor in (features, choices, outputs)]
 
     def _closed(self, size: int, generator: np.random.Generator) -> Experience:
         made, config, advantages = self.buffer, self.config, np.empty(size, np.float32)
@@ -164,7 +189,3 @@ class Rollouts:
         for array in self.buffer:
             array[: len(kept)] = array[kept]
         self.latest[is_open] = np.arange(len(kept))
-
-
-def _host(tensor: Tensor) -> Array:
-    return tensor.contiguous().numpy(force=True)

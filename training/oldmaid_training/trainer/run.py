@@ -15,6 +15,7 @@ from oldmaid.agents.pools import has_test_member
 from oldmaid.agents.seating import Pool
 from oldmaid.engine.records import NamedArrays
 from oldmaid.game import Game
+from oldmaid.threads import thread_count
 from oldmaid_agents.networks.agent import NeuralAgent
 from oldmaid_agents.networks.base import Network
 from oldmaid_agents.networks.factory import build_network
@@ -61,6 +62,7 @@ class Run:
     ) -> None:
         footprint.check_fits(config)
         self.config, self.ranks = config, ranks
+        self.threads = config.run.threads or max(1, thread_count(None) // ranks.on_this_machine)
         first, *mix = config.tables()
         self._tables = [
             (first, opponents),
@@ -97,7 +99,9 @@ class Run:
     def updates(self) -> Generator[None, None, None]:
         """Train until the budget is spent or a rank is interrupted. Yields after each update."""
         config, progress = self.config, self.progress
-        with _threads(config.run.threads):
+        # Torch's own threads change the last bits of its sums, so they are used only on request.
+        ours = config.ppo.algorithm == "native" and not config.network.network
+        with _threads(1 if ours else config.run.threads or 1):
             started = time.perf_counter() - progress.seconds
             while not progress.finished and not self.stopping:
                 spent_before = progress.spent
@@ -172,7 +176,7 @@ class Run:
     def _result(self, game: Game, rounds: int) -> Result:
         """Every validation plays the same deals, so that luck does not choose the best agent."""
         agent = self.agent("in training")
-        sampling = Sampling(rounds, seeds.for_validation(self.config.table.seed))
+        sampling = Sampling(rounds, seeds.for_validation(self.config.table.seed), self.threads)
         return result_of(agent, game, self.fixed_opponents, sampling)
 
     def _restore(self, stored: dict[str, NamedArrays]) -> None:
@@ -203,8 +207,8 @@ class Run:
             tables.append((table.game(), ppo, self.league.fill(seats), seed))
             seed += ppo.tables
         if self.config.ppo.algorithm == "native":
-            rollouts = [Rollouts(self.network, *table) for table in tables]
-            return NativePPO(self.network, self.optimizer, rollouts, self.ranks)
+            rollouts = [Rollouts(self.network, *table, self.threads) for table in tables]
+            return NativePPO(self.network, self.optimizer, rollouts, self.ranks, self.threads)
         from oldmaid_training.trainer.sb3 import StableBaselinesPPO
 
         return StableBaselinesPPO(self.network, self.optimizer, *tables[0])

@@ -1,19 +1,23 @@
-"""One network for every seat count and every rule set with a shuffled fan.
+"""The built-in networks' features as torch operations, which an ONNX model needs for its graph.
 
-It sees classes only as sums by *kind*: whether a class is the Old Maid's, and how many of its cards
-are left. It sees the other seats only as sums by *role*: the next seat with cards, the one after
-that, the previous one, the rest, and its partner in this draw. Of the partner it also reads the
-dossier. So no weight belongs to a class, a slot or a seat.
+Nothing plays or trains with these. The engine's `features` say what they mean, and every export is
+checked against them.
 """
 
-import dataclasses
+from functools import reduce
 
-import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
-from oldmaid import Layout
 from oldmaid.engine import codes
+from oldmaid.engine.codes import (
+    EVEN_CHANCE,
+    FIRST_RAISE,
+    GENERAL_KINDS,
+    PRIOR_TRICKS,
+    SMALL_HANDS,
+    UNRAISED,
+)
 from oldmaid.engine.dossiers import (
     OLD_MAID_BY_CHANCE,
     OLD_MAID_PASSED,
@@ -25,21 +29,92 @@ from oldmaid.engine.dossiers import (
     TRICKS,
 )
 from oldmaid.limits import MAX_SEATS
-from oldmaid_agents.networks import general_features
-from oldmaid_agents.networks.general_features import EVEN_CHANCE, PRIOR_TRICKS, Offsets
-from oldmaid_agents.networks.perceptron import Perceptron
-from oldmaid_agents.networks.spec import (
-    FIRST_RAISE,
-    GENERAL_FEATURES,
-    GENERAL_KINDS,
-    UNRAISED,
-    NetworkSpec,
-)
+from oldmaid_agents.networks.spec import NetworkSpec
 
 _DOSSIER_SHAPE = 2, len(codes.DOSSIER_SELECTIONS), len(codes.DOSSIER_SUMS)
 
 
-class GeneralNetwork(Perceptron):
+def features_in_torch(spec: NetworkSpec) -> nn.Module:
+    """A module from observations to features and each action's choice."""
+    return {"symmetric": _Symmetric, "general": _General, "mlp": _Features}[spec.architecture](spec)
+
+
+class _Features(nn.Module):
+    """The plain network's."""
+
+    scale: Tensor
+
+    def __init__(self, spec: NetworkSpec) -> None:
+        super().__init__()
+        self.spec, self.layout = spec, spec.layout
+        self._register_constants(scale=torch.from_numpy(self.layout.high).rsqrt())
+
+    def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
+        choices = torch.arange(self.layout.actions).expand(observations.shape[0], -1)
+        return observations * self.scale, choices
+
+    def _register_constants(self, **constants: Tensor) -> None:
+        for name, constant in constants.items():
+            self.register_buffer(name, constant, persistent=False)
+
+
+class _Symmetric(_Features):
+    first_kind: Tensor
+    last_kind: Tensor
+    class_sizes: Tensor
+    small_hands: Tensor
+    copies: Tensor
+
+    def __init__(self, spec: NetworkSpec) -> None:
+        super().__init__(spec)
+        layout, kinds = self.layout, spec.kinds()
+        self.kinds = spec.kind_count()
+        self._register_constants(
+            first_kind=torch.tensor([float(own[0]) for own in kinds]),
+            last_kind=torch.tensor([float(own[-1]) for own in kinds]),
+            class_sizes=torch.tensor(layout.class_sizes, dtype=torch.float32),
+            small_hands=torch.arange(SMALL_HANDS).repeat_interleave(layout.seats).float(),
+            copies=torch.eye(layout.seats).repeat(1, SMALL_HANDS),
+        )
+
+    def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
+        layout, parts = self.layout, self.layout.parts
+        hand, discards, raised, sizes = (
+            observations[:, parts[name]]
+            for name in ("hand", "discards", "raised_slot", "hand_sizes")
+        )
+        kinds = (self.first_kind + discards).minimum(self.last_kind).long()
+        blank = torch.zeros_like(observations[:, :1])
+
+        def by_kind(amounts: Tensor) -> Tensor:
+            return blank.expand(-1, self.kinds).scatter_add(1, kinds, amounts)
+
+        by_seat = slice(parts["hand_sizes"].start, parts["places"].stop)
+        features = [
+            observations[:, parts["phase"]],
+            raised.sum(dim=1, keepdim=True),
+            observations[:, by_seat] * self.scale[by_seat],
+            (sizes @ self.copies - self.small_hands).clamp_(0, 1),
+            by_kind(hand).sqrt_(),
+            by_kind(self.class_sizes.sub(discards, alpha=2) - hand).sqrt_() / 2,
+        ]
+        raises = kinds + FIRST_RAISE
+        if layout.memory:
+            passed = observations[:, parts["passed"]].split(len(layout.classes), dim=1)
+            held = hand.clamp(max=1)
+            features += [by_kind(chances) for chances in passed]
+            features += [by_kind(chances * held) for chances in passed]
+            drawer = observations[:, parts["drawer"]][:, 1:].split(1, dim=1)
+            with_drawer = reduce(torch.add, map(torch.mul, passed, drawer))
+            known = (reduce(torch.add, passed) > EVEN_CHANCE).long() + (with_drawer > EVEN_CHANCE)
+            raises = raises.add(known, alpha=self.kinds)
+        if (rest := self.spec.unsummed()) < layout.size:
+            features.append(observations[:, rest : layout.size] * self.scale[rest:])
+        choices = torch.cat([blank.long(), raises, raised.long() + UNRAISED], dim=1)
+        return torch.cat(features, dim=1), choices
+
+
+class _General(_Features):
     class_sizes: Tensor
     odd: Tensor
     steps: Tensor
@@ -56,25 +131,7 @@ class GeneralNetwork(Perceptron):
             others=counting[: self.layout.seats - 1],
         )
 
-        self._offsets = Offsets(*(self.layout.parts[name].start for name in Offsets._fields))
-        self._sizes = np.array(self.layout.class_sizes)
-
-    def at(self, layout: Layout) -> "GeneralNetwork | None":
-        if layout.extras != self.layout.extras:
-            return None
-        twin = GeneralNetwork(dataclasses.replace(self.spec, layout=layout)).to(self.device)
-        twin.trunk, twin.head = self.trunk, self.head
-        return twin
-
-    def encode(self, observations: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
-        if observations.device.type != "cpu" or torch.compiler.is_exporting():
-            return self.encode_in_torch(observations)
-        features = np.zeros((len(masks), GENERAL_FEATURES), np.float32)
-        choices, seen = np.empty(masks.shape, np.int64), observations.contiguous().numpy()
-        general_features.encode(self._offsets, self._sizes, seen, features, choices)
-        return torch.from_numpy(features), torch.from_numpy(choices)
-
-    def encode_in_torch(self, observations: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
         # Rows are the last axis here.
         parts, others = self.layout.parts, self.layout.seats - 1
         columns = observations[:, : parts["dossiers"].start].T.contiguous()
@@ -105,7 +162,6 @@ class GeneralNetwork(Perceptron):
             *((role[:, None] * seats).sum(dim=0) for role in (*_roles(live), partner)),
             *_estimates(dossier, torch.stack([theirs, sizes[0]])),
         ]
-        # A class is also set apart if the drawer, or another seat, probably has a card of it.
         with_drawer = (part["drawer"][1:, None] * passed).sum(dim=0)
         known = (passed.sum(dim=0) > EVEN_CHANCE).long() + (with_drawer > EVEN_CHANCE)
         raises = kinds.add(known, alpha=GENERAL_KINDS) + FIRST_RAISE
@@ -113,13 +169,11 @@ class GeneralNetwork(Perceptron):
         return torch.cat(features).T, choices.T
 
     def _size(self, size: Tensor) -> Tensor:
-        """One card more or less matters most in a small hand."""
         return torch.cat([(size - self.steps).clamp_(0, 1), size.sqrt() / 2], dim=-2)
 
     def _seats(
         self, part: dict[str, Tensor], partner: Tensor, passed: Tensor, dossiers: Tensor
     ) -> Tensor:
-        """By other seat: what it holds, and what it has been seen to do."""
         by_seat = len(passed), -1
         whole_match = dossiers.unflatten(2, _DOSSIER_SHAPE)[:, :, :, codes.SPANS.index("match")]
         features = [
@@ -144,13 +198,10 @@ def _roles(live: Tensor) -> list[Tensor]:
 
 
 def _luck(sums: Tensor) -> Tensor:
-    """How much more often than by chance the Old Maid was drawn."""
     return sums[OLD_MAID_TAKEN] + sums[OLD_MAID_PASSED] - sums[OLD_MAID_BY_CHANCE]
 
 
 def _estimates(dossier: Tensor, fans: Tensor) -> list[Tensor]:
-    """For each selection of tricks: how far the raised card was from chance in being taken and in
-    being the Old Maid, how much evidence there is, and who has had the luck."""
     shares = dossier.unflatten(0, _DOSSIER_SHAPE).permute(2, 0, 1, 3)
     sums = shares * (codes.DOSSIER_PRIOR / (1 - shares[TRICKS]).clamp_(min=1e-4))
     chance, tricks = 1 / fans.clamp(min=2)[:, None], sums[TRICKS] + PRIOR_TRICKS

@@ -1,19 +1,19 @@
-"""The general network's features, compiled: on a CPU, torch takes six times as long over them.
+"""The features of the general network, which plays every seat count and rule set.
 
-`GeneralNetwork` says what they mean, and has the same sums in torch for other devices and ONNX.
+It sees classes only as sums by *kind*: whether a class is the Old Maid's, and how many of its cards
+are left. It sees the other seats only as sums by *role*: the next seat with cards, the one after
+that, the previous one, the rest, and its partner in this draw. Of the partner it also reads the
+dossier. So no weight belongs to a class, a slot or a seat.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any
 
 from oldmaid.engine import codes, dossiers
 from oldmaid.engine.bits import unsigned
-from oldmaid.engine.compiler import compiled, compiled_apart, kernel
-from oldmaid.engine.records import Array
-from oldmaid_agents.networks.spec import FIRST_RAISE, GENERAL_KINDS, UNRAISED
-
-EVEN_CHANCE = 0.5
-PRIOR_TRICKS = 1.5  # by which an estimate leans towards chance
+from oldmaid.engine.codes import EVEN_CHANCE, FIRST_RAISE, GENERAL_KINDS, PRIOR_TRICKS
+from oldmaid.engine.compiler import compiled, compiled_apart
+from oldmaid.engine.records import Array, NetworkData
 
 _SELECTIONS, _WHOLE_MATCH = len(codes.DOSSIER_SELECTIONS), codes.SPANS.index("match")
 _SIZE, _SEAT, _CELLS = 5, 18, 2 * _SELECTIONS  # features of a size, of a seat, and of an estimate
@@ -21,57 +21,34 @@ _OWN_HAND = 4 + 2 * _SIZE
 _UNSEEN, _ROLES = _OWN_HAND + GENERAL_KINDS, _OWN_HAND + 2 * GENERAL_KINDS
 _NEXT, _AFTER_NEXT, _PREVIOUS, _REST, _PARTNER = range(5)
 _ESTIMATES = _ROLES + 5 * _SEAT
+COUNT = _ESTIMATES + 6 * _CELLS
 
 
-class Offsets(NamedTuple):
-    """Where each of these parts of an observation starts."""
-
-    raised_slot: int
-    hand: int
-    hand_sizes: int
-    giver: int
-    drawer: int
-    discards: int
-    passed: int
-    latest_offer: int
-    tallies: int
-    dossiers: int
-
-
-@kernel
-def encode(at: Offsets, sizes: Array, observations: Array, features: Array, choices: Array) -> None:
-    """`sizes` are the classes'. `features` must be zeros."""
-    others = at.giver - at.hand_sizes - 1
-    for row in range(len(observations)):
-        seen, out = observations[row], features[row]
-        out[0], out[1] = seen[codes.RAISE], seen[codes.DRAW]
-        _classes(at, sizes, seen, out, choices[row])
-        for slot in range(at.hand - at.raised_slot):
-            out[2] += seen[at.raised_slot + slot]
-            choices[row, 1 + len(sizes) + slot] = UNRAISED + (seen[at.raised_slot + slot] > 0)
-
-        live, rank, partner = 0, 0, 0
-        for other in range(others):
-            live += seen[at.hand_sizes + 1 + other] > 0
-        _add_size(out, 4, seen[at.hand_sizes], 1.0)
-        _add_size(out, 4 + _SIZE, live, 1.0)
-        for other in range(others):
-            if seen[at.hand_sizes + 1 + other] > 0:
-                rank += 1
-                role = _NEXT if rank == 1 else _PREVIOUS if rank == live else _AFTER_NEXT
-                role = _REST if 2 < rank < live else role
-                _add_seat(
-                    at, sizes, seen, other, out, role, 1 / (live - 3) if role == _REST else 1.0
-                )
-            if seen[at.giver + 1 + other] + seen[at.drawer + 1 + other] > 0:
-                _add_seat(at, sizes, seen, other, out, _PARTNER, 1.0)
-                partner = other
-        _estimates(at, seen, partner, out)
+@compiled_apart
+def write(network: NetworkData, seen: Array, raised: float, out: Array, choices: Array) -> None:
+    """`out` must be zeros."""
+    at, sizes = network.offsets, network.class_sizes[: network.classes]
+    out[0], out[1], out[2] = seen[codes.RAISE], seen[codes.DRAW], raised
+    _classes(at, sizes, seen, out, choices)
+    live, rank, partner = 0, 0, 0
+    for other in range(network.seats - 1):
+        live += seen[at.hand_sizes + 1 + other] > 0
+    _add_size(out, 4, seen[at.hand_sizes], 1.0)
+    _add_size(out, 4 + _SIZE, live, 1.0)
+    for other in range(network.seats - 1):
+        if seen[at.hand_sizes + 1 + other] > 0:
+            rank += 1
+            role = _NEXT if rank == 1 else _PREVIOUS if rank == live else _AFTER_NEXT
+            role = _REST if 2 < rank < live else role
+            _add_seat(at, sizes, seen, other, out, role, 1 / (live - 3) if role == _REST else 1.0)
+        if seen[at.giver + 1 + other] + seen[at.drawer + 1 + other] > 0:
+            _add_seat(at, sizes, seen, other, out, _PARTNER, 1.0)
+            partner = other
+    _estimates(at, seen, partner, out)
 
 
 @compiled
-def _classes(at: Offsets, sizes: Array, seen: Array, out: Array, choices: Array) -> None:
-    choices[codes.PASS] = 0
+def _classes(at: Any, sizes: Array, seen: Array, out: Array, choices: Array) -> None:
     for number in range(len(sizes)):
         left, held = sizes[number] - 2 * seen[at.discards + number], seen[at.hand + number]
         odd = sizes[number] % 2
@@ -102,8 +79,9 @@ def _add_size(out: Array, start: int, size: float, share: float) -> None:
 
 @compiled_apart
 def _add_seat(
-    at: Offsets, sizes: Array, seen: Array, other: int, features: Array, role: int, share: float
+    at: Any, sizes: Array, seen: Array, other: int, features: Array, role: int, share: float
 ) -> None:
+    """What another seat holds, and what it has been seen to do."""
     out, old_maid, mates = features[_ROLES + role * _SEAT :], 0.0, 0.0
     _add_size(out, 0, seen[at.hand_sizes + 1 + other], share)
     for number in range(len(sizes)):
@@ -127,12 +105,15 @@ def _add_seat(
 
 @compiled
 def _luck(sums: Array) -> float:
+    """How much more often than by chance the Old Maid was drawn."""
     drawn = sums[dossiers.OLD_MAID_TAKEN] + sums[dossiers.OLD_MAID_PASSED]
     return float(drawn - sums[dossiers.OLD_MAID_BY_CHANCE])
 
 
 @compiled
-def _estimates(at: Offsets, seen: Array, partner: int, features: Array) -> None:
+def _estimates(at: Any, seen: Array, partner: int, features: Array) -> None:
+    """For each selection of tricks: how far the raised card was from chance in being taken and in
+    being the Old Maid, how much evidence there is, and who has had the luck."""
     theirs = seen[at.hand_sizes + 1 + partner] * (
         seen[at.giver + 1 + partner] + seen[at.drawer + 1 + partner]
     )

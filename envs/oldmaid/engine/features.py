@@ -1,0 +1,84 @@
+"""What a network makes of an observation before any weight: its features, and each action's choice.
+
+The symmetric network is one that the game's symmetries cannot change. Two classes are of one *kind*
+when they have the same size, the same number of pairs out, and neither sweeps the pool. (The Old
+Maid's class is the one of odd size.) It sees only sums by kind, and gives each kind one logit. It
+sees whether a card is raised but not in which slot, and has one logit for the raised slot and one
+for the others. The plain network sees every number, scaled.
+"""
+
+import math
+
+import numpy as np
+
+from oldmaid.engine import codes, general_features, simd
+from oldmaid.engine.bits import unsigned
+from oldmaid.engine.codes import EVEN_CHANCE, FIRST_RAISE, PHASE_FLAGS, SMALL_HANDS, UNRAISED
+from oldmaid.engine.compiler import compiled, compiled_apart
+from oldmaid.engine.records import Array, NetworkData
+
+
+@compiled_apart
+def write(network: NetworkData, scale: Array, seen: Array, out: Array, choices: Array) -> None:
+    """`out` needs SLACK entries to spare."""
+    if network.architecture == codes.MLP:
+        _scaled(seen, scale, 0, network.size, out, 0)
+        for action in range(network.choices):
+            choices[unsigned(action)] = action
+        return
+    simd.write_zeros(out, 0, network.features)
+    choices[codes.PASS], raised = 0, 0.0
+    for slot in range(network.slots):
+        flag = seen[unsigned(network.offsets.raised_slot + slot)]
+        choices[unsigned(1 + network.classes + slot)] = UNRAISED + (flag > 0)
+        raised += flag
+    if network.architecture == codes.GENERAL:
+        general_features.write(network, seen, raised, out, choices)
+    else:
+        _symmetric(network, scale, seen, raised, out, choices)
+
+
+@compiled
+def _symmetric(
+    network: NetworkData, scale: Array, seen: Array, raised: float, out: Array, choices: Array
+) -> None:
+    at, seats, kinds, classes = network.offsets, network.seats, network.kinds, network.classes
+    for phase in range(PHASE_FLAGS):
+        out[phase] = seen[phase]
+    out[PHASE_FLAGS] = raised
+    small = _scaled(seen, scale, at.hand_sizes, at.discards, out, PHASE_FLAGS + 1)
+    # One card more or less matters most in a small hand.
+    for seat in range(seats):
+        for step in range(SMALL_HANDS):
+            out[unsigned(small + step * seats + seat)] = seen[unsigned(at.hand_sizes + seat)] > step
+
+    own, others = small + SMALL_HANDS * seats, (seats - 1) * network.memory
+    for number in range(classes):
+        held, pairs = seen[unsigned(at.hand + number)], seen[unsigned(at.discards + number)]
+        gone = np.int64(pairs) if 0 < pairs < 128 else 0  # so that no input can go out of bounds
+        kind = min(network.first_kind[number] + gone, network.last_kind[number])
+        out[unsigned(own + kind)] += held
+        out[unsigned(own + kinds + kind)] += network.class_sizes[number] - 2 * pairs - held
+        anywhere = with_drawer = np.float32(0)
+        for other in range(others):
+            chance = seen[unsigned(at.passed + other * classes + number)]
+            if chance:
+                out[unsigned(own + (2 + other) * kinds + kind)] += chance
+                out[unsigned(own + (2 + others + other) * kinds + kind)] += chance * (held > 0)
+                anywhere += chance
+                with_drawer += chance * seen[unsigned(at.drawer + 1 + other)]
+        # A class is also set apart if the drawer, or another seat, probably has a card of it.
+        known = (anywhere > EVEN_CHANCE) + (with_drawer > EVEN_CHANCE)
+        choices[unsigned(1 + number)] = FIRST_RAISE + kind + kinds * known
+    for kind in range(kinds):
+        out[unsigned(own + kind)] = math.sqrt(out[unsigned(own + kind)])
+        out[unsigned(own + kinds + kind)] = math.sqrt(out[unsigned(own + kinds + kind)]) / 2
+    _scaled(seen, scale, network.unsummed, network.size, out, own + 2 * (1 + others) * kinds)
+
+
+@compiled
+def _scaled(seen: Array, scale: Array, start: int, stop: int, out: Array, at: int) -> int:
+    """Returns where the next feature goes."""
+    for index in range(stop - start):
+        out[unsigned(at + index)] = seen[unsigned(start + index)] * scale[unsigned(start + index)]
+    return at + stop - start

@@ -1,0 +1,158 @@
+"""Playing a network: from an observation to its logits, its probabilities and its move."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from oldmaid.engine import actions, chance, codes, features, observe, rng, simd
+from oldmaid.engine.bits import unsigned
+from oldmaid.engine.codes import DRAW, NONE
+from oldmaid.engine.compiler import compiled, compiled_apart, kernel
+from oldmaid.engine.records import Array, BatchData, NetworkData
+from oldmaid.engine.simd import BLOCK
+
+SHARED_LOGITS = 3  # of the plain network: for raising the Old Maid, raising, and the raised slot
+
+
+class Scratch(NamedTuple):
+    """Room for one decision. Each thread has its own."""
+
+    seen: Array
+    features: Array
+    inputs: Array  # those of a layer that are not zero
+    outputs: Array  # in the end, each choice's logit and then the value
+    probs: Array
+    offsets: Array  # of those inputs' weights
+    choices: Array
+    mask: Array
+
+    @staticmethod
+    def blank(width: int) -> tuple[Array, ...]:
+        """For networks with no more numbers than this in an observation or a layer."""
+        width += 2 * BLOCK
+        floats, wholes = np.empty((5, width), np.float32), np.empty((2, width), np.int64)
+        return *floats, *wholes, np.empty(width, np.int8)
+
+
+@kernel
+def evaluate(
+    seated: Array,
+    weights: Array,
+    scratch: tuple[Any, ...],
+    observations: Array,
+    found: Array,
+    choices: Array,
+    outputs: Array,
+) -> None:
+    """Each row's features, each action's choice, and, unless `outputs` is empty, the outputs."""
+    network, work = seated[0], Scratch(*scratch)
+    for row in range(len(observations)):
+        features.write(network, weights, observations[row], work.features, choices[row])
+        for index in range(found.shape[1]):
+            found[row, index] = work.features[index]
+        if len(outputs):
+            _forward(network, weights, work)
+            for index in range(outputs.shape[1]):
+                outputs[row, index] = work.outputs[index]
+
+
+@kernel
+def probabilities(
+    seated: Array,
+    weights: Array,
+    scratch: tuple[Any, ...],
+    observations: Array,
+    masks: Array,
+    out: Array,
+) -> None:
+    work = Scratch(*scratch)
+    for row in range(len(observations)):
+        _write_probs(seated[0], weights, work, observations[row], masks[row], out[row])
+
+
+@compiled_apart
+def choose(batch: BatchData, row: int, network: NetworkData, weights: Array, work: Scratch) -> int:
+    """The move that sampling its probabilities would give, or NONE if they are not numbers."""
+    game, table = batch.games[0], batch.tables[row]
+    seat, fan = unsigned(table.actor), table.sizes[table.giver]
+    bits = chance.seats_word(table, seat)
+    blind = table.raised_slot == NONE and network.architecture != codes.MLP
+    if table.phase == DRAW and (blind or fan == 1):
+        return actions.draw_action(game, rng.fraction_of(bits, fan))
+
+    extras = network.memory, network.dossiers, network.history, network.size
+    observe.write(batch, row, seat, extras, work.seen, work.mask)
+    _write_probs(network, weights[network.weights_at :], work, work.seen, work.mask, work.probs)
+    count, total, chosen = actions.draw_action(game, game.slots), 0.0, NONE
+    for action in range(count):
+        total += work.probs[action]
+    left = rng.fraction(bits) * total
+    for action in range(count):
+        chosen = action if (work.probs[action] > 0) & (left >= 0) else chosen
+        left -= work.probs[action]
+    return chosen
+
+
+@compiled_apart
+def _write_probs(
+    network: NetworkData, weights: Array, work: Scratch, seen: Array, mask: Array, out: Array
+) -> None:
+    features.write(network, weights, seen, work.features, work.choices)
+    _forward(network, weights, work)
+    legal, count = work.offsets, 0
+    for action in range(1 + network.classes + network.slots):
+        out[action], legal[unsigned(count)] = 0, action
+        count += mask[action] != 0
+    highest, total = np.float32(-math.inf), np.float32(0)
+    for action in legal[:count]:
+        out[unsigned(action)] = logit = work.outputs[unsigned(work.choices[unsigned(action)])]
+        highest = logit if logit > highest else highest
+    for action in legal[:count]:
+        out[unsigned(action)] = weight = math.exp(out[unsigned(action)] - highest)
+        total += weight
+    for action in legal[:count]:
+        out[unsigned(action)] /= total
+
+
+@compiled_apart
+def _forward(network: NetworkData, weights: Array, work: Scratch) -> None:
+    """From `work.features` to `work.outputs`. Most inputs are zero, and are passed over."""
+    given, count, at, floor = (
+        work.features,
+        network.features,
+        _padded(network.size),
+        np.float32(-math.inf),
+    )
+    inputs, offsets, outputs = work.inputs, work.offsets, work.outputs
+    for layer in range(network.layers):
+        width, live = _padded(network.widths[layer]), 0
+        for index in range(count):
+            value = given[index]
+            inputs[unsigned(live)], offsets[unsigned(live)] = value, (index + 1) * width
+            live += (value != 0) & (not value < floor)
+        for start in range(0, width - BLOCK, 2 * BLOCK):
+            simd.sum_two_blocks(outputs, start, weights, at + start, inputs, offsets, live)
+        if width & BLOCK:
+            start = width - BLOCK
+            simd.sum_one_block(outputs, start, weights, at + start, inputs, offsets, live)
+        at += (count + 1) * width
+        given, count, floor = outputs, network.widths[layer], np.float32(0)
+    if network.architecture == codes.MLP:
+        _share_logits(network, work.features, outputs)
+
+
+@compiled
+def _padded(width: int) -> int:
+    return (width + BLOCK - 1) & -BLOCK
+
+
+@compiled
+def _share_logits(network: NetworkData, found: Array, outputs: Array) -> None:
+    at, last = network.offsets, network.choices
+    old_maid, any_card, raised = outputs[last], outputs[last + 1], outputs[last + 2]
+    for number in range(network.classes):
+        outputs[1 + number] += any_card + old_maid * found[at.old_maid + number]
+    for slot in range(network.slots):
+        outputs[1 + network.classes + slot] += raised * found[at.raised_slot + slot]
+    outputs[last] = outputs[last + SHARED_LOGITS]
