@@ -1,5 +1,6 @@
 """What the tests of training runs share."""
 
+import csv
 import json
 from pathlib import Path
 
@@ -31,3 +32,8 @@ def weights(source):
     return {
         name: one.tobytes() for name, one in oldmaid_agents.load(source).network.weights().items()
     }
+
+
+def rows_of(path):
+    rows = csv.DictReader(Path(path).read_text().splitlines())
+    return [{key: float(value) for key, value in row.items()} for row in rows]

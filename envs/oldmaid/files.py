@@ -5,8 +5,9 @@ import os
 import shutil
 import time
 import uuid
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import BinaryIO
 
 from oldmaid.errors import InputError
 
@@ -72,23 +73,30 @@ def check_output(
 
 
 def write_atomic(path: Path, data: bytes) -> None:
-    """Afterwards the file holds all of `data`, or what it held before. Links and its mode stay."""
+    with replacing(path) as file:
+        file.write(data)
+
+
+@contextlib.contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """Afterwards the file holds all that was written, or what it held before. Links and its mode
+    stay."""
     try:
-        if _is_stream(target := _behind_links(path)):
-            target.write_bytes(data)
-        else:
-            _replace(target, data)
+        target = _behind_links(path)
+        with target.open("wb") if _is_stream(target) else _replacement(target) as file:
+            yield file
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from None
 
 
-def _replace(target: Path, data: bytes) -> None:
+@contextlib.contextmanager
+def _replacement(target: Path) -> Iterator[BinaryIO]:
     partial = _partial_beside(target)
     try:
         with partial.open("xb") as file:
             with contextlib.suppress(OSError):  # a new file, or a disk that has no modes
                 shutil.copymode(target, partial)
-            file.write(data)
+            yield file
             file.flush()
             os.fsync(file.fileno())
         for wait in _WAITS_FOR_A_READER:

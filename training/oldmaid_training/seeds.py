@@ -7,7 +7,7 @@ import numpy as np
 
 from oldmaid.engine.records import Array
 
-_TABLES, _BENCHMARK, _WEIGHTS, _UPDATE, _LEAGUE, _VALIDATION = range(6)
+_TABLES, _BENCHMARK, _WEIGHTS, _UPDATE, _LEAGUE, _VALIDATION, _SUMMARY = range(7)
 
 
 def for_tables(seed: int, update: int, rank: int) -> int:
@@ -21,6 +21,11 @@ def for_weights(seed: int) -> int:
 
 def for_validation(seed: int) -> int:
     return _derived(seed, _VALIDATION)
+
+
+def for_summary(seed: int) -> int:
+    """No run of a sweep has met these deals, in training or in choosing its best agent."""
+    return _derived(seed, _SUMMARY)
 
 
 def for_update(seed: int, update: int, rank: int) -> np.random.Generator:

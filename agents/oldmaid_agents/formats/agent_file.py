@@ -37,7 +37,7 @@ Count = Annotated[int, Field(ge=1, le=MAX_CARDS)]
 
 class Header(Settings):
     format: int
-    architecture: Architecture | Literal["tabular"]
+    architecture: Literal[Architecture, "tabular"]
     hidden_sizes: HiddenSizes | None  # None if it is tabular
     rules: Name
     seats: Annotated[int, Field(ge=MIN_SEATS, le=MAX_SEATS)]

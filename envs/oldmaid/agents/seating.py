@@ -142,11 +142,15 @@ class Seating:
     """The seats as the engine needs them. None is the caller's seat.
 
     An agent in several seats is one entry in `agents`. With `remember_all`, every seat keeps all
-    that any agent could ask for.
+    that any agent could ask for. With `observed`, every seat keeps what the game's options ask for.
     """
 
     def __init__(
-        self, game: Game, seats: Sequence[Pool | None], remember_all: bool = False
+        self,
+        game: Game,
+        seats: Sequence[Pool | None],
+        remember_all: bool = False,
+        observed: bool = False,
     ) -> None:
         self.seats = list(seats)
         self.agents: list[Agent] = []  # those that Python asks
@@ -165,7 +169,8 @@ class Seating:
 
         own = Extras(True, True, MAX_HISTORY) if remember_all else game.layout.extras
         wanted = [
-            [own if one is None else extras_of(one) for one in pool] for pool in self.at_seats
+            [own if one is None else extras_of(one) for one in pool] + [own] * observed
+            for pool in self.at_seats
         ]
         self.remembering = [seat for seat, asks in enumerate(wanted) if any(e.memory for e in asks)]
         self.history = max(extras.history for extras in itertools.chain(*wanted))

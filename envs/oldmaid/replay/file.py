@@ -23,6 +23,7 @@ from oldmaid.tables.openings import Opening, parse_hands
 FORMAT = 1
 # The other options do not change how a round is played.
 _LEFT_OUT = ("first", "match_rounds", "memory", "dossiers", "history", "illegal")
+_USUAL = ("stake", 0), ("raising", True)  # left out too, so that earlier releases open the file
 
 
 def _label(name: str) -> str:
@@ -150,6 +151,7 @@ def replay_of(playthrough: Playthrough) -> Replay:
         hands = [np.repeat(np.array(game.pack.faces, object), hand).tolist() for hand in held[:-1]]
         start = {"hands": hands, "first": first, "seed": seed}
     options = {k: v for k, v in game.options.as_keywords().items() if k not in _LEFT_OUT}
+    options = {key: value for key, value in options.items() if (key, value) not in _USUAL}
     return Replay(
         options=options,
         players=tuple(playthrough.names),

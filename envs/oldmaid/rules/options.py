@@ -59,8 +59,6 @@ class Options(Settings):
     def as_keywords(self) -> dict[str, Any]:
         """Plain values that give these options again."""
         rest = self.model_dump(mode="json", exclude={"rules"}, exclude_none=True)
-        usual = {"stake": 0, "raising": True}  # left out, so that earlier releases read the rest
-        rest = {key: value for key, value in rest.items() if value != usual.get(key)}
         return rule_sets.as_keywords(self.rules) | rest
 
     @property

@@ -91,8 +91,8 @@ class Batch:
         """The engine plays networks with the weights that they had at this call."""
         self._networks = CompiledNetwork.of_agents(self.seating.agents)
 
-    def _shares(self, count: int, least: int = _QUICK_ROWS) -> list[slice]:
-        return slices(count, self.threads, least)
+    def _shares(self, count: int, least: int | None = None) -> list[slice]:
+        return slices(count, self.threads, least or _QUICK_ROWS)
 
     def clone(self) -> Self:
         """A copy that shares what play never changes: the game and the players."""
@@ -252,6 +252,12 @@ class Batch:
         ends = np.empty((self.count, 3), np.bool_)
         found, rounds, lasts = kernels.collect_rounds(self._lean, rows, rewards, ends)
         return RoundsEnded(rows[:found], rewards[:found], ends[:found], rounds, lasts)
+
+    def winnings(self, rows: Array) -> Array:
+        """By table and seat: the rewards that have not been collected, which this leaves."""
+        seats, game = self._data.seats, self.game
+        owed, stakes = seats["owed"][rows], seats["stakes"][rows]
+        return np.asarray(owed / (game.seats - 1) + game.options.stake * stakes)
 
     def triggered(self, style: Style, rows: Array) -> Array:
         """Whether the style would follow its second habit, for the seat to act."""

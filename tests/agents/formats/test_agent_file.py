@@ -102,7 +102,10 @@ def test_damage_anywhere_is_noticed(path):
     ("changes", "cause"),
     [
         ({"format": 3}, "it has format 3, and this release reads up to 2"),
-        ({"architecture": "lstm"}, "architecture should be 'symmetric', 'mlp', 'general' or"),
+        (
+            {"architecture": "lstm"},
+            "architecture should be 'symmetric', 'mlp', 'general', 'custom' or",
+        ),
         ({"hidden_sizes": [10**6, 10**6]}, "over the limit of 256 MB"),
         ({"hidden_sizes": [9]}, "its weights do not fit its header"),
         ({"class_sizes": [4]}, "does not give one size for each class"),

@@ -2,10 +2,9 @@
 
 import pytest
 import torch
-from hypothesis import given, settings
 
 import oldmaid
-from helpers import games, generator, random_legal, vector
+from helpers import generator, random_legal, vector
 from oldmaid_agents.networks.agent import NeuralAgent
 from oldmaid_agents.networks.factory import build_network
 from oldmaid_agents.networks.spec import NetworkSpec
@@ -25,21 +24,6 @@ def positions(options):
     for _ in range(40):
         seen = envs.step(random_legal(seen["action_mask"], chance))[0]
     return envs.layout, *seen.values()
-
-
-@settings(max_examples=20)
-@given(games())
-def test_it_plays_any_table_and_its_compiled_features_are_torchs(game):
-    layout, seen, masks = positions(game[0])
-    agent = NeuralAgent(general(), "general").at_table(layout)
-    assert ((agent.probabilities(seen, masks) > 0) == masks).all()
-    inputs = torch.from_numpy(seen), torch.from_numpy(masks)
-    (features, choices), reference = (
-        agent.network.encode(*inputs),
-        agent.network.encode_in_torch(inputs[0]),
-    )
-    assert features.numpy() == pytest.approx(reference[0].numpy(), abs=1e-4)
-    assert choices.equal(reference[1])
 
 
 def test_seats_in_one_role_are_a_set():

@@ -50,6 +50,9 @@ def test_every_seat_mochi(command, draws, last_rates):
         # Seat s with seat 0 first is seat 0 with seat -s first.
         flags = "--vs", ",".join(["mochi"] * (seats - 1)), "--first", -seat % seats
         solved = json.loads(command("solve", "--agent", "mochi", *flags, "--json").out)
+        assert solved.pop("mean_reward") == pytest.approx(
+            (1 - seats * last_rate) / (seats - 1), abs=2e-6
+        )
         assert solved == pytest.approx({"last_rate": last_rate, "mean_draws": draws}, **SIX_PLACES)
 
 
@@ -70,13 +73,15 @@ def test_each_bot_and_the_best(command, vs, last_rates, best):
     ]
     assert solved == pytest.approx(last_rates, **SIX_PLACES)
     expected = {"best_last_rate": best, "exact": "," not in vs}
-    assert json.loads(command("solve", "--vs", vs, "--json").out) == pytest.approx(
-        expected, **SIX_PLACES
+    shown, seats = json.loads(command("solve", "--vs", vs, "--json").out), game.seats
+    assert shown.pop("best_mean_reward") == pytest.approx(
+        (1 - seats * best) / (seats - 1), abs=2e-6
     )
+    assert shown == pytest.approx(expected, **SIX_PLACES)
 
 
 def test_knowing_the_bot_or_the_hidden_rank_gives_only_a_floor():
-    assert solve.best(*table("bruno/rusty/mochi")) == (pytest.approx(0.2118, abs=5e-5), False)
+    assert solve.best(*table("bruno/rusty/mochi"))[:2] == (pytest.approx(0.2118, abs=5e-5), False)
     assert not solve.best(*table("bruno", rules="hidden")).exact
 
 
@@ -137,7 +142,12 @@ def test_optimal_plays_either_seat_from_its_observation():
 @pytest.mark.parametrize(("bot", "value"), [("mochi", 0), ("bruno", 0.364673), ("rusty", 0.499937)])
 def test_the_bots_exploitability(command, bot, value):
     shown = json.loads(command("exploit", bot, "--json").out)
-    assert shown == {"exploitability": pytest.approx(value, **SIX_PLACES), "exact": True}
+    assert shown == {
+        "exploitability": pytest.approx(value, **SIX_PLACES),
+        "exact": True,
+        "best_reply_reward": 2 * shown["exploitability"],
+        "unbounded": False,
+    }
 
 
 def test_a_habit_is_exploited_alike_by_both_methods_and_past_the_larger_ones_reach():

@@ -78,13 +78,13 @@ def test_the_pools_never_change():
     listed = "\n".join(member.name for name in pools.NAMES for member in pools.members(name))
     assert (pools.VERSION, hashlib.sha256(listed.encode()).hexdigest()[:16]) == (
         1,
-        "2b2fef021fe1d53b",
+        "fe65366824d1cc75",
     )
 
 
 def test_the_pools_share_no_member_and_one_family_is_held_out():
     train, test = (pools.members(name) for name in pools.NAMES)
-    assert len({*train, *test}) == len(train) + len(test) == 320 + 140
+    assert len({*train, *test}) == len(train) + len(test) == 560 + 140
     assert pools.families("test-pool").keys() - pools.families("train-pool").keys() == {"copying"}
     assert "copy" not in {getattr(member, "trigger", "") for member in train}
 

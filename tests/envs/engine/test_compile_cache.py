@@ -1,8 +1,13 @@
 """A damaged compile cache costs time, and nothing else."""
 
+import os
 import runpy
+import subprocess
+import sys
 
 import pytest
+
+from oldmaid.engine import cache
 
 SOURCE = "from oldmaid.engine.compiler import kernel\n@kernel\ndef twice(x):\n    return 2 * x\n"
 DAMAGE = {
@@ -37,3 +42,30 @@ def test_another_signatures_code_is_not_run(load, tmp_path):
     for_integers, for_floats = sorted(tmp_path.rglob("*.nbc"))
     for_floats.write_bytes(for_integers.read_bytes())
     assert load()(0.25) == 0.5
+
+
+def test_a_terminal_is_told_once_and_only_when_there_is_compiling_to_do(load, monkeypatch, capsys):
+    monkeypatch.setattr("sys.stderr.isatty", lambda: True)
+    for told in (1, 0):
+        cache._announce.cache_clear()
+        twice = load()
+        assert (twice(2), twice(0.25)) == (4, 0.5)
+        assert capsys.readouterr().err.count("compiling the engine") == told
+
+
+def test_processes_that_start_together_share_one_compilation(load, tmp_path):
+    program = f"""
+import runpy
+twice = runpy.run_path({str(tmp_path / "small.py")!r})["twice"]
+print(flush=True)
+input()
+print(twice(2), sum(twice.stats.cache_misses.values()))
+"""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    env = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    both = [subprocess.Popen([sys.executable, "-c", program], env=env, **pipes) for _ in range(2)]
+    for process in both:
+        process.stdout.readline()
+    for process in both:
+        print(file=process.stdin, flush=True)
+    assert sorted(process.communicate()[0] for process in both) == ["4 0\n", "4 1\n"]

@@ -50,4 +50,4 @@ def test_chinese_names_are_told_apart_in_pictures(chinese_font):
     assert fonts.legible("猫", fonts.BOLD) == expected
     assert card_art.card("猫").tobytes() != card_art.card("狗").tobytes()
     with warnings.catch_warnings(action="error"):  # matplotlib warns of each box
-        curve.draw([curve.Curve("狗", [1, 2], [0.5, 0.4])], {}, "猫")
+        curve.draw([curve.Panel("rate", [curve.Curve("狗", [1, 2], [0.5, 0.4])])], "猫")

@@ -17,7 +17,7 @@ def test_every_table_can_be_painted_and_a_raise_shows(game):
     assert (before.shape, before.dtype) == ((640, 960, 3), np.uint8)
     env.step(view.legal_actions[-1])
     table = slice(30, 600)  # without the captions
-    assert same(env.render()[table], before[table]) == (view.phase == "wait")
+    assert same(env.render()[table], before[table]) == (view.legal_actions == (0,))
 
 
 def test_the_learners_picture_shows_its_own_faces_and_no_others():

@@ -85,8 +85,9 @@ def test_a_redeal_keeps_what_the_seat_knows_and_is_a_lawful_round(game, steps, s
         assert (now.raised is None) == (was.raised is None)
         if now.raised is not None and game[1].get("fan") == "sorted":
             assert now.raised == after.raised_slot
+    unread = sum(twin._cumulative_rewards.values())  # one side of a stake may have been read
     totals, _ = play_out(twin, lambda *_: twin.act("rusty"))
-    assert sum(totals) == pytest.approx(0)
+    assert sum(totals) == pytest.approx(unread)
 
 
 @settings(max_examples=25)

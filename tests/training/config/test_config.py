@@ -118,7 +118,7 @@ def test_a_bad_config(refused, text, cause):
         ("bench mochi --report damaged.safetensors", "ends in .html"),
         ("bench mochi --threads 0", "threads must be from 1"),
         ("bench optimal", "optimal plays two seats with a public Old Maid"),
-        ("bench optimal --vs bruno/rusty", "optimal must face one habit"),
+        ("bench optimal --vs bruno/rusty", "optimal must face one agent"),
         ("bench optimal --vs bruno --set fan=sorted", "it needs a shuffled fan"),
         (f"tournament {AGENT} --players 3", "was made for joker at 2 seats"),
         ("solve --vs mochi,mochi,mochi,mochi", "beyond the solver: it reaches 4 seats, not 5"),

@@ -143,7 +143,14 @@ def test_results_do_not_depend_on_threads(command):
 def test_the_best_and_the_share_of_the_gain(command):
     shown = json.loads(command("bench", "rusty", "optimal", "--vs", "bruno", "--json").out)
     assert shown["reference"] == pytest.approx(
-        {"best_last_rate": 0.135327, "exact": True, "mochi_last_rate": 0.5}, abs=1e-6
+        {
+            "best_last_rate": 0.135327,
+            "exact": True,
+            "mochi_last_rate": 0.5,
+            "best_mean_reward": 0.729345,
+            "mochi_mean_reward": 0,
+        },
+        abs=1e-6,
     )
     shares = [result["gain_share"] for result in shown["results"]]
     assert shares == pytest.approx([(0.5 - 0.254264) / (0.5 - 0.135327), 1], abs=0.012)
@@ -165,6 +172,7 @@ def test_the_table_shows_the_same_figures_and_names_stay_text(command):
     stored = FIXTURES / "agent-format-1.safetensors"
     Path(name).write_bytes(stored.read_bytes())
     arguments = "bench", name, "--vs", "bruno", "--rounds", 900, "--set", "reward=places"
-    rate = json.loads(command(*arguments, "--json").out)["results"][0]["last_rate"]
+    (result,) = json.loads(command(*arguments, "--json").out)["results"]
     row = command(*arguments).out.splitlines()[4].split()
-    assert row[:2] == ["[bold]a:smile:?.safetensors", f"{rate:.4f}"]
+    assert row[:2] == ["[bold]a:smile:?.safetensors", f"{result['mean_reward']:+.4f}"]
+    assert row[5] == f"{result['last_rate']:.4f}"

@@ -65,7 +65,7 @@ def test_an_agent_trained_on_the_test_pool_says_so_and_so_do_its_heirs(command, 
     files = "--csv", "out.csv", "--report", "out.html"
     said = command("bench", "b", "clean", "--vs", "test-pool", "--rounds", 50, *files).out
     assert "b was trained on test-pool" in Path("out.html").read_text()
-    marks = [line.split(",")[-1] for line in Path("out.csv").read_text().splitlines()]
+    marks = [line.split(",")[-5] for line in Path("out.csv").read_text().splitlines()]
     assert marks == ['"trained_on_test_pool"', "True", "False"]
     assert training_of(Wrapper(oldmaid_agents.load("b"))).met_test_pool
     assert "seat 0 against test-pool;" in said
@@ -98,20 +98,14 @@ def test_every_member_is_described_and_its_name_reads_back(command, refused):
 
 @pytest.mark.parametrize("threads", [1, 2])
 def test_ctrl_c_stops_habits_that_stall(command, monkeypatch, threads):
-    advance, calls = Batch.advance, itertools.count()
+    play, calls = Batch._play, itertools.count()
 
-    def interrupted_while_playing(batch, *arguments):
-        stop = batch.on_pause
+    def interrupted_while_playing(*arguments):
+        if next(calls) == 3:
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        return play(*arguments)
 
-        def on_pause():
-            if next(calls) == 1:
-                signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
-            stop()
-
-        batch.on_pause = on_pause
-        return advance(batch, *arguments)
-
-    monkeypatch.setattr(Batch, "advance", interrupted_while_playing)
+    monkeypatch.setattr(Batch, "_play", interrupted_while_playing)
     stalling = "Habit(1,0,1)", "--vs", "Habit(1,0,1)", "--set", f"max_draws={10**9}"
     command("bench", *stalling, "--rounds", 500, "--threads", threads, status=130)
 

@@ -79,11 +79,11 @@ def test_who_beats_whom(command):
     assert shown["agents"] == ["optimal", str(AGENT), "Rusty", "bruno", "mochi"]
     verdicts = ["".join(m["verdict"][:2] if m else "--" for m in row) for row in shown["matrix"]]
     assert verdicts[2] == "lolo--wile"
-    assert verdicts[0] == "----wiwile"
+    assert verdicts[0] == "--wiwiwile"
     rusty, bruno = shown["matrix"][2][3], shown["matrix"][3][2]
     assert within_sampling_error(rusty["last_rate"], 0.254264, 20_000)
     assert rusty["last_rate"] + bruno["last_rate"] == pytest.approx(1)
-    assert len(rows_of("t.csv")) == 5 * 4 - 2
+    assert len(rows_of("t.csv")) == 5 * 4
     assert "in every other seat" in command("tournament", "--players", 3, "--rounds", 100).out
 
 

@@ -51,7 +51,7 @@ def test_every_learning_seat_is_paid_its_own_reward_whoever_ends_the_round():
     assert set(experience.returns[ended].tolist()) == {-1, 1}
     assert within_sampling_error(played.lasts / played.rounds, 0.5, played.rounds)
     # A drawer with one plain card, from a hand of two, wins at once or goes on as the giver.
-    scale = rollouts.network.scale
+    scale = torch.from_numpy(rollouts.network.layout.high).rsqrt()
     one_against_two = (experience.features[:, sizes] / scale[sizes]).round() == torch.tensor([1, 2])
     drawing = ended & one_against_two.all(dim=1) & (experience.features[:, 1] == 1)
     assert (experience.features[drawing][:, hand] > 0).sum(dim=1).eq(1).all()
@@ -69,7 +69,7 @@ def test_no_decision_is_lost_or_learnt_twice_between_rollouts():
 def test_actions_are_sampled_with_the_agents_own_odds(architecture):
     rollouts = rollouts_of(100, vs="bruno", tables=64, architecture=architecture, memory=True)
     experience, _ = rollouts.play(generator(), 1)
-    policy_loss, _, _ = ppo.losses(rollouts.network, experience, clip_range=1e-9)
+    policy_loss, *_ = ppo.losses(rollouts.network, experience, clip_range=1e-9)
     assert policy_loss.item() == pytest.approx(-experience.advantages.mean().item(), abs=1e-5)
 
     tables, network, repeats = rollouts.batch, rollouts.network, 4000

@@ -1,6 +1,5 @@
 """A run gives no wrong figure, and loses none of the user's files."""
 
-import csv
 import shutil
 import sys
 from pathlib import Path
@@ -12,7 +11,7 @@ from oldmaid_training.evaluation.results import Result
 from oldmaid_training.trainer import checkpoint, footprint
 from oldmaid_training.trainer.progress import Losses, Progress, RolloutCounts
 from oldmaid_training.trainer.run import Run
-from runs import RUN_FILES, SMALL, files_in, settings, weights
+from runs import RUN_FILES, SMALL, files_in, rows_of, settings, weights
 
 QUICK = *SMALL, *settings(eval_rounds=0, validations=0)
 MINE = "# Mine\ntables = 64\nsteps = 2048\neval_rounds = 0\nvalidation_rounds = 50\n"
@@ -39,11 +38,6 @@ def stopped(command, monkeypatch):
             command("train", *arguments, status=130)
 
     return run
-
-
-def rows_of(path):
-    rows = csv.DictReader(Path(path).read_text().splitlines())
-    return [{key: float(value) for key, value in row.items()} for row in rows]
 
 
 @pytest.mark.slow

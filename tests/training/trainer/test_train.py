@@ -83,11 +83,11 @@ def test_a_run_leaves_its_files_and_prints_the_bots_beside_the_agent(command):
     rows = list(csv.DictReader(Path("runs/train/progress.csv").read_text().splitlines()))
     assert int(rows[-1]["steps"]) == 65_536
     assert 0.4 < float(rows[0]["last_rate"]) < 0.6
-    unset = {"first", "seconds", "start_from", "network", "mix"}
+    unset = {"first", "seconds", "start_from", "network", "mix", "threads"}
     stored = tomllib.loads(Path("runs/train/config.toml").read_text())
     assert stored.keys() == {"format", *Options.model_fields, "vs", "seed", *TRAINING_KEYS} - unset
     with Image.open("runs/train/learning-curve.png") as picture:
-        assert picture.size == (960, 540)
+        assert picture.size == (1200, 675)
 
 
 @BOTH

@@ -88,16 +88,58 @@ def train(
     network: Networks = None,
 ) -> None:
     """Train an agent, save it, and compare it with the bots."""
-    from oldmaid.settings import normalise
     from oldmaid_training.cli.train import run
     from oldmaid_training.config.sources import gather
 
     flags = {"vs": vs, "rules": rules, "seconds": seconds, "steps": steps, "seed": seed}
-    settings = gather(None, assignments, **flags)
-    # With a built-in architecture, the classes are only those of its opponents.
-    if network and normalise(settings.get("architecture", "custom")) == "custom":
-        settings.setdefault("network", network[-1])
+    given = assignments or []
+    settings = gather(None, given + _own_network(given, network), **flags)
     run(config, settings, out, resume, overwrite)
+
+
+@app.command()
+def sweep(
+    out: Annotated[Path, Option(metavar="DIR", help="Where the runs and the summary go.")],
+    config: Annotated[Path | None, Argument(metavar="[CONFIG]", help="A TOML file.")] = None,
+    seeds: Annotated[int | None, Option(metavar="N", help="Runs for each setting.")] = None,
+    grid: Annotated[
+        list[str] | None, Option(metavar="KEY=A,B", help="Values to try. Can be repeated.")
+    ] = None,
+    assignments: Assignments = None,
+    vs: Vs = None,
+    rules: RuleSet = None,
+    seconds: Annotated[float | None, Option(metavar="S", help="Train each run this long.")] = None,
+    steps: Steps = None,
+    jobs: Annotated[
+        int | None, Option(metavar="N", help="Runs at a time. [default: one for each core]")
+    ] = None,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Print each run's command, and do nothing.")
+    ] = False,
+    summary: Annotated[
+        bool, Option("--summary", help="Summarise the runs in --out, and train none.")
+    ] = False,
+    figure: Annotated[
+        str | None,
+        Option(metavar="NAME", help="Score by last_rate, mean_reward or exploitability."),
+    ] = None,
+    rounds: Annotated[int, Option(metavar="N", help="Rounds to score each agent.")] = 100_000,
+    csv: Csv = None,
+    as_json: AsJson = False,
+    network: Networks = None,
+) -> int:
+    """Train every combination of some settings for several seeds, and compare them."""
+    from oldmaid_training.cli.sweep import Request, Scoring, print_commands, run
+
+    flags = {"vs": vs, "rules": rules, "seconds": seconds, "steps": steps}
+    given = [*(assignments or ()), *(f"{k}={v}" for k, v in flags.items() if v is not None)]
+    request = Request(
+        config, given + _own_network(given, network), grid or (), seeds, out, network or ()
+    )
+    if dry_run:
+        print_commands(request)
+        return 0
+    return run(request, jobs, not summary, Scoring(figure, rounds, as_json, csv))
 
 
 @app.command()
@@ -173,6 +215,27 @@ def profile(
 
 
 @app.command()
+def record(
+    agent: Annotated[str, Argument(metavar="AGENT", help=AGENTS)],
+    out: Annotated[Path, Option(metavar="FILE.parquet", help="Where the decisions go.")],
+    rounds: Annotated[int | None, Option(metavar="N", help="Rounds to record.")] = None,
+    deal: Annotated[str | None, Option(metavar="CODE", help="Record just this match.")] = None,
+    vs: Vs = None,
+    rules: RuleSet = None,
+    assignments: Assignments = None,
+    config: Config = None,
+    first: First = None,
+    seed: Seed = None,
+    network: Networks = None,
+) -> None:
+    """Write every seat's decisions as a Parquet file, with the agent in seat 0."""
+    from oldmaid_training.cli.record import run
+
+    settings = _settings(config, assignments, vs=vs, rules=rules, first=first, seed=seed)
+    run(agent, settings, rounds, deal, out, _given(config))
+
+
+@app.command()
 def tournament(
     agents: Annotated[list[str] | None, Argument(metavar="[AGENT]...", help=AGENTS)] = None,
     players: Annotated[int | None, Option(metavar="N", help="Seats. [default: 2]")] = None,
@@ -243,7 +306,9 @@ def exploit(
 
 @app.command()
 def plot(
-    runs: Annotated[list[Path], Argument(metavar="RUN...", help="Folders that train has left.")],
+    runs: Annotated[
+        list[Path], Argument(metavar="RUN...", help="Folders that train or sweep has left.")
+    ],
     out: Annotated[Path, Option(metavar="FILE", help=PICTURE)] = Path("curves.png"),
     by: Annotated[
         str, Option(metavar="steps|seconds", help="The axis along the bottom.")
@@ -253,7 +318,7 @@ def plot(
         Option(metavar="NAME", help="Any logged figure. Can be repeated. [default: the main ones]"),
     ] = None,
 ) -> None:
-    """Draw several runs' learning curves, with the best possible as a line."""
+    """Draw the learning curves of runs or of a sweep, with the best possible as a line."""
     from oldmaid_training.cli.plot import run
 
     run(runs, out, by, figure or ())
@@ -407,6 +472,16 @@ def _settings(config: Path | None, assignments: list[str] | None, **flags: Any) 
     from oldmaid_training.config.sources import table_settings
 
     return table_settings(config, assignments, **flags)
+
+
+def _own_network(assignments: list[str], names: list[str] | None) -> list[str]:
+    """With a built-in architecture, the classes are only those of the learner's opponents."""
+    from oldmaid.settings import normalise
+    from oldmaid_training.config.sources import gather
+
+    settings = gather(None, assignments)
+    custom = normalise(settings.get("architecture", "custom")) == "custom"
+    return [f"network={names[-1]}"] if names and custom and "network" not in settings else []
 
 
 def _given(file: Path | None) -> list[Path]:

@@ -1,4 +1,4 @@
-"""`oldmaid plot`: several runs' learning curves, with the solver's line."""
+"""`oldmaid plot`: the logged figures of runs or of a sweep, with the solver's line."""
 
 import itertools
 from collections.abc import Callable, Sequence
@@ -11,45 +11,84 @@ from oldmaid.files import PICTURE_FORMATS, check_output, write_atomic
 from oldmaid.settings import normalise
 from oldmaid_agents.solver import solve
 from oldmaid_training.config import stand_ins
-from oldmaid_training.config.sources import table_settings
 from oldmaid_training.config.table import TableConfig
 from oldmaid_training.evaluation.core import ShowProgress
 from oldmaid_training.evaluation.results import pool_title, table_title
 from oldmaid_training.reports import curve, learning, terminal
+from oldmaid_training.study import grid, over_seeds
+from oldmaid_training.study.summary import table_of
 from oldmaid_training.trainer import run_folder
 from oldmaid_training.trainer.progress import BEHAVIOUR_RATES
 
 ACROSS = ("steps", "seconds")
+_SEEDS_KEY = "Lines: the interquartile mean over seeds. Shaded: its 95% bootstrap interval"
 
 
 def run(folders: Sequence[Path], out: Path, across: str, asked: Sequence[str]) -> None:
-    logs = run_folder.PROGRESS_FILE, run_folder.VALIDATION_FILE
-    read = [folder / name for folder in folders for name in (run_folder.CONFIG_FILE, *logs)]
+    groups, swept = _groups(folders)
+    names = run_folder.CONFIG_FILE, run_folder.PROGRESS_FILE, run_folder.VALIDATION_FILE
+    read = [folder / name for runs in groups.values() for folder in runs for name in names]
     check_output("--out", out, PICTURE_FORMATS, read)
     if (across := normalise(across)) not in ACROSS:
         raise unknown("axis", across, ACROSS)
-    if len(folders) > curve.MAX_CURVES:
-        raise InputError(f"plot at most {curve.MAX_CURVES} runs, not {len(folders)}")
-    tables = [TableConfig(**table_settings(f / run_folder.CONFIG_FILE, None)) for f in folders]
-    runs = {str(folder): _figures(folder, across) for folder in folders}
+    if len(groups) > curve.MAX_CURVES:
+        raise InputError(f"plot at most {curve.MAX_CURVES} runs or settings, not {len(groups)}")
+    tables = [table_of(runs[0]) for runs in groups.values()]
+    logs = {label: [_figures(one, across) for one in runs] for label, runs in groups.items()}
     titles = [_title(table, pool_name) for table in tables]  # in full, to be compared
-    for folder, title in zip(folders, titles, strict=True):
-        if title != titles[0]:
+    for label, title in zip(groups, titles, strict=True):
+        if title != titles[0] and not swept:
             raise InputError(
                 f"the runs must share a table, but {folders[0]} trained at {titles[0]}, "
-                f"and {folder} at {title}"
+                f"and {label} at {title}"
             )
+    shared = len(set(titles)) == 1
     lead, remark, panels = learning.leading_figure(tables[0].options), "", []
-    for figure in _chosen(asked, lead, [*runs.values()]):
+    for figure in _chosen(asked, lead, [*itertools.chain(*logs.values())]):
         levels: dict[str, float] = {}
-        if figure in ("last_rate", "mean_reward"):
+        if shared and figure in ("last_rate", "mean_reward"):
             with terminal.busy("Solving") as show:
                 levels, remark = _solvers_line(tables[0], figure, show)
-        curves = [own[figure]._replace(label=name) for name, own in runs.items() if figure in own]
+        having = {
+            label: [one[figure] for one in runs if figure in one] for label, runs in logs.items()
+        }
+        curves = [_over_seeds(label, own, swept) for label, own in having.items() if own]
         panels.append(learning.panel(figure, curves, levels))
-    title, key = _title(tables[0], pool_title), learning.UNDECIDED_KEY
+    title = _title(tables[0], pool_title) if shared else ", ".join(map(str, folders))
+    key = _SEEDS_KEY if swept else learning.UNDECIDED_KEY
     write_atomic(out, curve.draw(panels, title, across, key, out.suffix))
     terminal.say(f"Wrote {out}.{remark}")
+
+
+def _groups(folders: Sequence[Path]) -> tuple[dict[str, list[Path]], bool]:
+    """The runs behind each curve, and whether any are a sweep's."""
+    groups, swept = {}, False
+    for folder in folders:
+        settings = grid.settings_in(folder)
+        swept |= bool(settings)
+        for setting in settings:
+            label = f"{folder}: {setting.label}" if len(folders) > 1 else setting.label
+            if begun := [run for run in setting.runs if _has_rows(run)]:
+                groups[label if setting.values else str(folder)] = begun
+        if not settings:
+            groups[str(folder)] = [folder]
+    if not groups:
+        raise InputError(f"no run in {folders[0]} has logged anything yet")
+    return groups, swept
+
+
+def _has_rows(run: Path) -> bool:
+    path = run / run_folder.PROGRESS_FILE
+    return path.exists() and bool(learning.read_rows(path, "steps"))
+
+
+def _over_seeds(label: str, curves: Sequence[curve.Curve], swept: bool) -> curve.Curve:
+    if not swept:
+        return curves[0]._replace(label=label)
+    across, values = over_seeds.on_common_axis([(one.across, one.values) for one in curves])
+    mean, ends = over_seeds.interquartile_mean(values)
+    band = [] if ends is None else [*zip(*ends.tolist(), strict=True)]
+    return curve.Curve(label, across.tolist(), mean.tolist(), band=band)
 
 
 def _figures(folder: Path, across: str) -> dict[str, curve.Curve]:

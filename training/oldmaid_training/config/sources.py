@@ -55,11 +55,11 @@ def _read_assignments(assignments: Sequence[str]) -> dict[str, Any]:
         key, equals, text = assignment.partition("=")
         if not equals:
             raise InputError(f"--set takes KEY=VALUE, not {short_repr(assignment)}")
-        settings |= normalise_keys({key: _value(text.strip())})
+        settings |= normalise_keys({key: parse_value(text.strip())})
     return settings
 
 
-def _value(text: str) -> Any:
+def parse_value(text: str) -> Any:
     """A TOML value, or else the text itself, so that words need no quotes."""
     if text.lower() in ("true", "false", "none"):
         return {"true": True, "false": False}.get(text.lower())

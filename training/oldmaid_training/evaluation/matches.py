@@ -21,6 +21,15 @@ def matches_for(game: Game, rounds: int) -> int:
     return math.ceil(check_integer("rounds", rounds, 1, MAX_ROUNDS) / game.options.match_rounds)
 
 
+def deals(game: Game, rounds: int, seed: int, at_once: int) -> Iterator[tuple[Array, Array]]:
+    """The seeds and first seats of whole matches of at least `rounds` rounds, so many at a time."""
+    matches, first = matches_for(game, rounds), game.options.first
+    for start in range(0, matches, at_once):
+        numbers = np.arange(start, min(start + at_once, matches))
+        firsts = numbers % game.seats if first is None else np.full(len(numbers), first)
+        yield benchmark_deals(seed, start, len(numbers)), firsts
+
+
 def play(
     game: Game,
     seats: Sequence[Pool],
@@ -29,13 +38,9 @@ def play(
     threads: int | None = 1,
     at_once: int = ROUNDS_AT_ONCE,
 ) -> Iterator[Array]:
-    """Play whole matches of at least `rounds` rounds, and yield their results in order."""
-    matches, first = matches_for(game, rounds), game.options.first
+    """Play those matches, and yield their results in order."""
     size = max(at_once // game.options.match_rounds, min(at_once, MIN_TABLES))
-
-    for start in range(0, matches, size):
-        count = min(size, matches - start)
-        tables = Tables(game, seats, count, keep_results=True, threads=threads)
-        firsts = (start + tables.rows) % game.seats if first is None else np.full(count, first)
-        tables.start(benchmark_deals(seed, start, count), firsts)
+    for deal_seeds, firsts in deals(game, rounds, seed, size):
+        tables = Tables(game, seats, len(deal_seeds), keep_results=True, threads=threads)
+        tables.start(deal_seeds, firsts)
         yield tables.batch.results

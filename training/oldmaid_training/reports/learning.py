@@ -47,7 +47,7 @@ def curve_of(
 
 
 def read_rows(path: Path, across: str) -> list[Row]:
-    """Of progress.csv or validation.csv. An empty cell is None, and so is a column of text."""
+    """Of progress.csv or validation.csv. A cell that holds no number is None."""
     lines = read_text(path, "progress file", MAX_CONFIG_BYTES).splitlines()
     try:
         cells = [normalise_keys(row) for row in csv.DictReader(filter(str.strip, lines))]
@@ -62,6 +62,6 @@ def read_rows(path: Path, across: str) -> list[Row]:
 
 def _number(text: str) -> float | None:
     try:
-        return float(text)
+        return None if math.isnan(number := float(text)) else number
     except (TypeError, ValueError):
         return None

@@ -82,7 +82,7 @@ def train(
 def _run(request: Request, ranks: Ranks, callback: Callback | None) -> TrainedRun:
     # Everything that can be refused is, before any file is touched.
     start = _agreed_start(request, ranks)
-    opponents = _checked_opponents(start.config, ranks)
+    opponents = checked_opponents(start.config, ranks)
     with terminal.progress_bar("Loading the engine, which compiles on first use"):
         from oldmaid_training.trainer.run import Run  # loads torch
 
@@ -154,7 +154,7 @@ def _call_back(callback: Callback | None, training: "Run") -> None:
         training.stopping = training.called_off = True
 
 
-def _checked_opponents(config: TrainConfig, ranks: Ranks) -> list[Pool]:
+def checked_opponents(config: TrainConfig, ranks: Ranks) -> list[Pool]:
     opponents = config.table.opponents_in_training()
     Seating(config.table.game(), [None, *opponents])  # refuses an agent that does not fit
     if config.ppo.algorithm == "sb3" and (stand_ins.any_among(opponents) or ranks.count > 1):

@@ -1,6 +1,7 @@
 """The checkpoint file: all that a run needs to go on as if it had never stopped."""
 
 import json
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -60,7 +61,8 @@ def read(path: Path) -> Checkpoint:
 
 def restore_in_play(live: NamedArrays, stored: NamedArrays) -> None:
     """A field that has changed without a migration is refused, so no round is lost in silence."""
-    for name in sorted(live.keys() - _ADDED | stored.keys()):
+    needed = {name for name in live if re.sub(r"^mix\d+\.", "", name) not in _ADDED}
+    for name in sorted(needed | stored.keys()):
         ours, theirs = live.get(name), stored.get(name)
         if (
             ours is None

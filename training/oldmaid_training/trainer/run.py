@@ -84,7 +84,7 @@ class Run:
 
         self.network = build_network(config.network_spec())
         self.network.load_weights(stored.get("network") or ranks.broadcast(self._random_weights))
-        self.network.to(_device(config.run.device, ranks))
+        self.network.to(device_named(config.run.device, ranks))
         self.best = stored.get("best")
         self.optimizer = torch.optim.Adam(
             self.network.parameters(), betas=(config.ppo.momentum, 0.999), eps=1e-5, fused=True
@@ -261,7 +261,7 @@ def _passed(count: int, before: float, after: float) -> range:
     return range(math.floor(before * count) + 1, math.floor(after * count) + 1)
 
 
-def _device(name: str, ranks: Ranks) -> torch.device:
+def device_named(name: str, ranks: Ranks) -> torch.device:
     try:
         device = torch.device(name)
         if device.type == "cuda" and device.index is None and torch.cuda.is_available():

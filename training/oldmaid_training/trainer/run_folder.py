@@ -130,7 +130,8 @@ def snapshot_path(folder: Path, number: int, count: int) -> Path:
 
 
 def write_rows(path: Path, fields: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
-    text = io.StringIO()
+    """A figure that is not known is written as nan, so that every cell reads as a number."""
+    text, rows = io.StringIO(), [["nan" if cell is None else cell for cell in row] for row in rows]
     csv.writer(text, lineterminator="\n").writerows([fields, *rows])
     write_atomic(path, text.getvalue().encode())
 

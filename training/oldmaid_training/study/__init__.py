@@ -1,0 +1,1 @@
+"""Studies: sweeps of training runs, their statistics, and recorded decisions."""
