@@ -67,7 +67,6 @@ class OldMaidAEC(AECEnv[str, Observation, Any]):
     def _begin(self) -> None:
         self.agents, self._steps = list(self.possible_agents), 0
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
-        self.rewards: dict[str, float] = {}
         self._reported: tuple[int, ...] = ()
         self._update_turn()
 
@@ -168,13 +167,11 @@ class OldMaidAEC(AECEnv[str, Observation, Any]):
         turn = self._table.turn
         self.agent_selection = self.agents[0 if turn[0] == NONE else turn[0]]
         if (counts := turn[1:]) != self._reported:
-            self._reported, self.infos = counts, {}
-            for agent, seat in self._seats.items():
-                outcome = self._table.batch.collect(seat, self._table.rows)
-                self.rewards[agent] = outcome.rewards.item()
-                self.infos[agent] = outcome.infos()[0]
-            self.terminations = dict.fromkeys(self.agents, outcome.terminated.item())
-            self.truncations = dict.fromkeys(self.agents, outcome.truncated.item())
+            self._reported, outcome = counts, self._table.batch.collect_seats()
+            self.rewards = dict(zip(self._seats, outcome.rewards.tolist(), strict=True))
+            self.infos = dict(zip(self._seats, outcome.infos(), strict=True))
+            self.terminations = dict.fromkeys(self.agents, outcome.terminated.item(0))
+            self.truncations = dict.fromkeys(self.agents, outcome.truncated.item(0))
             self._accumulate_rewards()
         if self.render_mode == "human":
             self.render()

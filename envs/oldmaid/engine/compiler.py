@@ -7,7 +7,7 @@ public way to do this, or what `cache` does, so pyproject.toml caps its version.
 
 import contextlib
 import gc
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from types import SimpleNamespace
 from typing import Any, TypeVar, cast
 
@@ -55,6 +55,15 @@ def kernel(function: Function) -> Function:
 
     dispatcher._cache, dispatcher.compile = cache, compile_once
     return cast(Function, dispatcher)
+
+
+class Shortcuts(dict[Hashable, Any]):
+    """Compiled versions of kernels, under keys that fix their arguments' types. Calling one skips
+    numba's look at those types, which takes longer than a lone table's move."""
+
+    def add(self, key: Hashable, kernel: Any, *arguments: object) -> Any:
+        self[key] = kernel.compile(tuple(map(numba.typeof, arguments)))
+        return self[key]
 
 
 def _jit(function: Callable[..., Any], **options: Any) -> Any:

@@ -14,11 +14,11 @@ import numpy as np
 from oldmaid.engine import codes, general_features, simd
 from oldmaid.engine.bits import unsigned
 from oldmaid.engine.codes import EVEN_CHANCE, FIRST_RAISE, PHASE_FLAGS, SMALL_HANDS, UNRAISED
-from oldmaid.engine.compiler import compiled, compiled_apart
+from oldmaid.engine.compiler import compiled
 from oldmaid.engine.records import Array, NetworkData
 
 
-@compiled_apart
+@compiled
 def write(network: NetworkData, scale: Array, seen: Array, out: Array, choices: Array) -> None:
     """`out` needs SLACK entries to spare."""
     if network.architecture == codes.MLP:

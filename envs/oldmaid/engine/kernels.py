@@ -16,10 +16,11 @@ from oldmaid.engine import (
     observe,
     pay,
     rng,
+    simd,
     styles,
     turns,
 )
-from oldmaid.engine.bits import unsigned
+from oldmaid.engine.bits import lowest_bit, unsigned
 from oldmaid.engine.codes import (
     CALLER,
     DRAW,
@@ -168,6 +169,12 @@ def observations(
 
 
 @kernel
+def observe_alone(arrays: Arrays, seat: int, extras: Extras, out: Array, mask: Array) -> None:
+    """`observations` for the first table."""
+    observe.write(BatchData(*arrays), 0, unsigned(seat), extras, out, mask)
+
+
+@kernel
 def turn(arrays: Arrays) -> Turn:
     """At the first table."""
     return _turn(BatchData(*arrays).tables[0])
@@ -193,10 +200,15 @@ def next_round(arrays: Arrays) -> tuple[int, int]:
 
 @kernel
 def collect(arrays: Arrays, rows: Array, seat: int, outputs: Arrays) -> None:
-    """Collect what each row owes this seat, and say how its match stands, into zeroed outputs."""
+    """Collect what each row owes this seat, and say how its match stands, into zeroed outputs.
+
+    For NONE, the first row is for seat 0, the next for seat 1, and so on.
+    """
     batch = BatchData(*arrays)
     for index in range(len(rows)):
-        _collect(batch, unsigned(rows[index]), unsigned(seat), outputs, index)
+        _collect(
+            batch, unsigned(rows[index]), unsigned(index if seat == NONE else seat), outputs, index
+        )
 
 
 @compiled
@@ -234,12 +246,28 @@ def step_among_habits(
         end = min(start + _BLOCK, stop)
         for index in range(start, end):
             row = unsigned(index)
+            _fetch_ahead(batch, batch.notes, min(row + 2, stop - 1))
             forfeited |= turns.play(batch, batch.players, row, chosen[row], no_pause)[0]
         for index in range(start, end):
             row = unsigned(index)
             _collect(batch, row, 0, outputs, row)
             observe.write(batch, row, 0, extras, out[row], masks[row])
     return forfeited
+
+
+@compiled
+def _fetch_ahead(batch: BatchData, notes: Array | None, row: int) -> None:
+    """The cards that seat 0 follows lie far apart, where the processor would not look for them."""
+    if notes is not None:
+        passed, (_, memories, cards, seats) = (
+            batch.seats[unsigned(row), 0].passed,
+            batch.whereabouts.shape,
+        )
+        for _ in range(4):
+            simd.prefetch(
+                batch.whereabouts, (row * memories * cards + (lowest_bit(passed) & 63)) * seats
+            )
+            passed &= passed - 1
 
 
 @kernel

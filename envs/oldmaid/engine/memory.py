@@ -5,10 +5,12 @@ Everything here is worked out from what the remembering seat saw.
 
 from typing import NamedTuple
 
+import numpy as np
+
 from oldmaid.engine import moves
 from oldmaid.engine.bits import bit_count, lowest_bit, unsigned
 from oldmaid.engine.codes import NONE, SHOWN_OLD_MAID
-from oldmaid.engine.compiler import compiled, compiled_apart
+from oldmaid.engine.compiler import compiled
 from oldmaid.engine.records import TALLIES, Array, GameData, Notes, Seat, Seats, Table
 
 RAISES, TAKES, HONEST = range(TALLIES)
@@ -47,7 +49,7 @@ def clear_tally(notes: Notes, tally: int) -> None:
     notes.tallies[2 * tally] = notes.tallies[2 * tally + 1] = 0
 
 
-@compiled_apart
+@compiled
 def watched_draw(
     game: GameData,
     table: Table,
@@ -61,8 +63,8 @@ def watched_draw(
     """Make a draw, and let each remembering seat note what it saw."""
     raised = table.raised_slot != NONE
     before = (
-        table.giver,
-        table.drawer,
+        np.int64(table.giver),
+        np.int64(table.drawer),
         card,
         raised,
         slot == table.raised_slot,
@@ -75,18 +77,17 @@ def watched_draw(
         *before, discarding, discarded, discarding & (discarded != 0), table.placed > placed
     )
     for index in range(notes.shape[1]):
-        seat, own = game.remembering[index], notes[unsigned(row), index]
-        _note(game, own[draw.giver], own[draw.drawer], seat, draw)
+        seat, own = unsigned(game.remembering[index]), notes[unsigned(row), index]
+        _note(game, own[unsigned(draw.giver)], own[unsigned(draw.drawer)], seat, draw)
         _follow_cards(game, table, seats[seat], whereabouts[unsigned(row), index], seat, draw)
 
 
 @compiled
 def _count(notes: Notes, tally: int, hit: bool) -> None:
-    notes.hits[tally] += hit
-    notes.chances[tally] += 1
-    chances = notes.chances[tally]
-    notes.tallies[2 * tally] = notes.hits[tally] / chances
-    notes.tallies[2 * tally + 1] = chances / (chances + HALF_WEIGHT)
+    hits, chances = notes.hits[tally] + hit, notes.chances[tally] + 1
+    notes.hits[tally], notes.chances[tally] = hits, chances
+    notes.tallies[2 * tally] = np.float32(hits) / np.float32(chances)
+    notes.tallies[2 * tally + 1] = np.float32(chances) / np.float32(chances + HALF_WEIGHT)
 
 
 @compiled
@@ -100,32 +101,31 @@ def _note(game: GameData, giver: Notes, drawer: Notes, seat: int, draw: Draw) ->
         _count(drawer, TAKES, taken)
     if draw.shown:
         _count(giver, HONEST, draw.shown == SHOWN_OLD_MAID)
-    elif game.odd_class != NONE and (draw.paired or seat == draw.drawer):
+    elif game.odd_class != NONE and (draw.paired | (seat == draw.drawer)):
         drew_old_maid = game.class_of[draw.card] == game.odd_class
         # Once pairs are out, a hand that gave up an Old Maid unraised had raised a plain card.
-        if taken or (drew_old_maid and draw.discarding):
-            _count(giver, HONEST, taken and drew_old_maid)
+        if taken | (drew_old_maid & draw.discarding):
+            _count(giver, HONEST, taken & drew_old_maid)
 
 
 @compiled
 def _follow_cards(
     game: GameData, table: Table, own: Seat, chances: Array, seat: int, draw: Draw
 ) -> None:
-    passed, giver, drawer = own.passed, draw.giver, draw.drawer
+    passed, giver, drawer = own.passed, unsigned(draw.giver), unsigned(draw.drawer)
     if seat == giver:
         passed |= 1 << draw.card
         _place(game, chances[unsigned(draw.card)], drawer)
-    elif seat == drawer:
-        passed &= ~(1 << draw.card)
-    own.passed = passed = passed & ~draw.discarded
+    own.passed = passed = passed & ~(draw.discarded | (seat == drawer) << draw.card)
     # Where the odd class has several faces, a seat is not told which of them was shown.
     if draw.shown == SHOWN_OLD_MAID and seat != giver and bit_count(game.old_maids) == 1:
         own.passed, passed = passed | game.old_maids, passed & ~game.old_maids
         _place(game, chances[lowest_bit(game.old_maids)], giver)
 
-    unseen = not draw.paired and seat != giver and seat != drawer
-    while passed and (unseen or draw.someone_went_out):
-        holders = chances[lowest_bit(passed)]
+    unseen = (not draw.paired) & (seat != giver) & (seat != drawer)
+    passed *= unseen | draw.someone_went_out
+    while passed:
+        holders = chances[lowest_bit(passed) & 63]
         passed &= passed - 1
         if unseen:
             moved = holders[giver] / draw.slots

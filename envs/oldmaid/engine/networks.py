@@ -20,17 +20,17 @@ class Scratch(NamedTuple):
 
     seen: Array
     features: Array
-    inputs: Array  # those of a layer that are not zero
+    hidden: Array
     outputs: Array  # in the end, each choice's logit and then the value
     probs: Array
-    offsets: Array  # of those inputs' weights
+    legal: Array
     choices: Array
     mask: Array
 
     @staticmethod
     def blank(width: int) -> tuple[Array, ...]:
         """For networks with no more numbers than this in an observation or a layer."""
-        width += 2 * BLOCK
+        width += 3 * BLOCK
         floats, wholes = np.empty((5, width), np.float32), np.empty((2, width), np.int64)
         return *floats, *wholes, np.empty(width, np.int8)
 
@@ -49,12 +49,10 @@ def evaluate(
     network, work = seated[0], Scratch(*scratch)
     for row in range(len(observations)):
         features.write(network, weights, observations[row], work.features, choices[row])
-        for index in range(found.shape[1]):
-            found[row, index] = work.features[index]
+        _copy(work.features, found[row])
         if len(outputs):
             _forward(network, weights, work)
-            for index in range(outputs.shape[1]):
-                outputs[row, index] = work.outputs[index]
+            _copy(work.outputs, outputs[row])
 
 
 @kernel
@@ -100,7 +98,7 @@ def _write_probs(
 ) -> None:
     features.write(network, weights, seen, work.features, work.choices)
     _forward(network, weights, work)
-    legal, count = work.offsets, 0
+    legal, count = work.legal, 0
     for action in range(1 + network.classes + network.slots):
         out[action], legal[unsigned(count)] = 0, action
         count += mask[action] != 0
@@ -115,31 +113,38 @@ def _write_probs(
         out[unsigned(action)] /= total
 
 
-@compiled_apart
+@compiled
 def _forward(network: NetworkData, weights: Array, work: Scratch) -> None:
     """From `work.features` to `work.outputs`. Most inputs are zero, and are passed over."""
-    given, count, at, floor = (
-        work.features,
-        network.features,
-        _padded(network.size),
-        np.float32(-math.inf),
-    )
-    inputs, offsets, outputs = work.inputs, work.offsets, work.outputs
-    for layer in range(network.layers):
-        width, live = _padded(network.widths[layer]), 0
-        for index in range(count):
-            value = given[index]
-            inputs[unsigned(live)], offsets[unsigned(live)] = value, (index + 1) * width
-            live += (value != 0) & (not value < floor)
-        for start in range(0, width - BLOCK, 2 * BLOCK):
-            simd.sum_two_blocks(outputs, start, weights, at + start, inputs, offsets, live)
-        if width & BLOCK:
-            start = width - BLOCK
-            simd.sum_one_block(outputs, start, weights, at + start, inputs, offsets, live)
+    inputs, count, at = work.features, network.features, _padded(network.size)
+    floor, layers = np.float32(-math.inf), network.layers
+    for layer in range(layers):
+        out, width = (
+            work.outputs if (layers - layer) & 1 else work.hidden,
+            _padded(network.widths[layer]),
+        )
+        simd.write_run(out, 0, weights, at, width)
+        for first in range(0, count, 64):
+            live = simd.live_bits(inputs, first, floor) & ~(-2 << min(count - first - 1, 63))
+            for start in range(0, width - BLOCK, 2 * BLOCK):
+                simd.add_two_blocks(
+                    out, start, weights, at + width + start, width, inputs, first, live
+                )
+            if width & BLOCK:
+                start = width - BLOCK
+                simd.add_one_block(
+                    out, start, weights, at + width + start, width, inputs, first, live
+                )
         at += (count + 1) * width
-        given, count, floor = outputs, network.widths[layer], np.float32(0)
+        inputs, count, floor = out, network.widths[layer], np.float32(0)  # which is the ReLU
     if network.architecture == codes.MLP:
-        _share_logits(network, work.features, outputs)
+        _share_logits(network, work.features, work.outputs)
+
+
+@compiled
+def _copy(source: Array, out: Array) -> None:
+    for index in range(len(out)):
+        out[index] = source[index]
 
 
 @compiled

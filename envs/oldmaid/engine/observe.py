@@ -90,9 +90,9 @@ def write_memory(
             out[unsigned(index)] += whereabouts[card, holder]
             index += classes
         passed &= passed - 1
+    offers, tallies = at.latest_offer, at.tallies
     for other in range(others):
         watched = notes[moves.seat_at(game, seat, other + 1)]
-        simd.write_run(out, at.latest_offer + 2 * other, watched.latest_offer, 0, 2)
-    for other in range(others):
-        watched = notes[moves.seat_at(game, seat, other + 1)]
-        simd.write_run(out, at.tallies + 2 * TALLIES * other, watched.tallies, 0, 2 * TALLIES)
+        out[unsigned(offers + 2 * other)] = watched.latest_offer[0]
+        out[unsigned(offers + 2 * other + 1)] = watched.latest_offer[1]
+        simd.write_run(out, tallies + 2 * TALLIES * other, watched.tallies, 0, 2 * TALLIES)

@@ -103,43 +103,87 @@ BLOCK = 32  # of a layer's outputs, which are summed in registers
 
 
 def _weighted_sum(blocks: int) -> Callable[..., int]:
-    """`out[at + j] = weights[start + j] + sum(values[i] * weights[start + offsets[i] + j])`, for
-    `count` values and so many blocks of j."""
+    """Adds `inputs[i] * weights[start + i * width + j]` to `out[at + j]` for so many blocks of j,
+    and for each i from `first` on whose bit is set in `word`."""
     vector = ir.VectorType(ir.FloatType(), blocks * BLOCK)
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        _, at, _, start, _, _, count = args
+        _, at, _, start, width, _, first, word = args
 
-        def address(array: int, index: Any) -> Any:
+        def address(array: int, index: Any, kind: Any) -> Any:
             data = context.make_array(signature.args[array])(context, builder, args[array]).data
-            return builder.gep(data, [index])
+            return builder.bitcast(builder.gep(data, [index]), kind.as_pointer())
 
-        def row(index: Any) -> Any:
-            pointer = builder.bitcast(address(2, index), vector.as_pointer())
-            return builder.load(pointer, align=4, typ=vector)
+        def load(array: int, index: Any, kind: Any) -> Any:
+            return builder.load(address(array, index, kind), align=4, typ=kind)
 
-        total = cgutils.alloca_once_value(builder, row(start))
-        with cgutils.for_range(builder, count) as loop:
-            value = builder.load(address(4, loop.index), typ=vector.element)
-            offset = builder.load(address(5, loop.index), typ=start.type)
-            first = builder.insert_element(vector(None), value, ir.IntType(32)(0))
-            everywhere = ir.VectorType(ir.IntType(32), vector.count)(None)
-            spread = builder.shuffle_vector(first, first, everywhere)
-            product = builder.fmul(spread, row(builder.add(start, offset)), flags=["contract"])
+        total = cgutils.alloca_once_value(builder, load(0, at, vector))
+        left = cgutils.alloca_once_value(builder, word)
+        with cgutils.for_range(builder, builder.ctpop(word)):
+            bits = builder.load(left, typ=word.type)
+            builder.store(builder.and_(bits, builder.sub(bits, word.type(1))), left)
+            index = builder.add(first, builder.cttz(bits, cgutils.true_bit))
+            row = load(2, builder.add(start, builder.mul(index, width)), vector)
+            value = _spread(builder, load(5, index, vector.element), vector)
+            product = builder.fmul(value, row, flags=["contract"])
             added = builder.fadd(builder.load(total, typ=vector), product, flags=["contract"])
             builder.store(added, total)
-        target = builder.bitcast(address(0, at), vector.as_pointer())
-        builder.store(builder.load(total, typ=vector), target, align=4)
+        builder.store(builder.load(total, typ=vector), address(0, at, vector), align=4)
         return context.get_dummy_value()
 
     @instruction
-    def weighted_sum(
-        typing: Any, out: Any, at: Any, weights: Any, start: Any, values: Any, offsets: Any, n: Any
+    def add_weighted(
+        typing: Any,
+        out: Any,
+        at: Any,
+        weights: Any,
+        start: Any,
+        width: Any,
+        inputs: Any,
+        first: Any,
+        word: Any,
     ) -> Any:
         whole = types.int64
-        return types.none(out, whole, weights, whole, values, offsets, whole), emit
+        return types.none(out, whole, weights, whole, whole, inputs, whole, whole), emit
 
-    return weighted_sum
+    return add_weighted
 
 
-sum_one_block, sum_two_blocks = _weighted_sum(1), _weighted_sum(2)
+def _spread(builder: Any, value: Any, vector: Any) -> Any:
+    first = builder.insert_element(vector(None), value, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), vector.count)(None))
+
+
+@instruction
+def live_bits(typing: Any, values: Any, start: Any, floor: Any) -> Any:
+    """A bit for each of 64 values that is not zero, and not under the floor."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        vector = ir.VectorType(ir.FloatType(), 64)
+        pointer = builder.bitcast(
+            _vector_at(context, builder, values, *args[:2])[0], vector.as_pointer()
+        )
+        loaded = builder.load(pointer, align=4, typ=vector)
+        over = builder.fcmp_unordered(">=", loaded, _spread(builder, args[2], vector))
+        live = builder.and_(over, builder.fcmp_unordered("!=", loaded, vector(None)))
+        return builder.bitcast(live, ir.IntType(64))
+
+    return types.int64(values, types.int64, types.float32), emit
+
+
+add_one_block, add_two_blocks = _weighted_sum(1), _weighted_sum(2)
+
+
+@instruction
+def prefetch(typing: Any, array: Any, index: Any) -> Any:
+    """Start to load an entry, counted through all its axes, into the cache."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        address = builder.bitcast(_vector_at(context, builder, array, *args)[0], cgutils.voidptr_t)
+        whole = ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, whole, whole, whole])
+        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(hint, [address, whole(0), whole(3), whole(1)])  # to read, keep, and as data
+        return context.get_dummy_value()
+
+    return types.none(array, types.int64), emit

@@ -14,6 +14,7 @@ from oldmaid.agents.seating import Seating
 from oldmaid.agents.style import Style, as_player
 from oldmaid.engine import dossiers, kernels, redeal, simple
 from oldmaid.engine.codes import DRAW, EVENT_BYTES, HABIT, NONE, RAISE
+from oldmaid.engine.compiler import Shortcuts
 from oldmaid.engine.memory import HALF_WEIGHT
 from oldmaid.engine.records import NOTES, PLAYER, RESULT, SEAT, TABLE, Array, BatchData
 from oldmaid.engine.simd import SLACK
@@ -30,6 +31,8 @@ from oldmaid.threads import share_out, slices
 # Habits that stall would hold a kernel, and with it Ctrl-C, for as long as `max_draws` allows.
 _TURNS_AT_A_STRETCH = 2048
 _QUICK_ROWS, _SLOW_ROWS = 1024, 32  # for each thread, at least
+_FLOAT, _FLAG = np.dtype(np.float32), np.dtype(np.int8)
+_OBSERVE, _PLAY = Shortcuts(), Shortcuts()
 
 
 class RoundsEnded(NamedTuple):
@@ -314,16 +317,21 @@ class Batch:
 
     def play_alone(self, action: int) -> tuple[bool, kernels.Turn]:
         """`advance` and `turn` where the caller has every seat. Says first if it forfeited."""
-        return kernels.play_alone(self._arrays, action)
+        lean, given = self._arrays is self._lean, (self._arrays, action)
+        play = _PLAY.get(lean) or _PLAY.add(lean, kernels.play_alone, *given)
+        return play(*given)  # type: ignore[no-any-return]
+
+    def collect_seats(self) -> Outcome:
+        """With a row for each seat."""
+        return self.collect(NONE, np.zeros(self.game.seats, np.int64))
 
     def observe_one(self, seat: int, layout: Layout) -> Observation:
-        seen = np.empty((1, layout.size + SLACK), np.float32)
-        mask = np.empty((1, layout.actions + SLACK), np.int8)
-        extras = layout.for_engine
-        kernels.observations(
-            self._arrays if extras else self._lean, self.rows, seat, extras, seen, mask
-        )
-        return {"observation": seen[0, :-SLACK], "action_mask": mask[0, :-SLACK]}
+        size, actions, extras = layout.size, layout.actions, layout.for_engine
+        seen, mask = np.empty(size + SLACK, _FLOAT), np.empty(actions + SLACK, _FLAG)
+        given = self._arrays if extras else self._lean, int(seat), extras, seen, mask
+        plain = extras is None
+        (_OBSERVE.get(plain) or _OBSERVE.add(plain, kernels.observe_alone, *given))(*given)
+        return {"observation": seen[:size], "action_mask": mask[:actions]}
 
     def scripted_action(self, agent: Habit | Style) -> int:
         return kernels.scripted_action(tuple(self._data), np.array([as_player(agent)], PLAYER))

@@ -95,7 +95,7 @@ class LoneTable(Tables):
 
     def rewards(self) -> list[float]:
         """Collect every seat's."""
-        return [self.batch.collect(s, self.rows).rewards.item() for s in range(self.game.seats)]
+        return list(self.batch.collect_seats().rewards.tolist())
 
     def player_names(self) -> list[str]:
         return ["you" if agent is None else name_of(agent) for agent in self.batch.players(0)]

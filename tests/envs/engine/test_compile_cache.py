@@ -54,14 +54,13 @@ def test_a_terminal_is_told_once_and_only_when_there_is_compiling_to_do(load, mo
 
 
 def test_processes_that_start_together_share_one_compilation(load, tmp_path):
-    program = f"""
-import runpy
-twice = runpy.run_path({str(tmp_path / "small.py")!r})["twice"]
+    program = """
+from small import twice
 print(flush=True)
 input()
 print(twice(2), sum(twice.stats.cache_misses.values()))
 """
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "cwd": tmp_path}
     env = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
     both = [subprocess.Popen([sys.executable, "-c", program], env=env, **pipes) for _ in range(2)]
     for process in both:

@@ -26,7 +26,8 @@ def run(seconds: float, race_seconds: float, as_json: bool) -> None:
 def _print(figures: dict[str, Any]) -> None:
     cores = "one core" if figures["one_core"] else "not pinned to one core"
     terminal.say(
-        f"{figures['machine']}, {cores}. Batches have {speed.TABLES:,} tables unless stated.\n"
+        f"{figures['machine']}, {cores}, but for the rows that name threads. "
+        f"Batches have {speed.TABLES:,} tables unless stated.\n"
     )
     _print_speeds("environment", figures)
     if megabytes := figures["million_tables_megabytes"]:
@@ -40,7 +41,7 @@ def _print(figures: dict[str, Any]) -> None:
 
 
 def _print_training(figures: dict[str, Any]) -> None:
-    terminal.say("\nTraining at the headline table, not pinned to a core.\n")
+    terminal.say("\nTraining at the headline table, with two threads.\n")
     _print_speeds("trainer", figures)
     for name, finish in figures["to_target"].items():
         outcome = "reaches" if finish["reached"] else "has not reached"

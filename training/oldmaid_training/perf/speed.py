@@ -11,6 +11,7 @@ from time import perf_counter
 from typing import Any, NamedTuple
 
 from oldmaid.rules.rule_sets import RULE_SETS
+from oldmaid_agents import load
 from oldmaid_training.perf import workloads
 from oldmaid_training.perf.workloads import Workload
 
@@ -24,10 +25,24 @@ SHORT_RUN = 20  # updates, at the default `--seconds`
 VECTOR, LARGE_VECTOR, AEC = "vector", "vector, 40,960 tables", "AEC"
 MEMORY, PGX, PETTINGZOO = "vector, memory", "Pgx leduc_holdem", "PettingZoo leduc_holdem_v4"
 HISTORY, POOL = "vector, history of 8", "vector, train-pool"
+FEW_TABLES, THREADED_TABLES = 64, 16_384
+SMALL_VECTOR = "vector, 64 tables"
+NETWORKS = {
+    f"vector, {tables:,} tables, three of {name}": (
+        name,
+        tables,
+        VECTOR if tables == TABLES else SMALL_VECTOR,
+    )
+    for name in ("champion", "generalist")
+    for tables in (TABLES, FEW_TABLES)
+}
+THREADED = {threads: f"vector, 16,384 tables, threads={threads}" for threads in (2, 1)}
 OTHER_RULES = {f"vector, {name}": name for name in RULE_SETS if name != "joker"}
 RATIOS = [
     *((VECTOR, PGX), (VECTOR, PETTINGZOO), (AEC, PETTINGZOO)),
     *((name, VECTOR) for name in (LARGE_VECTOR, MEMORY, HISTORY, POOL, *OTHER_RULES)),
+    *((label, bots) for label, (*_, bots) in NETWORKS.items()),
+    (THREADED[2], THREADED[1]),
 ]
 
 _FIRST_STEP = """
@@ -68,11 +83,17 @@ class Ratio(NamedTuple):
 
 
 def measure(seconds: float, show: Callable[[float, str], None]) -> dict[str, Any]:
+    threaded = {
+        label: workloads.vector(THREADED_TABLES, threads=n) for n, label in THREADED.items()
+    }
+    for workload in threaded.values():
+        _warm_up(workload)
+    rates = _by_turns(threaded, TURNS, seconds / TURNS, show)
     pinned = hasattr(os, "sched_setaffinity")
     if pinned:  # before JAX starts its threads, which inherit it
         os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     ready, missing = _warmed_up(show)
-    rates = _by_turns(ready, TURNS, seconds / TURNS, show)
+    rates = _by_turns(ready, TURNS, seconds / TURNS, show) | rates
     show(1, "memory and start-up")
     return {
         "machine": f"{platform.system()} {platform.machine()}, Python {platform.python_version()}",
@@ -152,24 +173,33 @@ def _warmed_up(show: Callable[[float, str], None]) -> tuple[dict[str, Workload],
         AEC: workloads.aec(),
         PETTINGZOO: workloads.pettingzoo_leduc(),
         VECTOR: workloads.vector(TABLES),
+        MEMORY: workloads.vector(TABLES, memory=True),
         PGX: workloads.pgx_leduc(TABLES),
         LARGE_VECTOR: workloads.vector(10 * TABLES),
-        MEMORY: workloads.vector(TABLES, memory=True),
         HISTORY: workloads.vector(TABLES, history=8),
         POOL: workloads.vector(TABLES, pool="train-pool"),
+        SMALL_VECTOR: workloads.vector(FEW_TABLES),
+        **{
+            label: workloads.vector(tables, opponents=[load(name)] * 3)
+            for label, (name, tables, _) in NETWORKS.items()
+        },
         **{label: workloads.vector(TABLES, rules=name) for label, name in OTHER_RULES.items()},
     }
     missing = []
     for name, workload in ready.items():
         show(0, f"warming up {name}")
         try:
-            for _ in range(WARM_UP_STEPS):
-                next(workload)
+            _warm_up(workload)
         except ModuleNotFoundError:
             if name not in (PGX, PETTINGZOO):
                 raise
             missing.append(name)
     return {name: ready[name] for name in ready if name not in missing}, missing
+
+
+def _warm_up(workload: Workload) -> None:
+    for _ in range(WARM_UP_STEPS):
+        next(workload)
 
 
 def _python(*arguments: str) -> str:

@@ -23,6 +23,7 @@ from oldmaid_training.trainer.run import Run
 NATIVE, TUNED, STOCK = "native PPO", "MaskablePPO, tuned", "MaskablePPO, defaults"
 TARGET = 0.112
 ROUNDS, SCREENING_ROUNDS, SCREENING_MARGIN = 200_000, 10_000, 0.006
+THREADS = 2
 GROWTH = 1.1  # in steps, from one look at the last rate to the next
 _ENDLESS = 10**15  # steps, so that the learning rate does not fall
 
@@ -41,7 +42,7 @@ class RaceResult(NamedTuple):
 
 
 def _ours(**settings: Any) -> TimedTrainer:
-    config = TrainConfig(steps=_ENDLESS, validations=0, **settings)
+    config = TrainConfig(steps=_ENDLESS, validations=0, threads=THREADS, **settings)
     run = Run(config, config.table.opponents(), Ranks())
 
     def steps_so_far() -> int:
