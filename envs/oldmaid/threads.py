@@ -1,7 +1,6 @@
 """Sharing work among threads. Kernels and torch let go of Python's lock while they run."""
 
 import functools
-import itertools
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -31,19 +30,26 @@ def share_out(
     work: Callable[[Piece], Answer], pieces: Sequence[Piece], threads: int
 ) -> list[Answer]:
     """The answers, in order. This thread does its share, and no other is still at work after."""
-
-    def do(share: slice) -> list[Answer]:
-        return [work(piece) for piece in pieces[share]]
-
     if threads == 1 or len(pieces) == 1:
-        return do(slice(None))
-    own, *others = slices(len(pieces), threads)
-    running = [_workers(os.getpid()).submit(do, share) for share in others]
+        return [work(piece) for piece in pieces]
+    answers: dict[int, Answer] = {}
+    waiting = iter([*enumerate(pieces)])  # from which a thread takes one in a single step
+
+    def take_pieces() -> None:
+        for number, piece in waiting:
+            answers[number] = work(piece)
+
+    helpers = [
+        _workers(os.getpid()).submit(take_pieces) for _ in range(1, min(threads, len(pieces)))
+    ]
     try:
-        return [*do(own), *itertools.chain(*(future.result() for future in running))]
+        take_pieces()
+        for helper in helpers:
+            helper.result()
     except BaseException:
-        wait(running)
+        wait(helpers)
         raise
+    return [answers[number] for number in range(len(pieces))]
 
 
 @functools.cache

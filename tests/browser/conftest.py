@@ -25,6 +25,8 @@ HURRY = """{
 }"""
 WAIT_FOR_READY = """localStorage["oldmaid.1.settings"] ??=
   JSON.stringify({ pace: "normal", wait: true, coach: "" })"""
+LONG = "a_long_name_that_is_the_same_for_well_over_forty_letters_"
+GUESTS = "grudge", "touchy", "sleepy", "fickle", f"{LONG}fast", f"{LONG}slow"
 PATIENCE_MS = 30_000
 MAX_MOVES = 200  # of one test, so that a round that goes nowhere fails
 
@@ -106,12 +108,30 @@ class Tab:
 
 
 @pytest.fixture(scope="session")
-def browser():
-    name = os.environ.get("OLDMAID_CHROMIUM", "chromium")
-    if not (path := shutil.which(name)):
-        pytest.fail(f"{name} is not on PATH: install Chromium, or name it in OLDMAID_CHROMIUM")
+def playwright():
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=FLAGS)
+        yield playwright
+
+
+def program(setting, *names):
+    names = [os.environ[setting]] if setting in os.environ else names
+    if not (path := next(filter(None, map(shutil.which, names)), None)):
+        pytest.fail(f"{names[0]} is not on PATH: install it, or name it in {setting}")
+    return path
+
+
+@pytest.fixture(scope="session")
+def browser(playwright):
+    return playwright.chromium.launch(
+        executable_path=program("OLDMAID_CHROMIUM", "chromium"), args=FLAGS
+    )
+
+
+@pytest.fixture(scope="session")
+def firefox(playwright):
+    """The Firefox that people have, through WebDriver BiDi, and not Playwright's own build."""
+    path = program("OLDMAID_FIREFOX", "firefox", "firefox-esr")
+    return playwright.firefox.launch(channel="moz-firefox", executable_path=path)
 
 
 @pytest.fixture(scope="session")
@@ -124,7 +144,7 @@ def port():
 def port_with_guests():
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(Path(__file__).parent)
-        with serving("guests:grudge", "guests:touchy") as port:
+        with serving(*(f"guests:{name}" for name in GUESTS)) as port:
             patch.undo()
             yield port
 
@@ -134,10 +154,10 @@ def new_tab(browser, port):
     """Each is a browser of its own. None may throw, or ask anything of another address."""
     contexts, faults = [], []
 
-    def open_tab(port=port, hurried=True, waits=True, **options):
+    def open_tab(port=port, hurried=True, waits=True, firefox=None, **options):
         address = f"http://127.0.0.1:{port}/"
-        options = DESKTOP | {"reduced_motion": "reduce"} | options
-        context = browser.new_context(permissions=["clipboard-read", "clipboard-write"], **options)
+        usual = {"reduced_motion": "reduce", "permissions": ["clipboard-read", "clipboard-write"]}
+        context = (firefox or browser).new_context(**DESKTOP | ({} if firefox else usual) | options)
         contexts.append(context)
         context.set_default_timeout(PATIENCE_MS)
         for script in [HURRY] * hurried + [WAIT_FOR_READY] * waits:

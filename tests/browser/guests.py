@@ -1,5 +1,8 @@
 """Agents that the browser tests name on the command line."""
 
+import random
+import time
+
 
 def grudge(view):
     """Every move depends on how many offers it has seen over the sitting."""
@@ -17,3 +20,21 @@ def touchy(view):
     if view.phase == "draw" and view.raised_slot is not None:
         raise RuntimeError("<b>no bluffing</b>")
     return view.legal_actions[0]
+
+
+def sleepy(view):
+    time.sleep(4)
+    return view.legal_actions[0]
+
+
+def fickle(view):
+    """It draws random numbers of its own."""
+    return random.choice(view.legal_actions)
+
+
+def a_long_name_that_is_the_same_for_well_over_forty_letters_fast(view):
+    return view.legal_actions[0]
+
+
+def a_long_name_that_is_the_same_for_well_over_forty_letters_slow(view):
+    return view.legal_actions[-1]

@@ -195,7 +195,7 @@ def test_a_stored_link_opens(new_tab, port_with_guests):
 
 def test_the_lobby_seats_the_agents_named_on_the_command_line(new_tab, port_with_guests):
     page = new_tab(port_with_guests).open().page
-    for seat, name in enumerate(["you", "grudge", "touchy", "bruno"]):
+    for seat, name in enumerate(["you", "grudge", "touchy", "sleepy"]):
         expect(page.get_by_label(f"Seat {seat}")).to_have_value(name)
     expect(page.locator("#places li").nth(1)).to_contain_text("Learns your habits")
 
@@ -205,8 +205,8 @@ def test_the_coach_is_off_until_it_is_chosen(tab):
     odds = tab.page.locator(".odds")
     expect(odds).to_have_count(0)
     tab.page.get_by_label("Coach").select_option("mochi")
-    expect(odds).to_have_text(["14%"] * 7)
-    expect(tab.fan.first).to_have_accessible_description("Mochi: 14%")
+    expect(odds).to_have_text(["15%"] * 2 + ["14%"] * 5)
+    expect(tab.fan.last).to_have_accessible_description("Mochi: 14%")
     tab.move()
     expect(odds).to_have_text(["0%"] * 7 + ["raise nothing 100%"])
     tab.page.get_by_label("Coach").select_option("")
@@ -226,6 +226,7 @@ def test_a_whole_round_by_keyboard(tab):
             for key in ("Tab", "Tab", "Enter"):
                 keys.press(key)
     assert tab.deal() == DEAL
+    keys.press("Tab")
     expect(tab.button("Play again")).to_be_focused()
 
 

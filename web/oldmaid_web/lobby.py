@@ -1,5 +1,6 @@
 """What there is to choose from before a round, and fresh deals."""
 
+import asyncio
 import secrets
 from functools import partial
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 from oldmaid import InputError
 from oldmaid.agents.protocol import has_memory
 from oldmaid.agents.seating import DEFAULT_SEATS
+from oldmaid.engine.pay import ANTE, OLD_MAIDS_FINE
 from oldmaid.errors import AgentError
 from oldmaid.game import Game, check_seat_count
 from oldmaid.limits import MAX_REPLAY_BYTES, MAX_SEATS, MIN_SEATS
@@ -15,6 +17,7 @@ from oldmaid.rules.rule_sets import RULE_SETS, resolve
 from oldmaid_web.roster import Guest, Player, Roster, game_of
 
 SEEDS = 10**7  # keeps a code short enough to read out
+_PATIENCE_SECONDS = 0.15
 
 _TITLES = {
     "joker": "Old Maid",
@@ -62,19 +65,23 @@ async def choices(roster: Roster, game: Game | None) -> dict[str, Any]:
         "rule_sets": [describe(game_of(name, game.seats)) for name in RULE_SETS],
         "seat_counts": list(range(MIN_SEATS, MAX_SEATS + 1)),
         "max_replay_bytes": MAX_REPLAY_BYTES,
-        "players": [await _entry(player, game) for player in roster.players],
+        "players": await asyncio.gather(*(_entry(player, game) for player in roster.players)),
     }
 
 
 async def _entry(player: Player, game: Game) -> dict[str, Any]:
     try:
-        fits, memory = True, has_memory(await player.ask(partial(player.agent, game)))
+        async with asyncio.timeout(_PATIENCE_SECONDS):
+            seated = player.seated(game) or await player.ask(partial(player.agent, game))
+        fits, memory = True, has_memory(seated)
+    except TimeoutError:  # it is thinking at another table; if it does not fit, Start says so
+        fits, memory = True, isinstance(player, Guest) and player.remembers
     except InputError as refusal:
         # A broken agent stays on offer, so that choosing it shows what went wrong.
         fits, memory = isinstance(refusal, AgentError), False
     return {
         "name": player.name,
-        "about": player.about,
+        "about": player.about_at(game),
         "guest": isinstance(player, Guest),
         "fits": fits,
         "memory": memory,
@@ -93,6 +100,12 @@ def _about(game: Game) -> str:
         name = name.removesuffix(letter) + word if name.split()[-1] == letter else name
     old_maid = name.replace("Joker", "the joker") if alone else f"the odd {name}"
     about = f"{pairs} The Old Maid is {old_maid}."
+    if game.options.reward == "counters":
+        about += (
+            " It is played for counters. Each pair wins one from every other player. Everyone puts "
+            f"{ANTE} in a pool, which the pair with {rules.sweep} takes. Whoever comes last pays "
+            f"everyone else {OLD_MAIDS_FINE}."
+        )
     if game.options.stake and game.options.raising:
         about += (
             " A raised card that is passed over is shown to be plain or the Old Maid. If it is "

@@ -2,7 +2,8 @@
 
 import asyncio
 import itertools
-from collections.abc import Callable, Iterable, Sequence
+from collections import OrderedDict
+from collections.abc import Callable, Collection, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache, partial
 from typing import TypeVar
@@ -10,6 +11,7 @@ from weakref import WeakKeyDictionary
 
 from oldmaid import Agent, InputError
 from oldmaid.agents import BOTS
+from oldmaid.agents.protocol import has_memory
 from oldmaid.agents.seating import DEFAULT_SEATS, default_opponents, seat_agent
 from oldmaid.errors import printable, reraise_agent_error, unknown
 from oldmaid.game import Game
@@ -38,7 +40,12 @@ _ABOUT = {
     "poker-face": "Trained to give nothing away.",
     "rusty-beater": "Trained to beat Rusty.",
 }
-MAX_NAME_LENGTH = 40
+_NEVER_RAISING = {  # where nobody knows the Old Maid
+    "bruno": "Never raises here. Takes half of your raised cards.",
+    "rusty": "Never raises here. Shuns your raised cards.",
+}
+MAX_NAME_LENGTH, _FIRST_LINKS_NAME_LENGTH = 200, 40
+MOVES_KEPT = 200_000  # for each guest
 
 Answer = TypeVar("Answer")
 SitDown = Callable[[Game], Agent]
@@ -65,9 +72,23 @@ class Player:
             self._seated[game] = self._sit_down(game)
         return self._seated[game]
 
+    def seated(self, game: Game) -> Agent | None:
+        """`agent`, if it has sat at this table before."""
+        return self._seated.get(game)
+
+    def about_at(self, game: Game) -> str:
+        if self.name in BOTS and not game.options.raising:
+            return "Draws at random."
+        secret = game.layout.odd_class is None
+        return _NEVER_RAISING.get(self.name, self.about) if secret else self.about
+
     async def ask(self, work: Callable[[], Answer]) -> Answer:
         """Do some work that calls this player's agent."""
         return work()
+
+    def move(self, position: int, choose: Callable[[], int], has_state: bool) -> int:
+        """`position` stands for the whole of a round so far."""
+        return choose()
 
 
 class Guest(Player):
@@ -77,10 +98,20 @@ class Guest(Player):
     def __init__(self, name: str, sit_down: SitDown) -> None:
         super().__init__(name, "Your own agent.", sit_down)
         self._thread = ThreadPoolExecutor(1)
+        self._moves: OrderedDict[int, int] = OrderedDict()
         self.home = self._thread.submit(self._first_table).result()
+        self.remembers = has_memory(self.agent(self.home))
 
     async def ask(self, work: Callable[[], Answer]) -> Answer:
         return await asyncio.wrap_future(self._thread.submit(work))
+
+    def move(self, position: int, choose: Callable[[], int], has_state: bool) -> int:
+        """It may draw random numbers of its own, so it is held to the move that it first made."""
+        action = choose() if has_state or position not in self._moves else self._moves[position]
+        self._moves[position] = action = self._moves.pop(position, action)
+        if len(self._moves) > MOVES_KEPT:
+            self._moves.popitem(last=False)
+        return action
 
     def _first_table(self) -> Game:
         refusals = {}
@@ -104,30 +135,37 @@ class Roster:
             for name, agent in HOUSE.items()
         }
         self.guests: list[Guest] = []
+        self._in_old_links = dict(self._players)  # which cut long names short
         for label, sit_down in guests:
-            self.guests.append(guest := Guest(self._free_name(label), sit_down))
+            self.guests.append(
+                guest := Guest(_free_name(label, MAX_NAME_LENGTH, self._players), sit_down)
+            )
             self._players[normalise(guest.name)] = guest
+            cut = _free_name(label, _FIRST_LINKS_NAME_LENGTH, self._in_old_links)
+            self._in_old_links[normalise(cut)] = guest
 
     @property
     def players(self) -> list[Player]:
         return list(self._players.values())
 
     def find(self, name: str) -> Player:
-        if (key := normalise(single_spaced(name))) not in self._players:
+        key = normalise(single_spaced(name))
+        if (found := self._players.get(key) or self._in_old_links.get(key)) is None:
             raise unknown("agent", name, [player.name for player in self.players])
-        return self._players[key]
+        return found
 
     def seats(self, names: Sequence[str | None], game: Game) -> list[Player | None]:
-        """Who sits in each seat. None is the person, who by default faces the bots."""
-        if list(names) == [None]:
-            names = [None, *default_opponents(game.seats)]
+        """Who sits in each seat. None is the person. Seat 0 alone faces the bots."""
+        if len(names) == 1:
+            names = [*names, *default_opponents(game.seats)]
         if len(names) != game.seats:
             raise InputError(f"this deal has {game.seats} seats, but {len(names)} are filled")
         if None in names[1:]:
             raise InputError("only seat 0 can be left for you")
         return [None if name is None else self.find(name) for name in names]
 
-    def _free_name(self, label: str) -> str:
-        stem = printable(single_spaced(label))[:MAX_NAME_LENGTH] or "agent"
-        names = itertools.chain([stem], (f"{stem}-{copy}" for copy in itertools.count(2)))
-        return next(name for name in names if normalise(name) not in ("you", *self._players))
+
+def _free_name(label: str, length: int, taken: Collection[str]) -> str:
+    stem = printable(single_spaced(label))[:length] or "agent"
+    names = itertools.chain([stem], (f"{stem}-{copy}" for copy in itertools.count(2)))
+    return next(name for name in names if normalise(name) not in ("you", *taken))

@@ -42,6 +42,9 @@ class Round:
         self.tells = Tells(game.layout)
         self.moves: list[int] = []
         self._setting = _setting(asked)
+        self._position = hash(
+            (str(code), str(asked.stake), asked.raising, *self.players, asked.memory)
+        )
 
     @property
     def key(self) -> Hashable:
@@ -112,17 +115,21 @@ class Round:
 
     async def _play(self, *action: int) -> None:
         """Play the person's move if there is one, and on until their next or the round's end."""
-        playthrough, own = self.playthrough, iter(action)
+        playthrough, own, table = self.playthrough, iter(action), self.playthrough.table
 
-        def persons_move(_: int) -> int | None:
-            no_choice = not self.game.options.raising and playthrough.table.record["phase"] == RAISE
+        def next_move(seat: int) -> int | None:
+            player, agent = self.players[seat], self._agents[seat]
+            if player and agent is not None:
+                return player.move(self._position, partial(table.choose, agent), is_stateful(agent))
+            no_choice = not self.game.options.raising and table.record["phase"] == RAISE
             return PASS if no_choice else next(own, None)
 
-        advance = partial(next, playthrough.play(self._agents, persons_move), None)
+        advance = partial(next, playthrough.play([None] * self.game.seats, next_move), None)
         while (seat := playthrough.actor) is not None:
             player = self.players[seat]
             if (await player.ask(advance) if player else advance()) is None:
                 return
+            self._position = hash((self._position, playthrough.moves[-1]))
             self.steps.note_move()
             if len(playthrough.moves) % MOVES_AT_A_STRETCH == 0:
                 await asyncio.sleep(0)

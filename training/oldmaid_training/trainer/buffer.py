@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from oldmaid.engine.bits import unsigned
 from oldmaid.engine.codes import NONE
 from oldmaid.engine.compiler import kernel
 from oldmaid.engine.records import Array
@@ -74,14 +75,14 @@ def sample(
             counts[choice] = 0
         found = 0
         for action in range(masks.shape[1]):
-            legal[found] = action
+            legal[unsigned(found)] = action
             found += masks[row, action]
         for action in legal[:found]:
-            counts[choice_of[row, action]] += 1
+            counts[unsigned(choice_of[row, unsigned(action)])] += 1
 
-        highest, total = -math.inf, 0.0
+        highest, total = np.float32(-math.inf), 0.0
         for choice in range(len(counts)):
-            highest = max(highest, probs[choice] if counts[choice] else -math.inf)
+            highest = probs[choice] if (counts[choice] > 0) & (probs[choice] > highest) else highest
         for choice in range(len(counts)):
             probs[choice] = math.exp(probs[choice] - highest) if counts[choice] else 0.0
             total += probs[choice] * counts[choice]
@@ -90,7 +91,7 @@ def sample(
         left, chosen = fractions[row] * total, 0
         for action in legal[:found]:
             chosen = chosen if left < 0 else action
-            left -= probs[choice_of[row, action]]
+            left -= probs[unsigned(choice_of[row, unsigned(action)])]
         choice = choice_of[row, chosen]
         actions[row], decisions.choices[start + row] = chosen, choice
         decisions.log_probs[start + row] = math.log(probs[choice] * counts[choice] / total)

@@ -8,6 +8,7 @@ import copy
 import math
 from collections.abc import Sequence
 from functools import partial, reduce
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -23,15 +24,22 @@ from oldmaid_training.trainer.rollout import Experience, Rollouts
 _PART = 4096  # steps
 
 
+class Threads(NamedTuple):
+    playing: int
+    learning: int
+
+
 class NativePPO:
     def __init__(
         self,
         network: Network,
         optimizer: torch.optim.Optimizer,
         tables: Sequence[Rollouts],
+        logged: int,
         ranks: Ranks,
-        threads: int = 1,
+        threads: Threads,
     ) -> None:
+        """The rounds of the first `logged` of `tables` are the ones that a run's logs count."""
         self.network, self.optimizer, self.tables, self.ranks = network, optimizer, tables, ranks
         self.config = config = tables[0].config
         self.magnet = copy.deepcopy(network).requires_grad_(False) if config.magnet else None
@@ -42,22 +50,25 @@ class NativePPO:
         # so the weights do not depend on how many threads there are.
         in_parts = not network.spec.module and network.device.type == "cpu"
         self.parts = max(1, min(steps, config.minibatch) // _PART) if in_parts else 1
-        self.threads = threads
+        self.logged, self.threads = logged, threads
 
     def update(self, generator: np.random.Generator) -> tuple[RolloutCounts, Losses]:
         """Play one rollout, and learn from it. Until its end, nothing waits for the device."""
         config, count = self.config, self.minibatches * self.parts
-        rollouts, counts = zip(*(one.play(generator, count) for one in self.tables), strict=True)
+        turns = [*zip(self.tables, generator.spawn(len(self.tables)), strict=True)]
+        ended = share_out(lambda turn: turn[0].play(turn[1], count), turns, self.threads.playing)
+        rollouts, counts = zip(*ended, strict=True)
         spread, mean = torch.std_mean(torch.cat([one.advantages for one in rollouts]), correction=0)
         for experience in rollouts:
             experience.advantages.sub_(mean).div_(spread + 1e-8)
         parts = _split(rollouts, count)
-        played = counts[0]._replace(steps=sum(one.steps for one in counts))  # the first's rounds
+        played = reduce(RolloutCounts.plus, counts[: self.logged])
+        played = played._replace(steps=sum(one.steps for one in counts))
 
         history, trained = [], [one for one in self.network.parameters() if one.requires_grad]
         for start in [*range(0, count, self.parts)] * config.epochs:
             minibatch = parts[start : start + self.parts]
-            results = share_out(partial(self._gradients, trained), minibatch, self.threads)
+            results = share_out(partial(self._gradients, trained), minibatch, self.threads.learning)
             history += [figures for figures, _ in results]
             for parameter, *gradients in zip(trained, *(one for _, one in results), strict=True):
                 total = reduce(torch.add, gradients)  # None, if a user's parameter goes unused

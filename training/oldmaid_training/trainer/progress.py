@@ -11,7 +11,7 @@ from oldmaid_training.evaluation.counts import RoundCounts
 
 POINTS = 120  # on the curve of a whole run, at most
 MIN_ROUNDS = 2000  # behind a point, so that its rate means something
-WATCHED_DECISIONS = 1024  # in each update, at most, for the rates of raising and taking
+WATCHED_DECISIONS = 512  # in each rollout, at most, for the rates of raising and taking
 BEHAVIOUR_RATES = "raise_old_maid_rate", "bluff_rate", "take_rate"
 
 
@@ -118,6 +118,8 @@ class Progress(BaseModel):
     # Of the agent that it started from, too.
     earlier_steps: int | None = 0
     met_test_pool: bool = False
+    # Into which its first kind of table is split. The checkpoint keeps the rounds of each.
+    batches: int = 1
     # Since the latest point.
     rounds: int = 0
     lasts: int = 0

@@ -10,12 +10,14 @@ from typing import Protocol
 import numpy as np
 import torch
 
-from oldmaid import InputError
+from oldmaid import Agent, InputError
+from oldmaid.agents.network import Compilable
 from oldmaid.agents.pools import has_test_member
 from oldmaid.agents.seating import Pool
+from oldmaid.agents.style import is_scripted
 from oldmaid.engine.records import NamedArrays
 from oldmaid.game import Game
-from oldmaid.threads import thread_count
+from oldmaid.threads import slices, thread_count
 from oldmaid_agents.networks.agent import NeuralAgent
 from oldmaid_agents.networks.base import Network
 from oldmaid_agents.networks.factory import build_network
@@ -30,7 +32,7 @@ from oldmaid_training.evaluation.results import Result
 from oldmaid_training.trainer import fingerprints, footprint
 from oldmaid_training.trainer.checkpoint import Checkpoint, restore_in_play
 from oldmaid_training.trainer.league import League
-from oldmaid_training.trainer.ppo import NativePPO
+from oldmaid_training.trainer.ppo import NativePPO, Threads
 from oldmaid_training.trainer.progress import (
     DivergedError,
     Losses,
@@ -40,6 +42,8 @@ from oldmaid_training.trainer.progress import (
 )
 from oldmaid_training.trainer.ranks import Ranks
 from oldmaid_training.trainer.rollout import Rollouts
+
+_TABLES_IN_A_BATCH = 2048
 
 
 class Algorithm(Protocol):
@@ -201,17 +205,36 @@ class Run:
             return self.network.randomise(generator).weights()
 
     def _algorithm(self) -> Algorithm:
-        seed = seeds.for_tables(self.config.table.seed, self.progress.updates, self.ranks.rank)
-        tables = []
-        for (table, ppo), seats in self._tables:
-            tables.append((table.game(), ppo, self.league.fill(seats), seed))
-            seed += ppo.tables
-        if self.config.ppo.algorithm == "native":
-            rollouts = [Rollouts(self.network, *table, self.threads) for table in tables]
-            return NativePPO(self.network, self.optimizer, rollouts, self.ranks, self.threads)
-        from oldmaid_training.trainer.sb3 import StableBaselinesPPO
+        progress, native = self.progress, self.config.ppo.algorithm == "native"
+        kinds = [
+            (table.game(), ppo, self.league.fill(seats)) for (table, ppo), seats in self._tables
+        ]
+        # Threads take a batch each. Users' agents and networks need not be safe to share.
+        players = {id(one): one for *_, seats in kinds for pool in seats for one in pool}.values()
+        apart = native and self.network.spec.is_compiled and all(map(_is_played_in_engine, players))
+        game, ppo, seats = kinds[0]
+        if apart and not progress.updates:
+            progress.batches = max(1, ppo.tables // _TABLES_IN_A_BATCH)
+        sizes = [some.stop - some.start for some in slices(ppo.tables, progress.batches)]
+        kinds[:1] = [(game, ppo.model_copy(update={"tables": size}), seats) for size in sizes]
 
-        return StableBaselinesPPO(self.network, self.optimizer, *tables[0])
+        tables, seed = (
+            [],
+            seeds.for_tables(self.config.table.seed, progress.updates, self.ranks.rank),
+        )
+        for game, ppo, seats in kinds:
+            tables.append((game, ppo, seats, seed))
+            seed += ppo.tables
+        if not native:
+            from oldmaid_training.trainer.sb3 import StableBaselinesPPO
+
+            return StableBaselinesPPO(self.network, self.optimizer, *tables[0])
+        each = max(1, self.threads // len(tables)) if apart else self.threads
+        rollouts = [Rollouts(self.network, *table, each) for table in tables]
+        threads = Threads(self.threads if apart else 1, self.threads)
+        return NativePPO(
+            self.network, self.optimizer, rollouts, progress.batches, self.ranks, threads
+        )
 
     def _count(self, played: RolloutCounts, losses: Losses, seconds: float) -> None:
         """Add up the ranks' updates, by rank 0's clock."""
@@ -254,6 +277,11 @@ class Run:
             return math.inf if row.mean_reward is None else -row.mean_reward
         # The worst case, or stalling the rounds that it would lose could make an agent the best.
         return row.worst_case or row.last_rate
+
+
+def _is_played_in_engine(agent: Agent) -> bool:
+    compiled = isinstance(agent, Compilable) and agent.compiled() is not None
+    return compiled or is_scripted(agent) or agent is stand_ins.SELF
 
 
 def _passed(count: int, before: float, after: float) -> range:

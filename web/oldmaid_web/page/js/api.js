@@ -3,6 +3,7 @@
 import { showServerAway } from "./notices.js";
 
 const RETRY_MS = 1000;
+const PATIENCE_MS = 2500;
 
 /** The server's reason for not doing something, in words fit to show. */
 export class Refusal extends Error {}
@@ -41,6 +42,8 @@ async function ask(path, body) {
 
 async function answerTo(path, body) {
   for (;;) {
+    const answered = new AbortController();
+    const timer = setInterval(() => checkServer(answered.signal), PATIENCE_MS);
     try {
       const response = await fetch(
         `api/${path}`,
@@ -52,6 +55,16 @@ async function answerTo(path, body) {
     } catch {
       showServerAway(true);
       await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+    } finally {
+      clearInterval(timer);
+      answered.abort();
     }
   }
+}
+
+/** A late answer may be a slow agent's. A server that cannot even send a file has stopped. */
+async function checkServer(answered) {
+  const signal = AbortSignal.any([answered, AbortSignal.timeout(PATIENCE_MS)]);
+  const response = await fetch("icon.svg", { cache: "no-store", signal }).catch(() => null);
+  if (!answered.aborted) showServerAway(!response);
 }

@@ -5,7 +5,7 @@ import { byId, onClick } from "./dom.js";
 import { boxOf, clamp, fan } from "./fan.js";
 import { Pile } from "./pile.js";
 import { Seat } from "./seat.js";
-import { Words } from "./words.js";
+import { winnings, Words } from "./words.js";
 
 const ABOVE_THE_PILE = 200;
 
@@ -14,6 +14,8 @@ export class Board {
   step = null;
   /** Called whenever the cards in a hand have changed. */
   onChange = () => {};
+  /** Called whenever the cards have been sent to new places. */
+  onArrange = () => {};
   /** Keeps the hidden card face down, for the results card to turn over. */
   coversAside = false;
   #element = byId("board");
@@ -102,6 +104,7 @@ export class Board {
     });
     this.pile.arrange(pile, delayOf);
     this.#aside?.moveTo(aside);
+    this.onArrange();
   }
 
   #fillHands(step) {
@@ -116,7 +119,7 @@ export class Board {
     }
     return this.seats.flatMap((seat, number) => {
       const spare = seat.hold(step.hands[number], this.#newCard);
-      seat.showPlace(step.places[number], this.seats.length);
+      seat.showPlace(step.places[number], this.seats.length, winnings(step, this.table, number));
       return spare;
     });
   }

@@ -10,6 +10,8 @@ export class Card {
   raised = false;
   /** It is about to be discarded. */
   paired = false;
+  /** Where it lies, or is going. */
+  place = null;
   #paper = html("span", { class: "back" });
   #oldMaidClass;
 
@@ -47,6 +49,7 @@ export class Card {
   moveTo({ x, y, height, angle = 0 }, delayMs = 0) {
     const { style } = this.element;
     const scale = height / HEIGHT;
+    this.place = { x, y, height };
     style.transitionDelay = `calc(${delayMs}ms * var(--pace))`;
     style.transform = `translate(${x - WIDTH / 2}px, ${y - HEIGHT / 2}px) rotate(${angle}deg) scale(${scale})`;
     style.setProperty("--scale", scale);

@@ -1,11 +1,12 @@
-// An agent's probabilities for the person's move, written on the cards.
+// An agent's probabilities for the person's move, written over the cards.
 
 import * as api from "./api.js";
 import { byId, html, setAttributes } from "./dom.js";
+import { HEIGHT, WIDTH } from "./faces.js";
 import { notify } from "./notices.js";
-import { displayName } from "./players.js";
+import { displayName, shortNames } from "./players.js";
 import { settings } from "./store.js";
-import { percent } from "./words.js";
+import { wholePercents } from "./words.js";
 
 export class Coach {
   #select = byId("coach");
@@ -17,7 +18,7 @@ export class Coach {
     this.#board = board;
     this.#sitting = sitting;
     const names = players.filter(({ fits }) => fits).map(({ name }) => name);
-    const options = names.map((name) => new Option(displayName(name), name));
+    const options = shortNames(names).map((words, index) => new Option(words, names[index]));
     this.#select.replaceChildren(new Option("Off", ""), ...options);
     this.#select.value = names.includes(settings.get().coach) ? settings.get().coach : "";
     const changed = () => {
@@ -25,6 +26,7 @@ export class Coach {
       this.advise(this.#turn);
     };
     this.#select.addEventListener("change", changed, { signal });
+    board.onArrange = () => this.#arrange();
     signal.addEventListener("abort", () => this.advise(null));
   }
 
@@ -44,23 +46,40 @@ export class Coach {
     if (!odds || turn !== this.#turn || name !== this.#select.value) return;
     const targets = this.#board.seats[turn.giver].cards.map(({ element }, index) => [
       element,
-      turn.actions[index],
+      odds[turn.actions[index]],
     ]);
-    if (turn.kind === "raise") targets.push([byId("ready"), turn.nothing, "raise nothing "]);
+    if (turn.kind === "raise") targets.push([byId("ready"), odds[turn.nothing], "raise nothing "]);
     clear();
-    const likeliest = Math.max(...odds);
-    for (const [element, action, words = ""] of targets) {
-      const text = words + percent(odds[action]);
-      const tone = odds[action] > 0.9 * likeliest ? "best" : odds[action] < 0.005 ? "never" : "";
-      element.append(html("span", { class: `odds ${tone}`, "aria-hidden": true }, text));
+    const percents = wholePercents(targets.map(([, chance]) => chance));
+    targets.forEach(([element, chance, words = ""], index) => {
+      const text = `${words}${percents[index]}%`;
+      const tone = chance > 0.9 * Math.max(...odds) ? "best" : percents[index] ? "" : "never";
+      const badge = html("span", { class: `odds ${tone}`, "aria-hidden": true }, text);
+      (words ? element : byId("badges")).append(badge);
       setAttributes(element, { "aria-description": `${displayName(name)}: ${text}` });
-    }
+    });
+    this.#arrange();
+  }
+
+  /** Each badge lies at the foot of its card, or as little higher as keeps it clear of the others. */
+  #arrange() {
+    const placed = [];
+    [...byId("badges").children].forEach((badge, index) => {
+      const { x, y, height } = this.#board.seats[this.#turn.giver].cards[index].place;
+      const { offsetWidth: across, offsetHeight: down } = badge;
+      const left = x - (height * WIDTH) / HEIGHT / 2;
+      let top = y + height / 2 - down;
+      const inTheWay = (other) => other.right > left && Math.abs(other.top - top) < down + 1;
+      while (placed.some(inTheWay)) top -= 1;
+      placed.push({ right: left + across + 1, top });
+      badge.style.translate = `${left}px ${top}px`;
+    });
   }
 }
 
 function clear() {
-  for (const badge of document.querySelectorAll(".odds")) {
-    badge.parentElement.removeAttribute("aria-description");
-    badge.remove();
+  for (const badge of document.querySelectorAll(".odds")) badge.remove();
+  for (const element of document.querySelectorAll("[aria-description]")) {
+    element.removeAttribute("aria-description");
   }
 }

@@ -31,6 +31,20 @@ export function onClick(id, signal, action) {
   byId(id).addEventListener("click", action, { signal });
 }
 
+let pressing = Promise.resolve();
+
+addEventListener("pointerdown", ({ target }) => {
+  if (!target.closest("button, label")) return;
+  pressing = new Promise((resolve) => {
+    for (const type of ["pointerup", "pointercancel"]) {
+      addEventListener(type, () => setTimeout(resolve), { once: true });
+    }
+  });
+});
+
+/** A button that moved while it was being pressed would lose its click, so changes wait for this. */
+export const pressEnded = () => pressing;
+
 /** The drawings are put in the page itself, so that cards can be made while the server is away. */
 export async function loadArt() {
   const text = await (await fetch("art.svg")).text();

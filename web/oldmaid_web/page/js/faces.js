@@ -100,8 +100,10 @@ function picture(name, number) {
     ),
     label,
     svg("path", { class: "arch", d: "M31 131V40a30.5 30.5 0 0 1 61 0v91z" }),
-    svg("circle", { class: "medal", cx: 61.5, cy: 62, r: 24 }),
-    text(initial, 61.5, 73, "initial"),
+    svg("circle", { class: "medal", cx: 61.5, cy: 62, r: 27 }),
+    document.getElementById(`picture-${name}`)
+      ? symbol(`picture-${name}`, 61.5, 62, 50)
+      : text(initial, 61.5, 73, "initial"),
     symbol(number ? "diamonds" : "star", 61.5, 108, 13),
   ];
 }

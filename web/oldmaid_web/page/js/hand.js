@@ -1,6 +1,6 @@
 // The person's own cards, one of which they may push up at any time.
 
-import { rove } from "./keys.js";
+import { focusFan, rove } from "./keys.js";
 
 export class Hand {
   /** Called when the person raises or lowers a card. */
@@ -47,5 +47,7 @@ export class Hand {
       card.setRole(kind === "deal" || kind === "end" || !this.#board.table.raising ? null : "raise");
       card.element.tabIndex = card === stop ? 0 : -1;
     }
+    // A card that is drawn or discarded takes the focus with it.
+    if (document.activeElement.matches("body, .card:disabled")) focusFan(this.#seat.spot);
   }
 }

@@ -4,16 +4,21 @@ export function rove(group, signal) {
   const move = (event) => {
     const cards = [...group.querySelectorAll("button:enabled")];
     const at = cards.indexOf(event.target);
-    const to = { ArrowLeft: at - 1, ArrowRight: at + 1, Home: 0, End: -1 }[event.key];
-    if (to === undefined || at < 0 || event.altKey || event.metaKey) return;
+    const to = { ArrowLeft: Math.max(at, 0) - 1, ArrowRight: at + 1, Home: 0, End: -1 }[event.key];
+    if (to === undefined || !cards.length || event.altKey || event.metaKey) return;
     event.preventDefault();
-    focusCard(cards, cards.at(to % cards.length));
+    const chosen = cards.at(to % cards.length);
+    for (const card of cards) card.tabIndex = card === chosen ? 0 : -1;
+    chosen.focus({ preventScroll: true });
   };
   group.addEventListener("keydown", move, { signal });
 }
 
-export function focusCard(cards, chosen) {
-  for (const card of cards) card.tabIndex = card === chosen ? 0 : -1;
-  // The turn must not pull the focus out of a dialog that the person is using.
-  if (!document.activeElement.matches("dialog *")) chosen.focus({ preventScroll: true });
+/** The focus rests on the fan and on no card, so a key that was meant for something else is lost. */
+export function focusFan(group) {
+  // It stays in a dialog that the person is using, and on a card that they have picked.
+  const { activeElement } = document;
+  if (!activeElement.matches("dialog *") && !group.contains(activeElement)) {
+    group.focus({ preventScroll: true });
+  }
 }

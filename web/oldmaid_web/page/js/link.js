@@ -25,9 +25,16 @@ export async function copyLink({ deal, stake, raising = true, players, memory },
 
 /** The round that the page's address asks for, or null. */
 export function takeLink() {
-  const query = new URLSearchParams(location.search);
+  const { href } = location;
+  // The address is cleared, or a reload would begin the round again.
+  if (location.search) history.replaceState(history.state, "", location.pathname);
+  return sittingIn(href);
+}
+
+/** The round that a game link asks for, or null if this is no such link. */
+export function sittingIn(link) {
+  const query = new URLSearchParams(link.match(/\?([^#\s]*)/)?.[1]);
   if (!query.has("deal")) return null;
-  history.replaceState(null, "", location.pathname); // or a reload would begin the round again
   if (Number(query.get("v")) > VERSION) throw new Refusal("That link needs a newer release.");
   const stake = Number(query.get("stake"));
   if (!Number.isFinite(stake)) throw new Refusal("That link’s stake is not a number.");

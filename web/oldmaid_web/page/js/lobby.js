@@ -2,9 +2,10 @@
 
 import * as api from "./api.js";
 import { stillCard } from "./card.js";
-import { byId, html, onClick } from "./dom.js";
+import { byId, html, onClick, pressEnded } from "./dom.js";
+import { sittingIn } from "./link.js";
 import { go, screenFor, withNotice } from "./navigation.js";
-import { displayName, portrait } from "./players.js";
+import { portrait, shortNames } from "./players.js";
 import * as store from "./store.js";
 
 const UP_FRONT = { seats: 3, rules: 2 }; // choices with a button each; the rest are in a list
@@ -20,9 +21,8 @@ const BOTS = 3; // who come first in the server's list
 const YOU = { name: "you", about: "Or choose an agent here, and watch." };
 
 export async function load() {
-  const latest = store.sitting.get();
-  const offer = await (latest ? api.lobbyFor(latest) : api.lobby({}));
-  return { offer, chosen: latest?.players.map((name) => name ?? YOU.name) ?? [] };
+  const { table, players } = store.choices.get();
+  return { offer: await api.lobby(table), chosen: players };
 }
 
 export const remembered = () => ({ screen: "lobby" });
@@ -32,7 +32,8 @@ export async function show({ offer, chosen }, signal) {
   const on = (id, type, action) => byId(id).addEventListener(type, withNotice(action), { signal });
   byId("hero-cards").replaceChildren(...HERO.map((value) => stillCard(value, null)));
   byId("code").value = "";
-  byId("resume").hidden = !store.sitting.get() || store.sitting.get().counted;
+  byId("resume").hidden = !store.sitting.get();
+  byId("resume").textContent = `Back to your ${store.sitting.get()?.counted ? "results" : "round"}`;
   on("resume", "click", () => go({ screen: "play" }));
   onClick("choose-replay", signal, () => byId("replay-file").click());
   on("replay-file", "change", ({ target }) => openReplay(target, offer.max_replay_bytes));
@@ -61,8 +62,6 @@ async function textOf(file, mostBytes) {
   }
 }
 
-const tableOf = ({ rules, seats, stake, raising }) => ({ rules, seats, stake, raising });
-
 function radio(name, value, words, state, onchange) {
   const input = html("input", { type: "radio", name, value, id: `${name}-${value}` });
   return html("label", {}, Object.assign(input, state, { onchange }), html("span", {}, words));
@@ -82,11 +81,13 @@ class Setup {
   /** A deal code says which game and how many seats. */
   async followCode() {
     const deal = byId("code").value.trim();
-    if (deal) await this.#ask(({ stake, raising }) => ({ deal, stake, raising }));
+    if (deal && !sittingIn(deal)) await this.#ask(({ stake, raising }) => ({ deal, stake, raising }));
     return deal;
   }
 
   async start() {
+    const linked = sittingIn(byId("code").value);
+    if (linked) return go(screenFor(linked));
     const code = await this.followCode();
     await this.#asked;
     const { rules, seats, stake, raising } = this.#offer.table;
@@ -99,6 +100,7 @@ class Setup {
   #ask(query) {
     const answered = this.#asked.then(async () => {
       this.#offer = await api.lobby(query(this.#offer.table));
+      await pressEnded();
       this.#render();
     });
     this.#asked = answered.catch(() => {});
@@ -118,6 +120,7 @@ class Setup {
   #render() {
     const { table, rule_sets, seat_counts } = this.#offer;
     const focused = document.activeElement.id;
+    store.rememberChoices(table, { players: this.#chosen });
     const counts = seat_counts.map((count) => [count, `${count}`]);
     const games = rule_sets.map(({ rules, title }) => [rules, title]);
     byId("seat-counts").replaceChildren(...this.#choices("seats", counts, "More", "More players"));
@@ -134,7 +137,7 @@ class Setup {
     const current = this.#offer.table[key];
     const choose = withNotice(({ target: { value } }) => {
       byId("code").value = "";
-      return this.#ask((table) => ({ ...tableOf(table), [key]: value }));
+      return this.#ask((table) => ({ ...store.tableOf(table), [key]: value }));
     });
     const buttons = options
       .slice(0, UP_FRONT[key])
@@ -159,25 +162,26 @@ class Setup {
     const current = raising ? (stake ? "stake" : "free") : "none";
     return ways.map(([value, words, options]) => {
       const disabled = value === "stake" && old_maid_class === null;
-      const choose = withNotice(() => this.#ask((table) => ({ ...tableOf(table), ...options })));
+      const choose = withNotice(() => this.#ask((table) => ({ ...store.tableOf(table), ...options })));
       return radio("bluffing", value, words, { checked: value === current, disabled }, choose);
     });
   }
 
   #place(player, seat) {
-    const options = [...(seat ? [] : [{ ...YOU, fits: true }]), ...this.#offer.players].map(
-      ({ name, fits }) => {
-        const words = displayName(name) + (fits ? "" : " (doesn’t play this table)");
-        return Object.assign(new Option(words, name), { disabled: !fits });
-      },
-    );
+    const players = [...(seat ? [] : [{ ...YOU, fits: true }]), ...this.#offer.players];
+    const short = shortNames(players.map(({ name }) => name));
+    const options = players.map(({ name, fits }, index) => {
+      const words = short[index] + (fits ? "" : " (doesn’t play this table)");
+      return Object.assign(new Option(words, name), { disabled: !fits });
+    });
     const list = html("select", { id: `seat-${seat}`, "aria-label": `Seat ${seat}` }, ...options);
     list.value = player.name;
     list.onchange = () => {
       this.#chosen[seat] = list.value;
       this.#render();
     };
-    const about = player.about + (player.memory ? " Learns your habits." : "");
+    const fullName = list.selectedOptions[0].text.startsWith("…") ? `${player.name}. ` : "";
+    const about = fullName + player.about + (player.memory ? " Learns your habits." : "");
     return html("li", {}, portrait(player.name), list, html("span", { class: "note" }, about));
   }
 }

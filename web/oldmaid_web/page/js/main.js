@@ -5,7 +5,7 @@ import { byId, loadArt } from "./dom.js";
 import { showStreak } from "./heading.js";
 import { takeLink } from "./link.js";
 import * as lobby from "./lobby.js";
-import { go, screenFor, screens, withNotice } from "./navigation.js";
+import { followHistory, go, screenFor, screens, withNotice } from "./navigation.js";
 import * as play from "./play.js";
 import * as review from "./review.js";
 import * as store from "./store.js";
@@ -22,6 +22,7 @@ await loadArt();
 setUpDialogs();
 showStreak();
 byId("leave").onclick = toLobby;
+addEventListener("popstate", withNotice(followHistory));
 for (const start of [followLink, carryOn, toLobby]) {
   if (await start()) break;
 }

@@ -6,6 +6,7 @@
 import { Refusal } from "./api.js";
 import { ignoreAbort } from "./clock.js";
 import { byId } from "./dom.js";
+import { showStreak } from "./heading.js";
 import { notify } from "./notices.js";
 import * as store from "./store.js";
 
@@ -28,12 +29,27 @@ export async function go(place) {
   showing.abort();
   showing = new AbortController();
   store.place.set(screen.remembered(place));
+  noteInHistory(place.screen !== "lobby");
+  if (place.screen !== "play") showStreak(); // at the table it waits for the results card
   for (const dialog of document.querySelectorAll("dialog")) dialog.close();
   document.body.dataset.screen = place.screen;
   byId("lobby").hidden = place.screen !== "lobby";
   byId("table").hidden = place.screen === "lobby";
   scrollTo(0, 0);
   screen.show(loaded, showing.signal).catch(ignoreAbort);
+}
+
+/** The tab's history has two entries, the lobby and then the table. */
+function noteInHistory(atTable) {
+  if (atTable) store.latestTable.set(store.place.get());
+  if (atTable && !history.state?.atTable) history.pushState({ atTable }, "");
+  if (!atTable && history.state?.atTable) history.back();
+}
+
+/** Goes where the browser's Back or Forward button has led. */
+export function followHistory() {
+  const wanted = (history.state?.atTable && store.latestTable.get()) || { screen: "lobby" };
+  return wanted.screen === latest?.screen ? null : go(wanted);
 }
 
 /** The action, made to show the server's refusal. It says whether it went through. */

@@ -32,6 +32,7 @@ class Play {
     this.sitting = sitting;
     this.signal = signal;
     this.share = showHeading(table, sitting, players, signal);
+    store.rememberChoices(table, sitting);
     this.board = new Board(table, signal);
     this.board.coversAside = true;
     this.hand = new Hand(this.board, signal);
@@ -121,8 +122,7 @@ class Play {
   /** A round goes into the record as soon as it is over, and once only, however often it is reloaded. */
   #count({ turn, steps, tells }) {
     if (turn || this.sitting.counted) return;
-    addRound(steps.at(-1), tells, this.board.table.names);
-    this.#save({ counted: true });
+    this.#save({ counted: true, repeated: !addRound(steps.at(-1), tells, this.board.table) });
   }
 
   #save(changes) {

@@ -2,6 +2,8 @@
 
 import { html, svg } from "./dom.js";
 
+const SHORT = 8; // letters, which fit the smallest plate
+
 const hasPortrait = (name) =>
   name !== "guest" && document.getElementById(`player-${name}`) !== null;
 
@@ -9,12 +11,23 @@ export function displayName(name) {
   return hasPortrait(name) ? name[0].toUpperCase() + name.slice(1) : name;
 }
 
-/** Each seat's name, numbered where one player sits twice. */
-export function seatNames(names) {
-  return names.map((name, seat) => {
-    const copy = names.slice(0, seat + 1).filter((other) => other === name).length;
-    return displayName(name) + (copy > 1 ? ` ${copy}` : "");
+/** Long names lose the words that they begin with alike, so that their ends may be cut off. */
+export function shortNames(names) {
+  const wordsOf = (name) => name.split(/(?<=[\s_=,/-])/);
+  return names.map((name) => {
+    const words = wordsOf(name);
+    const alike = names
+      .filter((other) => other !== name)
+      .map((other) => words.findIndex((word, at) => word !== wordsOf(other)[at]));
+    const shared = name.length > SHORT ? Math.max(0, ...alike) : 0;
+    return shared ? `…${words.slice(shared).join("")}` : displayName(name);
   });
+}
+
+/** Where one player sits twice, each has the number of its seat, as on the command line. */
+export function seatNames(names) {
+  const twins = (name) => names.indexOf(name) !== names.lastIndexOf(name);
+  return shortNames(names).map((short, seat) => (twins(names[seat]) ? `${short} (${seat})` : short));
 }
 
 export function portrait(name) {

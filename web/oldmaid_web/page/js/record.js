@@ -2,8 +2,13 @@
 
 import { record } from "./store.js";
 
-export function addRound({ places }, tells, names) {
-  const kept = record.get();
+const DEALS_KEPT = 1000;
+
+/** Says whether the round counted. A deal that the person has played before does not. */
+export function addRound({ places }, tells, { names, deal }) {
+  const kept = { deals: [], ...record.get() };
+  if (kept.deals.includes(deal)) return false;
+  kept.deals = [...kept.deals, deal].slice(-DEALS_KEPT);
   // A round that was cut off still counts for a person who was out by then.
   if (places[0]) {
     const cameLast = places[0] === places.length;
@@ -20,6 +25,7 @@ export function addRound({ places }, tells, names) {
     takes.set(names[seat], sum(takes.get(names[seat]), counts));
   }
   record.set({ ...kept, takes: [...takes] });
+  return true;
 }
 
 function sum(total, counts) {

@@ -45,10 +45,11 @@ async function reveal({ step, table, words }, dialog, signal) {
   byId("verdict").textContent = verdict(step);
   byId("ranking").replaceChildren(...rows);
   byId("reveal").replaceChildren(aside ?? "");
-  byId("streak-line").replaceChildren(...streakLine());
+  byId("streak-line").replaceChildren(...streakLine(sitting));
   const covered = [...rows, ...(aside ? [aside] : []), byId("streak-line")];
   for (const element of covered) element.classList.add("covered");
   dialog.showModal();
+  dialog.scrollTop = 0;
   showStreak();
   for (const element of covered) {
     await pause(Math.min(550, LONGEST_REVEAL_MS / covered.length), signal);
@@ -86,11 +87,12 @@ function hiddenCard(value) {
   return html("div", {}, html("span", { class: "turning" }, ...sides), words);
 }
 
-function streakLine() {
+function streakLine({ repeated }) {
   const { streak, best } = record.get();
   return [
     "Not-last streak ",
     html("b", {}, `${streak}`),
     html("span", { class: "note" }, ` best ${best}`),
+    repeated ? html("span", { class: "note why" }, "You have played this deal before.") : "",
   ];
 }

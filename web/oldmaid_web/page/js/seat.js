@@ -6,12 +6,12 @@ import { counted, placeName } from "./words.js";
 
 export class Seat {
   cards = [];
-  spot = html("div", { class: "spot hand" });
+  spot = html("div", { class: "spot hand", tabindex: -1 });
   #note = html("span", { class: "count" });
   #medal = html("span", { class: "medal", "aria-hidden": true });
 
   constructor(player, name) {
-    const label = html("span", { class: "label" }, html("b", { title: name }, name), this.#note);
+    const label = html("span", { class: "label" }, html("b", { title: player }, name), this.#note);
     const plate = html("div", { class: "plate" }, portrait(player), this.#medal, label);
     this.element = html(
       "div",
@@ -42,9 +42,11 @@ export class Seat {
     return spare;
   }
 
-  showPlace(place, seats) {
+  /** `won` is what it is paid, where that is shown. */
+  showPlace(place, seats, won) {
     const out = place !== null && place < seats;
-    this.#note.textContent = out && !this.cards.length ? "Out" : counted(this.cards.length, "card");
+    const holding = out && !this.cards.length ? "Out" : counted(this.cards.length, "card");
+    this.#note.textContent = won ?? holding;
     this.#medal.textContent = place ? placeName(place, seats) : "";
     this.element.classList.toggle("out", out);
     this.element.classList.toggle("last", place === seats);

@@ -43,6 +43,18 @@ export const place = new Kept("sessionStorage", "place", { screen: "lobby" });
 /** The person's latest round: its `deal`, `players`, `memory` and `moves`, and how it has gone. */
 export const sitting = new Kept("sessionStorage", "sitting", null);
 
+/** What the lobby has chosen: the `table`, and the names of the `players`, with null for the person. */
+export const choices = new Kept("sessionStorage", "choices", { table: {}, players: [] });
+
+export const tableOf = ({ rules, seats, stake, raising }) => ({ rules, seats, stake, raising });
+
+export function rememberChoices(table, { players }) {
+  choices.set({ table: tableOf(table), players });
+}
+
+/** The latest screen that was not the lobby, to which the browser's Forward button leads. */
+export const latestTable = new Kept("sessionStorage", "latest-table", null);
+
 export const settings = new Kept("localStorage", "settings", {
   pace: "normal",
   wait: false,

@@ -20,7 +20,7 @@ const NO_RAISES = { old_maid: 0, plain: 0, nothing: 0 };
 /** Sentences about the person's habits, the most telling first. None until there are enough rounds. */
 export function findings({ rounds, raises, takes } = record.get()) {
   if (rounds < ROUNDS_NEEDED) return [];
-  const found = [...raiseFindings(raises), ...takes.flatMap(takeFindings)];
+  const found = [...raiseFindings(raises), ...neverTakes(takes), ...takes.flatMap(takeFindings)];
   return found.length ? found : ["No clear tell so far."];
 }
 
@@ -113,8 +113,17 @@ function* raiseFindings({ holding = NO_RAISES, otherwise = NO_RAISES }) {
   }
 }
 
+function neverTakes(takes) {
+  const sum = (key) => takes.reduce((all, [, counts]) => all + counts[key], 0);
+  if (sum("taken") || sum("raises") < FEWEST_CASES) return [];
+  return [`You never take a raised card: you passed over all ${sum("raises")}.`];
+}
+
 function takeFindings([name, { raises, taken, by_chance }]) {
-  if (raises < FEWEST_CASES || Math.abs(taken - by_chance) / raises < CLEAR_GAP) return [];
+  // In large fans chance takes few, so even taking none leaves no clear gap.
+  const shuns = by_chance >= FEWEST_CASES / 2 && taken <= by_chance / 4;
+  const differs = shuns || Math.abs(taken - by_chance) / raises >= CLEAR_GAP;
+  if (raises < FEWEST_CASES || !differs) return [];
   const habit = taken > by_chance ? "go for" : "shy away from";
   return [`You ${habit} ${displayName(name)}’s raised cards: you took ${taken} of ${raises}.`];
 }

@@ -2,7 +2,7 @@
 
 import { pace } from "./clock.js";
 import { byId, onClick } from "./dom.js";
-import { focusCard, rove } from "./keys.js";
+import { focusFan, rove } from "./keys.js";
 import { settings } from "./store.js";
 
 const BEAT_MS = 2400;
@@ -11,24 +11,27 @@ const SHORTEST_BEAT_MS = 1300;
 /** Waits for a card to be picked from the giver's fan. */
 export function drawTurn(board, turn, signal) {
   const { cards, spot } = board.seats[turn.giver];
-  const elements = cards.map((card) => card.element);
   return choice(signal, (choose, during) => {
     cards.forEach((card, slot) => {
       card.setRole(
         "draw",
         `Draw card ${slot + 1} of ${cards.length}${card.raised ? ", raised" : ""}`,
       );
+      card.element.tabIndex = slot ? -1 : 0;
       card.element.addEventListener("click", () => choose(turn.actions[slot]), { signal: during });
     });
     rove(spot, during);
-    focusCard(elements, elements[0]);
-    during.addEventListener("abort", () => cards.forEach((card) => card.setRole(null)));
+    focusFan(spot);
+    during.addEventListener("abort", () => {
+      focusFan(board.seats[0].spot);
+      for (const card of cards) card.setRole(null);
+    });
   });
 }
 
 /** Waits a beat, which starts afresh whenever the person does anything, or else for Ready. */
 export function raiseTurn(board, hand, turn, mustWait, signal) {
-  const elements = board.seats[0].cards.map((card) => card.element);
+  const { spot } = board.seats[0];
   return choice(signal, (choose, during) => {
     const ready = () => choose(turn.actions[hand.raised] ?? turn.nothing);
     const held = () => mustWait() || settings.get().wait || document.hidden || isBusy();
@@ -48,10 +51,11 @@ export function raiseTurn(board, hand, turn, mustWait, signal) {
     }
     onClick("ready", during, ready);
     byId("ready").hidden = false;
-    focusCard(elements, elements[Math.max(hand.raised, 0)]);
+    focusFan(spot);
     during.addEventListener("abort", () => {
       beat.onfinish = null;
       beat.cancel();
+      if (document.activeElement === byId("ready")) focusFan(spot);
       byId("ready").hidden = true;
     });
   });

@@ -10,7 +10,17 @@ export function percent(share) {
   return `${Math.round(100 * share)}%`;
 }
 
-export const signed = (amount) => amount.toLocaleString("en", { signDisplay: "exceptZero" });
+/** Percentages that add up to 100: those that lose most by being rounded down are rounded up. */
+export function wholePercents(shares) {
+  const percents = shares.map((share) => Math.floor(100 * share));
+  const lost = (index) => 100 * shares[index] - percents[index];
+  const short = 100 - percents.reduce((sum, one) => sum + one);
+  const order = [...shares.keys()].sort((one, other) => lost(other) - lost(one));
+  for (const index of order.slice(0, short)) percents[index] += 1;
+  return percents;
+}
+
+const signed = (amount) => amount.toLocaleString("en", { signDisplay: "exceptZero" });
 
 /** What a seat won in a round that is played for counters or a stake, and otherwise null. */
 export function winnings({ counters, rewards }, { stake }, seat) {
