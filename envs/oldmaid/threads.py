@@ -9,7 +9,8 @@ from typing import TypeVar
 from oldmaid.errors import check_integer
 from oldmaid.limits import MAX_THREADS
 
-Piece, Answer = TypeVar("Piece"), TypeVar("Answer")
+Piece = TypeVar("Piece")
+Answer = TypeVar("Answer")
 
 
 def thread_count(threads: object) -> int:

@@ -61,6 +61,26 @@ def test_openspiels_best_response_confirms_the_solver(bot):
     assert 0.5 - theirs == pytest.approx(exploited, abs=capped / 2 + 1e-9)
 
 
+def chance_of_the_cap(state, policies):
+    if state.is_terminal():
+        return float(state.node._table["truncated"])
+    seat = state.current_player()
+    moves = state.chance_outcomes() if seat == CHANCE else policies[seat](state).items()
+    return sum(p * chance_of_the_cap(state.child(move), policies) for move, p in moves if p)
+
+
+def test_openspiels_best_response_confirms_the_solver_with_a_stake():
+    """Not against Rusty: a best reply to him draws the round out, which a cap forbids."""
+    game, bot = load_game(pairs=1, opens="offer", stake=0.1, max_draws=4), "bruno"
+    root, policy, opponent = game.new_initial_state(), Pruned(game, bot), [(as_agent(bot),)]
+    reply = best_response.BestResponsePolicy(game, 0, policy)
+    theirs, capped = reply.value(root), chance_of_the_cap(root, [reply, policy])
+    ours, plain = (solve.best(uncapped(game, stake=s), opponent).mean_reward for s in (0.1, 0))
+    print(f"{bot}: OpenSpiel {theirs:.6f}, solver {ours:.6f}, capped {capped:.6f}")
+    missed = 1.1 * capped  # the rest of a capped round is worth at most a win and a stake
+    assert abs(theirs - ours) <= missed < (ours - plain) / 5
+
+
 def test_openspiels_exploitability_is_twice_ours_for_an_agent_that_is_no_habit():
     def first_slot(view):
         if view.phase == "raise":
@@ -107,6 +127,7 @@ def test_both_of_its_cfrs_run_and_random_play_is_already_an_equilibrium():
         "players=3,pairs=2,memory=true",
         "players=3,rules=hidden,late_discard=true,fan=sorted,max_draws=20",
         "players=4,rules=merry-matches,max_draws=30",
+        "players=3,pairs=4,stake=0.1,memory=true,max_draws=30",
         "players=12,joker=0,removed=QH,reward=places,order=give-first,first=3,max_draws=9",
     ],
 )

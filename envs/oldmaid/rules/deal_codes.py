@@ -11,6 +11,7 @@ from oldmaid.rules.rule_sets import OWN_LETTER, RULE_SETS
 
 RULES_BY_LETTER = {rule_set.letter: name for name, rule_set in RULE_SETS.items()}
 _CODE = re.compile(r"([A-Z])([0-9A-Z])([0-9A-Z])([0-9]{7,40})")
+_LIKE_DIGITS = str.maketrans("OIL", "011")
 
 
 class DealCode(NamedTuple):
@@ -25,7 +26,14 @@ class DealCode(NamedTuple):
 
     @classmethod
     def parse(cls, text: object) -> "DealCode":
-        found = _CODE.fullmatch(text.strip().upper()) if isinstance(text, str) else None
+        typed = text.strip().upper() if isinstance(text, str) else ""
+        found = _CODE.fullmatch(typed)
+        meant = typed[:1] + typed[1:].translate(_LIKE_DIGITS)
+        if meant != typed and _CODE.fullmatch(meant):
+            raise InputError(
+                f"{short_repr(text)} is not a deal code, as it has a letter for a digit: "
+                f"did you mean {meant}?"
+            )
         if not found:
             raise InputError(
                 f"{short_repr(text)} is not a deal code: that is a rule set's letter, the seats, "

@@ -161,3 +161,9 @@ def test_the_second_format_still_opens():
     assert (agent.memory, agent.dossiers) == (True, True)
     stored = safetensors.numpy.load_file(FIXTURES / "agent-format-2.safetensors")
     assert same(agent.network.weights(), stored)
+
+
+def test_a_stored_best_reply_still_opens_and_takes_what_it_took(command):
+    flags = "--agent", FIXTURES / "agent-format-2-tabular.safetensors", "--vs", "rusty"
+    solved = json.loads(command("solve", *flags, "--set", "stake=0.1", "--json").out)
+    assert solved["mean_reward"] == pytest.approx(1.432501, abs=1e-6)

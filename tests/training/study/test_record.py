@@ -76,6 +76,13 @@ def test_it_records_the_benchmarks_rounds_and_says_what_it_holds(command):
     assert header["hidden_columns"] == [name for name in rows if name.startswith("hidden_")]
 
 
+def test_the_first_format_is_still_what_is_written(command):
+    stored = pd.read_parquet(ROOT / "tests" / "fixtures" / "decisions-format-1.parquet")
+    rows = recorded(command, "bruno", "--vs", "rusty", "--deal", "J201739204")
+    pd.testing.assert_frame_equal(rows, stored)
+    assert rows.attrs == stored.attrs
+
+
 def test_a_failure_leaves_the_file_that_was_there(command, refused, tmp_path, monkeypatch):
     monkeypatch.setattr("sys.dont_write_bytecode", True)
     (tmp_path / "a.parquet").write_text("earlier")

@@ -43,18 +43,8 @@ def test_self_play_keeps_its_least_exploitable_version_and_says_so(command):
     assert f"validated: {min(exact):.6f}" in ran.out
     assert "Wrote a.pdf" in command("plot", "a", "--out", "a.pdf").out
 
-    command(
-        "train",
-        BLUFFER,
-        *flags,
-        "--set",
-        "snapshots=1",
-        "--steps",
-        256,
-        "--out",
-        "a",
-        "--overwrite",
-    )
+    again = settings(snapshots=1, steps=256)
+    command("train", BLUFFER, *flags, *again, "--out", "a", "--overwrite")
     assert [path.name for path in Path("a/snapshots").iterdir()] == ["snapshot-1.safetensors"]
 
 
@@ -71,7 +61,7 @@ def test_a_run_with_a_magnet_resumes_to_the_same_weights_and_snapshots(tmp_path)
 
 def test_a_magnet_that_never_moves_holds_the_policy_where_it_began():
     def entropy(**more):
-        run = run_of(vs="rusty", tables=256, steps=100_000, entropy_bonus=0.0, **more)
+        run = run_of(vs="rusty", tables=256, steps=400_000, entropy_bonus=0.0, **more)
         [*run.updates()]
         return run.progress.points[-1].entropy
 
@@ -89,7 +79,7 @@ def test_the_magnet_converges_where_plain_self_play_goes_round(tmp_path):
     assert left("magnet") < 0.1 < 0.28 < left("plain", magnet=0.0, momentum=0.9)
 
 
-@pytest.mark.parametrize("algorithm", ["native", "sb3"])
+@pytest.mark.parametrize("algorithm", ["native", pytest.param("sb3", marks=pytest.mark.slow)])
 def test_the_logged_rates_are_the_learners(algorithm):
     run = run_of(
         vs="bruno", tables=1024, steps=100_000, algorithm=algorithm, stake=0.1, learning_rate=1e-9
