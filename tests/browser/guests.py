@@ -1,7 +1,9 @@
 """Agents that the browser tests name on the command line."""
 
+import os
 import random
 import time
+from pathlib import Path
 
 
 def grudge(view):
@@ -23,7 +25,8 @@ def touchy(view):
 
 
 def sleepy(view):
-    time.sleep(4)
+    while Path(os.environ["LULLABY"]).exists():
+        time.sleep(0.02)
     return view.legal_actions[0]
 
 

@@ -1,11 +1,53 @@
 """When something goes wrong, the page says so and the round goes on."""
 
+import re
+import signal
+import subprocess
+import sys
+
 import pytest
 from playwright.sync_api import expect
 
+from browser.tabs import DEAL
 from oldmaid_training.serve_speed import measure, serving
 
-DEAL = "J401739204"
+
+def asks_after_the_server(response):
+    return response.url.endswith("icon.svg") and response.request.resource_type == "fetch"
+
+
+def test_a_slow_agent_delays_only_its_own_table(new_tab, port_with_guests, lullaby):
+    waiting, other = new_tab(port_with_guests), new_tab(port_with_guests)
+    lullaby.touch()
+    try:
+        with waiting.page.expect_response(asks_after_the_server):
+            waiting.open("J200000001", ["sleepy"])
+            other.open().page.get_by_label("Deal code").fill("H200000007")
+            other.button("Start").click()
+            other.move()
+            other.turn()
+        expect(waiting.page.locator("#table")).to_be_hidden()
+        expect(waiting.page.locator("#away")).to_be_hidden()
+    finally:
+        lullaby.unlink()
+    assert waiting.turn() == "draw"
+
+
+def test_an_agent_with_random_numbers_of_its_own_is_shown_as_it_played(new_tab, port_with_guests):
+    tab = new_tab(port_with_guests).open("J300000005", ["fickle", "fickle"])
+    tab.finish()
+    played = tab.table(), tab.ranking(), tab.downloaded()
+    assert set(tab.ranking()) == {"You", "fickle (1)", "fickle (2)"}
+    tab.page.reload()
+    assert tab.turn() is None
+    assert (tab.table(), tab.ranking(), tab.downloaded()) == played
+
+    # Under another name its moves are not on record, just as after a restart.
+    tab.page.evaluate("""const key = "oldmaid.1.sitting";
+        sessionStorage[key] = sessionStorage[key].replaceAll("fickle", "sleepy")""")
+    tab.page.reload()
+    expect(tab.page.locator("#notice")).to_contain_text("cannot be shown as it was played")
+    expect(tab.button("Start")).to_be_visible()
 
 
 @pytest.mark.parametrize(
@@ -48,14 +90,23 @@ def test_an_agent_that_fails_is_named_and_the_turn_is_offered_again(new_tab, por
     assert len(tab.finish()) > 2
 
 
-def test_the_page_waits_for_a_server_that_has_gone_away(new_tab):
-    steady = new_tab().open(DEAL).finish()
-    with serving() as port:
-        tab = new_tab(port).open(DEAL)
-        tab.move()
-        tab.turn()
+def test_the_page_waits_for_a_server_that_is_paused_or_has_gone_away(new_tab):
+    command = [sys.executable, "-m", "oldmaid_training", "serve", "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            steady = new_tab().open(DEAL).finish()
+            tab = new_tab(port := int(re.search(r":(\d+)/", server.stdout.readline())[1]))
+            away = tab.page.get_by_text("The server isn’t answering")  # noqa: RUF001
+            tab.open(DEAL).turn()
+            server.send_signal(signal.SIGSTOP)
+            tab.move()
+            expect(away).to_be_visible()
+            server.send_signal(signal.SIGCONT)
+            assert tab.turn() == "raise"
+            expect(away).to_be_hidden()
+        finally:
+            server.kill()
     tab.move()
-    away = tab.page.get_by_text("The server isn’t answering")  # noqa: RUF001
     expect(away).to_be_visible()
     with serving(port=port):
         expect(away).to_be_hidden()

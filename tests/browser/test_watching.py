@@ -1,11 +1,12 @@
 """All hands open: agents playing each other, finished rounds and replay files."""
 
 import json
-from pathlib import Path
+import re
 
 from playwright.sync_api import expect
 
-FIXTURES = Path(__file__).parents[1] / "fixtures"
+from helpers import FIXTURES
+
 MARKUP = "<img src=x onerror=alert(1)>"
 
 
@@ -13,6 +14,23 @@ def open_file(tab, contents):
     with tab.page.expect_file_chooser() as chooser:
         tab.button("Open a replay").click()
     chooser.value.set_files({"name": "a.json", "mimeType": "application/json", "buffer": contents})
+
+
+def test_counters_are_explained_and_shown_when_watching(tab):
+    tab.open("M300000001", watch="mochi", vs=[])
+    expect(tab.page.get_by_role("status")).to_contain_text("came last")
+    won = tab.page.locator(".count").all_inner_texts()
+    counters = [int(re.fullmatch(r"(\S+) counters?", text)[1]) for text in won]
+    assert sum(counters) == 0 < max(counters)
+    with tab.page.expect_download() as download:
+        tab.button("Download replay").click()
+    tab.button("Change table").click()
+    expect(tab.page.locator("#about-rules")).to_contain_text("Each pair wins one from every other")
+    for seat, name in enumerate(["mochi", "bruno", "rusty"]):
+        expect(tab.page.get_by_label(f"Seat {seat}")).to_have_value(name)
+    open_file(tab, download.value.path().read_bytes())
+    tab.page.get_by_label("Step of the round").press("End")
+    expect(tab.page.locator(".count")).to_have_text(won)
 
 
 def test_agents_play_each_other_round_after_round(tab):

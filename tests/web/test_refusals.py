@@ -34,6 +34,8 @@ AGENT_FILE = FIXTURES / "agent-format-1.safetensors"
         ({"moves": [2**70]}, "illegal"),
         ({"moves": [True]}, "moves.0 should be a valid integer"),
         ({"moves": [0] * 100_001}, "at most 100000"),
+        ({"stake": 2}, "stake should be less than or equal to 1"),
+        ({"stake": 0.1, "deal": "H401739204"}, "a stake needs an Old Maid that everyone knows"),
         ({"seat": 1}, "unknown key"),
     ],
     ids=lambda value: str(value)[:40].encode("ascii", "replace").decode(),

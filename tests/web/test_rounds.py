@@ -54,7 +54,7 @@ def test_each_answer_holds_the_true_round_and_only_what_the_seat_may_know(server
             break
         words = set(re.findall(r'"([^"]*)"', json.dumps(sitting.news, ensure_ascii=False)))
         assert words & pack <= known
-        assert sitting.news.keys() <= {"table", "steps", "turn"}
+        assert sitting.news.keys() <= {"table", "steps", "turn", "check"}
         latest = sitting.steps[-1]
         assert faces(latest["hands"][0]) == literal.hands[0]
         assert list(map(len, latest["hands"])) == list(map(len, literal.hands))
@@ -86,6 +86,18 @@ def test_a_server_that_has_never_seen_the_round_answers_alike(serve):
     reloaded = serve().post("round", moved.so_far)
     assert reloaded["steps"] == moved.steps == steady.steps[: len(moved.steps)]
     assert reloaded["turn"] == moved.turn
+
+
+def test_a_round_that_a_new_server_plays_otherwise_is_refused(serve):
+    first, same, other = (serve(mine=oldmaid.Habit(0, 0, takes)) for takes in (0, 0, 1))
+    played = first.sit("J200000001", ["mine"])
+    played.move()
+    played.move(played.turn["actions"][0])  # a raise, which only the other takes
+    for path in ("round", "record"):
+        asked = played.so_far | {"check": played.news["check"]}
+        same.post(path, asked)
+        assert "cannot be shown as it was played" in other.post(path, asked, 400)["detail"]
+        played.finish()
 
 
 def test_two_tables_with_one_deal_do_not_affect_each_other(serve):
@@ -270,4 +282,8 @@ def test_the_lobby_says_what_the_old_maid_is(server):
     assert about["joker"] == "Cards pair by rank. The Old Maid is the joker."
     assert about["classic"].endswith("the odd queen.")
     assert about["jackass"] == "Cards pair by rank and colour. The Old Maid is the odd red jack."
-    assert about["merry-matches"].endswith("is Mistress Mary.")
+    assert about["merry-matches"] == (
+        "Cards pair by number. The Old Maid is Mistress Mary. It is played for counters. Each pair "
+        "wins one from every other player. Everyone puts 1 in the pot, which the pair with Father "
+        "Christmas takes. Whoever comes last pays everyone else 2."
+    )

@@ -14,7 +14,7 @@ from oldmaid.game import Game, check_seat_count
 from oldmaid.limits import MAX_REPLAY_BYTES, MAX_SEATS, MIN_SEATS
 from oldmaid.rules.deal_codes import RULES_BY_LETTER, DealCode
 from oldmaid.rules.rule_sets import RULE_SETS, resolve
-from oldmaid_web.roster import Guest, Player, Roster, game_of
+from oldmaid_web.roster import USUAL, Guest, Player, Roster, game_of
 
 SEEDS = 10**7  # keeps a code short enough to read out
 _PATIENCE_SECONDS = 0.15
@@ -25,6 +25,7 @@ _TITLES = {
     "black-peter-37": "Black Peter, 37 cards",
     "black-peter-32": "Black Peter, 32 cards",
 }
+_OLD_MAIDS = {"Joker": "the joker", "Peter": "Black Peter"}
 
 
 def named_game(rules: str, seats: int, stake: float = 0, raising: bool = True) -> Game:
@@ -83,6 +84,7 @@ async def _entry(player: Player, game: Game) -> dict[str, Any]:
         "name": player.name,
         "about": player.about_at(game),
         "guest": isinstance(player, Guest),
+        "usual": player.name in USUAL,
         "fits": fits,
         "memory": memory,
     }
@@ -98,12 +100,12 @@ def _about(game: Game) -> str:
     name = pack.classes[odd]
     for letter, word in (("J", "jack"), ("Q", "queen"), ("K", "king")):
         name = name.removesuffix(letter) + word if name.split()[-1] == letter else name
-    old_maid = name.replace("Joker", "the joker") if alone else f"the odd {name}"
+    old_maid = _OLD_MAIDS.get(name, name) if alone else f"the odd {name}"
     about = f"{pairs} The Old Maid is {old_maid}."
     if game.options.reward == "counters":
         about += (
             " It is played for counters. Each pair wins one from every other player. Everyone puts "
-            f"{ANTE} in a pool, which the pair with {rules.sweep} takes. Whoever comes last pays "
+            f"{ANTE} in the pot, which the pair with {rules.sweep} takes. Whoever comes last pays "
             f"everyone else {OLD_MAIDS_FINE}."
         )
     if game.options.stake and game.options.raising:

@@ -14,18 +14,16 @@ MAX_MESSAGE_BYTES = 2**20
 Message = TypeVar("Message", bound=Settings)
 
 
-class Bluffing(Settings):
-    stake: float = 0.0
-    raising: bool = True
-
-
-class RoundSoFar(Bluffing):
+class RoundSoFar(Settings):
     """All there is to a round. None in `players` is the person, and `moves` are theirs alone."""
 
     deal: str
+    stake: float = 0.0
+    raising: bool = True
     players: Annotated[tuple[str | None, ...], Field(max_length=MAX_SEATS)]
     memory: str = ""
     moves: Annotated[tuple[int, ...], Field(max_length=MAX_REPLAY_MOVES)] = ()
+    check: int | None = None  # from the answer to the last of these moves
 
 
 class Move(RoundSoFar):

@@ -23,9 +23,9 @@ from oldmaid_agents import shipped
 from oldmaid_agents.loading import EQUILIBRIUM
 from oldmaid_agents.solver.optimal import Equilibrium
 
+USUAL = ("generalist", *BOTS)  # who head the list, and take the seats that nobody has chosen for
 HOUSE: dict[str, Agent] = {
-    **BOTS,
-    **{name: shipped.Shipped(name) for name in shipped.NAMES},
+    **{name: BOTS.get(name) or shipped.Shipped(name) for name in (*USUAL, *shipped.NAMES)},
     EQUILIBRIUM: Equilibrium(EQUILIBRIUM),
 }
 _ABOUT = {

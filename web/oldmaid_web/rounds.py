@@ -1,6 +1,8 @@
 """A round, played from its deal code and the person's moves."""
 
 import asyncio
+import json
+import zlib
 from collections import OrderedDict
 from collections.abc import Hashable
 from functools import partial
@@ -21,6 +23,10 @@ from oldmaid_web.tells import Tells
 YOU = 0
 MOVES_AT_A_STRETCH = 32  # of a long round, before the other tables get their turn
 ROUNDS_KEPT = 512
+_WENT_ANOTHER_WAY = (
+    "this round cannot be shown as it was played, because an agent now moves otherwise: it draws "
+    "random numbers of its own, or has changed, and the server has restarted. Start a new round"
+)
 
 
 class OutOfTurnError(InputError):
@@ -42,9 +48,7 @@ class Round:
         self.tells = Tells(game.layout)
         self.moves: list[int] = []
         self._setting = _setting(asked)
-        self._position = hash(
-            (str(code), str(asked.stake), asked.raising, *self.players, asked.memory)
-        )
+        self._position = hash((str(code), asked.stake, asked.raising, *self.players, asked.memory))
 
     @property
     def key(self) -> Hashable:
@@ -53,6 +57,13 @@ class Round:
     @property
     def over(self) -> bool:
         return self.playthrough.actor is None
+
+    @property
+    def check(self) -> int:
+        """Tells whether a round, played again, came out alike. It gives no hidden card away."""
+        moves = self.playthrough.moves
+        known = moves if self.over else [len(moves), *(one.cards for one in self.steps.scene.seats)]
+        return zlib.crc32(json.dumps(known).encode())
 
     async def begin(self, asked: RoundSoFar, coach: Player | None = None) -> None:
         """A coach is asked at each of the person's earlier turns."""
@@ -65,9 +76,13 @@ class Round:
         memory.restore(asked.memory, batch, self._carried)
         await self._play()
         for action in asked.moves:
+            if asked.check is not None and not self._allows(action):
+                raise InputError(_WENT_ANOTHER_WAY)
             if coach:
                 await self.advice(coach)
             await self.move(len(self.moves), action)
+        if asked.check not in (None, self.check):
+            raise InputError(_WENT_ANOTHER_WAY)
 
     async def move(self, turn: int, action: int) -> None:
         """Play the person's move, and then the agents' that follow it."""
@@ -84,7 +99,7 @@ class Round:
 
     def news(self) -> Json:
         """The steps since the last news, and then the person's turn or what the round leaves."""
-        news: Json = {"steps": self.steps.take()}
+        news: Json = {"steps": self.steps.take(), "check": self.check}
         if not self.over:
             return news | {"turn": self._turn()}
         return news | {
@@ -97,6 +112,9 @@ class Round:
         if self.over:
             raise OutOfTurnError("the round is over, so there is no move to advise on")
         return await coach.ask(lambda: self.playthrough.table.probs(coach.agent(self.game)))
+
+    def _allows(self, action: int) -> bool:
+        return not self.over and action in self.playthrough.legal_actions(YOU)
 
     def _sit_down(self, player: Player, seat: int) -> Agent:
         if is_stateful(agent := player.agent(self.game)):  # here, in the agent's own thread

@@ -27,9 +27,8 @@ export async function nextRound({ players }, { rules, seats, first, stake, raisi
 /** Who can play at this sitting's table. */
 export const lobbyFor = ({ deal, stake = 0, raising = true }) => lobby({ deal, stake, raising });
 
-const soFar = ({ deal, stake, raising, players, memory, moves }) => {
-  return { deal, stake, raising, players, memory, moves };
-};
+const ROUND = ["deal", "stake", "raising", "players", "memory", "moves", "check"];
+const soFar = (sitting) => Object.fromEntries(ROUND.map((key) => [key, sitting[key]]));
 const post = (path, message) => ask(path, JSON.stringify(message)).then(JSON.parse);
 
 async function ask(path, body) {

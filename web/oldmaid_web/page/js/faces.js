@@ -7,6 +7,7 @@ export const HEIGHT = 140;
 
 const SUITS = { "♣": "clubs", "♦": "diamonds", "♥": "hearts", "♠": "spades" };
 const RANKS = { A: "ace", J: "jack", Q: "queen", K: "king" };
+const FULL_NAMES = new Map([["Peter", "Black Peter"]]);
 const SUITED = /^(10|[2-9AJQK])([♣♦♥♠])$/;
 const GOLDEN_ANGLE = 137.5; // keeps neighbouring classes' hues far apart
 
@@ -31,11 +32,11 @@ const PIPS = {
 
 export function cardName([face]) {
   const [, rank, suit] = face.match(SUITED) ?? [];
-  return rank ? `${RANKS[rank] ?? rank} of ${SUITS[suit]}` : face;
+  return rank ? `${RANKS[rank] ?? rank} of ${SUITS[suit]}` : (FULL_NAMES.get(face) ?? face);
 }
 
 export function cardInSentence(card) {
-  return SUITED.test(card[0]) || card[0] === "Joker" ? `the ${cardName(card)}` : card[0];
+  return SUITED.test(card[0]) || card[0] === "Joker" ? `the ${cardName(card)}` : cardName(card);
 }
 
 /** What tells cards apart lies along the left edge, which is all that shows in a fan. */
@@ -83,7 +84,8 @@ function joker() {
   return [...letters, svg("use", { href: "#jester", x: 24, y: 22, width: 70, height: 96 })];
 }
 
-function picture(name, number) {
+function picture(face, number) {
+  const name = cardName([face]);
   const label = text(name, -37, 19, "label");
   label.setAttribute("transform", "rotate(-90)");
   if (name.length > 13) {
@@ -101,8 +103,8 @@ function picture(name, number) {
     label,
     svg("path", { class: "arch", d: "M31 131V40a30.5 30.5 0 0 1 61 0v91z" }),
     svg("circle", { class: "medal", cx: 61.5, cy: 62, r: 27 }),
-    document.getElementById(`picture-${name}`)
-      ? symbol(`picture-${name}`, 61.5, 62, 50)
+    document.getElementById(`picture-${face}`)
+      ? symbol(`picture-${face}`, 61.5, 62, 50)
       : text(initial, 61.5, 73, "initial"),
     symbol(number ? "diamonds" : "star", 61.5, 108, 13),
   ];

@@ -43,8 +43,9 @@ export class Hand {
     const { kind } = this.#board.step;
     const { cards } = this.#seat;
     const stop = cards.find(({ element }) => element === document.activeElement) ?? cards[0];
+    const mayRaise = this.#board.table.raising && kind !== "deal" && kind !== "end";
     for (const card of cards) {
-      card.setRole(kind === "deal" || kind === "end" || !this.#board.table.raising ? null : "raise");
+      card.setRole(mayRaise ? "raise" : null);
       card.element.tabIndex = card === stop ? 0 : -1;
     }
     // A card that is drawn or discarded takes the focus with it.

@@ -17,7 +17,6 @@ const HERO = [
   ["K♣", 4],
 ];
 const STAKE = 0.1;
-const BOTS = 3; // who come first in the server's list
 const YOU = { name: "you", about: "Or choose an agent here, and watch." };
 
 export async function load() {
@@ -81,7 +80,7 @@ class Setup {
   /** A deal code says which game and how many seats. */
   async followCode() {
     const deal = byId("code").value.trim();
-    if (deal && !sittingIn(deal)) await this.#ask(({ stake, raising }) => ({ deal, stake, raising }));
+    if (deal && !sittingIn(deal)) await this.#ask({ deal });
     return deal;
   }
 
@@ -96,10 +95,10 @@ class Setup {
     await go(screenFor({ deal, stake, raising, players, memory: "", moves: [] }));
   }
 
-  /** Changes are asked in turn, so that each builds on the one before. */
-  #ask(query) {
+  /** Changes to the table are asked in turn, so that each builds on the one before. */
+  #ask(changes) {
     const answered = this.#asked.then(async () => {
-      this.#offer = await api.lobby(query(this.#offer.table));
+      this.#offer = await api.lobby({ ...store.tableOf(this.#offer.table), ...changes });
       await pressEnded();
       this.#render();
     });
@@ -107,20 +106,20 @@ class Setup {
     return answered;
   }
 
-  /** Those who were chosen, where they fit. Other seats go to the user's agents, then the bots. */
+  /** Those who were chosen, where they fit. Other seats go to the user's agents, then the usual. */
   #seated() {
     const fit = this.#offer.players.filter(({ fits }) => fits);
-    const [guests, bots] = [fit.filter(({ guest }) => guest), fit.slice(0, BOTS)];
-    const usual = (index) => guests[index] ?? bots[(index - guests.length) % BOTS];
+    const [guests, usual] = ["guest", "usual"].map((kind) => fit.filter((player) => player[kind]));
+    const next = (index) => guests[index] ?? usual[(index - guests.length) % usual.length];
     return Array.from({ length: this.#offer.table.seats }, (_, seat) => {
-      return fit.find(({ name }) => name === this.#chosen[seat]) ?? (seat ? usual(seat - 1) : YOU);
+      return fit.find(({ name }) => name === this.#chosen[seat]) ?? (seat ? next(seat - 1) : YOU);
     });
   }
 
   #render() {
     const { table, rule_sets, seat_counts } = this.#offer;
     const focused = document.activeElement.id;
-    store.rememberChoices(table, { players: this.#chosen });
+    store.rememberChoices(table, this.#chosen);
     const counts = seat_counts.map((count) => [count, `${count}`]);
     const games = rule_sets.map(({ rules, title }) => [rules, title]);
     byId("seat-counts").replaceChildren(...this.#choices("seats", counts, "More", "More players"));
@@ -137,7 +136,7 @@ class Setup {
     const current = this.#offer.table[key];
     const choose = withNotice(({ target: { value } }) => {
       byId("code").value = "";
-      return this.#ask((table) => ({ ...store.tableOf(table), [key]: value }));
+      return this.#ask({ [key]: value });
     });
     const buttons = options
       .slice(0, UP_FRONT[key])
@@ -162,7 +161,7 @@ class Setup {
     const current = raising ? (stake ? "stake" : "free") : "none";
     return ways.map(([value, words, options]) => {
       const disabled = value === "stake" && old_maid_class === null;
-      const choose = withNotice(() => this.#ask((table) => ({ ...store.tableOf(table), ...options })));
+      const choose = withNotice(() => this.#ask(options));
       return radio("bluffing", value, words, { checked: value === current, disabled }, choose);
     });
   }

@@ -32,7 +32,7 @@ class Play {
     this.sitting = sitting;
     this.signal = signal;
     this.share = showHeading(table, sitting, players, signal);
-    store.rememberChoices(table, sitting);
+    store.rememberChoices(table);
     this.board = new Board(table, signal);
     this.board.coversAside = true;
     this.hand = new Hand(this.board, signal);
@@ -45,7 +45,7 @@ class Play {
   async run(news) {
     const { begun, raised } = this.sitting;
     this.#save({ begun: true });
-    this.#count(news);
+    this.#note(news);
     if (begun) {
       this.board.jumpTo((this.story = news.steps));
       if (raised && news.turn) this.hand.raise(raised);
@@ -54,7 +54,7 @@ class Play {
     }
     while (news.turn) {
       news = await this.#takeTurn(news.turn);
-      this.#count(news);
+      this.#note(news);
       await this.#perform(news.steps);
     }
     await offerResults(this.board, this.sitting, news.memory, this.share, this.signal);
@@ -65,7 +65,7 @@ class Play {
     const action = await this.#choose(turn, refused);
     const before = { ...this.sitting };
     const raised = turn.kind === "raise" ? null : this.sitting.raised;
-    this.#save({ moves: [...before.moves, action], raised });
+    this.#save({ moves: [...before.moves, action], check: null, raised });
     try {
       const news = await api.move(before, turn.number, action);
       this.signal.throwIfAborted();
@@ -119,8 +119,9 @@ class Play {
     skipped.abort();
   }
 
-  /** A round goes into the record as soon as it is over, and once only, however often it is reloaded. */
-  #count({ turn, steps, tells }) {
+  /** A round goes into the record as soon as it is over, and once only, despite reloads. */
+  #note({ check, turn, steps, tells }) {
+    this.#save({ check });
     if (turn || this.sitting.counted) return;
     this.#save({ counted: true, repeated: !addRound(steps.at(-1), tells, this.board.table) });
   }

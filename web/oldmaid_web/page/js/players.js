@@ -27,7 +27,7 @@ export function shortNames(names) {
 /** Where one player sits twice, each has the number of its seat, as on the command line. */
 export function seatNames(names) {
   const twins = (name) => names.indexOf(name) !== names.lastIndexOf(name);
-  return shortNames(names).map((short, seat) => (twins(names[seat]) ? `${short} (${seat})` : short));
+  return shortNames(names).map((short, seat) => short + (twins(names[seat]) ? ` (${seat})` : ""));
 }
 
 export function portrait(name) {

@@ -32,12 +32,12 @@ export async function offerResults(board, sitting, memory, share, signal) {
   byId("tell-teaser").hidden = !tell;
   byId("tell-teaser").replaceChildren(html("b", {}, "Your tells"), tell);
   byId("open-results").hidden = false;
-  await reveal(board, dialog, signal);
+  await reveal(board, sitting, dialog, signal);
   board.uncoverAside();
 }
 
 /** Everything is laid out first and then uncovered, so that the buttons hold still. */
-async function reveal({ step, table, words }, dialog, signal) {
+async function reveal({ step, table, words }, sitting, dialog, signal) {
   const order = step.places.map((_, seat) => seat).filter((seat) => step.places[seat]);
   order.sort((one, other) => step.places[one] - step.places[other]);
   const rows = order.map((seat) => rankingRow(step, table, words.names[seat], seat));

@@ -14,6 +14,7 @@ export async function load(place) {
   const { file, sitting } = place;
   if (!sitting) return { place, players: [], ...(await api.openReplay(file)) };
   const round = await api.round(sitting);
+  sitting.check = round.check;
   return { place, players: (await api.lobbyFor(sitting)).players, ...round };
 }
 
@@ -23,7 +24,7 @@ export async function show({ place, players, table, steps, memory }, signal) {
   const { file, sitting, own, position } = place;
   const on = (id, action) => onClick(id, signal, withNotice(action));
   showHeading(table, sitting, players, signal);
-  if (sitting) store.rememberChoices(table, sitting);
+  if (sitting) store.rememberChoices(table);
   byId("watch-next").hidden = !sitting;
   byId("back-to-results").hidden = !own;
   on("watch-next", async () =>

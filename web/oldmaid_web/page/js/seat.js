@@ -11,7 +11,10 @@ export class Seat {
   #medal = html("span", { class: "medal", "aria-hidden": true });
 
   constructor(player, name) {
-    const label = html("span", { class: "label" }, html("b", { title: player }, name), this.#note);
+    // Where the plate is narrow, a twin's number stays and the rest is cut.
+    const [stem, number] = name.split(/(?= \(\d+\)$)/);
+    const title = html("b", { title: player }, html("span", {}, stem), number);
+    const label = html("span", { class: "label" }, title, this.#note);
     const plate = html("div", { class: "plate" }, portrait(player), this.#medal, label);
     this.element = html(
       "div",

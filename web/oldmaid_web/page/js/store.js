@@ -40,15 +40,15 @@ class Kept {
 /** The screen that this tab shows. */
 export const place = new Kept("sessionStorage", "place", { screen: "lobby" });
 
-/** The person's latest round: its `deal`, `players`, `memory` and `moves`, and how it has gone. */
+/** The person's latest round: its `deal`, `players`, `memory` and `moves`, and how it went. */
 export const sitting = new Kept("sessionStorage", "sitting", null);
 
-/** What the lobby has chosen: the `table`, and the names of the `players`, with null for the person. */
+/** What the lobby has chosen: the `table`, and the names of the `players`. */
 export const choices = new Kept("sessionStorage", "choices", { table: {}, players: [] });
 
 export const tableOf = ({ rules, seats, stake, raising }) => ({ rules, seats, stake, raising });
 
-export function rememberChoices(table, { players }) {
+export function rememberChoices(table, players = table.names) {
   choices.set({ table: tableOf(table), players });
 }
 

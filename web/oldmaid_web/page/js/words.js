@@ -3,7 +3,8 @@
 import { cardInSentence } from "./faces.js";
 import { seatNames } from "./players.js";
 
-export const counted = (count, thing) => `${count} ${thing}${count === 1 ? "" : "s"}`;
+const plural = (count, thing) => (count === 1 ? thing : `${thing}s`);
+export const counted = (count, thing) => `${count} ${plural(count, thing)}`;
 
 export function percent(share) {
   if (share > 0 && share < 0.005) return "<1%";
@@ -24,7 +25,7 @@ const signed = (amount) => amount.toLocaleString("en", { signDisplay: "exceptZer
 
 /** What a seat won in a round that is played for counters or a stake, and otherwise null. */
 export function winnings({ counters, rewards }, { stake }, seat) {
-  if (counters) return `${signed(counters[seat])} counters`;
+  if (counters) return `${signed(counters[seat])} ${plural(Math.abs(counters[seat]), "counter")}`;
   return stake && rewards ? signed(rewards[seat]) : null;
 }
 
