@@ -29,6 +29,7 @@ def test_counters_are_explained_and_shown_when_watching(tab):
     for seat, name in enumerate(["mochi", "bruno", "rusty"]):
         expect(tab.page.get_by_label(f"Seat {seat}")).to_have_value(name)
     open_file(tab, download.value.path().read_bytes())
+    expect(tab.page.get_by_role("status")).to_have_text("The cards are dealt.")
     tab.page.get_by_label("Step of the round").press("End")
     expect(tab.page.locator(".count")).to_have_text(won)
 
