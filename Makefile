@@ -6,7 +6,7 @@ BIN := $(VENV)/$(if $(WINDOWS),Scripts,bin)
 STATE := $(shell $(BIN)/python -I .ci/venv-state 2>/dev/null)
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: train test test-slow test-browser lint speed peers always
+.PHONY: train test test-slow test-browser lint docs speed peers always
 .PHONY: test-compatibility test-libraries test-lowest test-installed test-pythons
 
 train: $(VENV)/.installed
@@ -44,6 +44,10 @@ lint: $(VENV)/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+docs: $(VENV)/.docs
+	$(BIN)/typer oldmaid_training.cli.app utils docs --name oldmaid --title Commands --output docs/commands.md
+	$(BIN)/mkdocs build
+
 speed: peers
 	$(BIN)/oldmaid speed $(ARGS)
 
@@ -65,6 +69,6 @@ endif
 	@$(INSTALL) .
 	@touch $@
 
-$(VENV)/.dev $(VENV)/.peers $(VENV)/.libraries: $(VENV)/.%: $(VENV)/.installed
+$(VENV)/.dev $(VENV)/.docs $(VENV)/.peers $(VENV)/.libraries: $(VENV)/.%: $(VENV)/.installed
 	$(INSTALL) ".[$*]"
 	@touch $@

@@ -1,36 +1,59 @@
 """The manual's examples run, and its links lead somewhere."""
 
+import doctest
+import importlib
+import inspect
 import io
 import itertools
 import re
 import shlex
+import subprocess
+import sys
 import tomllib
+from importlib.util import find_spec
 from pathlib import Path
 from unittest.mock import AsyncMock
 
 import pytest
 
+import oldmaid
+import oldmaid_agents
 from oldmaid.rules.rule_sets import RULE_SETS
 from oldmaid_training.config.table import TableConfig
 from oldmaid_training.config.training import TRAINING_KEYS
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+MANUAL = sorted((ROOT / "docs").rglob("*.md"))
+PAGES = [*sorted(ROOT.glob("*.md")), *MANUAL]
 LIBRARIES = ROOT / "docs" / "libraries.md"  # needs optional packages: tests/libraries runs it
+SWEEPING = [ROOT / "docs" / name for name in ("bluffing.md", "how-to/sweep.md")]  # a process a run
 EVERY_PAGE = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+_TRAINING = ["--set", "tables=64", "--set", "eval_rounds=100", "--seconds", "0.01"]
 SMALLER = {
-    "train": ["--set", "tables=64", "--set", "eval_rounds=100", "--seconds", "0.01"],
+    "train": _TRAINING,
+    "exploit": _TRAINING,
+    "sweep": ["--seeds", "1", "--steps", "10000", "--rounds", "100"],
     "bench": ["--rounds", "200"],
-    "exploit": ["--set", "tables=64", "--set", "eval_rounds=100", "--seconds", "0.01"],
+    "profile": ["--rounds", "200"],
+    "suite": ["--rounds", "40"],
     "serve": ["--port", "0"],
 }
+PUBLIC = ["oldmaid", "oldmaid.sb3", "oldmaid_agents", "oldmaid_training"]
+PUBLIC += ["oldmaid_training.evaluation", *["oldmaid.openspiel"] * bool(find_spec("pyspiel"))]
 
 
 def text_of(page):
     return (ROOT / page).read_text(encoding="utf-8")
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES if p != LIBRARIES], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page",
+    [
+        pytest.param(page, id=page.name, marks=[pytest.mark.slow] * (page in SWEEPING))
+        for page in PAGES
+        if page != LIBRARIES
+    ],
+)
 def test_examples(page, command, monkeypatch):
     run_examples(page, command, monkeypatch)
 
@@ -48,7 +71,7 @@ def run_examples(page, command, monkeypatch):
             program, *arguments = shlex.split(line, comments=True)
             if program == "make":
                 assert f"\n{arguments[0]}:" in text_of("Makefile")
-            else:
+            elif program != "source":
                 assert program == "oldmaid"
                 assert command(*arguments, *SMALLER.get(arguments[0], ())).out
 
@@ -64,7 +87,7 @@ def test_links(page):
 
 
 def test_every_setting_and_rule_set_is_in_the_manual():
-    manual = "".join(map(text_of, PAGES))
+    manual = "".join(map(text_of, MANUAL))
     for name in {*TableConfig.KEYS, *TRAINING_KEYS, *RULE_SETS}:
         assert f"`{name}`" in manual
 
@@ -80,3 +103,36 @@ def test_the_diagram_matches_the_folders_and_the_layers():
         for name in itertools.chain(*lines):
             assert (ROOT / folder / (name + ("__init__.py" if "/" in name else ".py"))).is_file()
     assert not layers
+
+
+@pytest.mark.parametrize("package", PUBLIC)
+def test_every_public_name_is_in_the_reference_with_its_arguments_and_true_examples(package):
+    module = importlib.import_module(package)
+    for name in module.__all__:
+        thing = getattr(module, name)
+        assert f"::: {package}.{name}\n" in text_of("docs/api.md")
+        assert thing.__doc__
+        own = vars(thing).get("__init__") if inspect.isclass(thing) else thing
+        if inspect.isfunction(own) and own.__module__ == thing.__module__:
+            for argument in inspect.signature(own).parameters.keys() - {"self"}:
+                assert f"{argument}: " in thing.__doc__, name
+        names = {"oldmaid": oldmaid, "oldmaid_agents": oldmaid_agents}
+        examples = doctest.DocTestParser().get_doctest(thing.__doc__, names, name, None, None)
+        assert not doctest.DocTestRunner().run(examples).failed
+
+
+def test_the_reference_of_the_commands_is_what_make_docs_writes(tmp_path):
+    arguments = re.search(r"\$\(BIN\)/typer (.*) docs/commands.md", text_of("Makefile"))[1].split()
+    subprocess.run([sys.executable, "-m", "typer", *arguments, tmp_path / "new.md"], check=True)
+    assert text_of("docs/commands.md") == text_of(tmp_path / "new.md")
+
+
+def test_the_paths_that_contributors_are_sent_to_exist():
+    paths = re.findall(r"`([\w/.]+\.(?:py|md|toml|txt))`", text_of("CONTRIBUTING.md"))
+    assert len(paths) > 10
+    assert [path for path in paths if not (ROOT / path).exists()] == []
+
+
+def test_the_tutorial_shows_its_config_as_it_is():
+    shown = re.search(r"```toml\n(.*?)```", text_of("docs/tutorial.md"), re.S)[1]
+    assert tomllib.loads(shown) == tomllib.loads(text_of("configs/adaptive.toml"))

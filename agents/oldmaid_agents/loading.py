@@ -39,11 +39,21 @@ _MODULES = contextvars.ContextVar[tuple[UsersModule, ...]]("modules", default=()
 def load(
     source: str | os.PathLike[str], network: Callable[[Layout], Any] | str | None = None
 ) -> Agent:
-    """A bot, a shipped agent, `optimal` or `equilibrium` by name, a habit or style as it is
-    printed, an agent file or its run folder, an SB3 model, or `module:attr`.
+    """Find an agent by its name or path, as the commands do.
 
-    `network` is the class that a file was trained with, if that was your own.
-    Opening a file runs none of its contents. `module:attr` imports your code, so it does.
+    Opening a file runs none of its contents. `module:attr` imports your module, so that does run.
+
+    Args:
+        source: A bot, a shipped agent, `optimal-vs-BOT`, `equilibrium`, a habit or style as it is
+            printed, an agent file or its run folder, a Stable-Baselines3 zip, or `module:attr`.
+        network: The torch module's class, if the file was trained with one of your own.
+
+    Raises:
+        InputError: There is no such agent, or its file is damaged or too large.
+
+    Examples:
+        >>> oldmaid_agents.load("generalist").name
+        'generalist'
     """
     if network is not None:
         with using_networks(network):

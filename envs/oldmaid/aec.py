@@ -25,7 +25,10 @@ from oldmaid.view import View
 
 
 class OldMaidAEC(AECEnv[str, Observation, Any]):
-    """One table. All seats end together, when the match does."""
+    """One table, as `oldmaid.env` makes it. All seats end together, when the match does.
+
+    Besides PettingZoo's methods, it has those below. Call `reset` before any of them.
+    """
 
     metadata = {"name": "oldmaid_v0", "is_parallelizable": False, **modes.METADATA}  # noqa: RUF012
 
@@ -97,7 +100,7 @@ class OldMaidAEC(AECEnv[str, Observation, Any]):
         return self._table.observe(self._seat(agent))
 
     def view(self, agent: str) -> View:
-        """The same as `observe`, in words."""
+        """The observation of the seat named `agent`, in readable form."""
         return self._table.view(self._seat(agent))
 
     def state(self) -> Array:
@@ -134,7 +137,10 @@ class OldMaidAEC(AECEnv[str, Observation, Any]):
         return twin
 
     def redeal(self, agent: str, seed: int | None = None) -> None:
-        """Draw afresh all that this seat cannot know. It is not an exact posterior."""
+        """Draw afresh, from `seed`, all that the seat named `agent` cannot know.
+
+        It is not an exact posterior.
+        """
         self._table.redeal(self._seat(agent), seed)
 
     def deal_code(self) -> str:
@@ -184,15 +190,36 @@ def env(
     max_cycles: int | None = None,
     **options: Unpack[GameOptions],
 ) -> OldMaidAEC:
-    """A PettingZoo AEC environment, whose seats are `player_0` onward. `max_cycles` truncates an
-    episode after that many steps."""
+    """Make a PettingZoo AEC environment, in which you play every seat.
+
+    Args:
+        players: The number of seats, from 2 to 12. They are named `player_0` onward.
+        render_mode: `"ansi"`, `"human"`, `"rgb_array"` or None.
+        max_cycles: The number of steps after which an episode is truncated.
+        **options: The game options and switches of the manual's environment page, such as `rules`,
+            `stake`, `match_rounds` and `memory`.
+
+    Raises:
+        InputError: An option is unknown or out of range.
+
+    Examples:
+        >>> table = oldmaid.env(players=2, stake=0.1)
+        >>> table.reset(seed=1)
+        >>> table.view(table.agent_selection).phase
+        'raise'
+    """
     return OldMaidAEC(players, render_mode, max_cycles=max_cycles, **options)
 
 
 def env_from(view: View, seed: int | None = 0) -> OldMaidAEC:
-    """The rest of a view's round, as a table that agrees with all that the view knows.
+    """Make an AEC environment that agrees with a view, and holds the rest of its round.
 
-    The viewer is `player_0`. What it cannot know is drawn from `seed`, as by `redeal`.
+    Args:
+        view: What one seat sees. That seat becomes `player_0`.
+        seed: Fixes the guess at all that the seat cannot know, as in `redeal`.
+
+    Raises:
+        InputError: No environment made this view.
     """
     if not isinstance(view, View) or view.layout.options is None:
         raise InputError(f"env_from takes a view that an environment made, not {short_repr(view)}")

@@ -18,7 +18,7 @@ _INVISIBLE_SPELLING = {
 
 
 class InputError(ValueError):
-    """An option, name, code, action or file that cannot be used."""
+    """An option, name, code, action or file cannot be used. The message names the cause."""
 
 
 class AgentError(InputError):

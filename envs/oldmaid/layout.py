@@ -35,7 +35,26 @@ class Extras(NamedTuple):
 
 @dataclass(frozen=True)
 class Layout:
-    """The observations and actions of one kind of table. Equal layouts can share an agent."""
+    """What the observations and actions of one kind of table mean.
+
+    Every environment has one as `layout`. Tables with equal layouts can share an agent.
+
+    Attributes:
+        seats: The number of seats.
+        classes: The names of the pairing classes, in the order in which observations count them.
+        class_sizes: The number of cards in each pairing class.
+        slots: The most cards that a fan can have.
+        memory: Whether observations hold the memory.
+        rules: The rule set's name.
+        dossiers: Whether observations hold the dossiers.
+        history: The number of past draws that observations hold.
+        options: The options of the game that it came from, if it came from one.
+
+    Examples:
+        >>> layout = oldmaid.env(players=2).layout
+        >>> layout.parts["phase"], layout.actions
+        (slice(0, 3, None), 29)
+    """
 
     seats: int
     classes: tuple[str, ...]
@@ -59,10 +78,12 @@ class Layout:
 
     @cached_property
     def actions(self) -> int:
+        """The number of actions."""
         return 1 + len(self.classes) + self.slots
 
     @cached_property
     def size(self) -> int:
+        """The length of an observation."""
         return len(self.high)
 
     @property
@@ -95,14 +116,14 @@ class Layout:
         return replace(self, **extras._asdict())
 
     def raise_action(self, name: str) -> int:
-        """The action that raises a card of this pairing class."""
+        """The action that raises a card of the pairing class `name`, or else an `InputError`."""
         for index, known in enumerate(self.classes):
             if canonical_name(known) == canonical_name(str(name)):
                 return 1 + index
         raise unknown("pairing class", name, self.classes)
 
     def draw_action(self, slot: int) -> int:
-        """The action that draws the card in this slot, counted from 0."""
+        """The action that draws the card in `slot`, counted from 0, or else an `InputError`."""
         return 1 + len(self.classes) + check_integer("slot", slot, 0, self.slots - 1)
 
     def check_widths(self, agent: str, observations: NDArray[Any], masks: NDArray[Any]) -> None:
@@ -116,6 +137,7 @@ class Layout:
             )
 
     def observation_space(self) -> Any:
+        """Gymnasium's space of `observation` and `action_mask`."""
         # In sorted order, which is the one that survives a wrapper rebuilding the space.
         return Dict(
             action_mask=Box(0, 1, (self.actions,), np.int8),
@@ -123,6 +145,7 @@ class Layout:
         )
 
     def action_space(self) -> Discrete[np.int64]:
+        """Gymnasium's space of the actions."""
         return Discrete(self.actions)
 
     def spaces(self) -> tuple[Any, Any]:

@@ -162,6 +162,17 @@ def parallel_env(
     max_cycles: int | None = None,
     **options: Unpack[GameOptions],
 ) -> OldMaidParallel:
-    """A PettingZoo Parallel environment. `simple=True` gives every seat the simple view, and
-    `max_cycles` truncates an episode after that many steps."""
+    """Make a PettingZoo Parallel environment. One seat acts in each step, and the others wait.
+
+    Args:
+        players: The number of seats, from 2 to 12.
+        render_mode: `"ansi"`, `"human"`, `"rgb_array"` or None.
+        simple: Whether every seat gets the simple view, which needs no action mask.
+        max_cycles: The number of steps after which an episode is truncated.
+        **options: The game options and switches of the manual's environment page, such as `rules`,
+            `stake`, `match_rounds` and `memory`.
+
+    Raises:
+        InputError: An option is unknown or out of range.
+    """
     return OldMaidParallel(players, render_mode, simple=simple, max_cycles=max_cycles, **options)

@@ -24,7 +24,26 @@ _ATTRIBUTES = ("render_mode", "layout", "observation_space", "action_space", "me
 
 
 class VecEnv(vec_env.VecEnv):
-    """Many tables, with the learner in seat 0. A table that finishes is dealt again at once."""
+    """Many tables for Stable-Baselines3, with the learner in seat 0 of each.
+
+    A table that finishes is dealt again in the same step.
+
+    Args:
+        num_envs: The number of tables.
+        opponents: Who sits in seats 1 onward: for each, a bot's name, an agent or a pool. The
+            default is Bruno, Rusty and Mochi.
+        seed: Fixes the deals from the first `reset` on.
+        **options: The game options and switches, and also `pool`, `players`, `render_mode` and
+            `threads`.
+
+    Raises:
+        InputError: An option is unknown or out of range.
+
+    Examples:
+        >>> from oldmaid.sb3 import VecEnv
+        >>> VecEnv(num_envs=8, opponents=["rusty"], seed=0).reset()["action_mask"].shape
+        (8, 29)
+    """
 
     # `_seeds`, `_options` and their kin are how SB3 hands `seed` and `set_options` to a subclass.
     _spaces: Any = staticmethod(Layout.spaces)
@@ -79,6 +98,7 @@ class VecEnv(vec_env.VecEnv):
         return seen, outcome.rewards.astype(np.float32), dones, infos
 
     def action_masks(self) -> Array:
+        """A row for each table, with True for each legal action, as MaskablePPO expects."""
         self._tables.require_dealt()
         return np.array(self._masks)
 
@@ -152,7 +172,7 @@ class VecEnv(vec_env.VecEnv):
 
 
 class SimpleVecEnv(VecEnv):
-    """The simple view of many tables, for algorithms without masks."""
+    """A `VecEnv` of the simple view, for algorithms without masks. It has the same arguments."""
 
     _spaces = staticmethod(simple_spaces)
 
@@ -173,9 +193,15 @@ class SimpleVecEnv(VecEnv):
 
 
 class SelfPlayVecEnv(vec_env.VecEnv):
-    """SuperSuit's batch of Parallel environments, with a row for each seat of each table.
+    """SuperSuit's batch of Parallel environments, so that one SB3 model plays every seat.
 
     SuperSuit's own SB3 class passes on no masks, no seed and no word of a truncation.
+
+    Args:
+        batch: What `supersuit.concat_vec_envs_v1` makes of an `oldmaid.parallel_env`.
+
+    Raises:
+        InputError: `batch` is anything else.
     """
 
     def __init__(self, batch: Any) -> None:

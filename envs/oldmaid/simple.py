@@ -21,7 +21,10 @@ _READ = ("old_maid", "hand", "raised_slot")
 
 
 class SimpleAction(IntEnum):
-    """Always legal. One that is not available raises nothing, or draws from any slot."""
+    """The five actions of the simple view, which are always legal.
+
+    One that does not fit the situation raises nothing, or draws from any slot.
+    """
 
     RAISE_NOTHING = codes.RAISE_NOTHING
     RAISE_OLD_MAID = codes.RAISE_OLD_MAID
@@ -36,10 +39,20 @@ def simple_spaces(layout: Layout) -> tuple[Any, Any]:
 
 
 class SimpleAgent:
-    """Seats a policy that was trained on the simple view, to be benchmarked or played against.
+    """An agent made from a policy that was trained on the simple view.
 
-    `policy` maps a batch of flat observations to a row of five probabilities for each, or to one
-    `SimpleAction` for each. Give the `memory`, `history` and `dossiers` that it was trained with.
+    Args:
+        policy: Maps a batch of observations to five probabilities each, or to one action each.
+        name: What results call it.
+        memory: The `memory` option that the policy was trained with.
+        history: The `history` option that it was trained with.
+        dossiers: The `dossiers` option that it was trained with.
+
+    Raises:
+        InputError: `policy` cannot be called.
+
+    Examples:
+        >>> wary = oldmaid.SimpleAgent(lambda batch: [oldmaid.SimpleAction.TAKE_OTHER] * len(batch))
     """
 
     def __init__(

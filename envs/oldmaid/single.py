@@ -23,7 +23,19 @@ from oldmaid.view import View
 
 
 class OldMaidEnv(gymnasium.Env[Observation, Any]):
-    """A step is one of the learner's decisions; the opponents' turns pass in between."""
+    """One table with the learner in seat 0, as `gymnasium.make("oldmaid:OldMaid-v0")` makes it.
+
+    A step is one of the learner's decisions, and the opponents' turns pass in between.
+
+    Args:
+        opponents: Who sits in seats 1 onward: for each, a bot's name, an agent or a pool. The
+            default is Bruno, Rusty and Mochi.
+        **options: The game options and switches, and also `pool`, `players`, `render_mode` and
+            `threads`.
+
+    Raises:
+        InputError: An option is unknown or out of range.
+    """
 
     metadata = dict(modes.METADATA)  # noqa: RUF012
     _spaces: Any = staticmethod(Layout.spaces)

@@ -19,7 +19,23 @@ from oldmaid.tables.outputs import Observation, Outcome
 
 
 class OldMaidVectorEnv(VectorEnv[Observation, Array, Array]):
-    """Many tables, stepped in compiled code. Table i plays as a single one seeded `seed + i`."""
+    """Many tables, as `gymnasium.make_vec("oldmaid:OldMaid-v0")` makes them.
+
+    Table `i` plays as a single environment seeded `seed + i`.
+
+    Args:
+        num_envs: The number of tables.
+        opponents: Who sits in seats 1 onward: for each, a bot's name, an agent or a pool. The
+            default is Bruno, Rusty and Mochi.
+        max_episode_steps: Must be None. `max_draws` limits a round.
+        autoreset_mode: Must be `AutoresetMode.NEXT_STEP`.
+        disable_env_checker: Is ignored.
+        **options: The game options and switches, and also `pool`, `players`, `render_mode` and
+            `threads`.
+
+    Raises:
+        InputError: An option is unknown or out of range.
+    """
 
     autoreset_mode = AutoresetMode.NEXT_STEP  # TorchRL looks here, and Gymnasium in the metadata
     metadata = {"autoreset_mode": autoreset_mode, **modes.METADATA}  # noqa: RUF012
@@ -69,6 +85,7 @@ class OldMaidVectorEnv(VectorEnv[Observation, Array, Array]):
         return seen, outcome.rewards, outcome.terminated, outcome.truncated, _info(outcome)
 
     def action_masks(self) -> Array:
+        """A row for each table, with True for each legal action."""
         return self._tables.masks()
 
     def deal_codes(self) -> list[str]:

@@ -32,62 +32,113 @@ class Tally:
 
 @dataclass(frozen=True)
 class Remembered:
-    """What the observer remembers of one other seat."""
+    """What the observer remembers of one other seat.
 
-    passed: dict[str, float]  # by class: how likely it holds a card that the observer gave away
-    raised: bool  # in its latest offer of this round
-    taken: bool  # whether that raised card was drawn
-    raises: Tally  # of its offers, those with a raise
-    takes: Tally  # of the raised cards that it could have refused, those that it took
-    honest: Tally  # of its raised cards that became known, the Old Maids
+    Attributes:
+        passed: By pairing class, the chance that it holds a card that the observer gave away.
+        raised: Whether it raised a card in its latest offer of this round.
+        taken: Whether that raised card was drawn.
+        raises: Of its offers, those with a raise.
+        takes: Of the raised cards that it could have refused, those that it took.
+        honest: Of its raised cards that became known, the Old Maids.
+    """
+
+    passed: dict[str, float]
+    raised: bool
+    taken: bool
+    raises: Tally
+    takes: Tally
+    honest: Tally
 
 
 @dataclass(frozen=True)
 class Event:
-    """One draw, as the observer saw it. A card is its pairing class, or None if it was not seen."""
+    """One draw, as the observer saw it.
+
+    Attributes:
+        giver: The seat that was drawn from.
+        drawer: The seat that drew.
+        fan_size: The giver's cards before the draw.
+        raised: Whether a card was raised.
+        taken: Whether the raised card was the one drawn.
+        paired: Whether the card drawn made a pair.
+        round_began: Whether it was the first draw of its round.
+        card: The pairing class of the card drawn, if the observer saw it.
+        old_maid: Whether the card drawn was seen to be the Old Maid.
+        raised_card: The pairing class of the raised card, if the observer saw it.
+        this_round: Whether the draw belongs to the round now in play.
+        shown: With a stake, `"plain"` or `"old-maid"` for a raised card that was passed over.
+    """
 
     giver: int
     drawer: int
     fan_size: int
     raised: bool
-    taken: bool  # the raised card was the one drawn
+    taken: bool
     paired: bool
-    round_began: bool  # it was the first draw of its round
+    round_began: bool
     card: str | None
-    old_maid: bool  # the card drawn was seen to be of the Old Maid's public class
+    old_maid: bool
     raised_card: str | None
     this_round: bool
-    shown: str | None = None  # with a stake, a raised card passed over was "plain" or "old-maid"
+    shown: str | None = None
 
 
 @dataclass(frozen=True)
 class View:
-    """What one seat sees. Seats count on from the observer, who is 0. Cards go by pairing class."""
+    """What one seat sees, in readable form.
+
+    Seats are counted on from the observer, who is 0. A card is named by its pairing class.
+
+    Attributes:
+        phase: `"raise"` or `"draw"` on the seat's turn, and otherwise `"wait"` or `"over"`.
+        hand: The seat's cards.
+        old_maid: The Old Maid's pairing class, if that is public and in this hand.
+        raised_slot: The slot of the raised card, if one is raised.
+        hand_sizes: The number of cards in each seat's hand.
+        giver: The seat that is being drawn from.
+        drawer: The seat that draws.
+        places: Each seat's place, from 1, or None while it is still in.
+        discards: The number of pairs that are out, by pairing class.
+        legal_actions: The actions that the seat may take now.
+        memory: What the seat remembers of each other seat, if it has asked for `memory`.
+        layout: What the table's observations and actions mean.
+        events: The latest draws, with the newest last, if it has asked for a `history`.
+        dossiers: The sums by seat, direction, selection and name, if it has asked for `dossiers`.
+
+    Examples:
+        >>> table = oldmaid.env(players=2)
+        >>> table.reset(options={"hands": [["2C", "7C"], ["2D", "7D", "Joker"]]})
+        >>> view = table.view("player_1")
+        >>> view.parse("raise the Old Maid") == view.raise_action(view.old_maid)
+        True
+    """
 
     phase: str
     hand: tuple[str, ...]
-    old_maid: str | None  # its class, if that is public and in this hand
+    old_maid: str | None
     raised_slot: int | None
     hand_sizes: tuple[int, ...]
     giver: int | None
     drawer: int | None
     places: tuple[int | None, ...]
-    discards: dict[str, int]  # pairs, by class
+    discards: dict[str, int]
     legal_actions: tuple[int, ...]
-    memory: dict[int, Remembered] | None  # by seat
+    memory: dict[int, Remembered] | None
     layout: Layout
-    events: tuple[Event, ...] = ()  # the latest is last
+    events: tuple[Event, ...] = ()
     dossiers: Dossiers | None = None
 
     def raise_action(self, name: str | None) -> int:
-        """The action that raises a card of this class, or nothing for None."""
+        """The action that raises a card of the pairing class `name`, or nothing for None."""
         return 0 if name is None else self.layout.raise_action(name)
 
     def draw_action(self, slot: int) -> int:
+        """The action that draws the card in `slot`, counted from 0."""
         return self.layout.draw_action(slot)
 
     def text(self, rules: bool = False) -> str:
-        """The seat's situation and its lawful moves in plain words, after the rules if asked."""
+        """The seat's situation and its legal moves in words. `rules=True` puts the rules first."""
         lines = [wording.rules_text(self.layout), ""] if rules else []
         lines += ["Latest draws:", *map(_told, self.events), ""] if self.events else []
         hand = ", ".join(self.hand) or "no cards"
@@ -101,8 +152,11 @@ class View:
         return "\n".join([*lines, f"Pairs discarded: {pairs or 'none'}.", *self._turn()])
 
     def parse(self, answer: str) -> int:
-        """The action that an answer such as "take the raised card" means, or an `InputError` that
-        says why there is none."""
+        """The action that an `answer` such as "take the raised card" means.
+
+        Raises:
+            InputError: The answer names no legal move, or several. It lists the legal ones.
+        """
         if not isinstance(answer, str) or len(answer) > MAX_ANSWER_LENGTH:
             raise InputError(
                 f"an answer is text of up to {MAX_ANSWER_LENGTH:,} characters: {short_repr(answer)}"

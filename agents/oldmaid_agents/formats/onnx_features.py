@@ -22,9 +22,9 @@ from oldmaid.engine.dossiers import (
     OLD_MAID_BY_CHANCE,
     OLD_MAID_PASSED,
     OLD_MAID_TAKEN,
-    PASSED_AT_STAKE,
+    PASSED_AT_RISK,
     TAKEN,
-    TAKEN_AT_STAKE,
+    TAKEN_AT_RISK,
     TAKEN_BY_CHANCE,
     TRICKS,
 )
@@ -205,8 +205,8 @@ def _estimates(dossier: Tensor, fans: Tensor) -> list[Tensor]:
     shares = dossier.unflatten(0, _DOSSIER_SHAPE).permute(2, 0, 1, 3)
     sums = shares * (codes.DOSSIER_PRIOR / (1 - shares[TRICKS]).clamp_(min=1e-4))
     chance, tricks = 1 / fans.clamp(min=2)[:, None], sums[TRICKS] + PRIOR_TRICKS
-    evidence = sums[TAKEN_AT_STAKE] + sums[PASSED_AT_STAKE]
-    honest = sums[OLD_MAID_TAKEN] + sums[PASSED_AT_STAKE] - sums[OLD_MAID_PASSED]
+    evidence = sums[TAKEN_AT_RISK] + sums[PASSED_AT_RISK]
+    honest = sums[OLD_MAID_TAKEN] + sums[PASSED_AT_RISK] - sums[OLD_MAID_PASSED]
     estimates = [
         shares[TRICKS],
         3 * (sums[TAKEN] - chance * sums[TRICKS]) / tricks,

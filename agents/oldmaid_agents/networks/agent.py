@@ -27,7 +27,7 @@ class StoredNetwork:
     """Weights that never change, of a network that the engine plays."""
 
     def __init__(self, spec: NetworkSpec, weights: NamedArrays) -> None:
-        shapes = {}
+        shapes: dict[str, tuple[int, ...]] = {}
         for name, (ins, outs) in zip(
             spec.layer_names(), itertools.pairwise(spec.widths()), strict=True
         ):

@@ -14,11 +14,20 @@ from oldmaid.errors import InputError, short_repr
 
 @dataclass(frozen=True)
 class Habit:
-    """A bot, as a few probabilities.
+    """An agent that is four fixed probabilities, as the three bots are.
 
-    While it holds the Old Maid it raises that with `raise_old_maid`, or a plain card with
-    `raise_plain`. It takes a raised card with `take_raised`; None ignores the raise. While it does
-    not know that it holds the Old Maid, it raises any card with `raise_otherwise`.
+    Attributes:
+        raise_old_maid: Its chance of raising the Old Maid while it holds that.
+        raise_plain: Its chance of raising another card while it holds the Old Maid.
+        take_raised: Its chance of taking a raised card. With None it ignores the raise.
+        raise_otherwise: Its chance of raising a card while it is not known to hold the Old Maid.
+
+    Raises:
+        InputError: A chance is not from 0 to 1, or the first two add up to more than 1.
+
+    Examples:
+        >>> oldmaid.Habit(raise_old_maid=0.75, take_raised=0.5).name
+        'bruno'
     """
 
     raise_old_maid: float = 0.0
@@ -39,11 +48,13 @@ class Habit:
 
     @property
     def name(self) -> str:
+        """A bot's name, or the habit as the commands take it."""
         shown = dataclasses.astuple(self)[: 4 if self.raise_otherwise else 3]
         chances = ", ".join("None" if p is None else f"{p:g}" for p in shown)
         return next((name for name, bot in BOTS.items() if bot == self), f"Habit({chances})")
 
     def describe(self) -> str:
+        """What it does, in words."""
         holding = f"raises the Old Maid {self.raise_old_maid:.0%} and a plain card"
         holding += f" {self.raise_plain:.0%} of the time that it holds the Old Maid"
         otherwise = f", and a card {self.raise_otherwise:.0%} of other times" * bool(

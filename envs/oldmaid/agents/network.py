@@ -49,8 +49,8 @@ class CompiledNetwork(NamedTuple):
 
     def probabilities(self, observations: Array, masks: Array) -> Array:
         out = np.empty(masks.shape, np.float32)
-        given = (np.require(array, requirements="CW") for array in (observations, masks))
-        networks.probabilities(self.records, self.weights, self.scratch(), *given, out)
+        seen, legal = (np.require(one, requirements=["C", "W"]) for one in (observations, masks))
+        networks.probabilities(self.records, self.weights, self.scratch(), seen, legal, out)
         return out
 
     def evaluate(

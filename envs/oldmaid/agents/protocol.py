@@ -15,35 +15,57 @@ from oldmaid.limits import MAX_HISTORY
 
 @runtime_checkable
 class Agent(Protocol):
-    """A policy with no state and no generator. The caller samples from the seat's own stream.
+    """Anything that gives a probability for each action. The table samples the move.
 
-    Some members are optional: `name`, for messages; `memory`, `dossiers` and `history`, which ask
-    for those parts of the observation; and `at_table(layout)`, which returns the agent that is to
-    play at such a table, or raises `InputError` if there is none.
+    An agent keeps no state and draws no random numbers. It may also have these members:
+
+    - `name`, which is shown in results and messages.
+    - `memory`, `dossiers` and `history`, which ask for those parts of the observation.
+    - `at_table(layout)`, which is called as it sits down. It returns the agent that is to play
+      there, or raises `InputError` if there is none.
+
+    Examples:
+        >>> class Uniform:
+        ...     def probabilities(self, observations, masks):
+        ...         return masks / masks.sum(axis=1, keepdims=True)
+        >>> isinstance(Uniform(), oldmaid.Agent)
+        True
     """
 
     def probabilities(
         self, observations: NDArray[np.float32], masks: NDArray[np.int8]
     ) -> NDArray[np.floating[Any]]:
-        """For each row, a distribution over the actions that is zero where the mask is."""
+        """For each row, a distribution over the actions that is zero where the mask is.
+
+        Args:
+            observations: A row for each table at which the agent is to act.
+            masks: For the same rows, 1 for each legal action.
+        """
         ...
 
 
 @runtime_checkable
 class StatefulAgent(Protocol):
-    """A policy with a state, which the caller keeps for each table and seat, for one match.
+    """An agent that carries a state from one decision to the next.
 
-    It has the same optional members as an `Agent`.
+    The table keeps the state for each seat, and starts it afresh with each match. The optional
+    members are those of an `Agent`.
     """
 
     def initial_state(self, count: int) -> NDArray[Any]:
-        """An array of numbers, with a row for each of so many tables."""
+        """An array of numbers, with a row for each of `count` tables."""
         ...
 
     def step(
         self, observations: NDArray[np.float32], masks: NDArray[np.int8], state: NDArray[Any]
     ) -> tuple[NDArray[np.floating[Any]], NDArray[Any]]:
-        """The probabilities, as an `Agent` gives them, and the new state."""
+        """The probabilities, as an `Agent` gives them, and the new state in the same shape.
+
+        Args:
+            observations: A row for each table at which the agent is to act.
+            masks: For the same rows, 1 for each legal action.
+            state: For the same rows, the state that the seat's previous decision left.
+        """
         ...
 
 

@@ -35,10 +35,22 @@ _SPANS = dict(
 
 @dataclass(frozen=True)
 class Style:
-    """Follows the habit `triggered` while its trigger holds, and otherwise `usual`.
+    """An agent that has two habits, and follows the second while its trigger holds.
 
-    `at` is the trigger's number of cards, rounds or losses. `span` is how far back `read`,
-    `second-guess` and `copy` look.
+    Attributes:
+        trigger: `"small-hand"`, `"small-fan"`, `"late"`, `"cycle"`, `"loss"`, `"read"`,
+            `"second-guess"` or `"copy"`.
+        usual: The habit that it follows while the trigger does not hold.
+        triggered: The habit that it follows while the trigger holds.
+        at: The number of cards, rounds or losses for the first five triggers.
+        span: How far back the last three look: `"latest"`, `"few"`, `"many"` or `"match"`.
+
+    Raises:
+        InputError: The trigger or the span is unknown, or `at` is out of range.
+
+    Examples:
+        >>> honest, sly = oldmaid.Habit(raise_old_maid=0.9), oldmaid.Habit(raise_plain=0.9)
+        >>> turns_sly_after_ten_rounds = oldmaid.Style("late", honest, sly, at=10)
     """
 
     trigger: str
@@ -65,10 +77,12 @@ class Style:
 
     @property
     def name(self) -> str:
+        """The style as the commands take it."""
         last = f"span={self.span!r}" if self.reads_dossiers else f"at={self.at}"
         return f"Style({self.trigger!r}, {self.usual.name}, {self.triggered.name}, {last})"
 
     def describe(self) -> str:
+        """What it does, in words."""
         when = _WHEN[self.trigger].format(at=self.at, span=_SPANS[self.span])
         when += " more than chance would" * self.reads_dossiers
         return f"{when}, it {self.triggered.describe()}. Otherwise it {self.usual.describe()}"

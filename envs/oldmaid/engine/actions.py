@@ -24,7 +24,8 @@ def is_legal(game: GameData, table: Table, giver: Seat, action: int) -> bool:
         return 0 <= action - draw_action(game, 0) < table.sizes[table.giver]
     if table.phase != RAISE or action >= draw_action(game, 0):
         return action == PASS
-    return (action == PASS) | (_named_cards(game, giver, max(action, 1)) & game.raisable != 0)
+    raisable: int = _named_cards(game, giver, max(action, 1)) & game.raisable
+    return (action == PASS) | (raisable != 0)
 
 
 @compiled

@@ -46,8 +46,8 @@ EVENT_SIZE, EVENT_BYTES = len(EVENT_FIELDS), 16
 
 # A dossier has these sums for each of these selections of tricks, in each direction.
 DOSSIER_SUMS = (
-    *("tricks", "taken", "taken_by_chance", "taken_at_stake", "old_maid_taken"),
-    *("passed_at_stake", "old_maid_passed", "old_maid_by_chance"),
+    *("tricks", "taken", "taken_by_chance", "taken_at_risk", "old_maid_taken"),
+    *("passed_at_risk", "old_maid_passed", "old_maid_by_chance"),
 )
 SPANS = ("latest", "few", "many", "match")
 DOSSIER_SELECTIONS = (*SPANS, "like_fan", "like_hand", "like_previous")

@@ -24,6 +24,7 @@ _NumbaCompiler: Any = compiler.Compiler
 _NOT_NEEDED = {"nopython_rewrites", "with_lifting", "inline_closure_likes", "inline_inlinables"}
 _NOT_NEEDED |= {"find_literally", "literal_unroll", "LiteralPropagation"}
 _NOT_NEEDED |= {"make_function_op_code_to_jit_function", "rewrite_semantic_constants"}
+_SMALL_INTEGERS = {types.int8, types.int16, types.int32, types.uint8, types.uint16, types.uint32}
 
 
 def compiled(function: Function) -> Function:
@@ -82,10 +83,7 @@ def _part(function: Callable[..., Any], **options: Any) -> Any:
 def _widened(arguments: tuple[Any, ...]) -> tuple[Any, ...]:
     """One version of a function serves every small whole number, and every constant."""
     plain = map(types.unliteral, arguments)
-    return tuple(
-        types.int64 if isinstance(kind, types.Integer) and kind.bitwidth < 64 else kind
-        for kind in plain
-    )
+    return tuple(types.int64 if kind in _SMALL_INTEGERS else kind for kind in plain)
 
 
 class _Compiler(_NumbaCompiler):  # type: ignore[misc]

@@ -1,6 +1,6 @@
 """Dossiers: what a seat has noted of the tricks between itself and each other seat.
 
-A *trick* is a draw from a fan of two or more with a card raised. It is *at stake*, for the drawer,
+A *trick* is a draw from a fan of two or more with a card raised. It is *at risk*, for the drawer,
 unless the drawer holds the Old Maid; and for the giver, if the giver does. Each knows that itself.
 """
 
@@ -9,8 +9,8 @@ from oldmaid.engine.bits import unsigned
 from oldmaid.engine.compiler import compiled, compiled_apart
 from oldmaid.engine.records import Array, GameData, Seats, Table
 
-TRICKS, TAKEN, TAKEN_BY_CHANCE, TAKEN_AT_STAKE, OLD_MAID_TAKEN = range(5)
-PASSED_AT_STAKE, OLD_MAID_PASSED, OLD_MAID_BY_CHANCE, SUMS = range(5, 9)
+TRICKS, TAKEN, TAKEN_BY_CHANCE, TAKEN_AT_RISK, OLD_MAID_TAKEN = range(5)
+PASSED_AT_RISK, OLD_MAID_PASSED, OLD_MAID_BY_CHANCE, SUMS = range(5, 9)
 GIVING, DRAWING = range(2)
 
 # A direction's cells: one for each span, and then those that each take only some tricks. Styles
@@ -45,11 +45,11 @@ def note(game: GameData, table: Table, seats: Seats, dossiers: Array, card: int,
         if game.dossiers_of[seat] == codes.NONE:
             continue
         holds = seats[seat].hand & game.old_maids != 0
-        at_stake = 1.0 * ((holds == (direction == DRAWING)) & (game.old_maids != 0))
-        took, passed = at_stake * taken, at_stake * (1 - taken)
+        at_risk = 1.0 * ((holds == (direction == DRAWING)) & (game.old_maids != 0))
+        took, passed = at_risk * taken, at_risk * (1 - taken)
         # A card passed over weighs as much as the chance that the draw would expose a bluff.
         trick = 1.0, taken, 1 / fan, took, took * old_maid
-        sums = trick + (passed / (fan - 1), passed * old_maid, at_stake / fan)  # noqa: RUF005
+        sums = trick + (passed / (fan - 1), passed * old_maid, at_risk / fan)  # noqa: RUF005
         cells = dossiers[index_of(game, seat, other), direction]
         if len(cells) == ALL_CELLS:
             for cell in _like(cells, fan, hand):
@@ -103,5 +103,5 @@ def seems_to_take(sums: Array) -> bool:
 @compiled
 def seems_honest(sums: Array, fan: int) -> bool:
     """Whether the raised card was the Old Maid more often than a card of this fan would be."""
-    honest = sums[OLD_MAID_TAKEN] + sums[PASSED_AT_STAKE] - sums[OLD_MAID_PASSED]
-    return bool(honest * fan > sums[TAKEN_AT_STAKE] + sums[PASSED_AT_STAKE] + _TIE)
+    honest = sums[OLD_MAID_TAKEN] + sums[PASSED_AT_RISK] - sums[OLD_MAID_PASSED]
+    return bool(honest * fan > sums[TAKEN_AT_RISK] + sums[PASSED_AT_RISK] + _TIE)

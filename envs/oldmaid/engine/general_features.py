@@ -122,8 +122,8 @@ def _estimates(at: Any, seen: Array, partner: int, features: Array) -> None:
         scale = codes.DOSSIER_PRIOR / max(1 - shares[dossiers.TRICKS], 1e-4)
         chance = 1 / max(theirs if cell < _SELECTIONS else seen[at.hand_sizes], 2)
         tricks, taken = scale * shares[dossiers.TRICKS], scale * shares[dossiers.TAKEN]
-        passed = shares[dossiers.PASSED_AT_STAKE]
-        evidence = scale * (shares[dossiers.TAKEN_AT_STAKE] + passed)
+        passed = shares[dossiers.PASSED_AT_RISK]
+        evidence = scale * (shares[dossiers.TAKEN_AT_RISK] + passed)
         honest = scale * (
             shares[dossiers.OLD_MAID_TAKEN] + passed - shares[dossiers.OLD_MAID_PASSED]
         )

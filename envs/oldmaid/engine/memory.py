@@ -3,7 +3,7 @@
 Everything here is worked out from what the remembering seat saw.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -62,7 +62,7 @@ def watched_draw(
 ) -> None:
     """Make a draw, and let each remembering seat note what it saw."""
     raised = table.raised_slot != NONE
-    before = (
+    before: tuple[Any, Any, int, bool, bool, int, int] = (
         np.int64(table.giver),
         np.int64(table.drawer),
         card,

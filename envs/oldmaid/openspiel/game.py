@@ -70,7 +70,15 @@ class Parameters(Switches, total=False):
 
 
 def load_game(**parameters: Unpack[Parameters]) -> "OldMaidGame":
-    """`pyspiel.load_game`, with keywords, and this project's messages for mistakes."""
+    """Load the game `python_oldmaid`, with keywords in place of OpenSpiel's game string.
+
+    Args:
+        **parameters: `players`, `pairs`, `recall`, `rules`, `reward`, `stake`, `raising`, `first`,
+            `memory`, `max_draws` and the switches.
+
+    Raises:
+        InputError: A parameter is unknown, of the wrong type or out of range.
+    """
     given = {key: value for key, value in normalise_keys(parameters).items() if value is not None}
     if isinstance(given.get("joker"), bool):
         given["joker"] = int(given["joker"])
@@ -108,9 +116,12 @@ def _pay_bounds(game: Game) -> tuple[float, float]:
 
 
 class OldMaidGame(pyspiel.Game):  # type: ignore[misc]
-    """One round. Its actions, observation tensor and rewards are those of the environments.
+    """One round as an OpenSpiel game, with the environments' actions, observations and rewards.
 
     Stakes are paid when the round ends, because most of OpenSpiel's tools take no other reward.
+
+    Args:
+        params: The parameters of `load_game`, which is the usual way to make one.
     """
 
     def __init__(self, params: dict[str, Any] | None = None) -> None:
@@ -161,6 +172,13 @@ class OldMaidGame(pyspiel.Game):  # type: ignore[misc]
 
 
 class OldMaidState(pyspiel.State):  # type: ignore[misc]
+    """A position in an `OldMaidGame`, as its `new_initial_state` makes it.
+
+    Args:
+        game: The game that it belongs to.
+        node: The position in the game's tree.
+    """
+
     def __init__(self, game: OldMaidGame, node: Node) -> None:
         super().__init__(game)
         self.node = node
@@ -209,7 +227,15 @@ class OldMaidState(pyspiel.State):  # type: ignore[misc]
 
 
 class AgentPolicy(Policy):  # type: ignore[misc]
-    """A bot's name, `Habit` or `Agent` as an OpenSpiel policy, for every seat."""
+    """A bot or an agent as an OpenSpiel policy, for every seat.
+
+    Args:
+        game: What `load_game` returns.
+        agent: A bot's name, a `Habit` or an `Agent`.
+
+    Raises:
+        InputError: `game` is another game, or the agent cannot play it.
+    """
 
     def __init__(self, game: OldMaidGame, agent: str | Agent) -> None:
         if not isinstance(game, OldMaidGame):

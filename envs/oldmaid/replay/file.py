@@ -31,10 +31,19 @@ def _label(name: str) -> str:
 
 
 class Replay(Settings):
-    """One whole round. It is played through when made, so every `Replay` is a legal one.
+    """One whole round. It is played through when it is made, so every `Replay` is a legal one.
 
-    It starts from `deal`, or from `hands` with `first` and `seed`. `moves` are the actions of
-    whichever seat was to raise or draw, and `forfeits` the seats that then sent a masked-out one.
+    An environment's `replays()` makes them.
+
+    Attributes:
+        options: The rules, the switches and the other options that bear on a round.
+        players: A name for each seat. No agent is loaded from it.
+        deal: The deal code. A round from chosen hands has `hands`, `first` and `seed` instead.
+        moves: Each raise and draw, as the action of whichever seat was to act.
+        forfeits: The seats that then sent an illegal action.
+
+    Raises:
+        InputError: The moves are illegal, or do not make exactly one round.
     """
 
     format: int = FORMAT
@@ -49,13 +58,15 @@ class Replay(Settings):
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Replay":
+        """Open the replay file at `path`, or raise an `InputError` that says what is wrong."""
         return from_json(read_text(Path(path), "replay", MAX_REPLAY_BYTES), f"the replay {path}")
 
     def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a replay file at `path`, in place of any that is there."""
         write_atomic(Path(path), as_json(self).encode())
 
     def tell(self, seat: int | None = None) -> str:
-        """The round move by move, as one seat saw it or with all hands open."""
+        """The round move by move, as `seat` saw it, or with all hands open for None."""
         return "\n".join(line for _, lines in narrate(self, seat) for line in lines)
 
     @model_validator(mode="after")

@@ -48,11 +48,29 @@ PACK_SWITCHES = SWITCHES[:4]
 
 
 class Rules(Settings):
-    """A pack and its switches. Exactly one pairing class must have an odd number of cards.
+    """A rule set of your own, for the option `rules`.
 
-    The pack is four suits of `ranks`, unless `pictures` lists groups of cards that pair with each
-    other. Naming a card in `sweep` makes it a game for counters, in which that card's pair sweeps
-    the pool. `packs=None` doubles a 52-card pack above six seats.
+    Attributes:
+        name: What results call it.
+        ranks: The ranks of a pack of four suits.
+        pictures: In place of `ranks`, groups of cards that pair with each other.
+        sweep: A picture whose pair wins the pot. Naming one makes it a game for counters.
+        removed: A card that is left out, or `"random"` to set one aside unseen.
+        joker: Whether a joker is added.
+        pairs_by: `"rank"`, or `"colour"` for rank and colour.
+        packs: 1 or 2. None doubles a 52-card pack above six seats.
+        order: `"take-first"` draws from the seat before, and `"give-first"` from the seat after.
+        opens: Whether the first seat begins with a `"draw"` or an `"offer"`.
+        late_discard: Whether pairs are kept until the dealer has drawn.
+        fan: `"shuffled"` or `"sorted"`.
+
+    Raises:
+        InputError: A value is wrong, or the pack does not have exactly one odd pairing class.
+
+    Examples:
+        >>> pets = oldmaid.Rules(name="pets", pictures=[["Cat", "Cat"], ["Dog", "Bone"], ["Flea"]])
+        >>> oldmaid.env(players=2, rules=pets).layout.class_sizes
+        (2, 2, 1)
     """
 
     name: Name = "custom"

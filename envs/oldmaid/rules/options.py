@@ -81,7 +81,7 @@ class Options(Settings):
         return self
 
     @model_validator(mode="after")
-    def _counters_need_a_pool(self) -> Self:
+    def _counters_need_a_pot(self) -> Self:
         if self.reward == "counters" and self.rules.sweep is None:
             raise InputError(
                 f"{self.rules.name} is not played for counters; choose reward last or places"

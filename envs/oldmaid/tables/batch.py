@@ -181,7 +181,7 @@ class Batch:
             forfeited = self.advance(self.rows, actions, np.empty_like(self.rows))[1]
             return self.observe(0, self.rows, layout), self.collect(0, self.rows), forfeited
         seen, outcome = blank_observations(layout, self.count), Outcome.blank(self.count)
-        filled = tuple(outcome), layout.for_engine, *seen.values()
+        filled = tuple(outcome), layout.for_engine, seen["observation"], seen["action_mask"]
 
         def step(some: slice) -> bool:
             return kernels.step_among_habits(self._arrays, some.start, some.stop, actions, *filled)

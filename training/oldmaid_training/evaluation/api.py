@@ -25,10 +25,28 @@ def benchmark(
     threads: int | None = 1,
     **options: Unpack[GameOptions],
 ) -> Result:
-    """How often an agent comes last from seat 0, on the deals that the command plays.
+    """Measure an agent in seat 0, on the deals that `oldmaid bench` plays.
 
-    `agent` is an `Agent`, a function of the view, or a name or path that the command takes. The
-    table is chosen as for an environment. The result has the fields of `--json`'s `results`.
+    Args:
+        agent: An `Agent`, a function of the view, or a name or path that the commands take.
+        opponents: Who sits in seats 1 onward: for each, a bot's name, an agent or a pool. The
+            default is Bruno, Rusty and Mochi.
+        pool: Fills every opponent's seat afresh for each match.
+        players: The number of seats, if `opponents` does not give it.
+        rounds: The number of rounds to play.
+        seed: Fixes the deals.
+        threads: The number of threads, or None for every core. The result does not depend on it.
+        **options: The game options and switches of the manual's environment page, such as `rules`,
+            `stake`, `match_rounds` and `memory`.
+
+    Raises:
+        InputError: An option is wrong, or the agent cannot play at this table.
+        AgentError: An agent failed in play.
+
+    Examples:
+        >>> from oldmaid_training.evaluation import benchmark
+        >>> benchmark("rusty", ["bruno"], rounds=2000).last_rate < 0.5
+        True
     """
     others = opponent_seats(opponents, pool, players)
     game = Game(Options(**options), len(others) + 1)

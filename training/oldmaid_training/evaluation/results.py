@@ -23,11 +23,30 @@ class LostRound:
 
 @dataclass(frozen=True)
 class Result:
-    """One agent's figures. The last rate and places are over decided rounds, and the draws over
-    finished ones. A figure is None where there were no such rounds."""
+    """One agent's figures. It prints as one line, and a figure with no rounds behind it is None.
+
+    Attributes:
+        agent: The agent's name.
+        rounds: The rounds that finished.
+        truncated: The rounds that reached `max_draws`.
+        last_rate: The share of decided rounds in which the agent came last.
+        last_rate_ci95: The two ends of that rate's 95% interval.
+        mean_draws: The mean number of draws in a finished round.
+        mean_opening_pairs: The mean number of pairs that were discarded at the deal.
+        places: For each seat, its share of each place.
+        gain_share: How much of the way from Mochi's figure to the best possible the agent has come.
+        sample_losses: The deal codes and round numbers of a few rounds that it lost.
+        undecided: The rounds that were truncated while the agent was still in.
+        best_case: The last rate had it lost none of those.
+        worst_case: The last rate had it lost them all.
+        trained_on_test_pool: Whether the agent has trained against `test-pool`.
+        mean_reward: The mean reward of every round played, stakes included.
+        mean_reward_ci95: Its 95% interval, which a single match does not give.
+        leads_with_reward: Whether the reward depends on more than who comes last.
+    """
 
     agent: str
-    rounds: int  # that finished
+    rounds: int
     truncated: int
     last_rate: float | None = None
     last_rate_ci95: Interval | None = None
@@ -36,13 +55,13 @@ class Result:
     places: list[list[float]] | None = None
     gain_share: float | None = None
     sample_losses: tuple[LostRound, ...] = ()
-    undecided: int = 0  # truncated while seat 0 was still in
-    best_case: float = 0.0  # the last rate had it lost none of those, and had it lost them all
+    undecided: int = 0
+    best_case: float = 0.0
     worst_case: float = 1.0
     trained_on_test_pool: bool = False
-    mean_reward: float = 0.0  # of every round played, stakes included
-    mean_reward_ci95: Interval | None = None  # None from a single match
-    leads_with_reward: bool = False  # the reward depends on more than who comes last
+    mean_reward: float = 0.0
+    mean_reward_ci95: Interval | None = None
+    leads_with_reward: bool = False
 
     @property
     def decided(self) -> int:

@@ -91,7 +91,7 @@ def summarise(settings: Sequence[Setting], figure: str | None, sampling: Samplin
             )
         )
     too_few = any(row.runs < over_seeds.ENOUGH_SEEDS for row in rows)
-    same = all(_as_played(table) == _as_played(tables[0]) for table in tables)
+    same = all(_as_scored(table, figure) == _as_scored(tables[0], figure) for table in tables)
     return Summary(
         figure, sampling.rounds, sampling.seed, rows, _pairings(rows, figure), too_few, same
     )
@@ -110,9 +110,10 @@ def as_json(summary: Summary) -> Any:
     return finite(dataclasses.asdict(summary))
 
 
-def _as_played(table: TableConfig) -> object:
-    """Without what only the learner observes."""
-    return table.game().changed(memory=False, dossiers=False, history=0).options, table.vs
+def _as_scored(table: TableConfig, figure: str) -> object:
+    """Without what only the learner observes. A best reply is the same whoever it trained with."""
+    options = table.game().changed(memory=False, dossiers=False, history=0).options
+    return options, None if figure == "exploitability" else table.vs
 
 
 def _score(run: Path, figure: str, sampling: Sampling) -> float:

@@ -43,8 +43,17 @@ Callback = Callable[[Progress], object]
 
 
 class TrainedRun(NamedTuple):
+    """What `train` returns.
+
+    Attributes:
+        agent: The agent as training left it.
+        folder: The run's folder. Under `torchrun` it is None in every process but the first.
+        progress: The `updates`, `steps` and `seconds` so far, and the logged `points` and
+            `validations`.
+    """
+
     agent: Agent
-    folder: Path | None  # None in every process but the first, under torchrun
+    folder: Path | None
     progress: Progress
 
 
@@ -58,12 +67,21 @@ def train(
     overwrite: bool = False,
     **settings: Unpack[TrainOptions],
 ) -> TrainedRun:
-    """Train an agent, save it in `out`, and compare it with the bots.
+    """Train an agent, save it, and compare it with the bots, as `oldmaid train` does.
 
-    `settings` are a config's keys, laid over those of the file `config`. In `vs`, agents and habits
-    can be objects. `network(layout)` makes a torch module whose `forward(observations, masks)`
-    gives logits and values. `callback(progress)` is called after each update, and stops the run by
-    returning False. Ctrl-C saves the run, and then raises `KeyboardInterrupt`.
+    Args:
+        config: A TOML file of settings.
+        out: The run's folder. The default is a new one under `runs/`.
+        network: A torch module's class. It is made as `network(layout)`, and its
+            `forward(observations, masks)` returns the logits and the values.
+        callback: Is called with the progress after each update. Returning False ends the run.
+        resume: Whether to go on from the last checkpoint in `out`.
+        overwrite: Whether to replace a run that is already in `out`.
+        **settings: Any config key, which overrides the file's. In `vs`, agents can be objects.
+
+    Raises:
+        InputError: A setting is wrong, `out` is taken, or training fails.
+        KeyboardInterrupt: After Ctrl-C, once the run has been saved.
     """
     if resume and overwrite:
         raise InputError("--resume goes on with a run and --overwrite replaces it: give one")

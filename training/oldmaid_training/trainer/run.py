@@ -260,7 +260,8 @@ class Run:
             exploitability = math.inf if reward is None else reward / 2
         figures = result.rounds, result.last_rate, *result.last_rate_ci95
         cases = result.truncated, result.undecided, result.best_case, result.worst_case
-        rewards = result.mean_reward, *(result.mean_reward_ci95 or (None, None))
+        low, high = result.mean_reward_ci95 or (None, None)
+        rewards = result.mean_reward, low, high
         row = ValidationRow(
             progress.seconds, progress.steps, *figures, *cases, *rewards, exploitability
         )
