@@ -3,8 +3,8 @@
 from oldmaid.engine import chance, dossiers, history, memory, moves, pay
 from oldmaid.engine.bits import lowest_bit, unsigned
 from oldmaid.engine.codes import DRAW, NONE, PASS, RAISE
-from oldmaid.engine.compiler import compiled, compiled_apart
-from oldmaid.engine.records import Array, BatchData, GameData, Seat, Seats, Table
+from oldmaid.engine.compiler import compiled
+from oldmaid.engine.records import Array, BatchData, GameData, Seat, Table
 
 
 @compiled
@@ -51,7 +51,7 @@ def take_card(batch: BatchData, notes: Array | None, row: int, card: int, slot: 
     game, table, seats = batch.games[0], batch.tables[row], batch.seats[row]
     if notes is not None:
         if game.keeps_records:
-            _record(game, table, seats, batch.events[row], batch.dossiers[row], card, slot)
+            _record(batch, row, card, slot)
         if notes.shape[1]:
             memory.watched_draw(game, table, seats, notes, batch.whereabouts, row, card, slot)
             return
@@ -64,13 +64,12 @@ def _named_cards(game: GameData, giver: Seat, action: int) -> int:
     return cards
 
 
-@compiled_apart
-def _record(
-    game: GameData, table: Table, seats: Seats, ring: Array, kept: Array, card: int, slot: int
-) -> None:
+@compiled
+def _record(batch: BatchData, row: int, card: int, slot: int) -> None:
+    game, table, seats = batch.games[0], batch.tables[row], batch.seats[row]
     if game.stake:
         pay.settle_stake(game, table, seats, slot)
-    if len(ring):
-        history.record(game, table, seats[table.drawer], ring, unsigned(card), slot)
-    if len(kept) and table.raised_slot != NONE and table.sizes[table.giver] > 1:
-        dossiers.note(game, table, seats, kept, card, slot)
+    if batch.events.shape[1]:
+        history.record(game, table, seats[table.drawer], batch.events[row], unsigned(card), slot)
+    if batch.dossiers.shape[1] and table.raised_slot != NONE and table.sizes[table.giver] > 1:
+        dossiers.note(batch, row, card, slot)

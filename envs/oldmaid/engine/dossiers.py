@@ -7,7 +7,7 @@ unless the drawer holds the Old Maid; and for the giver, if the giver does. Each
 from oldmaid.engine import codes, moves, simd
 from oldmaid.engine.bits import unsigned
 from oldmaid.engine.compiler import compiled, compiled_apart
-from oldmaid.engine.records import Array, GameData, Seats, Table
+from oldmaid.engine.records import Array, BatchData, GameData, Table
 
 TRICKS, TAKEN, TAKEN_BY_CHANCE, TAKEN_AT_RISK, OLD_MAID_TAKEN = range(5)
 PASSED_AT_RISK, OLD_MAID_PASSED, OLD_MAID_BY_CHANCE, SUMS = range(5, 9)
@@ -35,14 +35,17 @@ def index_of(game: GameData, seat: int, other: int) -> int:
 
 
 @compiled
-def note(game: GameData, table: Table, seats: Seats, dossiers: Array, card: int, slot: int) -> None:
+def note(batch: BatchData, row: int, card: int, slot: int) -> None:
     """Note a trick that is about to be played, for those of the two that keep dossiers."""
+    game, table, seats = batch.games[0], batch.tables[row], batch.seats[row]
     giver, drawer = int(table.giver), int(table.drawer)
     fan, hand = table.sizes[giver], table.sizes[drawer]
     taken, old_maid = 1.0 * (slot == table.raised_slot), 1.0 * (game.old_maids >> card & 1)
     for direction in (GIVING, DRAWING):
         seat, other = (drawer, giver) if direction == GIVING else (giver, drawer)
-        if game.dossiers_of[seat] == codes.NONE:
+        player = batch.players[seats[seat].player]
+        unread = (player.moved_by == codes.HABIT) & (player.trigger < codes.READ)
+        if unread | (game.dossiers_of[seat] == codes.NONE):
             continue
         holds = seats[seat].hand & game.old_maids != 0
         at_risk = 1.0 * ((holds == (direction == DRAWING)) & (game.old_maids != 0))
@@ -50,7 +53,7 @@ def note(game: GameData, table: Table, seats: Seats, dossiers: Array, card: int,
         # A card passed over weighs as much as the chance that the draw would expose a bluff.
         trick = 1.0, taken, 1 / fan, took, took * old_maid
         sums = trick + (passed / (fan - 1), passed * old_maid, at_risk / fan)  # noqa: RUF005
-        cells = dossiers[index_of(game, seat, other), direction]
+        cells = batch.dossiers[row, index_of(game, seat, other), direction]
         if len(cells) == ALL_CELLS:
             for cell in _like(cells, fan, hand):
                 _add(cells[cell], 1.0, sums)

@@ -246,7 +246,8 @@ def step_among_habits(
         end = min(start + _BLOCK, stop)
         for index in range(start, end):
             row = unsigned(index)
-            _fetch_ahead(batch, batch.notes, min(row + 2, stop - 1))
+            simd.prefetch_row(out, row)
+            _fetch_ahead(batch, batch.notes, row, stop - 1)
             forfeited |= turns.play(batch, batch.players, row, chosen[row], no_pause)[0]
         for index in range(start, end):
             row = unsigned(index)
@@ -256,17 +257,18 @@ def step_among_habits(
 
 
 @compiled
-def _fetch_ahead(batch: BatchData, notes: Array | None, row: int) -> None:
-    """The cards that seat 0 follows lie far apart, where the processor would not look for them."""
+def _fetch_ahead(batch: BatchData, notes: Array | None, row: int, last: int) -> None:
+    """With memory, tables are too large for the processor to see what it will need. The cards that
+    seat 0 follows lie far apart, so they are looked up once their table has arrived."""
     if notes is not None:
-        passed, (_, memories, cards, seats) = (
-            batch.seats[unsigned(row), 0].passed,
-            batch.whereabouts.shape,
-        )
+        near, far = unsigned(min(row + 6, last)), unsigned(min(row + 16, last))
+        simd.prefetch_row(batch.tables, far)
+        simd.prefetch_row(batch.seats, far)
+        simd.prefetch_row(notes, far)
+        passed, strides = batch.seats[near, 0].passed, batch.whereabouts.strides
         for _ in range(4):
-            simd.prefetch(
-                batch.whereabouts, (row * memories * cards + (lowest_bit(passed) & 63)) * seats
-            )
+            card = lowest_bit(passed) & 63
+            simd.prefetch(batch.whereabouts, near * strides[0] + card * strides[2])
             passed &= passed - 1
 
 

@@ -81,7 +81,8 @@ def write_memory(
     game: GameData, passed: int, notes: Array, whereabouts: Array, seat: int, out: Array
 ) -> None:
     at, others, classes = game.offsets, game.seats - 1, game.classes
-    simd.write_zeros(out, at.passed, others * classes)
+    for other in range(others):  # one long run would become a call of memset, which is slower
+        simd.write_one(out, at.passed + other * classes, codes.NONE, classes)
     while passed:
         card, holder = lowest_bit(passed) & 63, seat
         index = unsigned(at.passed + game.class_of[card])

@@ -174,12 +174,16 @@ def live_bits(typing: Any, values: Any, start: Any, floor: Any) -> Any:
 add_one_block, add_two_blocks = _weighted_sum(1), _weighted_sum(2)
 
 
+_CACHE_LINE = 64
+
+
 @instruction
-def prefetch(typing: Any, array: Any, index: Any) -> Any:
-    """Start to load an entry, counted through all its axes, into the cache."""
+def prefetch(typing: Any, array: Any, offset: Any) -> Any:
+    """Start to load the byte at this offset into the cache. It need not be within the array."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        address = builder.bitcast(_vector_at(context, builder, array, *args)[0], cgutils.voidptr_t)
+        data = context.make_array(array)(context, builder, args[0]).data
+        address = builder.gep(builder.bitcast(data, cgutils.voidptr_t), [args[1]])
         whole = ir.IntType(32)
         kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, whole, whole, whole])
         hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
@@ -187,3 +191,10 @@ def prefetch(typing: Any, array: Any, index: Any) -> Any:
         return context.get_dummy_value()
 
     return types.none(array, types.int64), emit
+
+
+@compiled
+def prefetch_row(array: Array, row: int) -> None:
+    size = array.strides[0]
+    for offset in range(row * size, (row + 1) * size, _CACHE_LINE):
+        prefetch(array, offset)
