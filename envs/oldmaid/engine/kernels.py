@@ -148,7 +148,10 @@ def force_draw(arrays: Arrays, slot: int, card: int) -> None:
 def first_refused(arrays: Arrays, chosen: Array, space: int, strict: bool) -> int:
     """The first row whose action is outside the space or, if `strict`, masked out; or NONE."""
     batch = BatchData(*arrays)
-    for row in range(len(batch.tables)):
+    outside = 0
+    for row in range(len(chosen)):  # with no branch, so that it takes many actions at a time
+        outside |= chosen[row] | (space - 1 - chosen[row])
+    for row in range(len(chosen) * (strict | (outside < 0))):
         if not 0 <= chosen[row] < space:
             return row
         if strict and batch.tables[row].phase != OVER and not _is_legal(batch, row, chosen[row]):
@@ -200,7 +203,7 @@ def next_round(arrays: Arrays) -> tuple[int, int]:
 
 @kernel
 def collect(arrays: Arrays, rows: Array, seat: int, outputs: Arrays) -> None:
-    """Collect what each row owes this seat, and say how its match stands, into zeroed outputs.
+    """Collect what each row owes this seat, and say how its match stands.
 
     For NONE, the first row is for seat 0, the next for seat 1, and so on.
     """
@@ -215,7 +218,11 @@ def collect(arrays: Arrays, rows: Array, seat: int, outputs: Arrays) -> None:
 def _collect(batch: BatchData, row: int, number: int, outputs: Arrays, index: int) -> None:
     table, seat = batch.tables[row], batch.seats[row, number]
     rewards, terminated, truncated, info = outputs
+    rewards[index] = 0
     if table.round | table.illegal | table.stakes == 0:
+        terminated[index] = truncated[index] = False
+        for column in range(len(codes.INFO_KEYS)):
+            info[index, column] = 0
         return
     # A reset cannot pay, so rounds that ended before the caller's first move wait for it.
     if table.acted:

@@ -31,8 +31,8 @@ class Outcome(NamedTuple):
 
     @classmethod
     def blank(cls, rows: int) -> "Outcome":
-        info = np.zeros((rows, len(INFO_KEYS)), np.int32)
-        return cls(np.zeros(rows), np.zeros(rows, np.bool_), np.zeros(rows, np.bool_), info)
+        info = np.empty((rows, len(INFO_KEYS)), np.int32)
+        return cls(np.empty(rows), np.empty(rows, np.bool_), np.empty(rows, np.bool_), info)
 
     def infos(self, **shared: Any) -> list[dict[str, Any]]:
         """A dict for each row. Most rows are all zeros, and copying a dict is quick."""

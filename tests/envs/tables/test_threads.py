@@ -3,6 +3,8 @@
 import multiprocessing
 import os
 import pickle
+import threading
+import time
 
 import numpy as np
 import pytest
@@ -10,6 +12,7 @@ import pytest
 import oldmaid
 from helpers import Wrapped, generator, random_legal, same, vector
 from oldmaid import Habit
+from oldmaid.threads import share_out
 
 TINY = {"pictures": [["Cat", "Cat"], ["Peter"]]}  # a row of its masks is shorter than a vector
 
@@ -62,6 +65,30 @@ def test_threads_work_after_a_fork_and_in_a_copy():
     child.start()
     child.join(60)
     assert child.exitcode == 0
+
+
+def test_shared_work_can_share_its_own_and_keeps_its_order():
+    def row(number):
+        return share_out(lambda column: (number, column), range(5), 3)
+
+    for _ in range(50):
+        assert share_out(row, range(7), 4) == [[(n, c) for c in range(5)] for n in range(7)]
+
+
+@pytest.mark.parametrize("fails_here", [True, False])
+def test_a_failure_in_either_thread_is_raised_once_the_other_has_finished(fails_here):
+    both, finished, here = threading.Barrier(2, timeout=60), [], threading.current_thread()
+
+    def work(_):
+        both.wait()
+        if (threading.current_thread() is here) == fails_here:
+            raise KeyError("in a piece")
+        time.sleep(0.05)
+        finished.append(True)
+
+    with pytest.raises(KeyError, match="in a piece"):
+        share_out(work, range(2), 2)
+    assert finished == [True]
 
 
 @pytest.mark.parametrize("threads", [0, 257, 1.5, "2"])

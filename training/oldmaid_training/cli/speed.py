@@ -13,9 +13,8 @@ def run(seconds: float, race_seconds: float, as_json: bool) -> None:
     if not 0 <= race_seconds <= 86_400:
         raise InputError(f"--race must be from 0 to 86,400, not {race_seconds:g}")
     with terminal.progress_bar("Measuring") as show:
-        training = speed.measure_trainers(
-            seconds, race_seconds, show
-        )  # before it is pinned to a core
+        # The trainers go first, because the process is then pinned to a core.
+        training = speed.measure_trainers(seconds, race_seconds, show)
         figures = speed.measure(seconds, show) | {"training": training}
     if as_json:
         terminal.print_json(figures)
@@ -60,8 +59,14 @@ def _print_speeds(kind: str, figures: dict[str, Any]) -> None:
     terminal.print_table([kind, "steps a second"], rows)
     terminal.say()
     rows = [
-        [of, to, *(f"{times:,.0f}" if times >= 100 else f"{times:.2f}" for times in spread)]
+        [of, to, *map(_times, spread)]
         for of, to, *spread in (one.values() for one in figures["ratios"])
     ]
     terminal.print_table(["speed of", "over", "median", "least", "most"], rows, words=2)
     terminal.say()
+
+
+def _times(ratio: float) -> str:
+    if ratio < 0.2:
+        return f"1/{1 / ratio:.1f}"
+    return f"{ratio:,.0f}" if ratio >= 100 else f"{ratio:.2f}"

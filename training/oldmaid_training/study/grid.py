@@ -33,7 +33,7 @@ class Setting(NamedTuple):
 
     @property
     def label(self) -> str:
-        return ", ".join(f"{key}={value}" for key, value in self.values.items()) or "default"
+        return ", ".join(f"{k}={_in_words(one)}" for k, one in self.values.items()) or "default"
 
 
 class Job(NamedTuple):
@@ -175,3 +175,10 @@ def _folder_name(values: dict[str, Any]) -> str:
 
 def _as_argument(path: Path) -> str:
     return f"./{path}" if str(path).startswith("-") else str(path)
+
+
+def _in_words(value: object) -> object:
+    """A list of names, such as the opponents, as a flag would take it."""
+    if isinstance(value, list) and all(isinstance(one, str) for one in value):
+        return ",".join(value)
+    return value
