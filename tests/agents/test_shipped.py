@@ -88,3 +88,9 @@ def test_generalist_reads_bots_and_has_never_met_the_test_pool(command):
     assert not training.met_test_pool
     matches = "--vs", "bruno/rusty/mochi", "--set", "match_rounds=20"
     assert last_rate(command, "generalist", *matches) < 0.222
+
+
+@pytest.mark.parametrize("seats", [2, 4])
+def test_generalist_beats_chance_against_strangers(seats):
+    table = {"pool": "test-pool", "players": seats, "match_rounds": 20}
+    assert benchmark("generalist", rounds=8000, **table).last_rate_ci95[1] < 0.65 / seats

@@ -229,6 +229,12 @@ def test_games_and_states_survive_pickling_and_drive_the_rl_environment():
     assert sorted(step.rewards) == [-1, 1]
 
 
+def test_without_raising_a_giver_has_one_action():
+    states = get_all_states(load_game(pairs=1, opens="offer", max_draws=1, raising=False)).values()
+    moves = {s.action_to_string(a) for s in states for a in s.legal_actions()}
+    assert {move for move in moves if move.startswith("raise")} == {"raise nothing"}
+
+
 def test_every_rule_set_loads():
     for rules in simulator.RULE_SETS:
         assert load_game(rules=rules.upper()).layout == oldmaid.env(2, rules=rules).layout

@@ -18,7 +18,8 @@ def check_actions(batch: Batch, actions: Any, simple: bool = False) -> Array:
     if chosen.shape != (batch.count,) or chosen.dtype.kind not in "iu":
         wanted = "a whole number" if batch.count == 1 else f"{batch.count} whole numbers"
         raise InputError(f"step takes {wanted}, not {chosen.dtype} of shape {chosen.shape}")
-    chosen = chosen.astype(np.int64)  # a copy, so that every input compiles as one type
+    # Every input must compile as one type, and simple choices are overwritten.
+    chosen = chosen.astype(np.int64, copy=simple or not chosen.flags.carray)
     if (row := batch.first_refused(chosen, size, strict)) != NONE:
         fault = "masked out" if 0 <= chosen[row] < size else f"not one of 0 to {size - 1}"
         where = f" at table {row}" if batch.count > 1 else ""

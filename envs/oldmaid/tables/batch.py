@@ -1,4 +1,4 @@
-"""A batch's arrays, and the only calls of the engine's kernels. It trusts what it is given."""
+"""A batch's arrays, and every call of a kernel on them. It trusts what it is given."""
 
 import copy
 from collections.abc import Sequence

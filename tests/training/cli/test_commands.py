@@ -76,6 +76,14 @@ def sitting(command, monkeypatch, capsys):
     return play
 
 
+def test_a_sitting_tells_of_stakes_and_asks_for_no_raise_where_there_is_none(sitting):
+    staked = sitting(6, "--vs", "Habit(0, 1, 0, 1)", "--seed", 1, "--set", "stake=0.25")
+    assert re.search(r"The raised card was plain: .* paid .* 0\.25\.", staked)
+    plain = sitting(3, "--vs", "bruno", "--seed", 1, "--set", "raising=false")
+    assert "raised" not in plain
+    assert "Cards held by" in plain
+
+
 def test_a_sitting_keeps_the_streak_and_its_rounds_replay(sitting):
     screen = sitting(8, "--vs", "bruno/rusty,mochi", "--seed", 1, "--replays", "kept")
     codes = re.findall(r"Deal code: (\w+)", screen)

@@ -84,3 +84,15 @@ def test_the_equilibriums_profile_is_the_equilibrium(command):
     exact = [one for one in rates if one["equilibrium"] is not None]
     assert len(exact) > 30
     assert [one["rate"] for one in exact] == pytest.approx([one["equilibrium"] for one in exact])
+
+
+def test_a_profiles_intervals_allow_for_few_long_matches(command):
+    def holds(seed):
+        table = "--vs", "mochi", "--set", "match_rounds=50", "--rounds", 1000, "--seed", seed
+        style = "Style('loss', Habit(1, 0, 0.5), Habit(0, 0, 0.5), at=25)"
+        rates = json.loads(command("profile", style, *table, "--json").out)["rates"]
+        return next(one for one in rates if one["move"] == "raise-old-maid")
+
+    found = [holds(seed) for seed in range(12)]
+    mean = np.mean([one["rate"] for one in found])
+    assert sum(one["rate_ci95"][0] < mean < one["rate_ci95"][1] for one in found) >= 11

@@ -128,3 +128,46 @@ def test_a_sweep_killed_twice_ends_as_one_never_stopped(command):
         time.sleep(0.5)
         assert not all(map(grid.is_finished, Path().glob("s/*/seed-?")))
     assert command("sweep", *arguments).out == command("sweep", *arguments, "--out", "whole").out
+
+
+NETWORKS = """
+from torch import nn
+
+class Plain(nn.Module):
+    def __init__(self, layout):
+        super().__init__()
+        self.layer = nn.Linear(layout.size, layout.actions + 1)
+
+    def forward(self, observations, masks):
+        outputs = self.layer(observations)
+        return outputs[:, 1:], outputs[:, 0]
+
+class Remembering(Plain):
+    memory = True
+"""
+
+
+@pytest.mark.parametrize("more", [(), ("--network", "swept_networks:Plain")])
+def test_a_sweep_over_ones_own_networks_goes_on_and_is_scored(command, monkeypatch, more):
+    monkeypatch.setattr("oldmaid_training.reports.curve.draw", lambda *_: b"picture")
+    Path("swept_networks.py").write_text(NETWORKS)
+    Path("a.toml").write_text("epochs = 1")
+    names = ["swept_networks:Plain", "swept_networks:Remembering"]
+    arguments = "a.toml", *SMALL, "--grid", f"network={','.join(names)}", "--seeds", 1, *more
+    train_as_a_scheduler_would(command, *arguments)
+    shown = json.loads(command("sweep", *arguments, "--rounds", 100, "--json").out)
+    assert [(one["values"]["network"], one["runs"]) for one in shown["settings"]] == [
+        (name, 1) for name in names
+    ]
+    assert shown["format"] == 1
+
+
+def test_a_sweep_chooses_threads_only_where_they_change_no_weight(tmp_path):
+    _, jobs = grid.plan_sweep(None, [], ["algorithm=native,sb3"], 1, tmp_path)
+    assert [job.takes_threads for job in jobs] == [True, False]
+
+
+def test_settings_that_differ_only_in_threads_are_told_apart(command, monkeypatch):
+    monkeypatch.setattr("oldmaid_training.reports.curve.draw", lambda *_: b"picture")
+    train_as_a_scheduler_would(command, *SMALL, "--grid", "threads=1,2", "--seeds", 1)
+    assert [one.label for one in grid.settings_in(Path("s"))] == ["threads=1", "threads=2"]

@@ -133,9 +133,9 @@ def sweep(
 
     flags = {"vs": vs, "rules": rules, "seconds": seconds, "steps": steps}
     given = [*(assignments or ()), *(f"{k}={v}" for k, v in flags.items() if v is not None)]
-    request = Request(
-        config, given + _own_network(given, network), grid or (), seeds, out, network or ()
-    )
+    if "network" not in [axis.partition("=")[0].strip().lower() for axis in grid or ()]:
+        given += _own_network(given, network)
+    request = Request(config, given, grid or (), seeds, out, network or ())
     if dry_run:
         print_commands(request)
         return 0

@@ -133,4 +133,4 @@ def _solvers_line(
         reraise_agent_error(refusal)
         return {}, f" It has no solver's line: {refusal}."
     level = best.last_rate if figure == "last_rate" else best.mean_reward
-    return {} if level is None else {"best" if best.exact else "floor": level}, ""
+    return {} if level is None else {learning.solvers_label(figure, best.exact): level}, ""

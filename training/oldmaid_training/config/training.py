@@ -182,6 +182,11 @@ class TrainConfig:
         if len(self.tables()) > 1 and algorithm == "sb3":
             raise InputError("a mix of tables needs the native algorithm")
 
+    @property
+    def uses_torchs_threads(self) -> bool:
+        """Those change the last bits of its sums, so the native trainer does without them."""
+        return self.ppo.algorithm != "native" or bool(self.network.network)
+
     def tables(self) -> list[TrainingTable]:
         tables, first = [TrainingTable(self.table, self.ppo)], self.table.as_keywords()
         if first["reward"] == Options(rules=self.table.options.rules).reward:

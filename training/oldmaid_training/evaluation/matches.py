@@ -36,10 +36,11 @@ def play(
     rounds: int,
     seed: int,
     threads: int | None = 1,
-    at_once: int = ROUNDS_AT_ONCE,
+    batches: int = 1,
 ) -> Iterator[Array]:
-    """Play those matches, and yield their results in order."""
-    size = max(at_once // game.options.match_rounds, min(at_once, MIN_TABLES))
+    """Play those matches, and yield their results in order, in about `batches` parts or more."""
+    size = max(ROUNDS_AT_ONCE // game.options.match_rounds, MIN_TABLES)
+    size = min(size, math.ceil(matches_for(game, rounds) / batches))
     for deal_seeds, firsts in deals(game, rounds, seed, size):
         tables = Tables(game, seats, len(deal_seeds), keep_results=True, threads=threads)
         tables.start(deal_seeds, firsts)

@@ -2,11 +2,11 @@
 
 import contextlib
 import itertools
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import stdtrit
 
 from oldmaid.agents.seating import Pool
 from oldmaid.engine.records import Array
@@ -16,12 +16,12 @@ from oldmaid_agents.solver import duel, equilibrium
 from oldmaid_agents.solver.shape import BeyondSolverError
 from oldmaid_training.evaluation.core import Sampling
 from oldmaid_training.evaluation.entrants import Entrant
-from oldmaid_training.evaluation.intervals import Interval, wilson
-from oldmaid_training.evaluation.matches import ROUNDS_AT_ONCE, matches_for, play
+from oldmaid_training.evaluation.intervals import UPPER, Interval, wilson
+from oldmaid_training.evaluation.matches import matches_for, play
 
 RAISES = ("raise-old-maid", "raise-plain", "raise-nothing")
 TAKE = "take-raised"
-_GROUPS = 32  # of matches, at least. How they differ shows how far decisions hang together
+_GROUPS = 32  # of matches. How they differ shows how far decisions hang together
 
 
 @dataclass(frozen=True)
@@ -39,17 +39,18 @@ class MoveRate:
 
 
 def summary(entrant: Entrant, game: Game, opponents: Sequence[Pool], sampling: Sampling) -> Profile:
-    *_, watched = _watch(entrant, game, opponents, sampling, ROUNDS_AT_ONCE)
+    *_, watched = _watch(entrant, game, opponents, sampling, 1)
     return watched.profile()
 
 
 def move_rates(
     entrant: Entrant, game: Game, opponents: Sequence[Pool], sampling: Sampling
 ) -> list[MoveRate]:
-    at_once = min(ROUNDS_AT_ONCE, math.ceil(sampling.rounds / _GROUPS))
     # By move, holding, opponent and hand size. Index 0 of those last two is all of them together.
     sums = np.zeros((5, len(RAISES) + 1, 2, game.seats, game.layout.slots + 1))
-    for watched in _watch(entrant, game, opponents, sampling, at_once):
+    groups = 0
+    for watched in _watch(entrant, game, opponents, sampling, _GROUPS):
+        groups += 1
         raises, takes = (np.moveaxis(one, -1, 0) for one in (watched.raises, watched.takes))
         group = np.array([[*[raises[0]] * len(RAISES), takes[0]], [*raises[1:], takes[1]]])
         group[..., 0] = group.sum(axis=-1)
@@ -65,31 +66,36 @@ def move_rates(
             cell = sums[:, number, holding, seat, size]
             if cell[0] and (holding or move != RAISES[0]):
                 case = move, bool(holding), seat or None, size or None
-                rates.append(MoveRate(*case, *_estimate(cell), exact.get((move, holding, size))))
+                rates.append(
+                    MoveRate(*case, *_estimate(cell, groups), exact.get((move, holding, size)))
+                )
     return rates
 
 
 def _watch(
-    entrant: Entrant, game: Game, opponents: Sequence[Pool], sampling: Sampling, at_once: int
+    entrant: Entrant, game: Game, opponents: Sequence[Pool], sampling: Sampling, batches: int
 ) -> Iterator[ProfilingAgent]:
     """Yields after each batch of matches."""
     (agent,), *others = entrant.seats(game, opponents)
     watched, done = ProfilingAgent(agent, game.plain_layout), 0
     for results in play(
-        game, [(watched,), *others], sampling.rounds, sampling.seed, sampling.threads, at_once
+        game, [(watched,), *others], sampling.rounds, sampling.seed, sampling.threads, batches
     ):
         done += len(results)
         sampling.show(done / matches_for(game, sampling.rounds), f"watching {entrant.name}")
         yield watched
 
 
-def _estimate(sums: Array) -> tuple[int, float, Interval]:
+def _estimate(sums: Array, groups: int) -> tuple[int, float, Interval]:
     """Wilson's interval, for as many independent cases as these are worth."""
     cases, hits, of_cases, of_both, of_hits = sums.tolist()
     rate = min(max(hits / cases, 0.0), 1.0)
+    if groups < 2:  # one match says nothing of how matches differ
+        return round(cases), rate, (0.0, 1.0)
     variance = (of_hits - 2 * rate * of_both + rate * rate * of_cases) / cases**2
+    variance *= groups / (groups - 1)
     worth = min(cases, rate * (1 - rate) / variance) if variance > 1e-12 else cases
-    return round(cases), rate, wilson(rate, max(worth, 1))
+    return round(cases), rate, wilson(rate, max(worth, 1), float(stdtrit(groups - 1, UPPER)))
 
 
 def _equilibrium(game: Game) -> dict[tuple[str, int, int], float]:

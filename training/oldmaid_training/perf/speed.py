@@ -19,7 +19,7 @@ TABLES = 4096
 TURNS = 15
 WARM_UP_STEPS = 40  # so that the tables of a batch are at every stage of a round
 MANY_TABLES = 1_000_000
-TRAINER_TURNS = 5
+TRAINER_TURNS = 11
 SHORT_RUN = 20  # updates, at the default `--seconds`
 
 VECTOR, LARGE_VECTOR, AEC = "vector", "vector, 40,960 tables", "AEC"

@@ -65,3 +65,7 @@ def _number(text: str) -> float | None:
         return None if math.isnan(number := float(text)) else number
     except (TypeError, ValueError):
         return None
+
+
+def solvers_label(figure: str, exact: bool) -> str:
+    return "best" if exact else "ceiling" if figure == "mean_reward" else "floor"

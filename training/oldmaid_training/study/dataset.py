@@ -53,6 +53,8 @@ def write(
                 ]
                 writer.write_table(pa.table(columns, schema=schema))
                 rows += len(group["table"])
+                del group, columns  # or they would be held while the next are gathered
+                pa.default_memory_pool().release_unused()
             matches += len(deal_seeds)
     return rows
 

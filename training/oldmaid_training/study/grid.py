@@ -13,6 +13,7 @@ from oldmaid.agents.seating import Seating
 from oldmaid.errors import check_integer, short_repr
 from oldmaid.limits import MAX_SEED, MAX_SWEEP_RUNS
 from oldmaid.settings import normalise_keys
+from oldmaid_agents.loading import users_module
 from oldmaid_agents.solver import duel
 from oldmaid_agents.solver.shape import BeyondSolverError
 from oldmaid_training.config.sources import gather, layered, parse_value
@@ -39,7 +40,7 @@ class Setting(NamedTuple):
 class Job(NamedTuple):
     folder: Path
     arguments: list[str]  # of `oldmaid`
-    has_threads: bool
+    takes_threads: bool  # it names no number of them, and its weights do not depend on that
 
 
 def plan_sweep(
@@ -73,7 +74,10 @@ def plan_sweep(
         values = layered(gather(config, shared), setting.values)
         flags = [word for assignment in (*shared, *own) for word in ("--set", assignment)]
         try:
-            _check(values, figure)
+            if values.get("network"):
+                values = api.with_own_network(values, users_module(values["network"]))
+            checked = _checked(values, figure)
+            free = checked.run.threads is None and not checked.uses_torchs_threads
             for seed in range(first, first + seeds):
                 setting.runs.append(folder := out / _folder_name(setting.values) / f"seed-{seed}")
                 if folder.exists():
@@ -82,7 +86,7 @@ def plan_sweep(
                     )
                 place = ["--seed", str(seed), f"--out={folder}", "--resume"]
                 given = [_as_argument(config)] if config else []
-                jobs.append(Job(folder, ["train", *given, *flags, *place], "threads" in values))
+                jobs.append(Job(folder, ["train", *given, *flags, *place], free))
         except InputError as refusal:
             raise InputError(f"with {setting.label}: {refusal}" if own else refusal) from None
         settings.append(setting)
@@ -97,10 +101,12 @@ def settings_in(out: Path) -> list[Setting]:
             found.setdefault(config.parents[1], []).append(config.parent)
     groups = [sorted(found[name], key=seed_of) for name in sorted(found)]
     configs = [gather(runs[0] / run_folder.CONFIG_FILE, None) for runs in groups]
-    keys = dict.fromkeys(
-        key for one in configs for key in one if key not in {"seed", *plan.FREE_ON_RESUME}
-    )
+    keys = dict.fromkeys(key for one in configs for key in one if key != "seed")
     varied = [key for key in keys if any(one.get(key) != configs[0].get(key) for one in configs)]
+    # Runs can differ in such keys as `threads` by chance, so those count only if they must.
+    meant = [key for key in varied if key not in plan.FREE_ON_RESUME]
+    if len({str([*map(one.get, meant)]) for one in configs}) == len(configs):
+        varied = meant
     return [
         Setting({key: one.get(key, "default") for key in varied}, runs)
         for one, runs in zip(configs, groups, strict=True)
@@ -148,7 +154,7 @@ def _split(text: str) -> list[str]:
     return [value.strip() for value in values]
 
 
-def _check(values: dict[str, Any], figure: str | None) -> None:
+def _checked(values: dict[str, Any], figure: str | None) -> TrainConfig:
     config: TrainConfig = plan.new_run(
         *split_keys(values, (*TableConfig.KEYS, *TRAINING_KEYS))
     ).config
@@ -164,6 +170,7 @@ def _check(values: dict[str, Any], figure: str | None) -> None:
         from oldmaid_training.trainer.run import device_named  # loads torch
 
         device_named(config.run.device, Ranks())
+    return config
 
 
 def _folder_name(values: dict[str, Any]) -> str:

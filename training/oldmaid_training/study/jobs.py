@@ -47,7 +47,7 @@ def log_of(job: Job) -> Path:
 
 def _start(job: Job, threads: int) -> subprocess.Popen[bytes]:
     job.folder.parent.mkdir(parents=True, exist_ok=True)
-    arguments = [*job.arguments, *["--set", f"threads={threads}"] * (not job.has_threads)]
+    arguments = [*job.arguments, *["--set", f"threads={threads}"] * job.takes_threads]
     with log_of(job).open("ab") as log:
         command = [sys.executable, "-P", "-X", "utf8", "-c", _PROGRAM, *arguments]
         return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=log, stderr=log)

@@ -15,7 +15,7 @@ from oldmaid.settings import normalise
 from oldmaid_agents.solver import solve
 from oldmaid_training import seeds
 from oldmaid_training.config import stand_ins
-from oldmaid_training.config.sources import table_settings
+from oldmaid_training.config.sources import gather, table_settings
 from oldmaid_training.config.table import TableConfig, as_stored
 from oldmaid_training.evaluation.core import Sampling, result_of
 from oldmaid_training.evaluation.intervals import Interval
@@ -23,6 +23,7 @@ from oldmaid_training.study import over_seeds
 from oldmaid_training.study.grid import Setting, is_finished, seed_of
 from oldmaid_training.trainer.run_folder import CONFIG_FILE
 
+FORMAT = 1
 FIGURES = "last_rate", "mean_reward", "exploitability"
 _ALL_PAIRS = 12  # with more settings than this, only the best is compared with the others
 
@@ -107,7 +108,7 @@ def as_json(summary: Summary) -> Any:
             return [finite(one) for one in value]
         return None if value == math.inf else value
 
-    return finite(dataclasses.asdict(summary))
+    return {"format": FORMAT} | finite(dataclasses.asdict(summary))
 
 
 def _as_scored(table: TableConfig, figure: str) -> object:
@@ -117,7 +118,8 @@ def _as_scored(table: TableConfig, figure: str) -> object:
 
 
 def _score(run: Path, figure: str, sampling: Sampling) -> float:
-    table, agent = table_of(run), oldmaid_agents.load(run)
+    network = gather(run / CONFIG_FILE, None).get("network")
+    table, agent = table_of(run), oldmaid_agents.load(run, network)
     if figure == "exploitability":
         reward = solve.best_reply(table.game(), agent).mean_reward
         return math.inf if reward is None else reward / 2

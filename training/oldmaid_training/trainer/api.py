@@ -19,7 +19,7 @@ from oldmaid.agents.seating import Pool, Seating
 from oldmaid.errors import short_repr
 from oldmaid.settings import normalise_keys
 from oldmaid_agents.loading import AGENT_FILE, users_module, using_networks
-from oldmaid_agents.networks.spec import NetworkError
+from oldmaid_agents.networks.spec import NetworkError, UsersModule
 from oldmaid_training.config import stand_ins
 from oldmaid_training.config.sources import gather, layered
 from oldmaid_training.config.table import OBJECT, as_stored
@@ -92,9 +92,14 @@ def train(
     own = [one for one in (given.get("network") if network is None else network,) if one]
     with using_networks(*own), join_ranks() as ranks:
         for module in map(users_module, own):
-            asked = extras_of(module.make)._asdict().items()
-            given = {key: one for key, one in asked if one} | given | {"network": module.name}
+            given = with_own_network(given, module)
         return _run(Request(given, file, folder, overwrite, resume), ranks, callback)
+
+
+def with_own_network(settings: dict[str, Any], module: UsersModule) -> dict[str, Any]:
+    """Its class may ask for parts of the observation, as a config can."""
+    asked = extras_of(module.make)._asdict().items()
+    return {key: one for key, one in asked if one} | settings | {"network": module.name}
 
 
 def _run(request: Request, ranks: Ranks, callback: Callback | None) -> TrainedRun:

@@ -62,12 +62,16 @@ def _exploitability(training: "Run", folder: Path) -> str:
 
 
 def _levels(benchmark: Benchmark) -> dict[str, float]:
+    from oldmaid_training.reports import learning  # loads matplotlib
+
     best, known, bots = (
         text_tables.chart(benchmark).best,
         benchmark.reference,
         benchmark.results[1:],
     )
-    levels = {"best" if known.exact else "floor": best} if known and best is not None else {}
+    figure, levels = learning.leading_figure(benchmark.game.options), {}
+    if known and best is not None:
+        levels[learning.solvers_label(figure, known.exact)] = best
     if benchmark.game.options.leads_with_reward:
         return levels | {bot.agent: bot.mean_reward for bot in bots}
     for bot in bots:

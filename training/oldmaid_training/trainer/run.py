@@ -22,7 +22,7 @@ from oldmaid_agents.networks.agent import NeuralAgent
 from oldmaid_agents.networks.base import Network
 from oldmaid_agents.networks.factory import build_network
 from oldmaid_agents.provenance import TrainingRecord
-from oldmaid_agents.solver import solve
+from oldmaid_agents.solver import duel, solve
 from oldmaid_agents.solver.shape import BeyondSolverError
 from oldmaid_training import seeds
 from oldmaid_training.config import stand_ins
@@ -44,6 +44,7 @@ from oldmaid_training.trainer.ranks import Ranks
 from oldmaid_training.trainer.rollout import Rollouts
 
 _TABLES_IN_A_BATCH = 2048
+_QUICK_CLASSES = 14  # each further one doubles the solver's work
 
 
 class Algorithm(Protocol):
@@ -103,9 +104,7 @@ class Run:
     def updates(self) -> Generator[None, None, None]:
         """Train until the budget is spent or a rank is interrupted. Yields after each update."""
         config, progress = self.config, self.progress
-        # Torch's own threads change the last bits of its sums, so they are used only on request.
-        ours = config.ppo.algorithm == "native" and not config.network.network
-        with _threads(1 if ours else config.run.threads or 1):
+        with _threads((config.run.threads or 1) if config.uses_torchs_threads else 1):
             started = time.perf_counter() - progress.seconds
             while not progress.finished and not self.stopping:
                 spent_before = progress.spent
@@ -254,10 +253,7 @@ class Run:
         result = self._result(game, self.config.run.validation_rounds)
         if result.last_rate is None or result.last_rate_ci95 is None:  # all are undecided
             return 0
-        began, exploitability = time.perf_counter(), None
-        with contextlib.suppress(BeyondSolverError):
-            reward = solve.best_reply(game, self.agent("in training")).mean_reward
-            exploitability = math.inf if reward is None else reward / 2
+        began, exploitability = time.perf_counter(), self._exploitability(game)
         figures = result.rounds, result.last_rate, *result.last_rate_ci95
         cases = result.truncated, result.undecided, result.best_case, result.worst_case
         low, high = result.mean_reward_ci95 or (None, None)
@@ -269,6 +265,16 @@ class Run:
         if self._shortfall(row) <= min(map(self._shortfall, progress.validations)):
             self.best = self.network.weights()
         return time.perf_counter() - began
+
+    def _exploitability(self, game: Game) -> float | None:
+        """A long solve is made only in self-play, where the best agent is chosen by it."""
+        agent = self.agent("in training")
+        quick = duel.treats_classes_alike(agent) or len(game.layout.classes) <= _QUICK_CLASSES
+        if quick or self.in_league:
+            with contextlib.suppress(BeyondSolverError):
+                reward = solve.best_reply(game, agent).mean_reward
+                return math.inf if reward is None else reward / 2
+        return None
 
     def _shortfall(self, row: ValidationRow) -> float:
         """What the best agent has least of. Rows of format 1 lack the newer figures, and lose."""
