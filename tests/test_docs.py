@@ -73,7 +73,8 @@ def run_examples(page, command, monkeypatch):
                 assert f"\n{arguments[0]}:" in text_of("Makefile")
             elif program != "source":
                 assert program == "oldmaid"
-                assert command(*arguments, *SMALLER.get(arguments[0], ())).out
+                smaller = () if "--summary" in arguments else SMALLER.get(arguments[0], ())
+                assert command(*arguments, *smaller).out
 
 
 @EVERY_PAGE

@@ -190,10 +190,10 @@ def env(
     max_cycles: int | None = None,
     **options: Unpack[GameOptions],
 ) -> OldMaidAEC:
-    """Make a PettingZoo AEC environment, in which you play every seat.
+    """Make a PettingZoo AEC environment, in which you play every seat, from `player_0` onward.
 
     Args:
-        players: The number of seats, from 2 to 12. They are named `player_0` onward.
+        players: The number of seats, from 2 to 12, and 4 by default.
         render_mode: `"ansi"`, `"human"`, `"rgb_array"` or None.
         max_cycles: The number of steps after which an episode is truncated.
         **options: The game options and switches of the manual's environment page, such as `rules`,

@@ -165,7 +165,7 @@ def parallel_env(
     """Make a PettingZoo Parallel environment. One seat acts in each step, and the others wait.
 
     Args:
-        players: The number of seats, from 2 to 12.
+        players: The number of seats, from 2 to 12, and 4 by default.
         render_mode: `"ansi"`, `"human"`, `"rgb_array"` or None.
         simple: Whether every seat gets the simple view, which needs no action mask.
         max_cycles: The number of steps after which an episode is truncated.

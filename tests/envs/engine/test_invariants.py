@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 import oldmaid
 import simulator
 from helpers import SEAT_COUNTS, games, generator, random_legal, same, slow_but, vector
-from oldmaid.engine import kernels
+from oldmaid.engine import codes, kernels
 from oldmaid.engine.simd import SLACK
 from oldmaid.rendering.scene import scene_of
 
@@ -95,7 +95,8 @@ def redealt(env, observer, rng):
         saw = observer in (giver, drawer) or paired
         if fan_size and not saw:
             event[7:9] = rng.randrange(1, 3), rng.randrange(2)
-        if fan_size and observer != giver and not (saw and taken):
+        shown_to_all = event[codes.SHOWN] == codes.SHOWN_OLD_MAID
+        if fan_size and observer != giver and not (saw and taken) and not shown_to_all:
             event[9] = rng.randrange(1, 3)
     table["aside"] = aside[0] if aside else -1
     for secret in ("key", "deal_seed", "seed"):

@@ -47,7 +47,10 @@ def test_progress_counts_truncated_rounds_as_validation_does(command, algorithm)
     table = "--vs", "mochi,mochi", "--set", f"algorithm={algorithm}", "--set", "threads=1"
     command("train", *QUICK, *still, *table, "--steps", 30_000, "--out", "run")
     (point,), (validation,) = rows_of("run/progress.csv"), rows_of("run/validation.csv")
-    assert list(point)[7:] == ["truncated", "undecided", "best_case", "worst_case"]
+    assert list(point)[7:] == [
+        *("truncated", "undecided", "best_case", "worst_case"),
+        *("mean_reward", "raise_old_maid_rate", "bluff_rate", "take_rate"),
+    ]
     for row in point, validation:
         played = row["rounds"] + row["truncated"]
         assert 0 < row["undecided"] < row["truncated"]
