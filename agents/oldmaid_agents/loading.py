@@ -76,6 +76,8 @@ def load(
         return Equilibrium(EQUILIBRIUM)
     text = os.fspath(source).strip()
     if path := _agent_file(os.fspath(source)) or _agent_file(text):
+        if path.suffix.lower() == ".py":
+            raise InputError(f"name the agent in {path.name} as {path.stem}:NAME_OF_ITS_FUNCTION")
         if not _is_sb3_model(path):
             return agent_file.read(path, _MODULES.get())
         from oldmaid_agents.formats import sb3_zip  # loads torch

@@ -128,3 +128,8 @@ def test_a_pool_is_counted_before_any_of_it_is_loaded(pool):
 def test_a_file_that_fills_a_pool_is_loaded_once():
     (pool,) = TableConfig(vs=[[str(STORED)] * 4096]).opponents()
     assert (len(pool), len(set(map(id, pool)))) == (4096, 1)
+
+
+def test_a_python_file_is_not_taken_for_an_agent_file(refused, tmp_path):
+    (tmp_path / "mine.py").write_text("def play(view): ...")
+    refused("as mine:", "bench", "mine.py")

@@ -77,6 +77,7 @@ def test_a_function_can_ask_for_memory_and_be_an_opponent(results):
     ("name", "cause"),
     [
         ("throws", "raised ZeroDivisionError"),
+        ("throws", " of theirs.py) in seat"),
         ("quits", "raised SystemExit"),
         ("illegal", "gave probability to an illegal move"),
         ("nothing", "None is not an action"),

@@ -62,6 +62,7 @@ def test_a_module_of_ones_own_trains(tmp_path):
 
 def test_no_example_is_left_out():
     tested = {
+        "clone_bruno.py",  # in test_record.py
         "openspiel_cfr.py",
         "rllib_ppo.py",
         *OWN_AGENTS,

@@ -153,19 +153,21 @@ def test_the_tree_plays_as_the_environment_when_chance_falls_the_same_way(game):
     ]
     assert list(map(len, dealt[:-1])) == literal_shares
     env.reset(seed=0, options={"hands": dealt[:-1]})
-    table = env._table.batch.tables[0]
+    table, paid = env._table.batch.tables[0], np.zeros(seats)
     while node.actor is not None:
         assert env.agent_selection == f"player_{node.actor}"
         for seat, name in enumerate(env.possible_agents):
             assert same(node.observation(seat), env.observe(name)["observation"])
         action = int(random_legal(env.last()[0]["action_mask"], rng))
         env.step(action)
+        paid += list(env.rewards.values())
         node = node.after(action)
         if node.outcomes:
             node = node.after(int(table["raised_slot" if table["phase"] == 1 else "drawn_card"]))
     while env.view("player_0").phase == "wait":
         env.step(0)
-    assert list(node.rewards) == list(env.rewards.values())
+        paid += list(env.rewards.values())
+    assert list(node.rewards) == pytest.approx(paid, abs=1e-12)  # it pays its stakes at the end
 
 
 def test_the_deal_is_uniform():

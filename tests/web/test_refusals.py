@@ -140,7 +140,8 @@ def test_a_slow_or_broken_agent_holds_up_no_other_table(serve):
         waiting = thread.submit(server.sit, "J200000001", ["slow"])
         assert slow.asked.wait(30)
         fault = server.post("round", {"deal": "J200000001", "players": [None, "broken"]}, 502)
-        assert "raised KeyError('weights') in seat 1 of deal J200000001" in fault["detail"]
+        assert "raised KeyError('weights') (line " in fault["detail"]
+        assert "in seat 1 of deal J200000001" in fault["detail"]
         assert server.sit(DEAL).finish().steps[-1]["kind"] == "end"
         assert not waiting.done()
         slow.released.set()

@@ -12,6 +12,8 @@ from oldmaid.errors import InputError, short_repr
 from oldmaid.layout import Layout
 from oldmaid.view import View, decode
 
+_ADVICE = "see view.raise_action"
+
 
 class ViewAgent:
     """The function returns an action, or a dict from actions to their probabilities."""
@@ -35,6 +37,6 @@ class ViewAgent:
             answer = self.function(decode(self.layout, observation, mask))
             for action, chance in (answer if isinstance(answer, Mapping) else {answer: 1}).items():
                 if not isinstance(action, numbers.Integral) or not 0 <= int(action) < len(probs):
-                    raise InputError(f"{short_repr(action)} is not an action")
+                    raise InputError(f"{short_repr(action)} is not an action: {_ADVICE}")
                 probs[int(action)] = chance
         return out
