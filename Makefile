@@ -19,7 +19,7 @@ test-slow: $(VENV)/.dev
 	$(BIN)/pytest --numprocesses 2 -m slow $(ARGS)
 
 test-browser: $(VENV)/.dev
-	$(BIN)/pytest tests/browser/test_*.py $(ARGS)
+	$(BIN)/pytest --numprocesses 2 tests/browser/test_*.py $(ARGS)
 
 # Each of these is one process, so run them with --jobs.
 test-compatibility: test-libraries test-lowest test-installed test-pythons
