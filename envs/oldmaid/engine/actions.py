@@ -1,7 +1,7 @@
 """The action space: pass, then one raise for each class, then one draw for each slot."""
 
 from oldmaid.engine import chance, dossiers, history, memory, moves, pay
-from oldmaid.engine.bits import lowest_bit, unsigned
+from oldmaid.engine.bits import lowest_bit
 from oldmaid.engine.codes import DRAW, NONE, PASS, RAISE
 from oldmaid.engine.compiler import compiled
 from oldmaid.engine.records import Array, BatchData, GameData, Seat, Table
@@ -60,7 +60,7 @@ def take_card(batch: BatchData, notes: Array | None, row: int, card: int, slot: 
 
 @compiled
 def _named_cards(game: GameData, giver: Seat, action: int) -> int:
-    cards: int = giver.hand & game.class_cards[unsigned(action - raise_action(0))]
+    cards: int = giver.hand & game.class_cards[action - raise_action(0)]
     return cards
 
 
@@ -70,6 +70,6 @@ def _record(batch: BatchData, row: int, card: int, slot: int) -> None:
     if game.stake:
         pay.settle_stake(game, table, seats, slot)
     if batch.events.shape[1]:
-        history.record(game, table, seats[table.drawer], batch.events[row], unsigned(card), slot)
+        history.record(game, table, seats[table.drawer], batch.events[row], card, slot)
     if batch.dossiers.shape[1] and table.raised_slot != NONE and table.sizes[table.giver] > 1:
         dossiers.note(batch, row, card, slot)

@@ -6,7 +6,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from oldmaid.engine.compiler import compiled, instruction
+from oldmaid.engine.compiler import instruction
 
 _WORD = ir.IntType(64)
 _OF_ONE_WORD = types.int64(types.int64)
@@ -53,6 +53,17 @@ def drop_lowest_bits(typing: Any, word: Any, how_many: Any) -> Any:
 
 
 @instruction
+def claim(typing: Any, counter: Any, amount: Any) -> Any:
+    """Add to `counter[0]`, which other threads may be doing too, and return what it was."""
+
+    def emit(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        data = context.make_array(counter)(context, builder, args[0]).data
+        return builder.atomic_rmw("add", data, args[1], "monotonic")
+
+    return types.int64(counter, types.int64), emit
+
+
+@instruction
 def folded_product(typing: Any, left: Any, right: Any) -> Any:
     """The two halves of a 128-bit product, combined by exclusive or."""
 
@@ -62,9 +73,3 @@ def folded_product(typing: Any, left: Any, right: Any) -> Any:
         return builder.trunc(builder.xor(product, builder.lshr(product, wide(64))), _WORD)
 
     return types.uint64(types.uint64, types.uint64), emit
-
-
-@compiled
-def unsigned(index: int) -> int:
-    """An index that is known not to be negative, which spares numba's test for one."""
-    return index & 0x7FFFFFFF

@@ -1,8 +1,9 @@
 """How the engine's functions are compiled.
 
 Numba would optimise each function, with all that it calls, and turn it into machine code. Only
-kernels are ever run, so here that is done for them alone, which halves the wait. Numba has no
-public way to do this, or what `cache` does, so pyproject.toml caps its version.
+kernels are ever run, so here that is done for them alone, which halves the wait. Unlike Python's,
+an array's index is never negative. Numba has no public way to do this, or what `cache` does, so
+pyproject.toml caps its version.
 """
 
 import contextlib
@@ -13,14 +14,17 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numba.extending
-from numba.core import codegen, compiler, types
+from llvmlite import binding
+from numba.core import codegen, compiler, lowering, typed_passes, types
 from numba.core.compiler_lock import global_compiler_lock
+from numba.core.compiler_machinery import register_pass
 
 from oldmaid.engine.cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 _NumbaLibrary: Any = codegen.JITCodeLibrary  # these have no annotations
 _NumbaCompiler: Any = compiler.Compiler
+_NumbaLower: Any = lowering.Lower
 _NOT_NEEDED = {"nopython_rewrites", "with_lifting", "inline_closure_likes", "inline_inlinables"}
 _NOT_NEEDED |= {"find_literally", "literal_unroll", "LiteralPropagation"}
 _NOT_NEEDED |= {"make_function_op_code_to_jit_function", "rewrite_semantic_constants"}
@@ -34,7 +38,7 @@ def compiled(function: Function) -> Function:
 
 def compiled_apart(function: Function) -> Function:
     """Compile a function that runs seldom, and would crowd the registers of the hot loop."""
-    return cast(Function, _part(function))
+    return cast(Function, _part(function, forceinline=False))  # or it would take its caller's
 
 
 def instruction(define: Callable[..., Any]) -> Callable[..., int]:
@@ -86,28 +90,66 @@ def _widened(arguments: tuple[Any, ...]) -> tuple[Any, ...]:
     return tuple(types.int64 if kind in _SMALL_INTEGERS else kind for kind in plain)
 
 
-class _Compiler(_NumbaCompiler):  # type: ignore[misc]
-    def define_pipelines(self) -> list[Any]:
-        (pipeline,) = super().define_pipelines()
-        pipeline.passes = [step for step in pipeline.passes if step[0].name() not in _NOT_NEEDED]
-        pipeline.finalize()
-        return [pipeline]
+def _unsigned(kind: Any) -> Any:
+    if isinstance(kind, types.Tuple | types.UniTuple):
+        return types.BaseTuple.from_types([*map(_unsigned, kind.types)])
+    return types.uintp if isinstance(kind, types.Integer) else kind
 
 
-class _PartCompiler(_Compiler):
-    def define_pipelines(self) -> list[Any]:
-        state = self.state
-        state.library = _Part(state.targetctx.codegen(), state.func_id.func_qualname)
-        return super().define_pipelines()
+def _from_the_front(signature: Any) -> Any:
+    target, index, *value = signature.args
+    if not isinstance(target, types.Array):
+        return signature
+    return signature.replace(args=(target, _unsigned(index), *value))
 
 
-class _Part(_NumbaLibrary):  # type: ignore[misc]
+class _Lower(_NumbaLower):  # type: ignore[misc]
+    """No index counts from the end. Testing for that would keep loops from using vectors."""
+
+    def lower_getitem(self, *given: Any) -> Any:
+        return super().lower_getitem(*given[:-1], _from_the_front(given[-1]))
+
+    def lower_setitem(self, *given: Any) -> Any:
+        return super().lower_setitem(*given[:-1], _from_the_front(given[-1]))
+
+
+@register_pass(mutates_CFG=True, analysis_only=False)
+class _Lowering(typed_passes.NativeLowering):
+    _name, lowering_class = "oldmaid_lowering", _Lower
+
+
+class _Library(_NumbaLibrary):  # type: ignore[misc]
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+
+
+class _Kernel(_Library):
+    def __init__(self, *given: Any) -> None:
+        super().__init__(*given)
+        self.enable_object_caching()
+
+    def _optimize_final_module(self) -> None:
+        for function in self._final_module.functions:
+            if function.linkage == binding.Linkage.linkonce_odr and "oldmaid" in function.name:
+                function.linkage = "internal"  # so that arguments which go unused are dropped
+        options = binding.create_pipeline_tuning_options(speed_level=3)
+        # Loops over seats and classes are too short to repay the setting up of an unrolled one.
+        options.loop_unrolling = options.loop_interleaving = False
+        options.loop_vectorization = True
+        builder = binding.create_pass_builder(self._codegen._tm, options)
+        builder.getModulePassManager().run(self._final_module, builder)
+
+
+class _Part(_Library):
     """Code that is only ever linked into a kernel's."""
 
     codegen = SimpleNamespace(set_env=lambda name, environment: None)
 
-    def _optimize_functions(self, module: Any) -> None:
-        module.data_layout = self._codegen._data_layout
+    def add_ir_module(self, module: Any) -> None:
+        for function in module.functions:
+            if self.name in function.name and "alwaysinline" not in function.attributes:
+                function.attributes.add("noinline")
+        super().add_ir_module(module)
 
     def _optimize_final_module(self) -> None:
         pass
@@ -117,3 +159,23 @@ class _Part(_NumbaLibrary):  # type: ignore[misc]
 
     def get_pointer_to_function(self, name: str) -> int:
         return 0
+
+
+class _Compiler(_NumbaCompiler):  # type: ignore[misc]
+    library: type[_Library] = _Kernel
+
+    def define_pipelines(self) -> list[Any]:
+        state = self.state
+        state.library = self.library(state.targetctx.codegen(), state.func_id.func_qualname)
+        (pipeline,) = super().define_pipelines()
+        pipeline.passes = [
+            (_Lowering if step is typed_passes.NativeLowering else step, about)
+            for step, about in pipeline.passes
+            if step.name() not in _NOT_NEEDED
+        ]
+        pipeline.finalize()
+        return [pipeline]
+
+
+class _PartCompiler(_Compiler):
+    library = _Part

@@ -5,7 +5,6 @@ unless the drawer holds the Old Maid; and for the giver, if the giver does. Each
 """
 
 from oldmaid.engine import codes, moves, simd
-from oldmaid.engine.bits import unsigned
 from oldmaid.engine.compiler import compiled, compiled_apart
 from oldmaid.engine.records import Array, BatchData, GameData, Table
 
@@ -16,6 +15,7 @@ GIVING, DRAWING = range(2)
 # A direction's cells: one for each span, and then those that each take only some tricks. Styles
 # need only the spans, so a batch keeps the rest only if an observation asks for them.
 SPAN_CELLS, BY_FAN, BY_HAND, BY_PREVIOUS, ALL_CELLS = 4, 4, 9, 14, 18
+_SPANS = tuple(range(SPAN_CELLS))
 _KEPT = (0.0, 0.7, 0.92, 1.0)  # what is left of each span's sums after a further trick
 _TIE = 2.0**-10  # so that rounding does not decide between equal sums
 
@@ -31,7 +31,8 @@ def forget(dossiers: Array) -> None:
 @compiled
 def index_of(game: GameData, seat: int, other: int) -> int:
     """Where a table keeps this seat's dossier on the other."""
-    return unsigned(game.dossiers_of[seat] * game.seats + other)
+    first: int = game.dossiers_of[seat] * game.seats
+    return first + other
 
 
 @compiled
@@ -63,8 +64,8 @@ def note(batch: BatchData, row: int, card: int, slot: int) -> None:
 
 @compiled
 def _add(sums: Array, kept: float, trick: tuple[float, ...]) -> None:
-    for index in range(SUMS):
-        sums[index] = kept * sums[index] + trick[index]
+    for index, added in enumerate(trick):
+        sums[index] = kept * sums[index] + added
 
 
 @compiled
@@ -89,11 +90,9 @@ def write(game: GameData, table: Table, dossiers: Array, seat: int, out: Array, 
             giver, drawer = (other, seat) if direction == GIVING else (seat, other)
             cells = dossiers[index_of(game, seat, other), direction]
             like = _like(cells, table.sizes[giver], table.sizes[drawer])
-            for selection in range(SPAN_CELLS + len(like)):
-                sums = cells[selection if selection < SPAN_CELLS else like[selection - SPAN_CELLS]]
-                scale = 1 / (sums[TRICKS] + codes.DOSSIER_PRIOR)
-                for index in range(SUMS):
-                    out[unsigned(at + index)] = sums[index] * scale
+            for cell in _SPANS + like:
+                scale = 1 / (cells[cell, TRICKS] + codes.DOSSIER_PRIOR)
+                simd.write_scaled(out, at, cells[cell], scale)  # the sums are one group
                 at += SUMS
 
 

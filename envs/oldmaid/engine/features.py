@@ -12,7 +12,6 @@ import math
 import numpy as np
 
 from oldmaid.engine import codes, general_features, simd
-from oldmaid.engine.bits import unsigned
 from oldmaid.engine.codes import EVEN_CHANCE, FIRST_RAISE, PHASE_FLAGS, SMALL_HANDS, UNRAISED
 from oldmaid.engine.compiler import compiled
 from oldmaid.engine.records import Array, NetworkData
@@ -24,13 +23,13 @@ def write(network: NetworkData, scale: Array, seen: Array, out: Array, choices: 
     if network.architecture == codes.MLP:
         _scaled(seen, scale, 0, network.size, out, 0)
         for action in range(network.choices):
-            choices[unsigned(action)] = action
+            choices[action] = action
         return
     simd.write_zeros(out, 0, network.features)
-    choices[codes.PASS], raised = 0, 0.0
+    choices[codes.PASS], raised = 0, 0
     for slot in range(network.slots):
-        flag = seen[unsigned(network.offsets.raised_slot + slot)]
-        choices[unsigned(1 + network.classes + slot)] = UNRAISED + (flag > 0)
+        flag = seen[network.offsets.raised_slot + slot] > 0
+        choices[1 + network.classes + slot] = UNRAISED + flag
         raised += flag
     if network.architecture == codes.GENERAL:
         general_features.write(network, seen, raised, out, choices)
@@ -40,7 +39,7 @@ def write(network: NetworkData, scale: Array, seen: Array, out: Array, choices: 
 
 @compiled
 def _symmetric(
-    network: NetworkData, scale: Array, seen: Array, raised: float, out: Array, choices: Array
+    network: NetworkData, scale: Array, seen: Array, raised: int, out: Array, choices: Array
 ) -> None:
     at, seats, kinds, classes = network.offsets, network.seats, network.kinds, network.classes
     for phase in range(PHASE_FLAGS):
@@ -50,29 +49,29 @@ def _symmetric(
     # One card more or less matters most in a small hand.
     for seat in range(seats):
         for step in range(SMALL_HANDS):
-            out[unsigned(small + step * seats + seat)] = seen[unsigned(at.hand_sizes + seat)] > step
+            out[small + step * seats + seat] = seen[at.hand_sizes + seat] > step
 
     own, others = small + SMALL_HANDS * seats, (seats - 1) * network.memory
     for number in range(classes):
-        held, pairs = seen[unsigned(at.hand + number)], seen[unsigned(at.discards + number)]
+        held, pairs = seen[at.hand + number], seen[at.discards + number]
         gone = np.int64(pairs) if 0 < pairs < 128 else 0  # so that no input can go out of bounds
         kind = min(network.first_kind[number] + gone, network.last_kind[number])
-        out[unsigned(own + kind)] += held
-        out[unsigned(own + kinds + kind)] += network.class_sizes[number] - 2 * pairs - held
+        out[own + kind] += held
+        out[own + kinds + kind] += np.float32(network.class_sizes[number]) - pairs - pairs - held
         anywhere = with_drawer = np.float32(0)
         for other in range(others):
-            chance = seen[unsigned(at.passed + other * classes + number)]
+            chance = seen[at.passed + other * classes + number]
             if chance:
-                out[unsigned(own + (2 + other) * kinds + kind)] += chance
-                out[unsigned(own + (2 + others + other) * kinds + kind)] += chance * (held > 0)
+                out[own + (2 + other) * kinds + kind] += chance
+                out[own + (2 + others + other) * kinds + kind] += chance * (held > 0)
                 anywhere += chance
-                with_drawer += chance * seen[unsigned(at.drawer + 1 + other)]
+                with_drawer += chance * seen[at.drawer + 1 + other]
         # A class is also set apart if the drawer, or another seat, probably has a card of it.
         known = (anywhere > EVEN_CHANCE) + (with_drawer > EVEN_CHANCE)
-        choices[unsigned(1 + number)] = FIRST_RAISE + kind + kinds * known
+        choices[1 + number] = FIRST_RAISE + kind + kinds * known
     for kind in range(kinds):
-        out[unsigned(own + kind)] = math.sqrt(out[unsigned(own + kind)])
-        out[unsigned(own + kinds + kind)] = math.sqrt(out[unsigned(own + kinds + kind)]) / 2
+        out[own + kind] = math.sqrt(out[own + kind])
+        out[own + kinds + kind] = math.sqrt(out[own + kinds + kind]) / 2
     _scaled(seen, scale, network.unsummed, network.size, out, own + 2 * (1 + others) * kinds)
 
 
@@ -80,5 +79,5 @@ def _symmetric(
 def _scaled(seen: Array, scale: Array, start: int, stop: int, out: Array, at: int) -> int:
     """Returns where the next feature goes."""
     for index in range(stop - start):
-        out[unsigned(at + index)] = seen[unsigned(start + index)] * scale[unsigned(start + index)]
+        out[at + index] = seen[start + index] * scale[start + index]
     return at + stop - start

@@ -10,7 +10,6 @@ import math
 from typing import Any
 
 from oldmaid.engine import codes, dossiers
-from oldmaid.engine.bits import unsigned
 from oldmaid.engine.codes import EVEN_CHANCE, FIRST_RAISE, GENERAL_KINDS, PRIOR_TRICKS
 from oldmaid.engine.compiler import compiled, compiled_apart
 from oldmaid.engine.records import Array, NetworkData
@@ -25,7 +24,7 @@ COUNT = _ESTIMATES + 6 * _CELLS
 
 
 @compiled_apart
-def write(network: NetworkData, seen: Array, raised: float, out: Array, choices: Array) -> None:
+def write(network: NetworkData, seen: Array, raised: int, out: Array, choices: Array) -> None:
     """`out` must be zeros."""
     at, sizes = network.offsets, network.class_sizes[: network.classes]
     out[0], out[1], out[2] = seen[codes.RAISE], seen[codes.DRAW], raised
@@ -85,9 +84,9 @@ def _add_seat(
     out, old_maid, mates = features[_ROLES + role * _SEAT :], 0.0, 0.0
     _add_size(out, 0, seen[at.hand_sizes + 1 + other], share)
     for number in range(len(sizes)):
-        chance = seen[unsigned(at.passed + other * len(sizes) + number)]
+        chance = seen[at.passed + other * len(sizes) + number]
         old_maid += chance * (sizes[number] & 1)
-        mates += chance * (seen[unsigned(at.hand + number)] > 0)
+        mates += chance * (seen[at.hand + number] > 0)
     out[5] += share * (seen[at.giver + 1 + other] + seen[at.drawer + 1 + other])
     out[6] += share * old_maid
     out[7] += share * mates

@@ -1,7 +1,6 @@
 """The match's latest draws: one ring for a table, from which each seat reads what it saw."""
 
 from oldmaid.engine import codes, moves, simd
-from oldmaid.engine.bits import unsigned
 from oldmaid.engine.codes import NONE
 from oldmaid.engine.compiler import compiled, compiled_apart
 from oldmaid.engine.records import Array, GameData, Seat, Table
@@ -18,7 +17,7 @@ def record(game: GameData, table: Table, drawer: Seat, ring: Array, card: int, s
     """Note a draw that is about to be made. Classes count from 1, so that 0 is unknown."""
     index = table.latest_event + 1
     table.latest_event = index = index * (index < len(ring))
-    event, raised = ring[unsigned(index)], table.raised_slot != NONE
+    event, raised = ring[index], table.raised_slot != NONE
     event[codes.GIVER], event[codes.DRAWER] = table.giver, table.drawer
     event[codes.FAN_SIZE], event[codes.ROUND_BEGAN] = table.sizes[table.giver], table.draws == 0
     event[codes.RAISED], event[codes.TAKEN] = raised, slot == table.raised_slot
@@ -44,7 +43,7 @@ def write(
     """The latest event first. Zeros stand for draws that the match has not had."""
     index = int(table.latest_event)
     for age in range(count):
-        event, at = ring[unsigned(index)], unsigned(at)
+        event = ring[index]
         happened, (drawn, raised) = event[codes.FAN_SIZE] != 0, _known(event, seat)
         simd.write_run(out, at, event, 0, codes.ROUND_BEGAN + 1)
         for role in (codes.GIVER, codes.DRAWER):

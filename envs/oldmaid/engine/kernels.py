@@ -1,12 +1,14 @@
 """The engine's entry points: loops over the chosen rows of a batch.
 
-Each takes the batch as a plain tuple, which numba unpacks much faster than a named one.
+Each takes the batch as a plain tuple, which numba unpacks much faster than a named one. Those that
+take `claimed` and `thread` can run in several threads at once, as `blocks` describes.
 """
 
 from typing import Any
 
 from oldmaid.engine import (
     actions,
+    blocks,
     chance,
     codes,
     habits,
@@ -20,7 +22,7 @@ from oldmaid.engine import (
     styles,
     turns,
 )
-from oldmaid.engine.bits import lowest_bit, unsigned
+from oldmaid.engine.bits import lowest_bit
 from oldmaid.engine.codes import (
     CALLER,
     DRAW,
@@ -36,7 +38,7 @@ from oldmaid.engine.records import Array, BatchData, Table
 Arrays = tuple[Any, ...]
 Turn = tuple[int, int, int, int, bool]  # the seat to act, and all that the outcomes depend on
 
-_BLOCK = 128  # tables that fit in the processor's cache together
+_NO_PAUSE = 2**62  # turns
 _TURNS_A_DECISION = 16  # a network takes about as long over one as habits do over so many
 
 
@@ -57,7 +59,7 @@ def start(
     batch = BatchData(*arrays)
     game = batch.games[0]
     for index in range(len(rows)):
-        row = unsigned(rows[index])
+        row = rows[index]
         table, seats = batch.tables[row], batch.seats[row]
         if new_match:
             matches.seat_players(batch, row, deal_seeds[index])
@@ -83,7 +85,7 @@ def advance(
     batch = BatchData(*arrays)
     waiting, forfeited, paused = 0, False, False
     for index in range(len(rows)):
-        row = unsigned(rows[index])
+        row = rows[index]
         forfeit, pause = turns.play(batch, batch.players, row, chosen[index], max_turns)
         movers[index] = mover = HABIT if pause else _mover(batch, row)
         waiting, forfeited, paused = waiting + (mover >= 0), forfeited | forfeit, paused | pause
@@ -105,7 +107,7 @@ def advance_among_networks(
     batch, work = BatchData(*arrays), networks.Scratch(*scratch)
     waiting, forfeited, paused = 0, False, False
     for index in range(len(rows)):
-        row, action, left = unsigned(rows[index]), chosen[index], max_turns
+        row, action, left = rows[index], chosen[index], max_turns
         while True:
             forfeit, pause = turns.play(batch, batch.players, row, action, max_turns)
             forfeited, left = forfeited | forfeit, left - _TURNS_A_DECISION
@@ -126,7 +128,7 @@ def _mover(batch: BatchData, row: int) -> int:
     table = batch.tables[row]
     if not batch.games[0].has_agents or table.phase == OVER:
         return CALLER
-    mover: int = batch.players[batch.seats[row, unsigned(table.actor)].player].moved_by
+    mover: int = batch.players[batch.seats[row, table.actor].player].moved_by
     return mover
 
 
@@ -161,20 +163,34 @@ def first_refused(arrays: Arrays, chosen: Array, space: int, strict: bool) -> in
 
 @kernel
 def observations(
-    arrays: Arrays, rows: Array, seat: int, extras: Extras, out: Array, masks: Array
+    arrays: Arrays,
+    rows: Array,
+    seat: int,
+    extras: Extras,
+    out: Array,
+    masks: Array,
+    claimed: Array,
+    thread: int,
 ) -> None:
     """What `seat`, or for NONE the seat to act, sees."""
     batch = BatchData(*arrays)
-    for index in range(len(rows)):
-        row = unsigned(rows[index])
-        observer = unsigned(batch.tables[row].actor if seat == NONE else seat)
-        observe.write(batch, row, observer, extras, out[index], masks[index])
+    while True:
+        start, end = blocks.take(claimed, thread, len(rows))
+        if start == end:
+            return
+        edge, spare = blocks.edge(claimed, thread, masks, end)
+        for index in range(start, end):
+            row = rows[index]
+            observer = batch.tables[row].actor if seat == NONE else seat
+            at = index if index < edge else spare
+            observe.write(batch, row, observer, extras, out[at], masks[at])
+            blocks.put_in_place(out, masks, at, index)
 
 
 @kernel
 def observe_alone(arrays: Arrays, seat: int, extras: Extras, out: Array, mask: Array) -> None:
     """`observations` for the first table."""
-    observe.write(BatchData(*arrays), 0, unsigned(seat), extras, out, mask)
+    observe.write(BatchData(*arrays), 0, seat, extras, out, mask)
 
 
 @kernel
@@ -209,9 +225,7 @@ def collect(arrays: Arrays, rows: Array, seat: int, outputs: Arrays) -> None:
     """
     batch = BatchData(*arrays)
     for index in range(len(rows)):
-        _collect(
-            batch, unsigned(rows[index]), unsigned(index if seat == NONE else seat), outputs, index
-        )
+        _collect(batch, rows[index], index if seat == NONE else seat, outputs, index)
 
 
 @compiled
@@ -238,40 +252,37 @@ def _collect(batch: BatchData, row: int, number: int, outputs: Arrays, index: in
 @kernel
 def step_among_habits(
     arrays: Arrays,
-    first: int,
-    stop: int,
     chosen: Array,
     outputs: Arrays,
     extras: Extras,
     out: Array,
     masks: Array,
+    claimed: Array,
+    thread: int,
 ) -> bool:
-    """`advance`, `collect` and `observations` for seat 0 at a run of tables, where there are no
-    agents to call. A batch is read from memory once, not three times. Says if anyone forfeited."""
-    batch, forfeited, no_pause = BatchData(*arrays), False, unsigned(-1)
-    for start in range(first, stop, _BLOCK):
-        end = min(start + _BLOCK, stop)
-        for index in range(start, end):
-            row = unsigned(index)
-            simd.prefetch_row(out, row)
-            _fetch_ahead(batch, batch.notes, row, stop - 1)
-            forfeited |= turns.play(batch, batch.players, row, chosen[row], no_pause)[0]
-        for index in range(start, end):
-            row = unsigned(index)
+    """`advance`, `collect` and `observations` for seat 0 at every table, where there are no agents
+    to call. A batch is read from memory once, not three times. Says if anyone forfeited."""
+    batch, forfeited = BatchData(*arrays), False
+    while True:
+        start, end = blocks.take(claimed, thread, len(chosen))
+        if start == end:
+            return forfeited
+        for row in range(start, end):
+            _fetch_ahead(batch, batch.notes, row, len(chosen) - 1)
+            forfeited |= turns.play(batch, batch.players, row, chosen[row], _NO_PAUSE)[0]
+        edge, spare = blocks.edge(claimed, thread, masks, end)
+        for row in range(start, end):
             _collect(batch, row, 0, outputs, row)
-            observe.write(batch, row, 0, extras, out[row], masks[row])
-    return forfeited
+            at = row if row < edge else spare
+            observe.write(batch, row, 0, extras, out[at], masks[at])
+            blocks.put_in_place(out, masks, at, row)
 
 
 @compiled
 def _fetch_ahead(batch: BatchData, notes: Array | None, row: int, last: int) -> None:
-    """With memory, tables are too large for the processor to see what it will need. The cards that
-    seat 0 follows lie far apart, so they are looked up once their table has arrived."""
+    """The cards that seat 0 follows lie too far apart for the processor to fetch them unasked."""
     if notes is not None:
-        near, far = unsigned(min(row + 6, last)), unsigned(min(row + 16, last))
-        simd.prefetch_row(batch.tables, far)
-        simd.prefetch_row(batch.seats, far)
-        simd.prefetch_row(notes, far)
+        near = min(row + 6, last)
         passed, strides = batch.seats[near, 0].passed, batch.whereabouts.strides
         for _ in range(4):
             card = lowest_bit(passed) & 63
@@ -331,7 +342,7 @@ def scripted_action(arrays: Arrays, player: Array) -> int:
     raising = batch.tables[0].phase != DRAW
     if raising and not batch.games[0].raisable:
         return PASS
-    return habits.choose(batch, unsigned(0), player[0], raising)
+    return habits.choose(batch, 0, player[0], raising)
 
 
 @kernel

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from oldmaid.engine import moves
-from oldmaid.engine.bits import bit_count, lowest_bit, unsigned
+from oldmaid.engine.bits import bit_count, lowest_bit
 from oldmaid.engine.codes import NONE, SHOWN_OLD_MAID
 from oldmaid.engine.compiler import compiled
 from oldmaid.engine.records import TALLIES, Array, GameData, Notes, Seat, Seats, Table
@@ -72,14 +72,14 @@ def watched_draw(
         table.shown,
     )
     discarding, placed = table.discarding, table.placed
-    discarded = moves.draw(game, table, seats, unsigned(card))
+    discarded = moves.draw(game, table, seats, card)
     draw = Draw(
         *before, discarding, discarded, discarding & (discarded != 0), table.placed > placed
     )
     for index in range(notes.shape[1]):
-        seat, own = unsigned(game.remembering[index]), notes[unsigned(row), index]
-        _note(game, own[unsigned(draw.giver)], own[unsigned(draw.drawer)], seat, draw)
-        _follow_cards(game, table, seats[seat], whereabouts[unsigned(row), index], seat, draw)
+        seat, own = game.remembering[index], notes[row, index]
+        _note(game, own[draw.giver], own[draw.drawer], seat, draw)
+        _follow_cards(game, table, seats[seat], whereabouts[row, index], seat, draw)
 
 
 @compiled
@@ -112,10 +112,10 @@ def _note(game: GameData, giver: Notes, drawer: Notes, seat: int, draw: Draw) ->
 def _follow_cards(
     game: GameData, table: Table, own: Seat, chances: Array, seat: int, draw: Draw
 ) -> None:
-    passed, giver, drawer = own.passed, unsigned(draw.giver), unsigned(draw.drawer)
+    passed, giver, drawer = own.passed, draw.giver, draw.drawer
     if seat == giver:
         passed |= 1 << draw.card
-        _place(game, chances[unsigned(draw.card)], drawer)
+        _place(game, chances[draw.card], drawer)
     own.passed = passed = passed & ~(draw.discarded | (seat == drawer) << draw.card)
     # Where the odd class has several faces, a seat is not told which of them was shown.
     if draw.shown == SHOWN_OLD_MAID and seat != giver and bit_count(game.old_maids) == 1:

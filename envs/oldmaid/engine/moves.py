@@ -1,6 +1,6 @@
 """The rules of one round. Nothing here is random: moves take their chance outcomes as arguments."""
 
-from oldmaid.engine.bits import bit_count, highest_bit, lowest_bit, unsigned
+from oldmaid.engine.bits import bit_count, highest_bit, lowest_bit
 from oldmaid.engine.codes import DRAW, NONE, PAY_COUNTERS, RAISE, SCORING
 from oldmaid.engine.compiler import compiled, compiled_apart
 from oldmaid.engine.records import GameData, Seat, Seats, Table
@@ -30,7 +30,8 @@ def classes_held(game: GameData, table: Table, seat: Seat) -> int:
 @compiled
 def seat_at(game: GameData, seat: int, steps: int) -> int:
     """The seat that many places on, for fewer steps than there are seats."""
-    return unsigned(seat + steps - game.seats * (seat + steps >= game.seats))
+    seats: int = game.seats
+    return seat + steps - seats * (seat + steps >= seats)
 
 
 @compiled
@@ -78,7 +79,8 @@ def clear(game: GameData, table: Table, seats: Seats, first: int) -> None:
 def share_of_pack(game: GameData, turn: int) -> int:
     """How many cards the seat `turn` places after the first gets, when they are dealt singly."""
     dealt = game.cards - (game.odd_class == NONE)
-    return unsigned(dealt + game.seats - 1 - turn) // unsigned(game.seats)
+    share: int = (dealt + game.seats - 1 - turn) // game.seats
+    return share
 
 
 @compiled

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from oldmaid.engine import actions, chance, codes, features, observe, rng, simd
-from oldmaid.engine.bits import unsigned
 from oldmaid.engine.codes import DRAW, NONE
 from oldmaid.engine.compiler import compiled, compiled_apart, kernel
 from oldmaid.engine.records import Array, BatchData, NetworkData
@@ -49,10 +48,10 @@ def evaluate(
     network, work = seated[0], Scratch(*scratch)
     for row in range(len(observations)):
         features.write(network, weights, observations[row], work.features, choices[row])
-        _copy(work.features, found[row])
+        simd.copy(work.features, found[row])
         if len(outputs):
             _forward(network, weights, work)
-            _copy(work.outputs, outputs[row])
+            simd.copy(work.outputs, outputs[row])
 
 
 @kernel
@@ -73,7 +72,7 @@ def probabilities(
 def choose(batch: BatchData, row: int, network: NetworkData, weights: Array, work: Scratch) -> int:
     """The move that sampling its probabilities would give, or NONE if they are not numbers."""
     game, table = batch.games[0], batch.tables[row]
-    seat, fan = unsigned(table.actor), table.sizes[table.giver]
+    seat, fan = table.actor, table.sizes[table.giver]
     bits = chance.seats_word(table, seat)
     blind = table.raised_slot == NONE and network.architecture != codes.MLP
     if table.phase == DRAW and (blind or fan == 1):
@@ -81,12 +80,13 @@ def choose(batch: BatchData, row: int, network: NetworkData, weights: Array, wor
 
     extras = network.memory, network.dossiers, network.history, network.size
     observe.write(batch, row, seat, extras, work.seen, work.mask)
-    _write_probs(network, weights[network.weights_at :], work, work.seen, work.mask, work.probs)
-    count, total, chosen = actions.draw_action(game, game.slots), 0.0, NONE
-    for action in range(count):
+    own = weights[network.weights_at :]
+    legal = work.legal[: _write_probs(network, own, work, work.seen, work.mask, work.probs)]
+    total, chosen = 0.0, NONE
+    for action in legal:
         total += work.probs[action]
     left = rng.fraction(bits) * total
-    for action in range(count):
+    for action in legal:
         chosen = action if (work.probs[action] > 0) & (left >= 0) else chosen
         left -= work.probs[action]
     return chosen
@@ -95,22 +95,24 @@ def choose(batch: BatchData, row: int, network: NetworkData, weights: Array, wor
 @compiled_apart
 def _write_probs(
     network: NetworkData, weights: Array, work: Scratch, seen: Array, mask: Array, out: Array
-) -> None:
+) -> int:
+    """Returns how many actions are legal. They are listed in `work.legal`."""
     features.write(network, weights, seen, work.features, work.choices)
     _forward(network, weights, work)
     legal, count = work.legal, 0
     for action in range(1 + network.classes + network.slots):
-        out[action], legal[unsigned(count)] = 0, action
+        out[action], legal[count] = 0, action
         count += mask[action] != 0
     highest, total = np.float32(-math.inf), np.float32(0)
     for action in legal[:count]:
-        out[unsigned(action)] = logit = work.outputs[unsigned(work.choices[unsigned(action)])]
+        out[action] = logit = work.outputs[work.choices[action]]
         highest = logit if logit > highest else highest
     for action in legal[:count]:
-        out[unsigned(action)] = weight = math.exp(out[unsigned(action)] - highest)
+        out[action] = weight = math.exp(out[action] - highest)
         total += weight
     for action in legal[:count]:
-        out[unsigned(action)] /= total
+        out[action] /= total
+    return count
 
 
 @compiled
@@ -139,12 +141,6 @@ def _forward(network: NetworkData, weights: Array, work: Scratch) -> None:
         inputs, count, floor = out, network.widths[layer], np.float32(0)  # which is the ReLU
     if network.architecture == codes.MLP:
         _share_logits(network, work.features, work.outputs)
-
-
-@compiled
-def _copy(source: Array, out: Array) -> None:
-    for index in range(len(out)):
-        out[index] = source[index]
 
 
 @compiled

@@ -1,7 +1,7 @@
 """What one seat may know, written into an observation and a mask."""
 
 from oldmaid.engine import actions, codes, dossiers, history, moves, simd
-from oldmaid.engine.bits import lowest_bit, unsigned
+from oldmaid.engine.bits import lowest_bit
 from oldmaid.engine.codes import DRAW, OVER, PASS, PHASE_FLAGS, RAISE
 from oldmaid.engine.compiler import compiled
 from oldmaid.engine.records import TALLIES, Array, BatchData, GameData, Seat, Table
@@ -20,7 +20,7 @@ def write(batch: BatchData, row: int, seat: int, extras: Extras, out: Array, mas
         with_memory, with_dossiers, events, size = extras
         events_at = size - events * codes.EVENT_SIZE
         if with_memory:
-            index = unsigned(game.memory_of[seat])
+            index = game.memory_of[seat]
             notes, whereabouts = batch.notes[row, index], batch.whereabouts[row, index]
             write_memory(game, own.passed, notes, whereabouts, seat, out)
         if with_dossiers:
@@ -85,15 +85,15 @@ def write_memory(
         simd.write_one(out, at.passed + other * classes, codes.NONE, classes)
     while passed:
         card, holder = lowest_bit(passed) & 63, seat
-        index = unsigned(at.passed + game.class_of[card])
+        index = at.passed + game.class_of[card]
         for _ in range(others):
             holder = moves.seat_at(game, holder, 1)
-            out[unsigned(index)] += whereabouts[card, holder]
+            out[index] += whereabouts[card, holder]
             index += classes
         passed &= passed - 1
     offers, tallies = at.latest_offer, at.tallies
     for other in range(others):
         watched = notes[moves.seat_at(game, seat, other + 1)]
-        out[unsigned(offers + 2 * other)] = watched.latest_offer[0]
-        out[unsigned(offers + 2 * other + 1)] = watched.latest_offer[1]
+        out[offers + 2 * other] = watched.latest_offer[0]
+        out[offers + 2 * other + 1] = watched.latest_offer[1]
         simd.write_run(out, tallies + 2 * TALLIES * other, watched.tallies, 0, 2 * TALLIES)

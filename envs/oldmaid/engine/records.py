@@ -31,7 +31,7 @@ _PARTS = (
     *("hand_sizes", "giver", "drawer", "places", "discards"),
     *("passed", "latest_offer", "tallies"),
 )
-OFFSETS = np.dtype([(part, np.uint16) for part in _PARTS])
+OFFSETS = np.dtype([(part, np.int64) for part in _PARTS], align=True)
 MAX_LAYERS = 17
 
 # A network, and the observation that it reads. Its weights lie in an array beside it: a scale for

@@ -12,7 +12,6 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from oldmaid.engine.bits import unsigned
 from oldmaid.engine.compiler import compiled, instruction
 from oldmaid.engine.records import Array
 
@@ -34,22 +33,20 @@ def _store(context: Any, builder: Any, signature: Any, args: Any, values: Any) -
 
 
 @instruction
-def _store_bits(typing: Any, out: Any, at: Any, word: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        bits = builder.trunc(args[2], ir.IntType(LANES))
-        flags = builder.bitcast(bits, ir.VectorType(ir.IntType(1), LANES))
-        return _store(context, builder, signature, args, flags)
-
-    return types.none(out, types.int64, types.int64), emit
-
-
-@instruction
 def _store_run(typing: Any, out: Any, at: Any, source: Any, start: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         pointer, vector = _vector_at(context, builder, signature.args[2], args[2], args[3])
         return _store(context, builder, signature, args, builder.load(pointer, align=1, typ=vector))
 
     return types.none(out, types.int64, source, types.int64), emit
+
+
+_BITS = np.unpackbits(np.arange(2**LANES, dtype=np.uint8), bitorder="little")
+
+
+@compiled
+def _store_bits(out: Array, at: int, word: int) -> None:
+    _store_run(out, at, _BITS, LANES * (word & 0xFF))
 
 
 @compiled
@@ -61,7 +58,7 @@ def write_bits(out: Array, at: int, word: int, length: int) -> None:
         start = 2 * LANES
         while start < length:  # the first two groups cover most games, without entering a loop
             _store_bits(out, at + start, word >> start)
-            start = unsigned(start + LANES)
+            start = start + LANES
 
 
 @compiled
@@ -73,7 +70,27 @@ def write_run(out: Array, at: int, source: Array, first: int, length: int) -> No
         start = 2 * LANES
         while start < length:
             _store_run(out, at + start, source, first + start)
-            start = unsigned(start + LANES)
+            start = start + LANES
+
+
+@instruction
+def write_scaled(typing: Any, out: Any, at: Any, source: Any, scale: Any) -> Any:
+    """`out[at + i]` gets `source[i] * scale`, for one group."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        pointer, vector = _vector_at(context, builder, source, args[2], args[1].type(0))
+        values = builder.load(pointer, align=1, typ=vector)
+        scaled = builder.fmul(values, _spread(builder, args[3], vector))
+        return _store(context, builder, signature, args, scaled)
+
+    return types.none(out, types.int64, source, types.float32), emit
+
+
+@compiled
+def copy(source: Array, out: Array) -> None:
+    """Fill `out`, and write nothing past its end."""
+    for index in range(len(out)):
+        out[index] = source[index]
 
 
 @compiled
@@ -174,9 +191,6 @@ def live_bits(typing: Any, values: Any, start: Any, floor: Any) -> Any:
 add_one_block, add_two_blocks = _weighted_sum(1), _weighted_sum(2)
 
 
-_CACHE_LINE = 64
-
-
 @instruction
 def prefetch(typing: Any, array: Any, offset: Any) -> Any:
     """Start to load the byte at this offset into the cache. It need not be within the array."""
@@ -191,10 +205,3 @@ def prefetch(typing: Any, array: Any, offset: Any) -> Any:
         return context.get_dummy_value()
 
     return types.none(array, types.int64), emit
-
-
-@compiled
-def prefetch_row(array: Array, row: int) -> None:
-    size = array.strides[0]
-    for offset in range(row * size, (row + 1) * size, _CACHE_LINE):
-        prefetch(array, offset)

@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -24,7 +24,7 @@ from oldmaid.limits import MAX_FACES
 from oldmaid.rules.deal_codes import DealCode
 from oldmaid.tables.encoding import game_record
 from oldmaid.tables.openings import NO_HANDS, Opening
-from oldmaid.tables.outputs import Observation, Outcome, blank_observations
+from oldmaid.tables.outputs import Observation, Outcome, write_observations
 from oldmaid.tables.states import AgentStates
 from oldmaid.threads import share_out, slices
 
@@ -32,7 +32,7 @@ from oldmaid.threads import share_out, slices
 _TURNS_AT_A_STRETCH = 2048
 _QUICK_ROWS, _SLOW_ROWS = 1024, 32  # for each thread, at least
 _FLOAT, _FLAG = np.dtype(np.float32), np.dtype(np.int8)
-_OBSERVE, _PLAY = Shortcuts(), Shortcuts()
+_OBSERVE, _PLAY, _STEP, _CHECK = (Shortcuts() for _ in range(4))
 
 
 class RoundsEnded(NamedTuple):
@@ -180,18 +180,20 @@ class Batch:
         if self.game.options.max_draws > 4 * _TURNS_AT_A_STRETCH:  # one pass cannot pause
             forfeited = self.advance(self.rows, actions, np.empty_like(self.rows))[1]
             return self.observe(0, self.rows, layout), self.collect(0, self.rows), forfeited
-        seen, outcome = blank_observations(layout, self.count), Outcome.blank(self.count)
-        filled = tuple(outcome), layout.for_engine, seen["observation"], seen["action_mask"]
+        outcome, extras = Outcome.blank(self.count), layout.for_engine
+        given = self._arrays, actions, tuple(outcome), extras
+        kind = self._arrays is self._lean, extras is None
 
-        def step(some: slice) -> bool:
-            return kernels.step_among_habits(self._arrays, some.start, some.stop, actions, *filled)
+        def step(*rest: Any) -> bool:
+            kernel = _STEP.get(kind) or _STEP.add(kind, kernels.step_among_habits, *given, *rest)
+            return bool(kernel(*given, *rest))
 
-        forfeits = share_out(step, shares := self._shares(self.count), self.threads)
-        self._mend_seams(0, self.rows, layout, seen, shares)
+        seen, forfeits = write_observations(step, layout, self.count, self.threads, _QUICK_ROWS)
         return seen, outcome, any(forfeits)
 
     def first_refused(self, actions: Array, space: int, strict: bool) -> int:
-        return kernels.first_refused(self._lean, actions, space, strict)
+        given = self._lean, actions, space, strict
+        return int((_CHECK.get(None) or _CHECK.add(None, kernels.first_refused, *given))(*given))
 
     def from_simple(self, choices: Array) -> Array:
         """Replaces each table's simple choice with the legal action that it comes to."""
@@ -205,23 +207,10 @@ class Batch:
 
     def observe(self, seat: int, rows: Array, layout: Layout) -> Observation:
         """New arrays, with a row for each table. NONE stands for the seat to act."""
-        seen, extras = blank_observations(layout, len(rows)), layout.for_engine
-        arrays, (out, masks) = self._arrays if extras else self._lean, seen.values()
-
-        def write(some: slice) -> None:
-            kernels.observations(arrays, rows[some], seat, extras, out[some], masks[some])
-
-        share_out(write, shares := self._shares(len(rows), 4 * _QUICK_ROWS), self.threads)
-        self._mend_seams(seat, rows, layout, seen, shares)
-        return seen
-
-    def _mend_seams(
-        self, seat: int, rows: Array, layout: Layout, seen: Observation, shares: list[slice]
-    ) -> None:
-        """A thread's last row spills into the next thread's first rows, so write those again."""
-        if seams := [some.start + row for some in shares[1:] for row in range(SLACK)]:
-            for name, mended in self.observe(seat, rows[seams], layout).items():
-                seen[name][seams] = mended
+        extras = layout.for_engine
+        arrays = self._arrays if extras else self._lean
+        write = partial(kernels.observations, arrays, rows, seat, extras)
+        return write_observations(write, layout, len(rows), self.threads, 4 * _QUICK_ROWS)[0]
 
     def observe_draws(self, rows: Array, layout: Layout) -> Observation:
         """What each drawer will see once the giver has chosen: a row for each table if nothing is

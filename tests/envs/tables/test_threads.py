@@ -46,7 +46,8 @@ def test_a_threads_last_row_does_not_stay_in_the_next_threads_first(monkeypatch)
         return [work(piece) for piece in pieces[::-1]][::-1]
 
     monkeypatch.setattr("oldmaid.tables.batch._QUICK_ROWS", 16)
-    monkeypatch.setattr("oldmaid.tables.batch.share_out", last_to_first)
+    # The last thread, left to itself, writes its own share and then those before it.
+    monkeypatch.setattr("oldmaid.tables.outputs.share_out", last_to_first)
     for options in ({}, {"rules": TINY, "players": 2}):
         assert same(
             trajectory(vector(333, threads=4, **options)), trajectory(vector(333, **options))

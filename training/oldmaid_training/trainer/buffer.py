@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from oldmaid.engine.bits import unsigned
 from oldmaid.engine.codes import NONE
 from oldmaid.engine.compiler import kernel
 from oldmaid.engine.records import Array
@@ -75,10 +74,10 @@ def sample(
             counts[choice] = 0
         found = 0
         for action in range(masks.shape[1]):
-            legal[unsigned(found)] = action
+            legal[found] = action
             found += masks[row, action]
         for action in legal[:found]:
-            counts[unsigned(choice_of[row, unsigned(action)])] += 1
+            counts[choice_of[row, action]] += 1
 
         highest, total = np.float32(-math.inf), 0.0
         for choice in range(len(counts)):
@@ -91,7 +90,7 @@ def sample(
         left, chosen = fractions[row] * total, 0
         for action in legal[:found]:
             chosen = chosen if left < 0 else action
-            left -= probs[unsigned(choice_of[row, unsigned(action)])]
+            left -= probs[choice_of[row, action]]
         choice = choice_of[row, chosen]
         actions[row], decisions.choices[start + row] = chosen, choice
         decisions.log_probs[start + row] = math.log(probs[choice] * counts[choice] / total)
