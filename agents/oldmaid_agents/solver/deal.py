@@ -41,6 +41,7 @@ def deal_chances(shape: Shape, holdings: Array) -> tuple[Array, Array]:
     odd_set[shape.odd_sets] = range(len(shape.odd_sets))
     odd_sets = odd_set[(rest & 1) @ (1 << np.arange(seats))]
     possible = (rest >= 0).all(axis=2) & (odd_sets != NONE)
+    odd_sets = np.where(possible, odd_sets, 0)
 
     # The last seat's variable is left out: the others' pairs imply its own.
     extent = (shares[0] // 2 + 1,) * (seats - 1)
@@ -70,7 +71,7 @@ def deal_chances(shape: Shape, holdings: Array) -> tuple[Array, Array]:
         factorial(shape.even_classes) / factorial(holdings).prod(axis=1) / factorial(paired_off)
     )
     deals = factorial(shape.dealt) / factorial(shares).prod()
-    return ways * namings / deals, np.where(possible, odd_sets, 0)
+    return ways * namings / deals, odd_sets
 
 
 def _ways(size: int, kept: int, seats: int, extent: tuple[int, ...]) -> Array:
