@@ -58,7 +58,7 @@ def write_bits(out: Array, at: int, word: int, length: int) -> None:
         start = 2 * LANES
         while start < length:  # the first two groups cover most games, without entering a loop
             _store_bits(out, at + start, word >> start)
-            start = start + LANES
+            start += LANES
 
 
 @compiled
@@ -70,7 +70,7 @@ def write_run(out: Array, at: int, source: Array, first: int, length: int) -> No
         start = 2 * LANES
         while start < length:
             _store_run(out, at + start, source, first + start)
-            start = start + LANES
+            start += LANES
 
 
 @instruction
