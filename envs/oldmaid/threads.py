@@ -26,9 +26,14 @@ def thread_count(threads: object) -> int:
     return min(len(own) or os.cpu_count() or 1, MAX_THREADS)
 
 
+def worth_waking(length: int, threads: int, least: int) -> int:
+    """So many threads, or fewer, so that each has at least `least` of the work."""
+    return max(1, min(threads, length // least))
+
+
 def slices(length: int, threads: int, least: int = 1) -> list[slice]:
-    """One for each thread, or fewer, so that each has enough to be worth waking a thread for."""
-    count = max(1, min(threads, length // least))
+    """One for each thread that is worth waking."""
+    count = worth_waking(length, threads, least)
     return [slice(length * n // count, length * (n + 1) // count) for n in range(count)]
 
 

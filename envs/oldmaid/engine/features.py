@@ -57,6 +57,7 @@ def _symmetric(
         gone = np.int64(pairs) if 0 < pairs < 128 else 0  # so that no input can go out of bounds
         kind = min(network.first_kind[number] + gone, network.last_kind[number])
         out[own + kind] += held
+        # All in float32: a whole number, even a 2, would widen it to float64, which is slower.
         out[own + kinds + kind] += np.float32(network.class_sizes[number]) - pairs - pairs - held
         anywhere = with_drawer = np.float32(0)
         for other in range(others):

@@ -10,7 +10,7 @@ from oldmaid.engine.codes import INFO_KEYS
 from oldmaid.engine.records import Array
 from oldmaid.engine.simd import SLACK
 from oldmaid.layout import Layout
-from oldmaid.threads import Answer, share_out
+from oldmaid.threads import Answer, share_out, worth_waking
 
 Observation = dict[str, Array]
 
@@ -19,7 +19,7 @@ def write_observations(
     kernel: Callable[..., Answer], layout: Layout, rows: int, threads: int, least: int
 ) -> tuple[Observation, list[Answer]]:
     """Run a kernel that writes observations, in as many threads as have `least` rows each."""
-    threads = max(1, min(threads, rows // least))
+    threads = worth_waking(rows, threads, least)
     claimed = np.zeros((threads, 16), np.int64)  # wide, so that no two counts share a cache line
     room = rows + SLACK * threads * (threads > 1)
     out = _with_slack(room, layout.size, np.float32)
