@@ -100,7 +100,7 @@ def test_the_diagram_matches_the_folders_and_the_layers():
     for folder, block in re.findall(r"^(\S+)\n((?: .*\n)+)", diagram, re.M):
         lines = [re.split(r" {3,}", line.strip())[0].split() for line in block.splitlines()]
         drawn = [" | ".join(names).replace("/", "") for names in lines]
-        assert drawn == layers.pop(Path(folder).name)
+        assert drawn == layers.pop(".".join(Path(folder).parts[1:]))
         for name in itertools.chain(*lines):
             assert (ROOT / folder / (name + ("__init__.py" if "/" in name else ".py"))).is_file()
     assert not layers

@@ -14,7 +14,7 @@ from oldmaid.engine.codes import PASS
 from oldmaid.engine.records import Array
 from oldmaid.errors import InputError, short_repr
 from oldmaid.layout import Layout
-from oldmaid.learner import LEARNER, LearnerOptions, LearnerTables
+from oldmaid.one_seat import LEARNER, LearnerOptions, LearnerTables
 from oldmaid.simple import SimpleAction, simple_spaces
 from oldmaid.tables.outputs import Observation
 

@@ -12,7 +12,7 @@ from oldmaid.engine.codes import NONE
 from oldmaid.engine.records import Array
 from oldmaid.errors import InputError
 from oldmaid.layout import Layout
-from oldmaid.learner import LEARNER, LearnerOptions, LearnerTable
+from oldmaid.one_seat import LEARNER, LearnerOptions, LearnerTable
 from oldmaid.rendering import modes
 from oldmaid.replay.file import Replay
 from oldmaid.replay.matches import episode_replays

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from oldmaid.engine.spinning import spin_while
+from oldmaid.engine.machine.spinning import spin_while
 from oldmaid.errors import check_integer
 from oldmaid.limits import MAX_THREADS
 

@@ -12,7 +12,7 @@ from oldmaid.engine.codes import INFO_KEYS
 from oldmaid.engine.records import Array
 from oldmaid.errors import InputError
 from oldmaid.layout import Layout
-from oldmaid.learner import LearnerOptions, LearnerTables
+from oldmaid.one_seat import LearnerOptions, LearnerTables
 from oldmaid.rendering import modes
 from oldmaid.simple import SimpleAction, simple_spaces
 from oldmaid.tables.outputs import Observation, Outcome

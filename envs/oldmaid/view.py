@@ -9,8 +9,8 @@ import numpy as np
 
 from oldmaid import wording
 from oldmaid.engine import codes
-from oldmaid.engine.memory import HALF_WEIGHT
 from oldmaid.engine.records import Array
+from oldmaid.engine.seeing.memory import HALF_WEIGHT
 from oldmaid.errors import InputError, short_repr
 from oldmaid.layout import Layout
 from oldmaid.limits import MAX_ANSWER_LENGTH

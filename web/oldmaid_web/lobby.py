@@ -6,9 +6,9 @@ from functools import partial
 from typing import Any
 
 from oldmaid import InputError
-from oldmaid.agents.protocol import has_memory
+from oldmaid.agents.protocol import looks_back
 from oldmaid.agents.seating import DEFAULT_SEATS
-from oldmaid.engine.pay import ANTE, OLD_MAIDS_FINE
+from oldmaid.engine.round.pay import ANTE, OLD_MAIDS_FINE
 from oldmaid.errors import AgentError
 from oldmaid.game import Game, check_seat_count
 from oldmaid.limits import MAX_REPLAY_BYTES, MAX_SEATS, MIN_SEATS
@@ -74,7 +74,7 @@ async def _entry(player: Player, game: Game) -> dict[str, Any]:
     try:
         async with asyncio.timeout(_PATIENCE_SECONDS):
             seated = player.seated(game) or await player.ask(partial(player.agent, game))
-        fits, memory = True, has_memory(seated)
+        fits, memory = True, looks_back(seated)
     except TimeoutError:  # it is thinking at another table; if it does not fit, Start says so
         fits, memory = True, isinstance(player, Guest) and player.remembers
     except InputError as refusal:

@@ -11,7 +11,7 @@ from weakref import WeakKeyDictionary
 
 from oldmaid import Agent, InputError
 from oldmaid.agents import BOTS
-from oldmaid.agents.protocol import has_memory
+from oldmaid.agents.protocol import looks_back
 from oldmaid.agents.seating import DEFAULT_SEATS, default_opponents, seat_agent
 from oldmaid.errors import printable, reraise_agent_error, unknown
 from oldmaid.game import Game
@@ -100,7 +100,7 @@ class Guest(Player):
         self._thread = ThreadPoolExecutor(1)
         self._moves: OrderedDict[int, int] = OrderedDict()
         self.home = self._thread.submit(self._first_table).result()
-        self.remembers = has_memory(self.agent(self.home))
+        self.remembers = looks_back(self.agent(self.home))
 
     async def ask(self, work: Callable[[], Answer]) -> Answer:
         return await asyncio.wrap_future(self._thread.submit(work))

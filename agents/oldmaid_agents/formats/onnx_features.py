@@ -18,7 +18,7 @@ from oldmaid.engine.codes import (
     SMALL_HANDS,
     UNRAISED,
 )
-from oldmaid.engine.dossiers import (
+from oldmaid.engine.seeing.dossiers import (
     OLD_MAID_BY_CHANCE,
     OLD_MAID_PASSED,
     OLD_MAID_TAKEN,

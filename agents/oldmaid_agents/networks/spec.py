@@ -11,9 +11,9 @@ from pydantic import Field
 
 from oldmaid import AgentError, InputError, Layout
 from oldmaid.agents.network import CompiledNetwork
-from oldmaid.engine import general_features
 from oldmaid.engine.codes import ARCHITECTURES, FIRST_RAISE, GENERAL_KINDS, SMALL_HANDS
-from oldmaid.engine.networks import SHARED_LOGITS
+from oldmaid.engine.networks import general_features
+from oldmaid.engine.networks.sums import SHARED_LOGITS
 from oldmaid.engine.records import NETWORK, Array, NamedArrays
 from oldmaid.errors import short_repr
 from oldmaid.limits import MAX_AGENT_BYTES

@@ -13,7 +13,7 @@ import numpy as np
 from scipy.special import factorial
 
 from oldmaid.engine.codes import NONE
-from oldmaid.engine.compiler import compiled, kernel
+from oldmaid.engine.machine.compiler import compiled, kernel
 from oldmaid.engine.records import Array
 from oldmaid_agents.solver.shape import Shape
 

@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from oldmaid import Agent, Habit
-from oldmaid.agents.protocol import has_memory, is_stateful, name_of, unwrapped
+from oldmaid.agents.protocol import is_stateful, looks_back, name_of, unwrapped
 from oldmaid.agents.seating import seat_agent
 from oldmaid.engine.codes import NONE, PASS
 from oldmaid.engine.records import Array
@@ -73,7 +73,7 @@ def for_agents(
     shape, game = duel_shape(game), game.one_round()
     playing = [None if agent is None else seat_agent(agent, game) for agent in agents]
     for agent in playing:
-        if agent is not None and has_memory(agent):
+        if agent is not None and looks_back(agent):
             kept = "a state" if is_stateful(agent) else "memory"
             raise BeyondSolverError(
                 f"agent {name_of(agent)} has {kept}, so the position alone does not fix its play"

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from oldmaid.engine.codes import NONE
-from oldmaid.engine.compiler import compiled, kernel
+from oldmaid.engine.machine.compiler import compiled, kernel
 from oldmaid.engine.records import Array
 
 _SETTLED = 1e-11

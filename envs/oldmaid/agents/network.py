@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oldmaid.engine import networks
+from oldmaid.engine.machine.simd import BLOCK
+from oldmaid.engine.networks import sums
 from oldmaid.engine.records import NETWORK, Array
-from oldmaid.engine.simd import BLOCK
 
 _CACHE_LINE = 16  # in weights
 
@@ -45,12 +45,12 @@ class CompiledNetwork(NamedTuple):
         return cls(records, _joined([part.weights for part in parts]), max(p.width for p in parts))
 
     def scratch(self) -> tuple[Array, ...]:
-        return networks.Scratch.blank(self.width)
+        return sums.Scratch.blank(self.width)
 
     def probabilities(self, observations: Array, masks: Array) -> Array:
         out = np.empty(masks.shape, np.float32)
         seen, legal = (np.require(one, requirements=["C", "W"]) for one in (observations, masks))
-        networks.probabilities(self.records, self.weights, self.scratch(), seen, legal, out)
+        sums.probabilities(self.records, self.weights, self.scratch(), seen, legal, out)
         return out
 
     def evaluate(
@@ -58,7 +58,7 @@ class CompiledNetwork(NamedTuple):
     ) -> None:
         """Fills the last three. `outputs` are each choice's logit and the value, or are empty."""
         filled = features, choices, outputs
-        networks.evaluate(self.records, self.weights, self.scratch(), observations, *filled)
+        sums.evaluate(self.records, self.weights, self.scratch(), observations, *filled)
 
 
 class Compilable(ABC):

@@ -127,7 +127,7 @@ def is_player(value: object) -> bool:
     return callable(value) or hasattr(value, "probabilities") or is_stateful(value)
 
 
-def has_memory(agent: Agent) -> bool:
+def looks_back(agent: Agent) -> bool:
     """Whether its play can depend on more than the table as it lies."""
     follows_match = getattr(unwrapped(agent), "follows_match", False)
     return any(extras_of(agent)) or is_stateful(agent) or follows_match

@@ -1,1 +1,1 @@
-"""The rules of play, compiled. Only `oldmaid.tables.batch` calls the kernels."""
+"""All that is compiled: the rules, what a seat sees, scripted players and the networks' sums."""

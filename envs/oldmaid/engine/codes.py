@@ -16,6 +16,7 @@ SHOWN_PLAIN, SHOWN_OLD_MAID = 1, 2
 # Who makes a player's moves. Zero and above number the agents that Python calls.
 CALLER = -1
 HABIT = -2
+PAUSED = -3  # in place of a mover: the table has stopped for a moment, and will play on
 
 # Parts of the arrays that `collect` fills.
 INFO_KEYS = ("illegal", "place", "rounds", "lasts")

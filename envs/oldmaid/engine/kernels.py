@@ -6,34 +6,24 @@ take `claimed` and `thread` can run in several threads at once, as `blocks` desc
 
 from typing import Any
 
-from oldmaid.engine import (
-    actions,
-    blocks,
-    chance,
-    codes,
-    habits,
-    matches,
-    moves,
-    networks,
-    observe,
-    pay,
-    rng,
-    simd,
-    styles,
-    turns,
-)
-from oldmaid.engine.bits import lowest_bit
+from oldmaid.engine import codes
 from oldmaid.engine.codes import (
     CALLER,
     DRAW,
-    HABIT,
     NONE,
     OVER,
     PASS,
+    PAUSED,
 )
-from oldmaid.engine.compiler import compiled, kernel
-from oldmaid.engine.observe import Extras
+from oldmaid.engine.machine import blocks, rng, simd
+from oldmaid.engine.machine.bits import lowest_bit
+from oldmaid.engine.machine.compiler import compiled, kernel
+from oldmaid.engine.networks import sums
+from oldmaid.engine.playing import habits, matches, styles, turns
 from oldmaid.engine.records import Array, BatchData, Table
+from oldmaid.engine.round import actions, chance, moves, pay
+from oldmaid.engine.seeing import observe
+from oldmaid.engine.seeing.observe import ExtraParts
 
 Arrays = tuple[Any, ...]
 Turn = tuple[int, int, int, int, bool]  # the seat to act, and all that the outcomes depend on
@@ -79,7 +69,7 @@ def advance(
     """Play each row's chosen action, or none for NONE, then on until Python has to decide.
 
     A table whose match was over begins the next instead. `movers` gets the agent that each row
-    waits for, CALLER, or HABIT if it paused after `max_turns`. Returns how many rows wait for an
+    waits for, CALLER, or PAUSED if it paused after `max_turns`. Returns how many rows wait for an
     agent, whether anyone forfeited, and whether any table paused.
     """
     batch = BatchData(*arrays)
@@ -87,7 +77,7 @@ def advance(
     for index in range(len(rows)):
         row = rows[index]
         forfeit, pause = turns.play(batch, batch.players, row, chosen[index], max_turns)
-        movers[index] = mover = HABIT if pause else _mover(batch, row)
+        movers[index] = mover = PAUSED if pause else _mover(batch, row)
         waiting, forfeited, paused = waiting + (mover >= 0), forfeited | forfeit, paused | pause
     return waiting, forfeited, paused
 
@@ -104,7 +94,7 @@ def advance_among_networks(
     scratch: Arrays,
 ) -> tuple[int, bool, bool]:
     """`advance`, which also plays each agent that is a network in `seated`."""
-    batch, work = BatchData(*arrays), networks.Scratch(*scratch)
+    batch, work = BatchData(*arrays), sums.Scratch(*scratch)
     waiting, forfeited, paused = 0, False, False
     for index in range(len(rows)):
         row, action, left = rows[index], chosen[index], max_turns
@@ -113,10 +103,10 @@ def advance_among_networks(
             forfeited, left = forfeited | forfeit, left - _TURNS_A_DECISION
             mover = _mover(batch, row)
             if pause or (left < 0 and mover != CALLER):
-                mover, paused = HABIT, True
+                mover, paused = PAUSED, True
             if mover < 0 or not seated[mover].architecture:
                 break
-            action = networks.choose(batch, row, seated[mover], weights, work)
+            action = sums.choose(batch, row, seated[mover], weights, work)
             if action == NONE:  # it has failed, and Python will say how
                 break
         movers[index], waiting = mover, waiting + (mover >= 0)
@@ -143,7 +133,7 @@ def play_alone(arrays: Arrays, action: int) -> tuple[bool, Turn]:
 def force_draw(arrays: Arrays, slot: int, card: int) -> None:
     """Make the first table's draw, with the caller and not the fan saying which card it is."""
     batch = BatchData(*arrays)
-    actions.take_card(batch, batch.notes, 0, card, slot)
+    turns.take_card(batch, batch.notes, 0, card, slot)
 
 
 @kernel
@@ -166,7 +156,7 @@ def observations(
     arrays: Arrays,
     rows: Array,
     seat: int,
-    extras: Extras,
+    extras: ExtraParts,
     out: Array,
     masks: Array,
     claimed: Array,
@@ -188,7 +178,7 @@ def observations(
 
 
 @kernel
-def observe_alone(arrays: Arrays, seat: int, extras: Extras, out: Array, mask: Array) -> None:
+def observe_alone(arrays: Arrays, seat: int, extras: ExtraParts, out: Array, mask: Array) -> None:
     """`observations` for the first table."""
     observe.write(BatchData(*arrays), 0, seat, extras, out, mask)
 
@@ -254,7 +244,7 @@ def step_among_habits(
     arrays: Arrays,
     chosen: Array,
     outputs: Arrays,
-    extras: Extras,
+    extras: ExtraParts,
     out: Array,
     masks: Array,
     claimed: Array,

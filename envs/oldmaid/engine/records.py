@@ -13,7 +13,7 @@ from oldmaid.limits import MAX_CLASSES, MAX_FACES, MAX_SEATS
 
 # Records, as compiled code sees them.
 GameData = Any
-Player = Any
+PlayerData = Any
 HabitData = Any
 Table = Any
 Seat = Any

@@ -9,7 +9,7 @@ from open_spiel.python.policy import Policy
 
 from oldmaid.agents.protocol import Agent
 from oldmaid.agents.seating import as_agent, seat_agent
-from oldmaid.engine.pay import ANTE, OLD_MAIDS_FINE
+from oldmaid.engine.round.pay import ANTE, OLD_MAIDS_FINE
 from oldmaid.errors import InputError, check_integer, short_repr, unknown
 from oldmaid.game import Game
 from oldmaid.limits import MAX_CLASSES, MAX_SEATS, MIN_SEATS

@@ -12,12 +12,14 @@ from oldmaid.agents.network import CompiledNetwork
 from oldmaid.agents.protocol import Agent
 from oldmaid.agents.seating import Seating
 from oldmaid.agents.style import Style, as_player
-from oldmaid.engine import dossiers, kernels, redeal, simple
-from oldmaid.engine.codes import DRAW, EVENT_BYTES, HABIT, NONE, RAISE
-from oldmaid.engine.compiler import Shortcuts
-from oldmaid.engine.memory import HALF_WEIGHT
+from oldmaid.engine import kernels
+from oldmaid.engine.codes import DRAW, EVENT_BYTES, NONE, PAUSED, RAISE
+from oldmaid.engine.machine.compiler import Shortcuts
+from oldmaid.engine.machine.simd import SLACK
+from oldmaid.engine.playing import redeal, simple
 from oldmaid.engine.records import NOTES, PLAYER, RESULT, SEAT, TABLE, Array, BatchData
-from oldmaid.engine.simd import SLACK
+from oldmaid.engine.seeing import dossiers
+from oldmaid.engine.seeing.memory import HALF_WEIGHT
 from oldmaid.game import Game
 from oldmaid.layout import Layout
 from oldmaid.limits import MAX_FACES
@@ -151,7 +153,7 @@ class Batch:
         each row waits for, or CALLER. Returns how many wait for one, and if anyone forfeited."""
         waiting, forfeited, paused = self._stretch(rows, actions, movers)
         while paused:
-            theirs = np.empty_like(going := np.flatnonzero(movers == HABIT))
+            theirs = np.empty_like(going := np.flatnonzero(movers == PAUSED))
             more, _, paused = self._stretch(rows[going], np.full(len(going), NONE), theirs)
             movers[going], waiting = theirs, waiting + more
         return waiting, forfeited

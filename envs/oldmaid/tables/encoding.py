@@ -4,8 +4,8 @@ import numpy as np
 
 from oldmaid.agents.seating import Seating
 from oldmaid.engine.codes import NONE, REWARDS
-from oldmaid.engine.moves import EVERY_CARD
 from oldmaid.engine.records import GAME, Array, GameData
+from oldmaid.engine.round.moves import EVERY_CARD
 from oldmaid.game import Game
 from oldmaid.layout import Extras
 

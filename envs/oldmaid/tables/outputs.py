@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from oldmaid.engine.codes import INFO_KEYS
+from oldmaid.engine.machine.simd import SLACK
 from oldmaid.engine.records import Array
-from oldmaid.engine.simd import SLACK
 from oldmaid.layout import Layout
 from oldmaid.threads import Answer, share_out, worth_waking
 

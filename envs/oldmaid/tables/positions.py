@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from oldmaid.engine import codes, dossiers
+from oldmaid.engine import codes
 from oldmaid.engine.codes import NONE
 from oldmaid.engine.records import TALLIES, Array
+from oldmaid.engine.seeing import dossiers
 from oldmaid.errors import InputError
 from oldmaid.game import Game
 from oldmaid.limits import MAX_CLASSES, MAX_SEATS

@@ -7,9 +7,17 @@ import sys
 
 import pytest
 
-from oldmaid.engine import cache
+from oldmaid.engine.machine import cache
 
-SOURCE = "from oldmaid.engine.compiler import kernel\n@kernel\ndef twice(x):\n    return 2 * x\n"
+SOURCE = (
+    """
+from oldmaid.engine.machine.compiler import kernel
+
+@kernel
+def twice(x):
+    return 2 * x
+"""
+)
 DAMAGE = {
     "emptied": lambda data: b"",
     "cut": lambda data: data[: len(data) // 2],

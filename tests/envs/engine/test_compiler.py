@@ -5,7 +5,7 @@ import runpy
 import numpy as np
 
 SOURCE = """
-from oldmaid.engine.compiler import compiled, compiled_apart, kernel
+from oldmaid.engine.machine.compiler import compiled, compiled_apart, kernel
 
 @compiled_apart
 def seldom(values, index):

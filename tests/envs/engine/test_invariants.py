@@ -13,7 +13,7 @@ import oldmaid
 import simulator
 from helpers import SEAT_COUNTS, games, generator, random_legal, same, slow_but, vector
 from oldmaid.engine import codes, kernels
-from oldmaid.engine.simd import SLACK
+from oldmaid.engine.machine.simd import SLACK
 from oldmaid.rendering.scene import scene_of
 
 EVERY_TABLE = pytest.mark.parametrize("rules", slow_but(("joker", "hidden"), simulator.RULE_SETS))

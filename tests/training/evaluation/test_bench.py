@@ -10,7 +10,7 @@ from scipy.stats import binomtest
 from helpers import FIXTURES, Wrapped, same, within_sampling_error
 from oldmaid import Habit
 from oldmaid.agents import BOTS
-from oldmaid.learner import LearnerTables
+from oldmaid.one_seat import LearnerTables
 from oldmaid_agents.solver.solve import solve
 from oldmaid_training.config.table import TableConfig
 from oldmaid_training.evaluation.core import Sampling, evaluate

@@ -8,7 +8,7 @@ import numpy as np
 
 from oldmaid import Agent, InputError
 from oldmaid.agents import BOTS
-from oldmaid.agents.protocol import has_memory
+from oldmaid.agents.protocol import looks_back
 from oldmaid.agents.seating import Pool, Seating
 from oldmaid.engine.records import Array
 from oldmaid.errors import reraise_agent_error
@@ -212,7 +212,7 @@ def _paid(results: Array, by_round: bool) -> Array:
 
 def _kinds_of_match(game: Game, seats: Sequence[Pool]) -> int:
     """A match ties its rounds together only through who was drawn, and what they remember."""
-    fixed = all(len(pool) == 1 and not has_memory(pool[0]) for pool in seats)
+    fixed = all(len(pool) == 1 and not looks_back(pool[0]) for pool in seats)
     if fixed or game.options.match_rounds == 1:
         return 0
     return 1 + sum(len(pool) - 1 for pool in seats)

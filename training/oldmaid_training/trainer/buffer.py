@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from oldmaid.engine.codes import NONE
-from oldmaid.engine.compiler import kernel
+from oldmaid.engine.machine.compiler import kernel
 from oldmaid.engine.records import Array
 
 # In place of a successor.

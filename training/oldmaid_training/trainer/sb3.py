@@ -16,7 +16,7 @@ from oldmaid import Habit
 from oldmaid.agents.seating import Pool
 from oldmaid.engine.records import NamedArrays
 from oldmaid.game import Game
-from oldmaid.learner import LearnerTables
+from oldmaid.one_seat import LearnerTables
 from oldmaid.sb3 import VecEnv
 from oldmaid.tables.outputs import Observation
 from oldmaid_agents.networks.base import Network

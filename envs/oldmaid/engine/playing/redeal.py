@@ -7,11 +7,14 @@ and draw each passed card towards where the seat's memory thinks it is.
 
 from typing import Any, NamedTuple
 
-from oldmaid.engine import chance, dossiers, history, matches, memory, moves, rng
-from oldmaid.engine.bits import bit_count, lowest_bit
 from oldmaid.engine.codes import DRAW, NONE
-from oldmaid.engine.compiler import compiled, kernel
+from oldmaid.engine.machine import rng
+from oldmaid.engine.machine.bits import bit_count, lowest_bit
+from oldmaid.engine.machine.compiler import compiled, kernel
+from oldmaid.engine.playing import matches
 from oldmaid.engine.records import Array, BatchData, GameData, Seat, Seats, Table
+from oldmaid.engine.round import chance, moves
+from oldmaid.engine.seeing import dossiers, history, memory
 from oldmaid.limits import MAX_CARDS, MAX_CLASSES, MAX_SEATS
 
 # Room for each unseen card, its holder, and each holder's count of each class.

@@ -5,11 +5,12 @@ and the rest in pack order, cut at a uniformly random point. No seat can tell th
 shuffle, and it costs one random word.
 """
 
-from oldmaid.engine import moves, rng
-from oldmaid.engine.bits import bit_count, drop_lowest_bits, lowest_bit
 from oldmaid.engine.codes import NONE
-from oldmaid.engine.compiler import compiled
+from oldmaid.engine.machine import rng
+from oldmaid.engine.machine.bits import bit_count, drop_lowest_bits, lowest_bit
+from oldmaid.engine.machine.compiler import compiled
 from oldmaid.engine.records import GameData, Seat, Seats, Table
+from oldmaid.engine.round import moves
 
 
 @compiled

@@ -1,9 +1,11 @@
 """The match's latest draws: one ring for a table, from which each seat reads what it saw."""
 
-from oldmaid.engine import codes, moves, simd
+from oldmaid.engine import codes
 from oldmaid.engine.codes import NONE
-from oldmaid.engine.compiler import compiled, compiled_apart
+from oldmaid.engine.machine import simd
+from oldmaid.engine.machine.compiler import compiled, compiled_apart
 from oldmaid.engine.records import Array, GameData, Seat, Table
+from oldmaid.engine.round import moves
 
 
 @compiled

@@ -12,7 +12,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from oldmaid.engine.compiler import compiled, instruction
+from oldmaid.engine.machine.compiler import compiled, instruction
 from oldmaid.engine.records import Array
 
 LANES = 8

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from oldmaid.engine import moves
-from oldmaid.engine.bits import bit_count, lowest_bit
 from oldmaid.engine.codes import NONE, SHOWN_OLD_MAID
-from oldmaid.engine.compiler import compiled
+from oldmaid.engine.machine.bits import bit_count, lowest_bit
+from oldmaid.engine.machine.compiler import compiled
 from oldmaid.engine.records import TALLIES, Array, GameData, Notes, Seat, Seats, Table
+from oldmaid.engine.round import moves
 
 RAISES, TAKES, HONEST = range(TALLIES)
 RAISED, TAKEN = range(2)

@@ -5,11 +5,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from oldmaid.engine import actions, chance, codes, features, observe, rng, simd
+from oldmaid.engine import codes
 from oldmaid.engine.codes import DRAW, NONE
-from oldmaid.engine.compiler import compiled, compiled_apart, kernel
+from oldmaid.engine.machine import rng, simd
+from oldmaid.engine.machine.compiler import compiled, compiled_apart, kernel
+from oldmaid.engine.machine.simd import BLOCK
+from oldmaid.engine.networks import features
 from oldmaid.engine.records import Array, BatchData, NetworkData
-from oldmaid.engine.simd import BLOCK
+from oldmaid.engine.round import actions, chance
+from oldmaid.engine.seeing import observe
 
 SHARED_LOGITS = 3  # of the plain network: for raising the Old Maid, raising, and the raised slot
 

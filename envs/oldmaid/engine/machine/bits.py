@@ -6,7 +6,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from oldmaid.engine.compiler import instruction
+from oldmaid.engine.machine.compiler import instruction
 
 _WORD = ir.IntType(64)
 _OF_ONE_WORD = types.int64(types.int64)

@@ -1,8 +1,8 @@
 """The rules of one round. Nothing here is random: moves take their chance outcomes as arguments."""
 
-from oldmaid.engine.bits import bit_count, highest_bit, lowest_bit
 from oldmaid.engine.codes import DRAW, NONE, PAY_COUNTERS, RAISE, SCORING
-from oldmaid.engine.compiler import compiled, compiled_apart
+from oldmaid.engine.machine.bits import bit_count, highest_bit, lowest_bit
+from oldmaid.engine.machine.compiler import compiled, compiled_apart
 from oldmaid.engine.records import GameData, Seat, Seats, Table
 from oldmaid.limits import MAX_CLASSES, MAX_SEATS
 

@@ -6,7 +6,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from oldmaid.engine.compiler import instruction, kernel
+from oldmaid.engine.machine.compiler import instruction, kernel
 from oldmaid.engine.records import Array
 
 _LOOKS = 3000  # a millisecond or two

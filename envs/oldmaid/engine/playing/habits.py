@@ -4,17 +4,19 @@ Each is the first action whose running total of probability passes the seat's ra
 bot makes the same moves whether the engine plays it or Python calls it as an agent.
 """
 
-from oldmaid.engine import actions, chance, moves, rng, styles
-from oldmaid.engine.bits import lowest_bit
 from oldmaid.engine.codes import NONE, PASS
-from oldmaid.engine.compiler import compiled
-from oldmaid.engine.records import Array, BatchData, GameData, HabitData, Player, Seat, Table
+from oldmaid.engine.machine import rng
+from oldmaid.engine.machine.bits import lowest_bit
+from oldmaid.engine.machine.compiler import compiled
+from oldmaid.engine.playing import styles
+from oldmaid.engine.records import Array, BatchData, GameData, HabitData, PlayerData, Seat, Table
+from oldmaid.engine.round import actions, chance, moves
 
 _TINY = 2.0**-60
 
 
 @compiled
-def choose(batch: BatchData, row: int, player: Player, raising: bool) -> int:
+def choose(batch: BatchData, row: int, player: PlayerData, raising: bool) -> int:
     """The move of a habit or a style, for the seat to act."""
     game, table, seats = batch.games[0], batch.tables[row], batch.seats[row]
     habit = player.triggered if _is_triggered(batch, batch.notes, row, player) else player.usual
@@ -24,7 +26,7 @@ def choose(batch: BatchData, row: int, player: Player, raising: bool) -> int:
 
 
 @compiled
-def _is_triggered(batch: BatchData, notes: Array | None, row: int, player: Player) -> bool:
+def _is_triggered(batch: BatchData, notes: Array | None, row: int, player: PlayerData) -> bool:
     if notes is None:
         return False
     game, table = batch.games[0], batch.tables[row]

@@ -9,10 +9,11 @@ dossier. So no weight belongs to a class, a slot or a seat.
 import math
 from typing import Any
 
-from oldmaid.engine import codes, dossiers
+from oldmaid.engine import codes
 from oldmaid.engine.codes import EVEN_CHANCE, FIRST_RAISE, GENERAL_KINDS, PRIOR_TRICKS
-from oldmaid.engine.compiler import compiled, compiled_apart
+from oldmaid.engine.machine.compiler import compiled, compiled_apart
 from oldmaid.engine.records import Array, NetworkData
+from oldmaid.engine.seeing import dossiers
 
 _SELECTIONS, _WHOLE_MATCH = len(codes.DOSSIER_SELECTIONS), codes.SPANS.index("match")
 _SIZE, _SEAT, _CELLS = 5, 18, 2 * _SELECTIONS  # features of a size, of a seat, and of an estimate

@@ -1,18 +1,23 @@
 """What one seat may know, written into an observation and a mask."""
 
-from oldmaid.engine import actions, codes, dossiers, history, moves, simd
-from oldmaid.engine.bits import lowest_bit
+from oldmaid.engine import codes
 from oldmaid.engine.codes import DRAW, OVER, PASS, PHASE_FLAGS, RAISE
-from oldmaid.engine.compiler import compiled
+from oldmaid.engine.machine import simd
+from oldmaid.engine.machine.bits import lowest_bit
+from oldmaid.engine.machine.compiler import compiled
 from oldmaid.engine.records import TALLIES, Array, BatchData, GameData, Seat, Table
+from oldmaid.engine.round import actions, moves
+from oldmaid.engine.seeing import dossiers, history
 
 # Whether an observation has memory and dossiers, its number of events, and its size. It is None
 # for the plain one, so that the code for the rest is not compiled.
-Extras = tuple[int, int, int, int] | None
+ExtraParts = tuple[int, int, int, int] | None
 
 
 @compiled
-def write(batch: BatchData, row: int, seat: int, extras: Extras, out: Array, mask: Array) -> None:
+def write(
+    batch: BatchData, row: int, seat: int, extras: ExtraParts, out: Array, mask: Array
+) -> None:
     game, table, own = batch.games[0], batch.tables[row], batch.seats[row, seat]
     write_mask(game, table, own, seat, mask)
     write_table(game, table, own, seat, out)

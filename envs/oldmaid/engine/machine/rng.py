@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from oldmaid.engine.bits import folded_product
-from oldmaid.engine.compiler import compiled
+from oldmaid.engine.machine.bits import folded_product
+from oldmaid.engine.machine.compiler import compiled
 
 Word = Any  # uint64
 

@@ -6,11 +6,13 @@ an agent. So a policy plays the same round inside the simple view as it does as 
 
 from typing import Any
 
-from oldmaid.engine import actions, chance, codes, moves, rng
-from oldmaid.engine.bits import lowest_bit
+from oldmaid.engine import codes
 from oldmaid.engine.codes import DRAW, NONE, PASS, RAISE
-from oldmaid.engine.compiler import compiled, kernel
+from oldmaid.engine.machine import rng
+from oldmaid.engine.machine.bits import lowest_bit
+from oldmaid.engine.machine.compiler import compiled, kernel
 from oldmaid.engine.records import Array, BatchData, GameData, Seat, Table
+from oldmaid.engine.round import actions, chance, moves
 
 
 @kernel

@@ -1,9 +1,11 @@
 """Playing a table up to the next decision that Python has to make."""
 
-from oldmaid.engine import actions, habits, matches, moves
 from oldmaid.engine.codes import DRAW, NONE, OVER, PASS, RAISE, SCORING, WAIT
-from oldmaid.engine.compiler import compiled
+from oldmaid.engine.machine.compiler import compiled
+from oldmaid.engine.playing import habits, matches
 from oldmaid.engine.records import Array, BatchData, GameData, Seats, Table
+from oldmaid.engine.round import actions, chance, moves, pay
+from oldmaid.engine.seeing import dossiers, history, memory
 
 
 @compiled
@@ -68,5 +70,37 @@ def _play_turn(batch: BatchData, players: Array | None, row: int, action: int) -
             return False
         if players is not None:
             action = habits.choose(batch, row, players[seats[table.drawer].player], False)
-    actions.play_draw(batch, row, action)
+    _play_draw(batch, row, action)
     return True
+
+
+@compiled
+def _play_draw(batch: BatchData, row: int, action: int) -> None:
+    game, table, seats = batch.games[0], batch.tables[row], batch.seats[row]
+    slot = action - actions.draw_action(game, 0)
+    card = chance.card_in_slot(game, table, seats[table.giver], slot)
+    take_card(batch, batch.notes, row, card, slot)
+
+
+@compiled
+def take_card(batch: BatchData, notes: Array | None, row: int, card: int, slot: int) -> None:
+    """Make the draw, and let the seats note what they saw of it."""
+    game, table, seats = batch.games[0], batch.tables[row], batch.seats[row]
+    if notes is not None:
+        if game.keeps_records:
+            _record(batch, row, card, slot)
+        if notes.shape[1]:
+            memory.watched_draw(game, table, seats, notes, batch.whereabouts, row, card, slot)
+            return
+    moves.draw(game, table, seats, card)
+
+
+@compiled
+def _record(batch: BatchData, row: int, card: int, slot: int) -> None:
+    game, table, seats = batch.games[0], batch.tables[row], batch.seats[row]
+    if game.stake:
+        pay.settle_stake(game, table, seats, slot)
+    if batch.events.shape[1]:
+        history.record(game, table, seats[table.drawer], batch.events[row], card, slot)
+    if batch.dossiers.shape[1] and table.raised_slot != NONE and table.sizes[table.giver] > 1:
+        dossiers.note(batch, row, card, slot)

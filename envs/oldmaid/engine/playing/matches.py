@@ -1,10 +1,12 @@
 """Episodes: who sits down for a match, its rounds, waiting and scoring."""
 
-from oldmaid.engine import chance, dossiers, history, memory, moves, pay, rng
-from oldmaid.engine.bits import bit_count, lowest_bit
 from oldmaid.engine.codes import HABIT, NONE, OVER, SCORING, WAIT
-from oldmaid.engine.compiler import compiled, compiled_apart
+from oldmaid.engine.machine import rng
+from oldmaid.engine.machine.bits import bit_count, lowest_bit
+from oldmaid.engine.machine.compiler import compiled, compiled_apart
 from oldmaid.engine.records import Array, BatchData, GameData, HabitData, Seat, Seats, Table
+from oldmaid.engine.round import chance, moves, pay
+from oldmaid.engine.seeing import dossiers, history, memory
 
 
 @compiled

@@ -1,7 +1,7 @@
 """Rewards. They are whole numbers of stakes and of 1 / (seats - 1), so they sum to zero."""
 
 from oldmaid.engine.codes import NONE, PAY_LAST, PAY_PLACES, SHOWN_OLD_MAID, SHOWN_PLAIN
-from oldmaid.engine.compiler import compiled
+from oldmaid.engine.machine.compiler import compiled
 from oldmaid.engine.records import GameData, Seat, Seats, Table
 
 ANTE = 1

@@ -5,11 +5,11 @@ finished takes blocks from the others' shares. `claimed` has a row for each shar
 counts the rows that have been taken.
 """
 
-from oldmaid.engine import simd
-from oldmaid.engine.bits import claim
-from oldmaid.engine.compiler import compiled
+from oldmaid.engine.machine import simd
+from oldmaid.engine.machine.bits import claim
+from oldmaid.engine.machine.compiler import compiled
+from oldmaid.engine.machine.simd import SLACK
 from oldmaid.engine.records import Array
-from oldmaid.engine.simd import SLACK
 
 _BLOCK = 32  # tables that fit in the processor's cache together
 

@@ -23,8 +23,8 @@ def _announce() -> None:
 
 
 def _source_digest() -> str:
-    folder = Path(__file__).parent
-    files = [*sorted(folder.glob("*.py")), folder.parent / "limits.py"]
+    folder = Path(__file__).parents[1]
+    files = [*sorted(folder.rglob("*.py")), folder.parent / "limits.py"]
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
 
 

@@ -4,9 +4,11 @@ A *trick* is a draw from a fan of two or more with a card raised. It is *at risk
 unless the drawer holds the Old Maid; and for the giver, if the giver does. Each knows that itself.
 """
 
-from oldmaid.engine import codes, moves, simd
-from oldmaid.engine.compiler import compiled, compiled_apart
+from oldmaid.engine import codes
+from oldmaid.engine.machine import simd
+from oldmaid.engine.machine.compiler import compiled, compiled_apart
 from oldmaid.engine.records import Array, BatchData, GameData, Table
+from oldmaid.engine.round import moves
 
 TRICKS, TAKEN, TAKEN_BY_CHANCE, TAKEN_AT_RISK, OLD_MAID_TAKEN = range(5)
 PASSED_AT_RISK, OLD_MAID_PASSED, OLD_MAID_BY_CHANCE, SUMS = range(5, 9)

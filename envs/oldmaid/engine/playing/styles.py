@@ -1,12 +1,13 @@
 """Styles: which of its two habits a player follows now, from what its own seat has seen."""
 
-from oldmaid.engine import codes, dossiers
-from oldmaid.engine.compiler import compiled_apart
-from oldmaid.engine.records import Array, GameData, Player, Seat, Table
+from oldmaid.engine import codes
+from oldmaid.engine.machine.compiler import compiled_apart
+from oldmaid.engine.records import Array, GameData, PlayerData, Seat, Table
+from oldmaid.engine.seeing import dossiers
 
 
 @compiled_apart
-def is_triggered(game: GameData, table: Table, own: Seat, kept: Array, player: Player) -> bool:
+def is_triggered(game: GameData, table: Table, own: Seat, kept: Array, player: PlayerData) -> bool:
     """For the seat to act. `kept` are its table's dossiers."""
     trigger, at, fan = player.trigger, player.at, table.sizes[table.giver]
     if trigger <= codes.SMALL_FAN:

@@ -19,7 +19,7 @@ from numba.core import codegen, compiler, lowering, typed_passes, types
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.compiler_machinery import register_pass
 
-from oldmaid.engine.cache import KernelCache
+from oldmaid.engine.machine.cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 _NumbaLibrary: Any = codegen.JITCodeLibrary  # these have no annotations

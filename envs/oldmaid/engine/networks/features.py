@@ -11,9 +11,11 @@ import math
 
 import numpy as np
 
-from oldmaid.engine import codes, general_features, simd
+from oldmaid.engine import codes
 from oldmaid.engine.codes import EVEN_CHANCE, FIRST_RAISE, PHASE_FLAGS, SMALL_HANDS, UNRAISED
-from oldmaid.engine.compiler import compiled
+from oldmaid.engine.machine import simd
+from oldmaid.engine.machine.compiler import compiled
+from oldmaid.engine.networks import general_features
 from oldmaid.engine.records import Array, NetworkData
 
 

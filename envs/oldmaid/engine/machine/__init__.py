@@ -1,0 +1,1 @@
+"""What compiled code stands on: compiling, its cache, processor instructions, random numbers."""

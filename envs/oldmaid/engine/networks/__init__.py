@@ -1,0 +1,1 @@
+"""The built-in networks: what they read, for play and training alike, and their sums."""

@@ -1,0 +1,1 @@
+"""Playing on by the rules: scripted players, turns, matches and re-deals."""
