@@ -1,13 +1,12 @@
 """An observation in words. It is decoded from the vector, so it can hold nothing more."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from oldmaid import wording
+from oldmaid import answers, wording
 from oldmaid.engine import codes
 from oldmaid.engine.records import Array
 from oldmaid.engine.seeing.memory import HALF_WEIGHT
@@ -165,9 +164,12 @@ class View:
             raise InputError("it is not this seat's turn")
         if self.phase not in ("raise", "draw"):
             return 0
-        found = wording.read_move(
-            answer, self._raises_in if self.phase == "raise" else self._draws_in
-        )
+        if self.phase == "raise":
+            found = answers.read_raise(answer, self.layout, self.hand, self.old_maid)
+        else:
+            found = answers.read_draw(
+                answer, self.layout, len(self.legal_actions), self.raised_slot
+            )
         if len(found) == 1 and (action := min(found)) in self.legal_actions:
             return action
         fault = ("names no move", "names a move that is not lawful", "names several moves")
@@ -188,32 +190,6 @@ class View:
             moves = [f"take slot {slot}" for slot in range(len(self.legal_actions))]
             moves += ["take the raised card"] * (self.raised_slot is not None)
         return [*lines, f"Answer with one of: {'; '.join(moves)}."]
-
-    def _raises_in(self, phrase: str) -> set[int]:
-        phrase, refused = wording.without_refusals(phrase)
-        names = wording.classes_in(phrase, self.layout.classes)
-        if re.search(r"\bold maid\b", phrase) and (odd := self.layout.odd_class) is not None:
-            names.add(self.layout.classes[odd])
-        if not names and re.search(r"\b(plain|safe|bluff)\b", phrase):
-            names = {*[name for name in self.hand if name != self.old_maid][:1]}
-        nothing = re.search(r"\b(nothing|none|pass|no (card|raise))\b", phrase) or re.search(
-            r"\b(rais\w+( any\w*( cards?)?| a card)?|skip) *$", refused
-        )
-        return {*map(self.raise_action, names), *[0] * bool(nothing)}
-
-    def _draws_in(self, phrase: str) -> set[int]:
-        phrase, refused = wording.without_refusals(phrase)
-        count, raised = len(self.legal_actions), self.raised_slot
-        slots = wording.slots_in(phrase, count)
-        others = [slot for slot in range(count) if slot != raised]
-        shuns = re.search(r"\braised\b", refused)
-        if shuns or re.search(r"\b(another|other|different|(un|non)-?raised)\b", phrase):
-            slots = slots or {*others[:1]}
-        elif re.search(r"\braised\b", phrase):
-            slots.add(-1 if raised is None else raised)
-        elif not slots and re.search(r"\b(random\w*|(any|only) (card|slot|one)|any *$)", phrase):
-            slots = {0}
-        return {self.draw_action(slot) if 0 <= slot < count else -1 for slot in slots}
 
 
 def _count(number: int, thing: str) -> str:
