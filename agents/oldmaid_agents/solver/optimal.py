@@ -1,5 +1,6 @@
 """The solver's agents, for two seats: `optimal`, the best reply, and `equilibrium`."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
@@ -57,7 +58,7 @@ class Optimal(_Solved):
         if self.against is None:
             raise InputError(f"{NAME} must face one agent, or be named as in {NAME}-vs-bruno")
         reply = solve.best_reply(game, self.against, self.name)
-        if reply.mean_reward is None:
+        if reply.mean_reward == math.inf:
             raise EndlessStakesError
         return reply.agent
 

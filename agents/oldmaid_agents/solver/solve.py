@@ -43,7 +43,16 @@ class Best(NamedTuple):
 
 class Reply(NamedTuple):
     agent: TabularAgent
-    mean_reward: float | None  # None if it can win stakes without end
+    mean_reward: float  # infinite if it can win stakes without end
+
+    @property
+    def exploitability(self) -> float:
+        return exploitability_from(self.mean_reward)
+
+
+def exploitability_from(reply_reward: float) -> float:
+    """Half of a reply's mean reward. At two seats with no stake, it is 1/2 less its last rate."""
+    return reply_reward / 2
 
 
 def _quietly(_: float) -> None:
@@ -67,11 +76,8 @@ def best(game: Game, opponents: Sequence[Pool], on_progress: OnProgress = _quiet
     return Best(last_rate, known, reward)
 
 
-def exploitability(game: Game, agent: Agent, on_progress: OnProgress = _quietly) -> float:
-    """Half of a best reply's mean reward. Without a stake, that is 1/2 less its last rate."""
-    if (reward := best_reply(game, agent, on_progress=on_progress).mean_reward) is None:
-        raise EndlessStakesError
-    return reward / 2
+def exploitability(game: Game, agent: Agent) -> float:
+    return best_reply(game, agent).exploitability
 
 
 def best_reply(
@@ -83,7 +89,7 @@ def best_reply(
         raise BeyondSolverError("it does not count counters")
     graph, policy = _graph_and_policy(game, shape, [None, agent], on_progress)
     values = _reply(game, graph, policy)
-    reward = None
+    reward = math.inf
     if values:
         reward = max(0.0, round(1 - 2 * float(np.mean(values.at_the_deal(graph)[0])), 10))
     # Positions run by live classes, the Old Maid's holder, and the drawer.

@@ -85,7 +85,7 @@ def test_optimal_faces_any_agent_and_its_file_plays_the_same(tmp_path):
 
 
 def test_an_agent_that_can_be_milked_gets_no_number():
-    assert solve.best_reply(STAKED, Habit(1, 0, 0)).mean_reward is None
+    assert solve.exploitability(STAKED, Habit(1, 0, 0)) == float("inf")
     with pytest.raises(EndlessStakesError, match="no limit"):
         solve.best(STAKED, [(Habit(1, 0, 0),)])
     assert solve.best_reply(STAKED, Habit(1, 0, 1)).mean_reward < 2  # a stall that wins nothing

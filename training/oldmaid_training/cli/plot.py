@@ -13,6 +13,11 @@ from oldmaid_agents.solver import solve
 from oldmaid_training.config import stand_ins
 from oldmaid_training.config.table import TableConfig
 from oldmaid_training.evaluation.core import ShowProgress
+from oldmaid_training.evaluation.figures import (
+    FIGURES,
+    Figure,
+    leading,
+)
 from oldmaid_training.evaluation.results import pool_title, table_title
 from oldmaid_training.reports import curve, learning, terminal
 from oldmaid_training.study import grid, over_seeds
@@ -43,12 +48,12 @@ def run(folders: Sequence[Path], out: Path, across: str, asked: Sequence[str]) -
                 f"and {label} at {title}"
             )
     shared = len(set(titles)) == 1
-    lead, remark, panels = learning.leading_figure(tables[0].options), "", []
+    lead, remark, panels = leading(tables[0].options).name, "", []
     for figure in _chosen(asked, lead, [*itertools.chain(*logs.values())]):
         levels: dict[str, float] = {}
         if shared and figure in ("last_rate", "mean_reward"):
             with terminal.busy("Solving") as show:
-                levels, remark = _solvers_line(tables[0], figure, show)
+                levels, remark = _solvers_line(tables[0], FIGURES[figure], show)
         having = {
             label: [one[figure] for one in runs if figure in one] for label, runs in logs.items()
         }
@@ -123,7 +128,7 @@ def _title(table: TableConfig, name: Callable[[Pool], str]) -> str:
 
 
 def _solvers_line(
-    table: TableConfig, figure: str, show: ShowProgress
+    table: TableConfig, figure: Figure, show: ShowProgress
 ) -> tuple[dict[str, float], str]:
     try:
         if stand_ins.any_among(table.opponents_in_training()):
@@ -132,5 +137,5 @@ def _solvers_line(
     except InputError as refusal:
         reraise_agent_error(refusal)
         return {}, f" It has no solver's line: {refusal}."
-    level = best.last_rate if figure == "last_rate" else best.mean_reward
-    return {} if level is None else {learning.solvers_label(figure, best.exact): level}, ""
+    level = figure.of(best)
+    return {} if level is None else {"best" if best.exact else figure.bound: level}, ""

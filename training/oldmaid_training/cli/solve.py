@@ -6,6 +6,10 @@ from oldmaid_agents.solver import solve
 from oldmaid_training.cli.own_table import seats_or_advice
 from oldmaid_training.config.table import TableConfig
 from oldmaid_training.evaluation.entrants import load_entrants
+from oldmaid_training.evaluation.figures import (
+    MEAN_REWARD,
+    leading,
+)
 from oldmaid_training.evaluation.results import table_title
 from oldmaid_training.reports import terminal
 
@@ -14,6 +18,7 @@ def run(source: str | None, settings: dict[str, Any], as_json: bool) -> None:
     config = TableConfig(**settings)
     with terminal.busy("Solving") as show:
         game, opponents = config.game(), config.opponents()
+        by_reward = leading(game.options) == MEAN_REWARD
         if source is None:
             rate, exact, reward = solve.best(game, opponents, lambda share: show(share, ""))
             figures = {
@@ -23,7 +28,7 @@ def run(source: str | None, settings: dict[str, Any], as_json: bool) -> None:
             }
             floor = "A floor, for a seat that sees every hand. The last rate cannot be under"
             said = f"{'The best possible last rate is' if exact else floor} {rate:.6f}"
-            if game.options.leads_with_reward and reward is not None:
+            if by_reward and reward is not None:
                 best = (
                     "The best possible mean reward is"
                     if exact
@@ -38,8 +43,7 @@ def run(source: str | None, settings: dict[str, Any], as_json: bool) -> None:
                 "mean_draws": round(draws, 8),
                 "mean_reward": _rounded(reward),
             }
-            leads = game.options.leads_with_reward and reward is not None
-            lead = f"mean reward {reward:+z.6f}, " if leads else ""
+            lead = f"mean reward {reward:+z.6f}, " if by_reward and reward is not None else ""
             said = f"{source.strip()}: {lead}last rate {rate:.6f}, mean draws {draws:.6f}"
     if as_json:
         terminal.print_json(figures)

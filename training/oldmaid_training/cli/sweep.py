@@ -14,6 +14,9 @@ from oldmaid.files import check_output, write_atomic
 from oldmaid.limits import MAX_THREADS
 from oldmaid.threads import thread_count
 from oldmaid_training.evaluation.core import Sampling
+from oldmaid_training.evaluation.figures import (
+    FIGURES,
+)
 from oldmaid_training.evaluation.matches import MAX_ROUNDS
 from oldmaid_training.reports import csv_output, terminal
 from oldmaid_training.reports.text_tables import TextTable, number, span
@@ -106,10 +109,8 @@ def _print(found: Summary) -> None:
     played = (
         "exactly" if found.figure == "exploitability" else f"over {found.rounds:,} fresh rounds"
     )
-    better = "higher" if found.figure == "mean_reward" else "lower"
-    terminal.say(
-        f"Each final agent's {found.figure.replace('_', ' ')}, {played}; {better} is better."
-    )
+    figure = FIGURES[found.figure]
+    terminal.say(f"Each final agent's {figure.words}, {played}; {figure.better} is better.")
     rows = [
         [
             one.setting,

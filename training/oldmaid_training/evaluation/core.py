@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -19,6 +19,11 @@ from oldmaid_agents.solver import solve
 from oldmaid_agents.solver.shape import BeyondSolverError
 from oldmaid_training.evaluation.counts import RoundCounts
 from oldmaid_training.evaluation.entrants import Entrant
+from oldmaid_training.evaluation.figures import (
+    LAST_RATE,
+    MEAN_REWARD,
+    leading,
+)
 from oldmaid_training.evaluation.intervals import Interval, Rate, RateEstimator
 from oldmaid_training.evaluation.matches import matches_for, play
 from oldmaid_training.evaluation.results import (
@@ -94,41 +99,31 @@ class _Totals:
     ) -> Result:
         counts, rounds = self.counts, self.counts.rounds
         reward, reward_ci95 = rewards.mean((1, self.reward))
-        if not counts.decided:
-            return Result(
-                name,
-                0,
-                counts.truncated,
-                undecided=counts.undecided,
-                trained_on_test_pool=self.met_test_pool,
-                mean_reward=reward,
-                mean_reward_ci95=reward_ci95,
-                leads_with_reward=self.game.options.leads_with_reward,
-            )
-        placed, cases = self.places[:, 1:], self.cases(rates)  # place 0 is a seat still in
-        gain = None
-        if reference and self.game.options.stake:
-            gain = reference.reward_gain_share(reward)
-        elif reference:  # at worst, or an agent could gain by stalling rounds that it would lose
-            gain = reference.gain_share(counts.worst_case)
-        return Result(
+        result = Result(
             agent=name,
             rounds=rounds,
             truncated=counts.truncated,
-            last_rate=counts.last_rate,
-            last_rate_ci95=(cases.best[0], cases.worst[1]),
-            mean_draws=self.draws / rounds if rounds else None,
-            mean_opening_pairs=self.opening_pairs / counts.played,
-            places=(placed / placed.sum(axis=1, keepdims=True).clip(min=1)).tolist(),
-            gain_share=gain,
-            sample_losses=tuple(self.losses),
             undecided=counts.undecided,
             best_case=counts.best_case,
             worst_case=counts.worst_case,
             trained_on_test_pool=self.met_test_pool,
             mean_reward=reward,
             mean_reward_ci95=reward_ci95,
-            leads_with_reward=self.game.options.leads_with_reward,
+            leads_with_reward=leading(self.game.options) == MEAN_REWARD,
+        )
+        if not counts.decided:
+            return result
+        placed, cases = self.places[:, 1:], self.cases(rates)  # place 0 is a seat still in
+        figure = MEAN_REWARD if self.game.options.stake else LAST_RATE  # as the solver's is
+        return replace(
+            result,
+            last_rate=counts.last_rate,
+            last_rate_ci95=(cases.best[0], cases.worst[1]),
+            mean_draws=self.draws / rounds if rounds else None,
+            mean_opening_pairs=self.opening_pairs / counts.played,
+            places=(placed / placed.sum(axis=1, keepdims=True).clip(min=1)).tolist(),
+            gain_share=reference.gain_share(figure, figure.score(result)) if reference else None,
+            sample_losses=tuple(self.losses),
         )
 
     def cases(self, rates: RateEstimator) -> Cases:

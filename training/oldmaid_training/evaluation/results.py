@@ -9,6 +9,10 @@ from oldmaid.agents.seating import Pool, pool_name
 from oldmaid.engine.records import Array
 from oldmaid.game import Game
 from oldmaid.rules import rule_sets
+from oldmaid_training.evaluation.figures import (
+    Figure,
+    leading,
+)
 from oldmaid_training.evaluation.intervals import Interval
 
 _NO_GAIN = 1e-6
@@ -115,15 +119,11 @@ class SolvedReference:
     best_mean_reward: float | None = None
     mochi_mean_reward: float | None = None
 
-    def gain_share(self, last_rate: float) -> float | None:
-        possible = self.mochi_last_rate - self.best_last_rate
-        return (self.mochi_last_rate - last_rate) / possible if possible > _NO_GAIN else None
-
-    def reward_gain_share(self, mean_reward: float) -> float | None:
-        if self.best_mean_reward is None or self.mochi_mean_reward is None:
+    def gain_share(self, figure: Figure, value: float) -> float | None:
+        best, mochi = figure.of(self, "best_"), figure.of(self, "mochi_")
+        if best is None or mochi is None or figure.sign * (best - mochi) <= _NO_GAIN:
             return None
-        possible = self.best_mean_reward - self.mochi_mean_reward
-        return (mean_reward - self.mochi_mean_reward) / possible if possible > _NO_GAIN else None
+        return (value - mochi) / (best - mochi)
 
 
 @dataclass(frozen=True)
@@ -137,6 +137,10 @@ class Benchmark:
     beyond_solver: str | None  # why there is no reference
     cases: list[Cases]  # for each result
     by_round: list[Array]  # for each result: its last places and its decided rounds, by round
+
+    @property
+    def figure(self) -> Figure:
+        return leading(self.game.options)
 
     @property
     def title(self) -> str:

@@ -9,6 +9,12 @@ from oldmaid.errors import reraise_agent_error
 from oldmaid.game import Game
 from oldmaid_training.evaluation.core import Sampling, evaluate
 from oldmaid_training.evaluation.entrants import Entrant
+from oldmaid_training.evaluation.figures import (
+    LAST_RATE,
+    MEAN_REWARD,
+    Figure,
+    leading,
+)
 from oldmaid_training.evaluation.intervals import Interval
 from oldmaid_training.evaluation.results import Benchmark
 
@@ -55,6 +61,10 @@ class Tournament:
     leads_with_reward: bool
 
     @property
+    def figure(self) -> Figure:
+        return MEAN_REWARD if self.leads_with_reward else LAST_RATE
+
+    @property
     def meetings(self) -> list[tuple[str, str, Meeting]]:
         return [
             (agent, other, meeting)
@@ -88,7 +98,7 @@ def round_robin(entrants: Sequence[Entrant], game: Game, sampling: Sampling) -> 
             stalled.append((entrants[row].name, entrants[column].name))
         elif mirrored:
             matrix[column][row] = meeting.mirrored()
-    names, by_reward = [one.name for one in entrants], game.options.leads_with_reward
+    names, by_reward = [one.name for one in entrants], leading(game.options) == MEAN_REWARD
     return Tournament(game.rules.name, game.seats, names, matrix, stalled, by_reward)
 
 
@@ -109,7 +119,7 @@ def _judged(met: Benchmark) -> Meeting | None:
         "wins" if high < even else "loses" if low > even else "level"
         for low, high in (cases.best, cases.worst)
     )
-    if result.leads_with_reward:
+    if met.figure == MEAN_REWARD:
         low, high = result.mean_reward_ci95 or (0, 0)
         at_best = at_worst = "wins" if low > 0 else "loses" if high < 0 else "level"
     return Meeting(

@@ -8,24 +8,20 @@ from pathlib import Path
 from oldmaid import InputError
 from oldmaid.files import read_text
 from oldmaid.limits import MAX_CONFIG_BYTES
-from oldmaid.rules.options import Options
 from oldmaid.settings import normalise_keys
+from oldmaid_training.evaluation.figures import (
+    FIGURES,
+)
 from oldmaid_training.reports.curve import Curve, Panel
 
 Row = Mapping[str, float | None]
 UNDECIDED_KEY = "Shaded: from the best to the worst case of undecided rounds"
 _AXES = {
-    "last_rate": ("last rate (lower is better)", "rate"),
-    "mean_reward": ("mean reward (higher is better)", "free"),
-    "exploitability": ("exploitability (lower is better)", "log"),
+    **{name: (f"{f.words} ({f.better} is better)", f.scale) for name, f in FIGURES.items()},
     "raise_old_maid_rate": ("raises the Old Maid", "share"),
     "bluff_rate": ("bluffs", "share"),
     "take_rate": ("takes a raised card", "share"),
 }
-
-
-def leading_figure(options: Options) -> str:
-    return "mean_reward" if options.leads_with_reward else "last_rate"
 
 
 def panel(figure: str, curves: Sequence[Curve], levels: Mapping[str, float] = {}) -> Panel:
@@ -65,7 +61,3 @@ def _number(text: str) -> float | None:
         return None if math.isnan(number := float(text)) else number
     except (TypeError, ValueError):
         return None
-
-
-def solvers_label(figure: str, exact: bool) -> str:
-    return "best" if exact else "ceiling" if figure == "mean_reward" else "floor"

@@ -1,11 +1,17 @@
 """Results as rows of text, which the terminal and the report both show."""
 
-from collections.abc import Iterable, Sequence
+import math
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from oldmaid.game import Game
 from oldmaid.rendering.scene import place_name
 from oldmaid_agents.solver.shape import EndlessStakesError
+from oldmaid_agents.solver.solve import exploitability_from
+from oldmaid_training.evaluation.figures import (
+    LAST_RATE,
+    MEAN_REWARD,
+)
 from oldmaid_training.evaluation.intervals import Interval
 from oldmaid_training.evaluation.results import Benchmark, Result
 from oldmaid_training.evaluation.suite import Score
@@ -34,44 +40,39 @@ def span(interval: Interval | None, style: str = ".4f") -> str:
 
 
 def rates(benchmark: Benchmark) -> TextTable:
-    by_reward = benchmark.game.options.leads_with_reward
-
-    def row(one: Result) -> list[str]:
-        last = [number(one.last_rate), span(one.last_rate_ci95)]
-        if by_reward:
-            last = [number(one.mean_reward, _SIGNED), span(one.mean_reward_ci95, _SIGNED), last[0]]
-        return [
-            *(one.agent, *last, number(one.gain_share, "z.0%")),
-            *(f"{one.rounds:,}", f"{one.truncated:,}", number(one.mean_draws, ".2f")),
-        ]
-
-    lead = (
-        ["mean reward", "95% interval", "last rate"] if by_reward else ["last rate", "95% interval"]
+    figure, style = benchmark.figure, benchmark.figure.style()
+    columns: dict[str, Callable[[Result], str]] = {
+        "agent": lambda one: one.agent,
+        figure.words: lambda one: number(figure.of(one), style),
+        "95% interval": lambda one: span(figure.interval(one), style),
+        LAST_RATE.words: lambda one: number(one.last_rate),  # it stays in front, where it leads
+        "gain": lambda one: number(one.gain_share, "z.0%"),
+        "rounds": lambda one: f"{one.rounds:,}",
+        "truncated": lambda one: f"{one.truncated:,}",
+        "draws": lambda one: number(one.mean_draws, ".2f"),
+    }
+    return TextTable(
+        [*columns], [[cell(r) for cell in columns.values()] for r in benchmark.results]
     )
-    headings = ["agent", *lead, "gain", "rounds", "truncated", "draws"]
-    return TextTable(headings, [row(result) for result in benchmark.results])
 
 
 class Chart(NamedTuple):
     """The figure that a benchmark leads with, to be drawn."""
 
     caption: str
-    points: list[tuple[str, float, Interval]]
+    points: list[tuple[str, float | None, Interval]]
     best: float | None
     mochi: float | None
 
 
 def chart(benchmark: Benchmark) -> Chart:
-    known, results = benchmark.reference, benchmark.results
-    if benchmark.game.options.leads_with_reward:
-        points = [
-            (r.agent, r.mean_reward, r.mean_reward_ci95) for r in results if r.mean_reward_ci95
-        ]
-        lines = (known.best_mean_reward, known.mochi_mean_reward) if known else (None, None)
-        return Chart("Mean reward with its 95% interval; higher is better.", points, *lines)
-    points = [(r.agent, r.last_rate or 0, r.last_rate_ci95) for r in results if r.last_rate_ci95]
-    lines = (known.best_last_rate, known.mochi_last_rate) if known else (None, None)
-    return Chart("Last rate with its 95% interval; lower is better.", points, *lines)
+    figure, known = benchmark.figure, benchmark.reference
+    points = [
+        (r.agent, figure.of(r), ends) for r in benchmark.results if (ends := figure.interval(r))
+    ]
+    lines = (figure.of(known, "best_"), figure.of(known, "mochi_")) if known else (None, None)
+    caption = f"{figure.words.capitalize()} with its 95% interval; {figure.better} is better."
+    return Chart(caption, points, *lines)
 
 
 def undecided(benchmark: Benchmark) -> TextTable:
@@ -92,17 +93,15 @@ def _cases(one: Result | Meeting) -> list[str]:
 def reference(benchmark: Benchmark) -> str:
     if (known := benchmark.reference) is None:
         return f"This table is beyond the solver: {benchmark.beyond_solver}."
-    best = "Best possible" if known.exact else "Floor, seeing every hand"
-    options, gain = benchmark.game.options, " Gain is the share of that gap won."
-    if options.stake and known.best_mean_reward is not None:
-        best = "Best possible" if known.exact else "Ceiling, knowing the opponent"
-        rewards = f"{known.best_mean_reward:+.4f}. Mochi, exactly: {known.mochi_mean_reward:+.4f}."
-        return (
-            f"{best}: a mean reward of {rewards}{gain * (known.reward_gain_share(0) is not None)}"
-        )
-    rates = f"{known.best_last_rate:.4f}. Mochi, exactly: {known.mochi_last_rate:.4f}."
-    gain *= known.gain_share(0) is not None and not options.stake
-    return f"{best}: {'a last rate of ' * options.leads_with_reward}{rates}{gain}"
+    staked = benchmark.game.options.stake > 0
+    figure = MEAN_REWARD if staked and known.best_mean_reward is not None else LAST_RATE
+    bound = "Floor, seeing every hand" if figure == LAST_RATE else "Ceiling, knowing the opponent"
+    best, mochi = (number(figure.of(known, who), figure.style()) for who in ("best_", "mochi_"))
+    if benchmark.figure != LAST_RATE:
+        best = f"a {figure.words} of {best}"
+    gains = any(one.gain_share is not None for one in benchmark.results)
+    said = f"{'Best possible' if known.exact else bound}: {best}. Mochi, exactly: {mochi}."
+    return said + " Gain is the share of that gap won." * gains
 
 
 def places(benchmark: Benchmark) -> TextTable:
@@ -112,7 +111,7 @@ def places(benchmark: Benchmark) -> TextTable:
 
 
 def differences(benchmark: Benchmark) -> TextTable:
-    by_reward, rows = benchmark.game.options.leads_with_reward, []
+    by_reward, rows = benchmark.figure == MEAN_REWARD, []
     for one in benchmark.differences:
         gap = one.mean_reward_difference if by_reward else one.difference
         interval = one.mean_reward_difference_ci95 if by_reward else one.difference_ci95
@@ -133,8 +132,7 @@ def matrix(tournament: Tournament) -> TextTable:
     def cell(meeting: Meeting | None) -> str:
         if meeting is None:
             return MISSING
-        by_reward = tournament.leads_with_reward
-        figure = f"{meeting.mean_reward:+.3f}" if by_reward else f"{meeting.last_rate:.3f}"
+        figure = number(tournament.figure.of(meeting), tournament.figure.style(3))
         return f"{figure}{'*' * bool(meeting.undecided)} {_MARKS[meeting.verdict]}"
 
     rows = zip(tournament.agents, tournament.matrix, tournament.wins, strict=True)
@@ -148,13 +146,12 @@ def matrix_key(tournament: Tournament) -> str:
     meetings = [meeting for _, _, meeting in tournament.meetings]
     rounds = max((meeting.rounds + meeting.truncated for meeting in meetings), default=0)
     others = "" if tournament.seats == 2 else " in every other seat"
-    figure, better = "last rate", f"under or over 1/{tournament.seats}"
-    if tournament.leads_with_reward:
-        figure, better = "mean reward", "over or under 0"
+    figure = tournament.figure
+    better = f"under or over 1/{tournament.seats}" if figure == LAST_RATE else "over or under 0"
     return (
         f"{tournament.rules} at {tournament.seats} seats, {rounds:,} rounds a meeting, first seat "
         "spread evenly: the row's "
-        f"{figure} against the column{others}. W and L mark a 95% interval wholly {better}."
+        f"{figure.words} against the column{others}. W and L mark a 95% interval wholly {better}."
     ) + " * marks undecided rounds, and ? a verdict that depends on them." * any(
         m.undecided for m in meetings
     )
@@ -167,12 +164,12 @@ def warnings(results: Iterable[Result]) -> list[str]:
     ]
 
 
-def exploitability(game: Game, reward: float | None) -> str:
-    """From a best reply's mean reward, which is None if it has no limit."""
+def exploitability(game: Game, reward: float) -> str:
+    """From a best reply's mean reward."""
     where = ", ".join([game.rules.name, *game.options.bluffing])
-    if reward is None:
+    if (value := exploitability_from(reward)) == math.inf:
         return f"at {where}, {EndlessStakesError().reason}"
-    reply = f"comes last in {0.5 - reward / 2:.6f} of rounds"
+    reply = f"comes last in {0.5 - value:.6f} of rounds"
     if game.options.stake:
         reply = f"has a mean reward of {reward:.6f}"
-    return f"exploitability {reward / 2:.6f} at {where}; a best reply {reply}"
+    return f"exploitability {value:.6f} at {where}; a best reply {reply}"

@@ -75,7 +75,7 @@ def _ticks(benchmark: Benchmark) -> list[float]:
     ends = [end for *_, interval in chart.points for end in interval]
     ends += [line for line in (chart.best, chart.mochi) if line is not None]
     low, high = min(ends, default=0) - 0.002, max(ends, default=1) + 0.002
-    if not benchmark.game.options.leads_with_reward:
+    if benchmark.figure.scale == "rate":
         low, high = max(0, low), min(1, high)
     return [float(tick) for tick in MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(low, high)]
 

@@ -18,13 +18,16 @@ from oldmaid_training.config import stand_ins
 from oldmaid_training.config.sources import gather, table_settings
 from oldmaid_training.config.table import TableConfig, as_stored
 from oldmaid_training.evaluation.core import Sampling, result_of
+from oldmaid_training.evaluation.figures import (
+    FIGURES,
+    leading,
+)
 from oldmaid_training.evaluation.intervals import Interval
 from oldmaid_training.study import over_seeds
 from oldmaid_training.study.grid import Setting, is_finished, seed_of
 from oldmaid_training.trainer.run_folder import CONFIG_FILE
 
 FORMAT = 1
-FIGURES = "last_rate", "mean_reward", "exploitability"
 _ALL_PAIRS = 12  # with more settings than this, only the best is compared with the others
 
 
@@ -74,7 +77,7 @@ def summarise(settings: Sequence[Setting], figure: str | None, sampling: Samplin
     tables = [table_of(runs[0]) for runs in finished if runs]
     if not tables:
         raise InputError("no run of the sweep has finished, so there is nothing to summarise")
-    figure = figure or FIGURES[any(table.options.leads_with_reward for table in tables)]
+    figure = figure or leading(*(table.options for table in tables)).name
     fresh = Sampling(sampling.rounds, seeds.for_summary(sampling.seed), sampling.threads)
     rows = []
     for number, (setting, runs) in enumerate(zip(settings, finished, strict=True)):
@@ -121,16 +124,13 @@ def _score(run: Path, figure: str, sampling: Sampling) -> float:
     network = gather(run / CONFIG_FILE, None).get("network")
     table, agent = table_of(run), oldmaid_agents.load(run, network)
     if figure == "exploitability":
-        reward = solve.best_reply(table.game(), agent).mean_reward
-        return math.inf if reward is None else reward / 2
+        return solve.exploitability(table.game(), agent)
     opponents = stand_ins.fixed_opponents(table.opponents_in_training())
-    result = result_of(agent, table.game(), opponents, sampling)
-    # The worst case, or stalling the rounds that it would lose could make a setting the best.
-    return result.mean_reward if figure == "mean_reward" else result.worst_case
+    return FIGURES[figure].score(result_of(agent, table.game(), opponents, sampling))
 
 
 def _pairings(rows: Sequence[SettingSummary], figure: str) -> list[Pairing]:
-    sign, pairings = 1 if figure == "mean_reward" else -1, []
+    sign, pairings = FIGURES[figure].sign, []
     ranked = sorted((row for row in rows if row.runs), key=lambda row: -sign * (row.iqm or 0))
     pairs = itertools.combinations(ranked, 2)
     for one, other in itertools.islice(

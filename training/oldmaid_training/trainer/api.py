@@ -24,6 +24,10 @@ from oldmaid_training.config import stand_ins
 from oldmaid_training.config.sources import gather, layered
 from oldmaid_training.config.table import OBJECT, as_stored
 from oldmaid_training.config.training import TrainConfig, TrainOptions
+from oldmaid_training.evaluation.figures import (
+    LAST_RATE,
+    leading,
+)
 from oldmaid_training.evaluation.results import table_title
 from oldmaid_training.reports import terminal
 from oldmaid_training.trainer import plan, run_folder
@@ -234,18 +238,14 @@ def _latest_figure(training: "Run") -> str:
     exploitability = progress.validations[-1].exploitability if progress.validations else None
     if training.in_league and exploitability is not None:
         return f"exploitability {exploitability:.3f}"
-    if training.config.table.options.leads_with_reward and progress.mean_reward is not None:
-        return f"mean reward {progress.mean_reward:+.3f}"
-    return f"last rate {_latest_rate(progress)}"
-
-
-def _latest_rate(progress: Progress) -> str:
-    if not progress.points:
-        return f"... ({progress.undecided:,} rounds undecided)" if progress.undecided else "..."
-    row = progress.points[-1]
-    if not row.undecided:
-        return f"{row.last_rate:.3f}"
-    return f"{row.last_rate:.3f} ({row.best_case:.3f} at best, {row.worst_case:.3f} at worst)"
+    figure = leading(training.config.table.options)
+    if (value := figure.of(progress)) is None:
+        waiting = f" ({progress.undecided:,} rounds undecided)" * bool(progress.undecided)
+        return f"{figure.words} ...{waiting}"
+    said, row = f"{figure.words} {value:{figure.style(3)}}", progress.points[-1]
+    if figure == LAST_RATE and row.undecided:
+        said += f" ({row.best_case:.3f} at best, {row.worst_case:.3f} at worst)"
+    return said
 
 
 @contextlib.contextmanager

@@ -9,6 +9,10 @@ from oldmaid_agents.solver import solve
 from oldmaid_agents.solver.shape import BeyondSolverError
 from oldmaid_training.evaluation.core import Sampling, evaluate
 from oldmaid_training.evaluation.entrants import BOT_ENTRANTS, Entrant
+from oldmaid_training.evaluation.figures import (
+    LAST_RATE,
+    leading,
+)
 from oldmaid_training.evaluation.results import Benchmark, pool_title
 from oldmaid_training.reports import terminal, text_tables
 from oldmaid_training.trainer import run_folder
@@ -43,13 +47,13 @@ def conclude(training: "Run", folder: Path, title: str) -> None:
 def _exploitability(training: "Run", folder: Path) -> str:
     game, agent = training.config.table.game(), folder / AGENT_FILE
     try:
-        reward = solve.best_reply(game, training.agent(str(agent))).mean_reward
+        reply = solve.best_reply(game, training.agent(str(agent)))
     except BeyondSolverError as refusal:
         return (
             f"Its exploitability is beyond the solver: {refusal.reason}. "
             "`oldmaid exploit` trains a reply, for a lower bound."
         )
-    lines = [f"{agent}: {text_tables.exploitability(game, reward)}."]
+    lines = [f"{agent}: {text_tables.exploitability(game, reply.mean_reward)}."]
     rows = training.progress.validations
     if solved := [
         (row.exploitability, row.steps) for row in rows if row.exploitability is not None
@@ -62,29 +66,20 @@ def _exploitability(training: "Run", folder: Path) -> str:
 
 
 def _levels(benchmark: Benchmark) -> dict[str, float]:
-    from oldmaid_training.reports import learning  # loads matplotlib
-
-    best, known, bots = (
-        text_tables.chart(benchmark).best,
-        benchmark.reference,
-        benchmark.results[1:],
-    )
-    figure, levels = learning.leading_figure(benchmark.game.options), {}
-    if known and best is not None:
-        levels[learning.solvers_label(figure, known.exact)] = best
-    if benchmark.game.options.leads_with_reward:
-        return levels | {bot.agent: bot.mean_reward for bot in bots}
-    for bot in bots:
-        cases = f" ({bot.best_case:.3f} to {bot.worst_case:.3f})" * bool(bot.undecided)
-        if bot.last_rate is not None:
-            levels[bot.agent + cases] = bot.last_rate
+    figure, known, levels = benchmark.figure, benchmark.reference, {}
+    if known and (best := figure.of(known, "best_")) is not None:
+        levels["best" if known.exact else figure.bound] = best
+    for bot in benchmark.results[1:]:
+        cases = f" ({bot.best_case:.3f} to {bot.worst_case:.3f})"
+        if (level := figure.of(bot)) is not None:
+            levels[bot.agent + cases * (figure == LAST_RATE and bot.undecided > 0)] = level
     return levels
 
 
 def _picture(training: "Run", levels: dict[str, float], title: str) -> bytes:
     from oldmaid_training.reports import curve, learning
 
-    progress, figure = training.progress, learning.leading_figure(training.config.table.options)
+    progress, figure = training.progress, leading(training.config.table.options).name
     points, validations = (
         [row._asdict() for row in rows] for rows in (progress.points, progress.validations)
     )

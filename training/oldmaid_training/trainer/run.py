@@ -28,6 +28,10 @@ from oldmaid_training import seeds
 from oldmaid_training.config import stand_ins
 from oldmaid_training.config.training import PPOConfig, TrainConfig
 from oldmaid_training.evaluation.core import Sampling, result_of
+from oldmaid_training.evaluation.figures import (
+    EXPLOITABILITY,
+    leading,
+)
 from oldmaid_training.evaluation.results import Result
 from oldmaid_training.trainer import fingerprints, footprint
 from oldmaid_training.trainer.checkpoint import Checkpoint, restore_in_play
@@ -262,7 +266,10 @@ class Run:
             progress.seconds, progress.steps, *figures, *cases, *rewards, exploitability
         )
         progress.validations.append(row)
-        if self._shortfall(row) <= min(map(self._shortfall, progress.validations)):
+        solved = self.in_league and exploitability is not None
+        figure = EXPLOITABILITY if solved else leading(game.options)
+        merits = [figure.sign * figure.score(one) for one in progress.validations]
+        if merits[-1] >= max(merits):
             self.best = self.network.weights()
         return time.perf_counter() - began
 
@@ -272,18 +279,8 @@ class Run:
         quick = duel.treats_classes_alike(agent) or len(game.layout.classes) <= _QUICK_CLASSES
         if quick or self.in_league:
             with contextlib.suppress(BeyondSolverError):
-                reward = solve.best_reply(game, agent).mean_reward
-                return math.inf if reward is None else reward / 2
+                return solve.exploitability(game, agent)
         return None
-
-    def _shortfall(self, row: ValidationRow) -> float:
-        """What the best agent has least of. Rows of format 1 lack the newer figures, and lose."""
-        if self.in_league and self.progress.validations[-1].exploitability is not None:
-            return math.inf if row.exploitability is None else row.exploitability
-        if self.config.table.options.leads_with_reward:
-            return math.inf if row.mean_reward is None else -row.mean_reward
-        # The worst case, or stalling the rounds that it would lose could make an agent the best.
-        return row.worst_case or row.last_rate
 
 
 def _is_played_in_engine(agent: Agent) -> bool:
