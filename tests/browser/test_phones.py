@@ -16,7 +16,7 @@ def test_the_coachs_badges_add_up_and_lie_apart(new_tab):
     assert tab.page.locator("#deal-code").evaluate("code => code.scrollWidth <= code.clientWidth")
     for _ in range(2):
         tab.turn()
-        expect((badges := tab.page.locator(".odds")).first).to_be_visible()
+        expect((badges := tab.page.locator(".advice")).first).to_be_visible()
         assert sum(int(re.search(r"\d+", text)[0]) for text in badges.all_inner_texts()) == 100
         for one, other in itertools.combinations(boxes(badges), 2):
             apart = [

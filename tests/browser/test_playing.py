@@ -120,15 +120,15 @@ def test_a_reload_loses_nothing(new_tab, deal):
 
 def test_the_coach_is_off_until_it_is_chosen(tab):
     tab.open(DEAL).turn()
-    odds = tab.page.locator(".odds")
-    expect(odds).to_have_count(0)
+    badges = tab.page.locator(".advice")
+    expect(badges).to_have_count(0)
     tab.page.get_by_label("Coach").select_option("mochi")
-    expect(odds).to_have_text(["15%"] * 2 + ["14%"] * 5)
+    expect(badges).to_have_text(["15%"] * 2 + ["14%"] * 5)
     expect(tab.fan.last).to_have_accessible_description("Mochi: 14%")
     tab.move()
-    expect(odds).to_have_text(["0%"] * 7 + ["raise nothing 100%"])
+    expect(badges).to_have_text(["0%"] * 7 + ["raise nothing 100%"])
     tab.page.get_by_label("Coach").select_option("")
-    expect(odds).to_have_count(0)
+    expect(badges).to_have_count(0)
 
 
 @pytest.mark.parametrize(("motion", "moves"), [("reduce", False), ("no-preference", True)])

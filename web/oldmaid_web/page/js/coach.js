@@ -40,21 +40,21 @@ export class Coach {
     this.#turn = turn;
     clear();
     if (!turn || !name) return;
-    const odds = await api
+    const probs = await api
       .advice(this.#sitting, name)
       .catch(({ message }) => notify(message, "bad"));
-    if (!odds || turn !== this.#turn || name !== this.#select.value) return;
+    if (!probs || turn !== this.#turn || name !== this.#select.value) return;
     const targets = this.#board.seats[turn.giver].cards.map(({ element }, index) => [
       element,
-      odds[turn.actions[index]],
+      probs[turn.actions[index]],
     ]);
-    if (turn.kind === "raise") targets.push([byId("ready"), odds[turn.nothing], "raise nothing "]);
+    if (turn.kind === "raise") targets.push([byId("ready"), probs[turn.nothing], "raise nothing "]);
     clear();
     const percents = wholePercents(targets.map(([, chance]) => chance));
     targets.forEach(([element, chance, words = ""], index) => {
       const text = `${words}${percents[index]}%`;
-      const tone = chance > 0.9 * Math.max(...odds) ? "best" : percents[index] ? "" : "never";
-      const badge = html("span", { class: `odds ${tone}`, "aria-hidden": true }, text);
+      const tone = chance > 0.9 * Math.max(...probs) ? "best" : percents[index] ? "" : "never";
+      const badge = html("span", { class: `advice ${tone}`, "aria-hidden": true }, text);
       (words ? element : byId("badges")).append(badge);
       setAttributes(element, { "aria-description": `${displayName(name)}: ${text}` });
     });
@@ -78,7 +78,7 @@ export class Coach {
 }
 
 function clear() {
-  for (const badge of document.querySelectorAll(".odds")) badge.remove();
+  for (const badge of document.querySelectorAll(".advice")) badge.remove();
   for (const element of document.querySelectorAll("[aria-description]")) {
     element.removeAttribute("aria-description");
   }
