@@ -36,6 +36,7 @@ AGENT_FILE = FIXTURES / "agent-format-1.safetensors"
         ({"moves": [0] * 100_001}, "at most 100000"),
         ({"stake": 2}, "stake should be less than or equal to 1"),
         ({"stake": 0.1, "deal": "H401739204"}, "a stake needs an Old Maid that everyone knows"),
+        ({"patience": -1}, "patience should be greater than or equal to 0"),
         ({"seat": 1}, "unknown key"),
     ],
     ids=lambda value: str(value)[:40].encode("ascii", "replace").decode(),
@@ -146,3 +147,43 @@ def test_a_slow_or_broken_agent_holds_up_no_other_table(serve):
         assert not waiting.done()
         slow.released.set()
         assert waiting.result().turn["kind"] == "draw"
+
+
+class Paced(Uniform):
+    """It makes one move each time that it is let."""
+
+    def __init__(self):
+        self.let, self.asked = threading.Semaphore(0), 0
+
+    def probabilities(self, observations, masks):
+        self.asked += 1
+        assert self.let.acquire(timeout=30)
+        return super().probabilities(observations, masks)
+
+
+def test_a_slow_agents_moves_are_told_as_they_come_and_each_is_asked_for_once(serve):
+    setting = {"deal": "J300000005", "players": ["slow", "bruno", "slow"]}
+    (quick := Paced()).let.release(10_000)
+    whole = serve(slow=quick).post("round", setting)
+    server, asked = serve(slow=(slow := Paced())), setting | {"patience": 0.002}
+    news = server.post("round", asked)
+    steps = news["steps"]
+    while "thinking" in news:
+        assert news["thinking"] in (0, 2)
+        so_far = asked | {"check": news["check"]}
+        server.post("record", so_far, 409)
+        assert server.post("round", so_far)["steps"] == steps  # a reload waits for nobody
+        slow.let.release()
+        while (news := server.post("wait", so_far))["check"] == so_far["check"]:
+            assert not news["steps"]
+        steps = steps + news["steps"]
+    assert (steps, slow.asked) == (whole["steps"], quick.asked)
+
+
+def test_while_an_agent_thinks_it_is_not_the_persons_turn(serve):
+    server = serve(slow=(slow := Paced()))
+    asked = {"deal": "J200000001", "players": [None, "slow"], "patience": 0}
+    asked["check"] = server.post("round", asked)["check"]
+    assert "not come yet" in server.post("move", asked | {"turn": 0, "action": 15}, 409)["detail"]
+    assert "not your turn" in server.post("coach", asked | {"coach": "bruno"}, 409)["detail"]
+    slow.let.release()

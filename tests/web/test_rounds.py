@@ -3,17 +3,19 @@
 import json
 import re
 from collections import Counter, defaultdict
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 
 import oldmaid
 import simulator
-from helpers import FIXTURES, SEAT_COUNTS
+from helpers import FIXTURES, SEAT_COUNTS, Uniform
 from oldmaid.agents import BOTS
 from oldmaid.agents.seating import default_opponents
 from oldmaid.rules.deal_codes import DealCode
 from oldmaid.rules.rule_sets import RULE_SETS, resolve
+from oldmaid_web import roster
 
 DEAL = "J401739204"
 TABLES = [
@@ -183,6 +185,36 @@ def test_a_move_asks_agents_only_for_the_moves_that_follow_it(serve):
     agent = Noting()
     sitting = serve(noting=agent).sit("S200000011", ["noting"]).finish()
     assert len(agent.seen) == sitting.steps[-1]["draws"] > 10
+
+
+@pytest.mark.parametrize("kind", [Noting, NotingAll])
+def test_playing_a_round_through_asks_neither_an_agent_nor_a_coach_again(serve, kind):
+    agent, coach, steady = kind(), kind(), kind()
+    server = serve(noting=agent, coach=coach)
+    sitting = server.sit("J300000005", ["noting"] * 2)
+    while sitting.turn:
+        asked = sitting.so_far | {"coach": "coach"}
+        assert server.post("coach", asked) == server.post("coach", asked)
+        assert server.post("round", sitting.so_far)["steps"] == sitting.steps
+        sitting.move()  # on the round that was just played through
+    server.post("record", sitting.so_far)
+    alone = serve(noting=steady).sit("J300000005", ["noting"] * 2).finish()
+    assert np.array_equal(agent.seen, steady.seen)
+    assert server.post("round", sitting.so_far)["memory"] == alone.news["memory"]
+    assert len(coach.seen) == len(sitting.so_far["moves"])
+
+
+def test_the_oldest_answers_make_room_for_new_ones(serve, monkeypatch):
+    class Heavy(NotingAll):
+        def initial_state(self, count):
+            return np.zeros((count, 1000))
+
+    monkeypatch.setattr(roster, "ANSWER_BYTES_KEPT", 3 * 8000)  # which is two, with their overhead
+    server = serve(noting=(agent := Heavy()))
+    monkeypatch.setattr(agent, "probabilities", Mock(side_effect=Uniform().probabilities))
+    for seed, asked in [(1, 1), (2, 2), (1, 2), (3, 3), (1, 3), (2, 4)]:
+        server.sit(f"J20000000{seed}", ["noting"])
+        assert agent.probabilities.call_count == asked
 
 
 def test_the_coach_sees_the_persons_view_and_changes_nothing(serve):

@@ -18,7 +18,7 @@ from oldmaid.limits import MAX_REPLAY_BYTES
 from oldmaid.replay.file import as_json, from_json, replay_of
 from oldmaid.rules.deal_codes import DealCode
 from oldmaid_web import lobby, steps
-from oldmaid_web.messages import Move, NewDeal, Question, RoundSoFar, read, read_body
+from oldmaid_web.messages import Move, NewDeal, Question, RoundSoFar, Wait, read, read_body
 from oldmaid_web.roster import Roster
 from oldmaid_web.rounds import OutOfTurnError, Rounds
 
@@ -38,15 +38,20 @@ def make_app(roster: Roster) -> FastAPI:
     async def move(request: Request) -> Response:
         asked = await read(request, Move)
         round_ = await rounds.take(asked)
-        await round_.move(asked.turn, asked.action)
-        rounds.keep(round_)
-        return JSONResponse(round_.news())
+        round_.move(asked.turn, asked.action)
+        return JSONResponse(await rounds.news(round_, asked.patience))
+
+    @app.post("/api/wait")
+    async def wait(request: Request) -> Response:
+        asked = await read(request, Wait)
+        return JSONResponse(await rounds.news(await rounds.take(asked), asked.patience))
 
     @app.post("/api/round")
     async def whole_round(request: Request) -> Response:
-        round_ = await rounds.from_the_deal(await read(request, RoundSoFar))
-        rounds.keep(round_)
-        return JSONResponse({"table": steps.heading(round_.playthrough)} | round_.news())
+        asked = await read(request, RoundSoFar)
+        round_ = await rounds.from_the_deal(asked)
+        news = await rounds.news(round_, asked.patience)
+        return JSONResponse({"table": steps.heading(round_.playthrough)} | news)
 
     @app.post("/api/coach")
     async def coach(request: Request) -> Response:

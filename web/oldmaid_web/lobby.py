@@ -2,7 +2,6 @@
 
 import asyncio
 import secrets
-from functools import partial
 from typing import Any
 
 from oldmaid import InputError
@@ -73,7 +72,7 @@ async def choices(roster: Roster, game: Game | None) -> dict[str, Any]:
 async def _entry(player: Player, game: Game) -> dict[str, Any]:
     try:
         async with asyncio.timeout(_PATIENCE_SECONDS):
-            seated = player.seated(game) or await player.ask(partial(player.agent, game))
+            seated = await player.sit(game)
         fits, memory = True, looks_back(seated)
     except TimeoutError:  # it is thinking at another table; if it does not fit, Start says so
         fits, memory = True, isinstance(player, Guest) and player.remembers

@@ -9,7 +9,7 @@ import base64
 import io
 import re
 import zlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -23,9 +23,8 @@ _COUNTS = re.compile(r"[0-9]{1,12}(\.[0-9]{1,12})*")
 MAX_BYTES = 2**19  # of the rest, so that it fits in a request
 
 
-def views(batch: Batch, agents: Sequence[Agent | None]) -> list[Array]:
+def views(batch: Batch, seated: Mapping[int, Agent]) -> list[Array]:
     """The rest. Seat 0 always keeps its dossiers, for a coach."""
-    seated = {seat: agent for seat, agent in enumerate(agents) if agent is not None}
     extras = {seat: extras_of(agent) for seat, agent in seated.items()}
     keeping = {0, *(s for s in seated if extras[s].dossiers or reads_dossiers(seated[s]))}
     arrays = batch.match_so_far(sorted(keeping), any(one.history for one in extras.values()))

@@ -24,6 +24,11 @@ class RoundSoFar(Settings):
     memory: str = ""
     moves: Annotated[tuple[int, ...], Field(max_length=MAX_REPLAY_MOVES)] = ()
     check: int | None = None  # from the answer to the last of these moves
+    patience: Annotated[float, Field(ge=0, le=60)] | None = None  # in seconds, for slow agents
+
+
+class Wait(RoundSoFar):
+    check: int  # which also says how far the round has been told
 
 
 class Move(RoundSoFar):

@@ -6,13 +6,16 @@ from collections import OrderedDict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache, partial
-from typing import TypeVar
+from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
+
+import numpy as np
 
 from oldmaid import Agent, InputError
 from oldmaid.agents import BOTS
 from oldmaid.agents.protocol import looks_back
 from oldmaid.agents.seating import DEFAULT_SEATS, default_opponents, seat_agent
+from oldmaid.engine.records import Array
 from oldmaid.errors import printable, reraise_agent_error, unknown
 from oldmaid.game import Game
 from oldmaid.limits import MAX_SEATS, MIN_SEATS
@@ -45,7 +48,8 @@ _NEVER_RAISING = {  # where nobody knows the Old Maid
     "rusty": "Never raises here. Shuns your raised cards.",
 }
 MAX_NAME_LENGTH, _FIRST_LINKS_NAME_LENGTH = 200, 40
-MOVES_KEPT = 200_000  # for each guest
+ANSWER_BYTES_KEPT = 2**27  # for each guest
+_BYTES_TO_KEEP_AN_ANSWER = 640  # beside its numbers
 
 Answer = TypeVar("Answer")
 SitDown = Callable[[Game], Agent]
@@ -72,9 +76,9 @@ class Player:
             self._seated[game] = self._sit_down(game)
         return self._seated[game]
 
-    def seated(self, game: Game) -> Agent | None:
-        """`agent`, if it has sat at this table before."""
-        return self._seated.get(game)
+    async def sit(self, game: Game) -> Agent:
+        """`agent`, which need not wait its turn if it has sat at such a table before."""
+        return self._seated.get(game) or await self.ask(partial(self.agent, game))
 
     def about_at(self, game: Game) -> str:
         if self.name in BOTS and not game.options.raising:
@@ -86,9 +90,9 @@ class Player:
         """Do some work that calls this player's agent."""
         return work()
 
-    def move(self, position: int, choose: Callable[[], int], has_state: bool) -> int:
-        """`position` stands for the whole of a round so far."""
-        return choose()
+    async def answer(self, position: int, work: Callable[[], Any], state: Sequence[Array]) -> Any:
+        """A move, or advice. `position` stands for a whole round so far, and `state` moves on."""
+        return work()
 
 
 class Guest(Player):
@@ -98,20 +102,39 @@ class Guest(Player):
     def __init__(self, name: str, sit_down: SitDown) -> None:
         super().__init__(name, "Your own agent.", sit_down)
         self._thread = ThreadPoolExecutor(1)
-        self._moves: OrderedDict[int, int] = OrderedDict()
+        self._pending: dict[int, asyncio.Task[list[Array]]] = {}
+        self._answers: OrderedDict[int, list[Array]] = OrderedDict()  # each with the state it left
+        self._bytes_kept = 0
         self.home = self._thread.submit(self._first_table).result()
         self.remembers = looks_back(self.agent(self.home))
 
     async def ask(self, work: Callable[[], Answer]) -> Answer:
         return await asyncio.wrap_future(self._thread.submit(work))
 
-    def move(self, position: int, choose: Callable[[], int], has_state: bool) -> int:
-        """It may draw random numbers of its own, so it is held to the move that it first made."""
-        action = choose() if has_state or position not in self._moves else self._moves[position]
-        self._moves[position] = action = self._moves.pop(position, action)
-        if len(self._moves) > MOVES_KEPT:
-            self._moves.popitem(last=False)
-        return action
+    async def answer(self, position: int, work: Callable[[], Any], state: Sequence[Array]) -> Any:
+        """It is asked once, since it may be slow, be paid for, or draw its own random numbers."""
+        if kept := self._answers.get(position):
+            self._answers.move_to_end(position)
+        else:
+            if position not in self._pending:
+                self._pending[position] = asyncio.create_task(self._think(position, work, state))
+            kept = await asyncio.shield(self._pending[position])  # it outlasts a request's patience
+        for array, after in zip(state, kept[1:], strict=True):
+            array[...] = after
+        return kept[0].tolist()
+
+    async def _think(
+        self, position: int, work: Callable[[], Any], state: Sequence[Array]
+    ) -> list[Array]:
+        try:
+            answer = await self.ask(work)
+        finally:
+            del self._pending[position]
+        self._answers[position] = kept = [np.array(part) for part in (answer, *state)]
+        self._bytes_kept += _size_of(kept)
+        while self._bytes_kept > ANSWER_BYTES_KEPT:
+            self._bytes_kept -= _size_of(self._answers.popitem(last=False)[1])
+        return kept
 
     def _first_table(self) -> Game:
         refusals = {}
@@ -163,6 +186,10 @@ class Roster:
         if None in names[1:]:
             raise InputError("only seat 0 can be left for you")
         return [None if name is None else self.find(name) for name in names]
+
+
+def _size_of(answer: Sequence[Array]) -> int:
+    return _BYTES_TO_KEEP_AN_ANSWER + sum(part.nbytes for part in answer)
 
 
 def _free_name(label: str, length: int, taken: Collection[str]) -> str:

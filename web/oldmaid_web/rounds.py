@@ -1,15 +1,18 @@
 """A round, played from its deal code and the person's moves."""
 
 import asyncio
+import contextlib
 import json
 import zlib
 from collections import OrderedDict
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable, Sequence
 from functools import partial
+from typing import Any
 
 from oldmaid import Agent, InputError
 from oldmaid.agents.protocol import is_stateful
 from oldmaid.engine.codes import PASS, RAISE
+from oldmaid.engine.records import Array
 from oldmaid.replay.playthrough import Playthrough
 from oldmaid.rules.deal_codes import DealCode
 from oldmaid.tables.openings import Opening
@@ -34,7 +37,7 @@ class OutOfTurnError(InputError):
 
 
 class Round:
-    """Between calls it rests at the person's turn, or at its end."""
+    """Between calls it rests at the person's turn, at its end, or where an agent is thinking."""
 
     def __init__(self, roster: Roster, asked: RoundSoFar) -> None:
         code = DealCode.parse(asked.deal)
@@ -47,6 +50,7 @@ class Round:
         self.steps = Steps(self.playthrough, YOU if self.players[YOU] is None else None)
         self.tells = Tells(game.layout)
         self.moves: list[int] = []
+        self._agents: dict[int, Agent] = {}  # by seat
         self._setting = _setting(asked)
         self._position = hash((str(code), asked.stake, asked.raising, *self.players, asked.memory))
 
@@ -59,6 +63,10 @@ class Round:
         return self.playthrough.actor is None
 
     @property
+    def _is_your_turn(self) -> bool:
+        return self.playthrough.actor == YOU and self.players[YOU] is None
+
+    @property
     def check(self) -> int:
         """Tells whether a round, played again, came out alike. It gives no hidden card away."""
         moves = self.playthrough.moves
@@ -66,42 +74,66 @@ class Round:
         return zlib.crc32(json.dumps(known).encode())
 
     async def begin(self, asked: RoundSoFar, coach: Player | None = None) -> None:
-        """A coach is asked at each of the person's earlier turns."""
+        """Play as far as the request vouches for. A coach is asked at each earlier turn."""
         batch = self.playthrough.table.batch
-        self._agents = [
-            await player.ask(partial(self._sit_down, player, seat)) if player else None
-            for seat, player in enumerate(self.players)
-        ]
+        for seat, player in enumerate(self.players):
+            if player:
+                await self._sit_down(player, seat)
         self._carried = memory.views(batch, self._agents)
         memory.restore(asked.memory, batch, self._carried)
-        await self._play()
+        self._close_if_over()
         for action in asked.moves:
+            await self.play_on()
             if asked.check is not None and not self._allows(action):
                 raise InputError(_WENT_ANOTHER_WAY)
             if coach:
                 await self.advice(coach)
-            await self.move(len(self.moves), action)
-        if asked.check not in (None, self.check):
-            raise InputError(_WENT_ANOTHER_WAY)
+            self.move(len(self.moves), action)
+        if asked.check is not None:
+            await self.play_on(until=asked.check)
+            if asked.check != self.check:
+                raise InputError(_WENT_ANOTHER_WAY)
 
-    async def move(self, turn: int, action: int) -> None:
-        """Play the person's move, and then the agents' that follow it."""
-        if turn != len(self.moves):
-            fault = "has been played already" if turn < len(self.moves) else "has not come yet"
-            raise OutOfTurnError(f"your turn {turn} {fault}")
+    async def play_on(self, until: int | None = None, patience: float | None = None) -> None:
+        """To the person's turn or the end, unless the check `until` comes or patience runs out."""
+        table = self.playthrough.table
+        deadline = None if patience is None else asyncio.get_running_loop().time() + patience
+        with contextlib.suppress(TimeoutError):
+            while (seat := self.playthrough.actor) is not None:
+                if until is not None and until == self.check:
+                    return
+                if player := self.players[seat]:
+                    async with asyncio.timeout_at(deadline):
+                        action = await self._ask(player, seat, table.choose)
+                elif not self.game.options.raising and table.record["phase"] == RAISE:
+                    action = PASS
+                else:
+                    return
+                self._play(action)
+                if len(self.playthrough.moves) % MOVES_AT_A_STRETCH == 0:
+                    await asyncio.sleep(0)
+
+    def move(self, turn: int, action: int) -> None:
+        """Play the person's move."""
+        if turn < len(self.moves):
+            raise OutOfTurnError(f"your turn {turn} has been played already")
         if self.over:
             raise OutOfTurnError(f"the round is over, so there is no turn {turn}")
+        if turn > len(self.moves) or not self._is_your_turn:
+            raise OutOfTurnError(f"your turn {turn} has not come yet")
         if action not in (legal := self.playthrough.legal_actions(YOU)):
             raise InputError(f"that move is illegal: turn {turn} allows {legal}, not {action}")
         self.tells.note(self.playthrough.table.observe(YOU), action)
         self.moves.append(action)
-        await self._play(action)
+        self._play(action)
 
     def news(self) -> Json:
-        """The steps since the last news, and then the person's turn or what the round leaves."""
+        """The steps since the last news, and then who is to move or what the round leaves."""
         news: Json = {"steps": self.steps.take(), "check": self.check}
-        if not self.over:
+        if self._is_your_turn:
             return news | {"turn": self._turn()}
+        if not self.over:
+            return news | {"thinking": self.playthrough.actor}
         return news | {
             "memory": memory.as_text(self.playthrough.table.batch, self._carried),
             "tells": self.tells.counts(),
@@ -109,17 +141,27 @@ class Round:
 
     async def advice(self, coach: Player) -> list[float]:
         """The coach's probability of each action. It sees only what the person's seat does."""
-        if self.over:
-            raise OutOfTurnError("the round is over, so there is no move to advise on")
-        return await coach.ask(lambda: self.playthrough.table.probs(coach.agent(self.game)))
+        if not self._is_your_turn:
+            raise OutOfTurnError("it is not your turn, so there is no move to advise on")
+        await self._sit_down(coach, YOU)
+        return list(await self._ask(coach, YOU, self.playthrough.table.probs))
 
     def _allows(self, action: int) -> bool:
         return not self.over and action in self.playthrough.legal_actions(YOU)
 
-    def _sit_down(self, player: Player, seat: int) -> Agent:
-        if is_stateful(agent := player.agent(self.game)):  # here, in the agent's own thread
-            self.playthrough.table.batch.states.arrays_of(agent, seat)
-        return agent
+    async def _sit_down(self, player: Player, seat: int) -> None:
+        """A coach sits in the person's seat."""
+        self._agents[seat] = agent = await player.sit(self.game)
+        if is_stateful(agent):  # its first state is made in its own thread
+            await player.ask(partial(self.playthrough.table.batch.states.arrays_of, agent, seat))
+
+    async def _ask(self, player: Player, seat: int, question: Callable[[Agent], Any]) -> Any:
+        agent, batch = self._agents[seat], self.playthrough.table.batch
+        state: Sequence[Array] = ()
+        if is_stateful(agent):
+            batch.note_asked(batch.rows)  # or a state that is brought back would be started afresh
+            state = batch.states.arrays_of(agent, seat)
+        return await player.answer(self._position, partial(question, agent), state)
 
     def _turn(self) -> Json:
         """`actions` has one for each card of the giver's, as the person sees them."""
@@ -131,27 +173,15 @@ class Round:
         actions = [1 + scene.class_of[card] for card in fan if card]
         return turn | {"kind": "raise", "actions": actions, "nothing": PASS}
 
-    async def _play(self, *action: int) -> None:
-        """Play the person's move if there is one, and on until their next or the round's end."""
-        playthrough, own, table = self.playthrough, iter(action), self.playthrough.table
+    def _play(self, action: int) -> None:
+        next(self.playthrough.play([None] * self.game.seats, lambda seat: action))
+        self._position = hash((self._position, action))
+        self.steps.note_move()
+        self._close_if_over()
 
-        def next_move(seat: int) -> int | None:
-            player, agent = self.players[seat], self._agents[seat]
-            if player and agent is not None:
-                return player.move(self._position, partial(table.choose, agent), is_stateful(agent))
-            no_choice = not self.game.options.raising and table.record["phase"] == RAISE
-            return PASS if no_choice else next(own, None)
-
-        advance = partial(next, playthrough.play([None] * self.game.seats, next_move), None)
-        while (seat := playthrough.actor) is not None:
-            player = self.players[seat]
-            if (await player.ask(advance) if player else advance()) is None:
-                return
-            self._position = hash((self._position, playthrough.moves[-1]))
-            self.steps.note_move()
-            if len(playthrough.moves) % MOVES_AT_A_STRETCH == 0:
-                await asyncio.sleep(0)
-        self.steps.note_end(playthrough.close())
+    def _close_if_over(self) -> None:
+        if self.over:
+            self.steps.note_end(self.playthrough.close())
 
 
 class Rounds:
@@ -169,21 +199,30 @@ class Rounds:
 
     async def take(self, asked: RoundSoFar) -> Round:
         """The round, with no steps to tell. It is the caller's alone, until it is kept again."""
-        key = *_setting(asked), asked.moves
-        round_ = self._kept.pop(key, None) or await self.from_the_deal(asked)
+        round_ = self._kept.pop((*_setting(asked), asked.moves), None)
+        if round_ is None or asked.check not in (None, round_.check):
+            round_ = await self.from_the_deal(asked)
+        await round_.play_on(until=asked.check)
         round_.steps.take()
         return round_
 
+    async def news(self, round_: Round, patience: float | None) -> Json:
+        """What the agents do next. No more is asked of them until another request comes."""
+        await round_.play_on(patience=patience)
+        self._keep(round_)
+        return round_.news()
+
     async def advice(self, asked: Question) -> list[float]:
         coach = self.roster.find(asked.coach)
-        game = game_of_code(DealCode.parse(asked.deal), asked.stake, asked.raising)
-        if is_stateful(await coach.ask(partial(coach.agent, game))):  # it must see every turn
-            return await (await self.from_the_deal(asked, coach)).advice(coach)
-        probs = await (round_ := await self.take(asked)).advice(coach)
-        self.keep(round_)
+        round_ = await self.take(asked)
+        if is_stateful(await coach.sit(round_.game)):  # it must see every turn
+            self._keep(round_)
+            await (round_ := await self.from_the_deal(asked, coach)).play_on()
+        probs = await round_.advice(coach)
+        self._keep(round_)
         return probs
 
-    def keep(self, round_: Round) -> None:
+    def _keep(self, round_: Round) -> None:
         if not round_.over:
             self._kept[round_.key] = round_
         if len(self._kept) > ROUNDS_KEPT:

@@ -41,7 +41,7 @@ def warm_up(roster: Roster) -> None:
         torch.set_num_threads(1)  # for one row at a time, more threads only wait for each other
     code = lobby.fresh_deal(game_of("joker", DEFAULT_SEATS), first=0)
     asked = RoundSoFar(deal=str(code), players=("generalist", *default_opponents(DEFAULT_SEATS)))
-    asyncio.run(Rounds(roster).from_the_deal(asked))
+    asyncio.run(Rounds(roster).take(asked))
     gc.freeze()  # or every table would pause whenever the collector went through the libraries
 
 

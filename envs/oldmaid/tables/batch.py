@@ -261,11 +261,15 @@ class Batch:
 
     def state_of(self, agent: Agent, rows: Array) -> Array:
         """A copy of the agent's state, for the seat to act at each of these tables."""
+        return self.states.get(agent, rows, self.note_asked(rows))
+
+    def note_asked(self, rows: Array) -> Array:
+        """The seats to act. Where this is a match's first question to one, its state is void."""
         asked, seats = self._data.tables["asked"], self._data.tables["actor"][rows].astype(np.int64)
         new = asked[rows] >> seats & 1 == 0
         asked[rows] |= (1 << seats).astype(asked.dtype)
         self.states.forget(rows[new], seats[new])
-        return self.states.get(agent, rows, seats)
+        return seats
 
     def unraised_fans(self) -> Array:
         sizes = np.empty_like(self.rows)
