@@ -13,7 +13,7 @@ from oldmaid.game import Game, check_seat_count
 from oldmaid.limits import MAX_REPLAY_BYTES, MAX_SEATS, MIN_SEATS
 from oldmaid.rules.deal_codes import RULES_BY_LETTER, DealCode
 from oldmaid.rules.rule_sets import RULE_SETS, resolve
-from oldmaid_web.roster import USUAL, Guest, Player, Roster, game_of
+from oldmaid_web.roster import USUAL, Guest, Roster, RosterEntry, game_of
 
 SEEDS = 10**7  # keeps a code short enough to read out
 _PATIENCE_SECONDS = 0.15
@@ -69,7 +69,7 @@ async def choices(roster: Roster, game: Game | None) -> dict[str, Any]:
     }
 
 
-async def _entry(player: Player, game: Game) -> dict[str, Any]:
+async def _entry(player: RosterEntry, game: Game) -> dict[str, Any]:
     try:
         async with asyncio.timeout(_PATIENCE_SECONDS):
             seated = await player.sit(game)

@@ -64,7 +64,7 @@ def _game_of(rules: str, seats: int, stake: float, raising: bool) -> Game:
     return Game(Options(rules=rules, stake=stake, raising=raising), seats)
 
 
-class Player:
+class RosterEntry:
     """A name on the list, and the agent that plays under it at each kind of table."""
 
     def __init__(self, name: str, about: str, sit_down: SitDown) -> None:
@@ -95,7 +95,7 @@ class Player:
         return work()
 
 
-class Guest(Player):
+class Guest(RosterEntry):
     """A user's agent. It has a thread of its own: if it is slow then only its own tables wait,
     and it is never called twice at once."""
 
@@ -154,7 +154,9 @@ class Guest(Player):
 class Roster:
     def __init__(self, guests: Iterable[tuple[str, SitDown]] = ()) -> None:
         self._players = {
-            name: Player(name, _ABOUT.get(name, "A trained agent."), partial(seat_agent, agent))
+            name: RosterEntry(
+                name, _ABOUT.get(name, "A trained agent."), partial(seat_agent, agent)
+            )
             for name, agent in HOUSE.items()
         }
         self.guests: list[Guest] = []
@@ -168,16 +170,16 @@ class Roster:
             self._in_old_links[normalise(cut)] = guest
 
     @property
-    def players(self) -> list[Player]:
+    def players(self) -> list[RosterEntry]:
         return list(self._players.values())
 
-    def find(self, name: str) -> Player:
+    def find(self, name: str) -> RosterEntry:
         key = normalise(single_spaced(name))
         if (found := self._players.get(key) or self._in_old_links.get(key)) is None:
             raise unknown("agent", name, [player.name for player in self.players])
         return found
 
-    def seats(self, names: Sequence[str | None], game: Game) -> list[Player | None]:
+    def seats(self, names: Sequence[str | None], game: Game) -> list[RosterEntry | None]:
         """Who sits in each seat. None is the person. Seat 0 alone faces the bots."""
         if len(names) == 1:
             names = [*names, *default_opponents(game.seats)]

@@ -19,7 +19,7 @@ from oldmaid.tables.openings import Opening
 from oldmaid_web import memory
 from oldmaid_web.lobby import game_of_code
 from oldmaid_web.messages import Question, RoundSoFar
-from oldmaid_web.roster import Player, Roster
+from oldmaid_web.roster import Roster, RosterEntry
 from oldmaid_web.steps import Json, Steps
 from oldmaid_web.tells import Tells
 
@@ -73,7 +73,7 @@ class Round:
         known = moves if self.over else [len(moves), *(one.cards for one in self.steps.scene.seats)]
         return zlib.crc32(json.dumps(known).encode())
 
-    async def begin(self, asked: RoundSoFar, coach: Player | None = None) -> None:
+    async def begin(self, asked: RoundSoFar, coach: RosterEntry | None = None) -> None:
         """Play as far as the request vouches for. A coach is asked at each earlier turn."""
         batch = self.playthrough.table.batch
         for seat, player in enumerate(self.players):
@@ -139,7 +139,7 @@ class Round:
             "tells": self.tells.counts(),
         }
 
-    async def advice(self, coach: Player) -> list[float]:
+    async def advice(self, coach: RosterEntry) -> list[float]:
         """The coach's probability of each action. It sees only what the person's seat does."""
         if not self._is_your_turn:
             raise OutOfTurnError("it is not your turn, so there is no move to advise on")
@@ -149,13 +149,13 @@ class Round:
     def _allows(self, action: int) -> bool:
         return not self.over and action in self.playthrough.legal_actions(YOU)
 
-    async def _sit_down(self, player: Player, seat: int) -> None:
+    async def _sit_down(self, player: RosterEntry, seat: int) -> None:
         """A coach sits in the person's seat."""
         self._agents[seat] = agent = await player.sit(self.game)
         if is_stateful(agent):  # its first state is made in its own thread
             await player.ask(partial(self.playthrough.table.batch.states.arrays_of, agent, seat))
 
-    async def _ask(self, player: Player, seat: int, question: Callable[[Agent], Any]) -> Any:
+    async def _ask(self, player: RosterEntry, seat: int, question: Callable[[Agent], Any]) -> Any:
         agent, batch = self._agents[seat], self.playthrough.table.batch
         state: Sequence[Array] = ()
         if is_stateful(agent):
@@ -191,7 +191,7 @@ class Rounds:
         self.roster = roster
         self._kept: OrderedDict[Hashable, Round] = OrderedDict()
 
-    async def from_the_deal(self, asked: RoundSoFar, coach: Player | None = None) -> Round:
+    async def from_the_deal(self, asked: RoundSoFar, coach: RosterEntry | None = None) -> Round:
         """The round, with every step still to tell."""
         round_ = Round(self.roster, asked)
         await round_.begin(asked, coach)

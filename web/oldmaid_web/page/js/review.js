@@ -35,13 +35,13 @@ export async function show({ place, players, table, steps, memory }, signal) {
     download(`${table.deal ?? "replay"}.json`, file ?? (await api.replayFile(sitting))),
   );
 
-  const player = new Player(new Board(table, signal), steps, signal);
-  if (sitting && position === undefined) player.play(steps.length);
-  else player.jump(position ?? 0);
+  const playback = new Playback(new Board(table, signal), steps, signal);
+  if (sitting && position === undefined) playback.play(steps.length);
+  else playback.jump(position ?? 0);
   byId(sitting ? "autoplay" : "step-on").focus();
 }
 
-class Player {
+class Playback {
   #position = -1;
   #playing = null;
 
