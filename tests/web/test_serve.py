@@ -1,6 +1,8 @@
 """`oldmaid serve`, and who it seats."""
 
+import shutil
 import socket
+import tomllib
 
 import pytest
 
@@ -8,7 +10,8 @@ import oldmaid
 import oldmaid_agents
 from helpers import FIXTURES, Uniform
 from oldmaid_agents import shipped
-from oldmaid_training.cli.serve import label
+from oldmaid_training.cli.serve import labels, stake_trained_for
+from oldmaid_training.evaluation.entrants import load_entrants
 
 AGENT_FILE = FIXTURES / "agent-format-1.safetensors"
 
@@ -51,7 +54,40 @@ def test_a_mistake_is_one_line(refused, cause, arguments):
     ],
 )
 def test_a_name_on_the_page_is_no_path_and_no_module(source, name):
-    assert label(source) == name
+    assert labels([source]) == [name]
+
+
+def test_a_sweeps_seeds_are_named_by_their_settings_and_older_links_find_them(serve, tmp_path):
+    runs = [tmp_path / run for run in ("lr=3/seed-1", "lr=4/seed-1", "lr=4/seed-2")]
+    for run in runs:
+        run.mkdir(parents=True)
+    names = labels(list(map(str, runs)))
+    assert names == ["lr=3/seed-1", "lr=4/seed-1", "seed-2"]
+    server = serve(**{name: Uniform() for name in names})
+    offer = server.client.get("/api/lobby?deal=J300000005&vs=seed-1-2&vs=Seed 1").json()
+    assert offer["seated"] == [None, "lr=4/seed-1", "lr=3/seed-1"]
+
+
+@pytest.mark.parametrize("file", ["agent.safetensors", "snapshots/snapshot-1.safetensors"])
+@pytest.mark.parametrize(
+    ("config", "stake"), [("stake = 0.25", 0.25), ("", 0), ("stake = 'x'", None), (None, None)]
+)
+def test_a_runs_config_says_what_stake_it_was_trained_for(tmp_path, file, config, stake):
+    (tmp_path / "snapshots").mkdir()
+    shutil.copy(AGENT_FILE, tmp_path / file)
+    if config is not None:
+        (tmp_path / "config.toml").write_text(config)
+    assert stake_trained_for(*load_entrants([str(tmp_path / file)])) == stake
+
+
+def test_the_lobby_knows_the_stakes_in_the_shipped_agents_configs(server):
+    stakes = {
+        one["name"]: one["stake"] for one in server.client.get("/api/lobby").json()["players"]
+    }
+    for name, files in shipped.FILES.items():
+        for file in files.values():
+            config = tomllib.loads((FIXTURES.parents[1] / f"configs/{file}.toml").read_text())
+            assert stakes[name] == config.get("stake", 0)
 
 
 def test_a_guest_takes_nobodys_name(serve):

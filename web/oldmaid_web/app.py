@@ -2,9 +2,9 @@
 
 import mimetypes
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from fastapi import FastAPI, Request, Response
+from fastapi import FastAPI, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.exceptions import RequestValidationError
 from fastapi.middleware.trustedhost import TrustedHostMiddleware
@@ -71,13 +71,14 @@ def make_app(roster: Roster) -> FastAPI:
         deal: str = "",
         stake: float = 0,
         raising: bool = True,
+        watch: str | None = None,
+        vs: Annotated[tuple[str, ...], Query()] = (),
     ) -> Response:
         game = lobby.named_game(rules, seats) if rules else None
         game = lobby.game_of_code(DealCode.parse(deal)) if deal else game
-        if game:  # a stake that was chosen for another rule set is dropped if it cannot be played
-            stake *= game.layout.odd_class is not None
-            game = lobby.named_game(game.rules.name, game.seats, stake, raising)
-        return JSONResponse(await lobby.choices(roster, game))
+        game = lobby.offered_game(game, stake, raising) if game else lobby.first_game(roster)
+        seated = [player and player.name for player in roster.seats([watch, *vs], game)]
+        return JSONResponse(await lobby.choices(roster, game) | {"seated": seated})
 
     @app.post("/api/record")
     async def record(request: Request) -> Response:

@@ -27,8 +27,8 @@ _TITLES = {
 _OLD_MAIDS = {"Joker": "the joker", "Peter": "Black Peter"}
 
 
-def named_game(rules: str, seats: int, stake: float = 0, raising: bool = True) -> Game:
-    return game_of(resolve(rules).name, check_seat_count(seats), stake, raising)
+def named_game(rules: str, seats: int) -> Game:
+    return game_of(resolve(rules).name, check_seat_count(seats))
 
 
 def game_of_code(code: DealCode, stake: float = 0, raising: bool = True) -> Game:
@@ -57,9 +57,21 @@ def describe(game: Game) -> dict[str, Any]:
     }
 
 
-async def choices(roster: Roster, game: Game | None) -> dict[str, Any]:
-    """The rule sets, and who can play this game: by default, one that the first guest plays."""
-    game = game or (roster.guests[0].home if roster.guests else game_of("joker", DEFAULT_SEATS))
+def offered_game(game: Game, stake: float, raising: bool = True) -> Game:
+    """A stake that was chosen for another rule set is dropped if it cannot be played."""
+    stake *= game.layout.odd_class is not None
+    return game_of(game.rules.name, game.seats, stake, raising)
+
+
+def first_game(roster: Roster) -> Game:
+    """One that the first guest plays, for the stake that it was trained for."""
+    if not roster.guests:
+        return game_of("joker", DEFAULT_SEATS)
+    return offered_game(roster.guests[0].home, roster.guests[0].stake or 0)
+
+
+async def choices(roster: Roster, game: Game) -> dict[str, Any]:
+    """The rule sets, and who can play this game."""
     return {
         "table": describe(game),
         "rule_sets": [describe(game_of(name, game.seats)) for name in RULE_SETS],
@@ -86,6 +98,7 @@ async def _entry(player: RosterEntry, game: Game) -> dict[str, Any]:
         "usual": player.name in USUAL,
         "fits": fits,
         "memory": memory,
+        "stake": player.stake,
     }
 
 

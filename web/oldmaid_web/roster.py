@@ -2,7 +2,7 @@
 
 import asyncio
 import itertools
-from collections import OrderedDict
+from collections import ChainMap, OrderedDict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache, partial
@@ -43,11 +43,12 @@ _ABOUT = {
     "poker-face": "Trained to give nothing away.",
     "rusty-beater": "Trained to beat Rusty.",
 }
+_TRAINED_FOR = dict.fromkeys(shipped.NAMES, 0.0) | {"bluffer": 0.1}  # the stake
 _NEVER_RAISING = {  # where nobody knows the Old Maid
     "bruno": "Never raises here. Takes half of your raised cards.",
     "rusty": "Never raises here. Shuns your raised cards.",
 }
-MAX_NAME_LENGTH, _FIRST_LINKS_NAME_LENGTH = 200, 40
+MAX_NAME_LENGTH = 200
 ANSWER_BYTES_KEPT = 2**27  # for each guest
 _BYTES_TO_KEEP_AN_ANSWER = 640  # beside its numbers
 
@@ -69,6 +70,7 @@ class RosterEntry:
 
     def __init__(self, name: str, about: str, sit_down: SitDown) -> None:
         self.name, self.about, self._sit_down = name, about, sit_down
+        self.stake = _TRAINED_FOR.get(name)  # that it was trained for, where that is known
         self._seated = WeakKeyDictionary[Game, Agent]()
 
     def agent(self, game: Game) -> Agent:
@@ -160,22 +162,23 @@ class Roster:
             for name, agent in HOUSE.items()
         }
         self.guests: list[Guest] = []
-        self._in_old_links = dict(self._players)  # which cut long names short
+        # Older links name no folder, and the oldest cut long names short.
+        self._in_old_links = {length: dict(self._players) for length in (MAX_NAME_LENGTH, 40)}
         for label, sit_down in guests:
             self.guests.append(
                 guest := Guest(_free_name(label, MAX_NAME_LENGTH, self._players), sit_down)
             )
             self._players[normalise(guest.name)] = guest
-            cut = _free_name(label, _FIRST_LINKS_NAME_LENGTH, self._in_old_links)
-            self._in_old_links[normalise(cut)] = guest
+            for length, named in self._in_old_links.items():
+                named[normalise(_free_name(label.rpartition("/")[2], length, named))] = guest
 
     @property
     def players(self) -> list[RosterEntry]:
         return list(self._players.values())
 
     def find(self, name: str) -> RosterEntry:
-        key = normalise(single_spaced(name))
-        if (found := self._players.get(key) or self._in_old_links.get(key)) is None:
+        known = ChainMap(self._players, *self._in_old_links.values())
+        if (found := known.get(normalise(single_spaced(name)))) is None:
             raise unknown("agent", name, [player.name for player in self.players])
         return found
 

@@ -5,12 +5,15 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from oldmaid import Agent
+from oldmaid import Agent, InputError
 from oldmaid.game import Game
+from oldmaid.rules.options import Options
 from oldmaid.settings import normalise
 from oldmaid_agents.loading import AGENT_FILE
-from oldmaid_training.evaluation.entrants import Entrant, load_entrants
+from oldmaid_training.config.sources import gather
+from oldmaid_training.evaluation.entrants import Entrant, files_of, load_entrants
 from oldmaid_training.reports.terminal import say
+from oldmaid_training.trainer.run_folder import CONFIG_FILE, SNAPSHOTS
 from oldmaid_web import server
 from oldmaid_web.roster import HOUSE, Roster
 
@@ -19,21 +22,43 @@ def run(agents: Sequence[str], port: int) -> None:
     with server.listen(port) as listener:
         named = load_entrants(list(dict.fromkeys(agents)))
         entrants = [one for one in named if normalise(one.name) not in HOUSE]
-        roster = Roster((label(one.name), partial(_sit_down, one)) for one in entrants)
+        names = labels([one.name for one in entrants])
+        roster = Roster(zip(names, (partial(_sit_down, one) for one in entrants), strict=True))
         server.warm_up(roster)
         for entrant, guest in zip(entrants, roster.guests, strict=True):
+            guest.stake = stake_trained_for(entrant)
             say(f"{entrant.name} plays as {guest.name}")
         say(f"The table is at {server.address(listener)} (Ctrl+C stops it)")
         with contextlib.suppress(KeyboardInterrupt):
             server.server_for(roster).run([listener])
 
 
-def label(source: str) -> str:
-    """A short name for the page, so that no request or link holds a path or a module."""
-    path = Path(source).absolute()
-    path = path.parent if path.name == AGENT_FILE else path
+def labels(sources: Sequence[str]) -> list[str]:
+    """Short names for the page, so that no request or link holds a whole path or a module.
+
+    Those that are alike, as a sweep's seeds are, take the names of the folders that they lie in.
+    """
+    paths = [Path(source).absolute() for source in sources]
+    paths = [path.parent if path.name == AGENT_FILE else path for path in paths]
+    names = [_label(path) for path in paths]
+    return [
+        f"{path.parent.name}/{name}" if names.count(name) > 1 and path.exists() else name
+        for path, name in zip(paths, names, strict=True)
+    ]
+
+
+def _label(path: Path) -> str:
     name = path.stem if path.suffix.lower() in (".safetensors", ".zip") else path.name
     return name.rpartition(":")[2]
+
+
+def stake_trained_for(entrant: Entrant) -> float | None:
+    """An agent file does not say, but the config of the run that it lies in does."""
+    for file in files_of([entrant.agents]):
+        folder = file.parent.parent if file.parent.name == SNAPSHOTS else file.parent
+        with contextlib.suppress(InputError):  # it plays just as well with no config beside it
+            return Options(stake=gather(folder / CONFIG_FILE, None).get("stake", 0.0)).stake
+    return None
 
 
 def _sit_down(entrant: Entrant, game: Game) -> Agent:
