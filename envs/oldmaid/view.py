@@ -154,7 +154,7 @@ class View:
         """The action that an `answer` such as "take the raised card" means.
 
         Raises:
-            InputError: The answer names no legal move, or several. It lists the legal ones.
+            InputError: The answer is cut off, or makes no legal move, or several.
         """
         if not isinstance(answer, str) or len(answer) > MAX_ANSWER_LENGTH:
             raise InputError(
@@ -165,15 +165,13 @@ class View:
         if self.phase not in ("raise", "draw"):
             return 0
         if self.phase == "raise":
-            found = answers.read_raise(answer, self.layout, self.hand, self.old_maid)
+            vocabulary = answers.raises(self.layout, self.hand, self.old_maid)
         else:
-            found = answers.read_draw(
-                answer, self.layout, len(self.legal_actions), self.raised_slot
-            )
-        if len(found) == 1 and (action := min(found)) in self.legal_actions:
-            return action
-        fault = ("names no move", "names a move that is not lawful", "names several moves")
-        raise InputError(f"{short_repr(answer)} {fault[min(len(found), 2)]}. {self._turn()[-1]}")
+            vocabulary = answers.draws(self.layout, len(self.legal_actions), self.raised_slot)
+        try:
+            return answers.read(answer, vocabulary, self.legal_actions)
+        except InputError as fault:
+            raise InputError(f"{short_repr(answer)} {fault}. {self._turn()[-1]}") from None
 
     def _turn(self) -> list[str]:
         if self.giver is None or self.drawer is None or self.phase not in ("raise", "draw"):

@@ -1,5 +1,8 @@
 """A view in words, and answers to it."""
 
+import tomllib
+from pathlib import Path
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -102,12 +105,39 @@ def test_a_draw_as_it_may_be_written(answer, slot):
         ("draw", "the second to last card", "not lawful"),
         ("draw", "second card from the right", "not lawful"),
         ("draw", "Answer: -1", "not lawful"),
+        ("draw", "<think>I will take slot 2.", "is cut off"),
+        ("draw", "Answer: slot 2\n<answer>take slot 3", "is cut off"),
         ("draw", 3, "an answer is text"),
     ],
 )
 def test_an_answer_that_cannot_be_read_says_why(phase, answer, cause):
     with pytest.raises(InputError, match=cause):
         view_at(phase).parse(answer)
+
+
+@pytest.mark.parametrize("phase", ["raise", "draw"])
+def test_the_final_answer_decides_and_a_mention_is_no_move(phase):
+    hands = [["AC", "2C", "7C", "QC"], ["AD", "2D", "7D", "QD", "Joker"]]
+    view = view_at(phase, hands, raised="2")
+    moves = {0: "nothing"} | {view.raise_action(name): name for name in view.layout.classes}
+    moves |= {view.draw_action(slot): str(slot) for slot in range(5)}
+
+    def move_of(answer):
+        try:
+            return moves[view.parse(answer)]
+        except InputError:
+            return "refused"
+
+    cases = tomllib.loads((Path(__file__).parents[1] / "fixtures/answers.toml").read_text("utf-8"))
+    expected = {answer: move for move, answers in cases[phase].items() for answer in answers}
+    assert {answer: move_of(answer) for answer in expected} == expected
+
+
+def test_a_card_at_random_is_a_move_only_where_the_cards_are_alike():
+    view = view_at("draw", raised=None)
+    assert view.parse("Answer: take any card") == view.draw_action(0)
+    with pytest.raises(InputError, match="names no move"):
+        view_at("draw", raised="A").parse("Answer: take any card")
 
 
 def test_pictures_and_colours_are_told_apart():
