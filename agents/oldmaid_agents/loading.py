@@ -83,6 +83,10 @@ def load(
         from oldmaid_agents.formats import sb3_zip  # loads torch
 
         return sb3_zip.read(path)
+    if model := _model_and_statistics(text):
+        from oldmaid_agents.formats import sb3_zip
+
+        return sb3_zip.read(*model)
     if _SCRIPTED_OPENING.match(text):
         return scripted.from_text(text)
     if normalise(text) in pools.NAMES:
@@ -224,6 +228,14 @@ class _NamedAgent(Wrapper):
     def at_table(self, layout: Layout) -> Agent:
         at_table = getattr(self.agent, "at_table", None)
         return _NamedAgent(as_agent(at_table(layout)), self.name) if at_table else self
+
+
+def _model_and_statistics(text: str) -> tuple[Path, str] | None:
+    """The two in `model.zip@statistics.pkl`. Either may have an `@` of its own."""
+    for sign in re.finditer("@", text):
+        if (path := _agent_file(text[: sign.start()].strip())) and _is_sb3_model(path):
+            return path, text[sign.end() :].strip()
+    return None
 
 
 def _is_sb3_model(path: Path) -> bool:

@@ -2,13 +2,14 @@
 
 import base64
 import re
+import sys
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import torch
 
 from oldmaid import InputError
-from oldmaid.errors import short_repr
+from oldmaid.errors import printable, short_repr
 from oldmaid.limits import MAX_AGENT_BYTES
 from oldmaid_agents.formats.inert_pickle import Inert, numbers, parse
 
@@ -22,47 +23,83 @@ class Normalizer(NamedTuple):
         return ((values - self.mean) / self.deviation).clamp(-self.clip, self.clip).float()
 
 
-def normalizers(model: Path, data: dict[str, Any]) -> dict[str, Normalizer]:
-    """One for each part of the observation that the model saw normalised."""
-    if data.get("_vec_normalize_env"):  # `save` was asked to include it
+def normalizers(model: Path, data: dict[str, Any], named: str | None) -> dict[str, Normalizer]:
+    """One for each part of the observation that the model saw normalised.
+
+    `named` is the file that the user gave, or "none".
+    """
+    normalised = _saw_normalised(data)
+    if named is not None:
+        found = {} if named.lower() == "none" else _read(Path(named).expanduser())
+    elif data.get("_vec_normalize_env"):  # `save` was asked to include it
         return _normalizers_in(_pickled(data["_vec_normalize_env"]))
-    normalised = _saw_negative_numbers(data["_last_obs"]) if data.get("_last_obs") else None
-    if normalised is False:
+    elif normalised is False or not (path := _beside(model, data, normalised)):
         return {}
-    places = _places(model)
-    for path in filter(Path.is_file, places):
-        if path.stat().st_size > MAX_AGENT_BYTES:
-            raise InputError(f"{path} is over the limit of {MAX_AGENT_BYTES >> 20} MB")
-        try:
-            found = _normalizers_in(parse(path.read_bytes()))
-        except Exception as error:  # a pickle can be wrong in any way
-            cause = short_repr(error)
-            raise InputError(f"{path} is damaged, or is not a VecNormalize: {cause}") from None
-        if found or not normalised:
-            return found
-    if normalised:
-        raise InputError(
-            f"it was trained on normalised observations: save its VecNormalize as {places[0]}"
-        )
-    return {}
+    else:
+        found, named = _read(path), str(path)
+        print(printable(f"oldmaid: {model} uses the VecNormalize in {path}"), file=sys.stderr)
+    if normalised not in (None, bool(found)):
+        kind = "normalised" if normalised else "plain"
+        raise InputError(f"it was trained on {kind} observations, so {named} does not fit it")
+    return found
 
 
-def _places(model: Path) -> list[Path]:
-    """Ours, then those of SB3's `CheckpointCallback`, of RL Zoo and of SB3's manual."""
+def _saw_normalised(data: dict[str, Any]) -> bool | None:
+    """None where the zip does not say. Loading a model with an environment drops `_last_obs`.
+
+    `_last_original_obs` stays. It is set by training in a `VecNormalize`, even one of rewards
+    alone, and by any off-policy training.
+    """
+    unwrapped = data.get("_last_original_obs", "left out") is None
+    if not data.get("_last_obs"):
+        return False if unwrapped and data.get("num_timesteps") else None
+    parts = map(numbers, _by_part(_pickled(data["_last_obs"])).values())
+    plain = all(part.min() == 0 and (part == 1).any() for part in parts)  # each has a flag set
+    if unwrapped and not plain:
+        raise InputError("it saw another game's observations, or ones that a wrapper had changed")
+    return not plain
+
+
+def _beside(model: Path, data: dict[str, Any], normalised: bool | None) -> Path | None:
+    """The model's own file, or else the folder's if the model is known to have had one."""
     stem = model.stem if model.suffix.lower() == ".zip" else model.name
     checkpoint = re.sub(r"_(\d+_steps)$|$", r"_vecnormalize_\1", stem, count=1)
-    names = f"{stem}_vecnormalize", checkpoint, f"{stem}/vecnormalize"
-    return [model.parent / f"{name}.pkl" for name in (*names, "vecnormalize", "vec_normalize")]
+
+    def present(*names: str) -> list[Path]:
+        return [path for name in names if (path := model.parent / f"{name}.pkl").is_file()]
+
+    # Our name, those of SB3's `CheckpointCallback` and of RL Zoo, and those of SB3's manual.
+    own = present(f"{stem}_vecnormalize", checkpoint, f"{stem}/vecnormalize")
+    folders = present("vecnormalize", "vec_normalize")
+    wrapped = normalised or (data.get("_last_original_obs") and "buffer_size" not in data)
+    if len(files := own or folders) == 1 and (own or wrapped):
+        return files[0]
+    if not files and not normalised and not data.get("num_timesteps"):
+        return None  # it was never trained
+    doubt = "it was" if normalised else "its zip does not say whether it was"
+    choice = f", such as {' or '.join(map(str, files))}" if files else ""
+    raise InputError(
+        f"{doubt} trained on normalised observations: save its VecNormalize as "
+        f"{model.parent / stem}_vecnormalize.pkl alone, or name one{choice}, as {model}@FILE"
+        + f", or write {model}@none"
+        * (not normalised)
+    )
+
+
+def _read(path: Path) -> dict[str, Normalizer]:
+    if not path.is_file():
+        raise InputError(f"there is no VecNormalize file at {path}")
+    if path.stat().st_size > MAX_AGENT_BYTES:
+        raise InputError(f"{path} is over the limit of {MAX_AGENT_BYTES >> 20} MB")
+    try:
+        return _normalizers_in(parse(path.read_bytes()))
+    except Exception as error:  # a pickle can be wrong in any way
+        cause = short_repr(error)
+        raise InputError(f"{path} is damaged, or is not a VecNormalize: {cause}") from None
 
 
 def _pickled(entry: dict[str, Any]) -> Any:
     return parse(base64.b64decode(entry[":serialized:"]))
-
-
-def _saw_negative_numbers(last_observations: dict[str, Any]) -> bool:
-    """A zip does not say that it needs statistics. But only normalising goes below zero."""
-    stored = _pickled(last_observations)
-    return any((numbers(part) < 0).any() for part in _by_part(stored).values())
 
 
 def _by_part(stored: Any) -> dict[str, Inert]:

@@ -70,19 +70,34 @@ _PASSED_OVER = {
 }
 
 
-def read(path: Path) -> Agent:
+def read(path: Path, statistics: str | None = None) -> Agent:
+    """`statistics` is the `VecNormalize` file that the user named, or "none"."""
     try:
         with zipfile.ZipFile(path) as archive:
             _check_size(archive, path.stat().st_size)
-            data, stored = json.loads(archive.read("data")), archive.read("policy.pth")
-        with zipfile.ZipFile(io.BytesIO(stored)) as archive:
-            _check_size(archive, len(stored))
-        return _agent(data, torch.load(io.BytesIO(stored), "cpu", weights_only=True), path)
+            data = json.loads(_member(archive, "data"))
+            family = _family(data)  # first, as other algorithms store their weights in other ways
+            stored = _member(archive, "policy.pth")
+        return _agent(family, data, _weights(stored), path, statistics)
     except InputError as error:
         raise InputError(f"cannot load the agent {path}: {error}") from None
     except Exception as error:  # zip, JSON and torch each have errors of their own
         cause = "its weights hold code" if "weights_only" in str(error) else short_repr(error)
         raise InputError(f"{path} is damaged, or is not an SB3 model: {cause}") from None
+
+
+def _member(archive: zipfile.ZipFile, name: str) -> bytes:
+    if name not in archive.namelist():
+        raise InputError(f"it has no {name!r}, so it is not from an SB3 model's `save`")
+    return archive.read(name)
+
+
+def _weights(stored: bytes) -> Any:
+    if not zipfile.is_zipfile(io.BytesIO(stored)):
+        raise InputError("its weights are not in the format that torch has written since 1.6")
+    with zipfile.ZipFile(io.BytesIO(stored)) as archive:
+        _check_size(archive, len(stored))
+    return torch.load(io.BytesIO(stored), "cpu", weights_only=True)
 
 
 def _check_size(archive: zipfile.ZipFile, packed: int) -> None:
@@ -92,7 +107,7 @@ def _check_size(archive: zipfile.ZipFile, packed: int) -> None:
         raise InputError(f"it is over the limit of {MAX_AGENT_BYTES >> 20} MB")
 
 
-def _agent(data: dict[str, Any], weights: dict[str, torch.Tensor], path: Path) -> Agent:
+def _family(data: dict[str, Any]) -> _Family:
     module = data["policy_class"].get("__module__")
     if (family := _FAMILIES.get(module)) is None:
         raise InputError(
@@ -101,6 +116,16 @@ def _agent(data: dict[str, Any], weights: dict[str, torch.Tensor], path: Path) -
         )
     if "discrete.Discrete'" not in data["action_space"][":type:"]:
         raise InputError("its action space is not Discrete")
+    return family
+
+
+def _agent(
+    family: _Family,
+    data: dict[str, Any],
+    weights: dict[str, torch.Tensor],
+    path: Path,
+    statistics: str | None,
+) -> Agent:
     keywords, actions = data["policy_kwargs"], int(data["action_space"]["n"])
     _check_keywords(keywords)
     outputs = actions * int(keywords.get("n_quantiles", family.quantiles))
@@ -109,10 +134,13 @@ def _agent(data: dict[str, Any], weights: dict[str, torch.Tensor], path: Path) -
     inputs = _inputs(data["observation_space"])
     width = lstm.input_size if lstm else actor.get_parameter("0.weight").shape[1]
     size = width - actions * ("action_mask" in inputs)
-    found, widths = normalizers(path, data), {"observation": size, "action_mask": actions}
+    found, widths = (
+        normalizers(path, data, statistics),
+        {"observation": size, "action_mask": actions},
+    )
     for key, normalizer in found.items():
         if key not in inputs or len(normalizer.mean) != widths[key]:
-            raise InputError("the VecNormalize statistics beside it are for other observations")
+            raise InputError("its VecNormalize statistics are for other observations")
     bounds = _upper_bounds(data["observation_space"])
     agent = SB3Agent(actor, inputs, found, size, bounds, actions, family.greedy, str(path))
     return cast(Agent, RecurrentSB3Agent(lstm, agent)) if lstm else agent
@@ -157,6 +185,8 @@ def _actor(
             own[key.removeprefix(family.layers)] = tensor
         elif not key.startswith((*family.training, family.head or family.layers)):
             raise InputError(f"it has weights that are not recognised, such as {short_repr(key)}")
+    if "weight" in own:  # ARS's linear policy, as sb3-contrib saved it before 1.7
+        own = {f"0.{key}": tensor for key, tensor in own.items()}
     if family.head:
         last = 2 * sum(tensor.ndim == 2 for tensor in own.values())
         own |= {f"{last}.{part}": weights[family.head + part] for part in ("weight", "bias")}

@@ -1,13 +1,16 @@
 """What SB3 saves with stock parts plays as SB3 would play it."""
 
+import io
 import pickle
+import zipfile
 from pathlib import Path
 
+import gymnasium
 import numpy as np
 import pytest
 import torch
 from sb3_contrib import ARS, QRDQN, TRPO, MaskablePPO, RecurrentPPO
-from stable_baselines3 import A2C, DQN, PPO
+from stable_baselines3 import A2C, DQN, PPO, SAC
 from stable_baselines3.common.callbacks import CheckpointCallback
 from stable_baselines3.common.torch_layers import CombinedExtractor, FlattenExtractor
 from stable_baselines3.common.vec_env import VecExtractDictObs, VecNormalize
@@ -141,6 +144,75 @@ def test_a_model_that_saw_plain_observations_takes_no_statistics():
     trained_normalised().get_vec_normalize_env().save("vecnormalize.pkl")
     (model := trained_normalised(norm_obs=False)).save("model")
     assert_plays_alike(load("model"), model)
+
+
+def saved_again(model):
+    model.save("first")
+    type(model).load("first", model.get_env()).save("model")
+    return model
+
+
+def test_a_model_that_was_saved_again_keeps_its_own_policy(capsys):
+    normalised = saved_again(trained_normalised())
+    with pytest.raises(InputError, match=r"does not say whether.* or write model\.zip@none"):
+        load("model.zip")
+    normalised.get_vec_normalize_env().save("vec_normalize.pkl")
+    assert_plays_alike(load("model.zip"), normalised)
+    assert "model.zip uses the VecNormalize in vec_normalize.pkl" in capsys.readouterr().err
+
+    plain = PPO("MlpPolicy", SimpleVecEnv(4, seed=0), n_steps=16, n_epochs=1, seed=0).learn(64)
+    saved_again(scrambled(plain))
+    assert_plays_alike(load("model.zip"), plain)
+    with pytest.raises(InputError, match=r"plain observations, so vec_normalize\.pkl does not fit"):
+        load("model.zip@vec_normalize.pkl")
+
+
+@pytest.mark.parametrize("normalised", [False, True])
+def test_an_off_policy_model_that_was_saved_again_is_in_doubt_until_the_user_says(normalised):
+    envs = VecNormalize(SimpleVecEnv(4, seed=0))
+    model = DQN("MlpPolicy", envs if normalised else envs.venv, buffer_size=64, seed=0).learn(64)
+    saved_again(scrambled(model))
+    envs.save("vec_normalize.pkl")
+    with pytest.raises(InputError, match=r"name one, such as vec_normalize\.pkl"):
+        load("model.zip")
+    assert_plays_alike(load("model@" + ("vec_normalize.pkl" if normalised else "None")), model)
+
+
+def test_statistics_are_never_guessed():
+    envs = VecNormalize(SimpleVecEnv(1, seed=0))
+    ARS("LinearPolicy", envs, n_delta=1).learn(1).save("model")  # it saw nothing below zero
+    envs.save("vecnormalize.pkl")
+    envs.save("vec_normalize.pkl")
+    for name, cause in [
+        ("model.zip", "such as vecnormalize.pkl or vec_normalize.pkl"),
+        ("model.zip@none", "trained on normalised observations"),
+        ("model.zip@lost.pkl", "no VecNormalize file at lost.pkl"),
+    ]:
+        with pytest.raises(InputError, match=cause):
+            load(name)
+
+
+def test_a_whole_zip_of_another_kind_is_refused_for_its_real_reason():
+    def in_torchs_old_format(model):
+        model.save(saved := io.BytesIO())
+        torch.save({}, weights := io.BytesIO(), _use_new_zipfile_serialization=False)
+        with zipfile.ZipFile("model.zip", "w") as archive:
+            archive.writestr("data", zipfile.ZipFile(saved).read("data"))
+            archive.writestr("policy.pth", weights.getvalue())
+
+    for model, cause in [
+        (SAC("MlpPolicy", gymnasium.make("Pendulum-v1"), buffer_size=1), "sac.policies"),
+        (ARS("LinearPolicy", gymnasium.make("Pendulum-v1")), "is not Discrete"),
+        (ARS("LinearPolicy", SimpleVecEnv(1)), "format that torch has written since"),
+    ]:
+        in_torchs_old_format(model)
+        with pytest.raises(InputError, match=cause):
+            load("model.zip")
+    (model := A2C("MlpPolicy", gymnasium.make("CartPole-v1"), seed=0).learn(5)).save("model")
+    model.policy.save("policy.pth")
+    for name, cause in ("model", "another game's observations"), ("policy.pth", "has no 'data'"):
+        with pytest.raises(InputError, match=cause):
+            load(name)
 
 
 class Touches:
