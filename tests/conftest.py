@@ -72,3 +72,14 @@ def refused(command, tmp_path):
         assert files() == before
 
     return check
+
+
+@pytest.fixture
+def with_tables(monkeypatch):
+    """Gives the suite of some version other tables."""
+    from oldmaid_training.evaluation.suites import SUITES
+
+    def change(version, tables):
+        monkeypatch.setitem(SUITES, version, SUITES[version]._replace(tables=tables))
+
+    return change

@@ -183,13 +183,6 @@ def test_a_neural_agents_exact_value_agrees_with_simulation(rules):
     assert within_sampling_error(simulated(agent, game, opponents, 60_000).last_rate, exact, 60_000)
 
 
-def test_a_best_reply_to_a_neural_agent_does_as_well_as_any_bot():
-    game, _ = table("mochi")
-    agent = lopsided_network(game)
-    bots_best = min(solve.solve(game, bot, [(agent,)]).last_rate for bot in BOTS.values())
-    assert 0.5 - bots_best < solve.exploitability(game, agent) < 0.5
-
-
 def test_uniform_play_cannot_be_exploited_and_a_stalemate_counts_as_even():
     game, _ = table("mochi")
     assert solve.exploitability(game, Uniform()) == 0

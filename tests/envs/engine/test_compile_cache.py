@@ -9,15 +9,13 @@ import pytest
 
 from oldmaid.engine.machine import cache
 
-SOURCE = (
-    """
+SOURCE = """
 from oldmaid.engine.machine.compiler import kernel
 
 @kernel
 def twice(x):
     return 2 * x
 """
-)
 DAMAGE = {
     "emptied": lambda data: b"",
     "cut": lambda data: data[: len(data) // 2],

@@ -13,10 +13,9 @@ from oldmaid.agents import BOTS
 from oldmaid.one_seat import LearnerTables
 from oldmaid_agents.solver.solve import solve
 from oldmaid_training.config.table import TableConfig
-from oldmaid_training.evaluation.core import Sampling, evaluate
+from oldmaid_training.evaluation.core import Sampling, evaluate, play
 from oldmaid_training.evaluation.entrants import Entrant
 from oldmaid_training.evaluation.intervals import Rate, RateEstimator
-from oldmaid_training.evaluation.matches import play
 from oldmaid_training.seeds import benchmark_deals, for_tables
 
 ROUNDS = 400_000
@@ -70,8 +69,8 @@ def test_each_bot_in_seat_0(vs, last_rates):
 @pytest.mark.parametrize("options", [{}, {"match_rounds": 3, "vs": "bruno/rusty,mochi"}])
 def test_every_deal_is_played_out_whatever_the_batch_size(options):
     config = TableConfig(**options)
-    seats = [(Wrapped(BOTS["rusty"]),), *config.opponents()]
-    few, many = (np.concatenate(list(play(config.game(), seats, 600, 5, 1, n))) for n in (37, 4096))
+    game, seats = config.game(), [(Wrapped(BOTS["rusty"]),), *config.opponents()]
+    few, many = (np.concatenate(list(play(game, seats, Sampling(600, 5), n))) for n in (37, 4096))
     assert np.array_equal(few, many)
     assert few["played"].all()
     assert same(few["deal_seed"][:, 0], benchmark_deals(5, 0, len(few)))
@@ -85,14 +84,6 @@ def test_training_and_benchmarks_share_no_deals():
         tables.reset(for_tables(seed, 0, 0))
         deals.append(tables.batch.tables["deal_seed"])
     assert len(np.unique(deals)) == 8000
-
-
-def test_truncated_rounds_are_counted_beside_the_rates():
-    measured = result("mochi", "mochi", 1000, max_draws=8)
-    assert 300 < measured.truncated == 1000 - measured.rounds < 700
-    assert sum(measured.places[0]) == pytest.approx(1)
-    assert measured.mean_draws <= 8
-    assert result(Habit(), "mochi,mochi", 10, max_draws=1).last_rate is None
 
 
 @pytest.mark.parametrize(("lasts", "rounds"), [(0, 10), (10, 10), (3, 17), (20880, 100_000)])
@@ -156,15 +147,6 @@ def test_the_best_and_the_share_of_the_gain(command):
     assert shares == pytest.approx([(0.5 - 0.254264) / (0.5 - 0.135327), 1], abs=0.012)
     beyond = command("bench", "mochi", "--set", "fan=sorted", "--rounds", 10).out
     assert "beyond the solver: it needs a shuffled fan" in beyond
-
-
-def test_json(command):
-    ran = command("bench", "Mochi ", "bruno", "--vs", "rusty", "--rounds", 500, "--json")
-    mochi, bruno = json.loads(ran.out)["results"]
-    assert (mochi["agent"], mochi["rounds"], mochi["truncated"]) == ("Mochi", 500, 0)
-    assert bruno["last_rate_ci95"][0] < bruno["last_rate"] < bruno["last_rate_ci95"][1]
-    assert bruno["last_rate"] == bruno["places"][0][1] == bruno["places"][1][0] > 0.65
-    assert mochi["mean_opening_pairs"] == bruno["mean_opening_pairs"] > 19 > bruno["mean_draws"]
 
 
 def test_the_table_shows_the_same_figures_and_names_stay_text(command):

@@ -4,7 +4,6 @@ import csv
 import json
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 from helpers import within_sampling_error
@@ -12,9 +11,11 @@ from oldmaid import Habit
 from oldmaid.agents import BOTS
 from oldmaid.game import Game
 from oldmaid.rules.options import Options
-from oldmaid_training.evaluation import benchmark, suite
+from oldmaid_training.evaluation import benchmark
 from oldmaid_training.evaluation.core import Sampling, evaluate
 from oldmaid_training.evaluation.entrants import BOT_ENTRANTS, Entrant
+from oldmaid_training.evaluation.scorecards import play_suite
+from oldmaid_training.evaluation.suites import SUITES, SuiteTable
 from oldmaid_training.evaluation.tournament import round_robin
 from runs import settings
 
@@ -82,22 +83,13 @@ def test_every_output_shows_both_cases(command):
         assert f"{result[case]:.4f}" in Path("a.html").read_text("utf-8")
 
 
-def test_a_truncated_round_that_is_decided_does_not_void_the_score(monkeypatch):
-    table = suite.SuiteTable({"vs": STALLERS, "max_draws": 1000})
-    monkeypatch.setattr(suite, "TABLES", {"stalling": table})
-    monkeypatch.setattr("oldmaid_training.evaluation.core._reference", lambda *_: (None, None))
-    (sitting,), (score,) = suite.run([Entrant.of(BOTS["rusty"])], Sampling(2000))
-    assert sitting.benchmark.results[0].truncated
+def test_a_truncated_round_that_is_decided_does_not_void_the_score():
+    tables = {"stalling": SuiteTable({"vs": STALLERS, "max_draws": 1000})}
+    suite = SUITES[1]._replace(tables=tables, solved=False)
+    played = play_suite(suite, [Entrant.of(BOTS["rusty"])], Sampling(2000))
+    (score,) = played.scorecards
+    assert played.benchmarks["stalling"].results[0].truncated
     assert within_sampling_error(score.score / 3, 0.305, 2000)
-
-
-def test_the_paid_rate_counts_a_truncated_round_as_an_even_share():
-    run = evaluate(
-        BOT_ENTRANTS[1:2], Game(Options(max_draws=3), 2), [(BOTS["bruno"],)], Sampling(50_000)
-    )
-    (result,), (cases,) = run.results, run.cases
-    paid = result.best_case + result.truncated / 2 / 50_000
-    assert np.mean(cases.as_paid) == pytest.approx(paid, abs=1e-5)
 
 
 @pytest.mark.slow

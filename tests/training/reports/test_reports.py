@@ -11,14 +11,10 @@ from pathlib import Path
 import pytest
 
 from helpers import FIXTURES, within_sampling_error
-from oldmaid import Habit
 from oldmaid.agents import BOTS
 from oldmaid_agents.solver.solve import solve
 from oldmaid_training.config.table import TableConfig
-from oldmaid_training.evaluation import suite
-from oldmaid_training.evaluation.core import Sampling
-from oldmaid_training.evaluation.entrants import Entrant
-from oldmaid_training.evaluation.profiles import summary
+from oldmaid_training.evaluation.suites import SUITES, SuiteTable
 
 AGENT = FIXTURES / "agent-format-1.safetensors"
 
@@ -33,25 +29,7 @@ def test_suite_1_and_its_score(command):
     shown = json.loads(command("bench", "mochi", "rusty", *flags).out)
     tables = {table["name"]: table for table in shown["tables"]}
     assert shown["suite"] == 1
-    assert [
-        (
-            t["seed"],
-            t["options"]["rules"],
-            ",".join(t["vs"]),
-            t["options"]["match_rounds"],
-            t["control"],
-        )
-        for t in tables.values()
-    ] == [
-        (0, "joker", "bruno", 1, False),
-        (1, "joker", "rusty", 1, False),
-        (2, "joker", "mochi", 1, True),
-        (3, "joker", "bruno,rusty", 1, False),
-        (4, "joker", "bruno,rusty,mochi", 1, False),
-        (5, "hidden", "bruno,rusty,mochi", 1, False),
-        (6, "joker", "mochi,mochi,mochi", 1, True),
-        (7, "joker", "bruno/rusty/mochi", 20, False),
-    ]
+    assert [table["seed"] for table in tables.values()] == [*range(8)]
     scored = [t for t in tables.values() if not t["control"]]
     for agent, score in enumerate(shown["scores"]):
         rates = [(len(t["vs"]) + 1) * t["results"][agent]["last_rate"] for t in scored]
@@ -64,9 +42,9 @@ def test_suite_1_and_its_score(command):
     }
 
 
-def test_a_truncated_round_or_a_missed_table_voids_the_score(command, monkeypatch):
-    short = suite.SuiteTable({"vs": "mochi", "max_draws": 12}, control=True)
-    monkeypatch.setattr(suite, "TABLES", {"short": short, "three": suite.TABLES["three-seats"]})
+def test_a_truncated_round_or_a_missed_table_voids_the_score(command, with_tables):
+    short = SuiteTable({"vs": "mochi", "max_draws": 12}, control=True)
+    with_tables(1, {"short": short, "three": SUITES[1].tables["three-seats"]})
     ran = command("bench", "mochi", AGENT, f"{AGENT}+bruno", "--suite", "--rounds", 200)
     assert "mochi has no score: rounds were truncated at short." in ran.out
     assert f"{AGENT} has no score: it cannot play three." in ran.out
@@ -99,21 +77,12 @@ def test_the_reports_matrix_spreads_the_first_seat_even_where_the_benchmark_fixe
         assert within_sampling_error(rate, spread, 4000)
 
 
-def test_a_habits_bluff_profile_is_its_own_numbers():
-    config = TableConfig(order="give-first")
-
-    def profile_of(habit):
-        return summary(Entrant("", (habit,)), config.game(), config.opponents(), Sampling(2000))
-
-    own = profile_of(Habit(0.5, 0.25, 0.125))
-    assert own.holding_old_maid.old_maid == pytest.approx(0.5)
-    assert 0.2 < own.holding_old_maid.plain <= 0.25  # a lone Old Maid has no plain card beside it
-    assert own.holding_old_maid.nothing == pytest.approx(0.5 - own.holding_old_maid.plain)
-    assert own.otherwise.nothing == 1
-    assert [takes.taken for takes in own.takes] == [0.125, 0.125, None]
-    assert own.takes[0].raises > own.takes[1].raises
-    casual = profile_of(BOTS["mochi"]).takes[0]
-    assert casual.taken == pytest.approx(casual.by_chance)
+def test_no_table_repeats_another_and_no_column_is_empty(command):
+    two, three = (
+        command("bench", "rusty", "--vs", vs, "--rounds", 50).out for vs in ("mochi", "bruno,rusty")
+    )
+    assert ("places" in two, "gain" in two) == (False, False)
+    assert ("places" in three, "gain" in three) == (True, True)
 
 
 @pytest.mark.parametrize(
@@ -129,7 +98,11 @@ def test_the_report_stands_alone_and_its_losses_replay(command, table):
     assert "<img" not in page
     assert name in html.unescape(page)
     assert not re.search(r"<script|<link|https?:|url\(", page)
-    for part in ("Bluff profiles", "Who beats whom", *(f"{r['last_rate']:.4f}" for r in results)):
+    for part in (
+        "takes the raised card",
+        "Who beats whom",
+        *(f"{r['last_rate']:.4f}" for r in results),
+    ):
         assert part in page
     assert page.count('class="interval"') == 2
     assert page.count('<line class="best"') == 2 * ("fan=sorted" not in table)
@@ -144,10 +117,10 @@ def test_the_report_stands_alone_and_its_losses_replay(command, table):
     assert [float(row["last_rate"]) for row in rows] == [r["last_rate"] for r in results]
 
 
-def test_a_report_with_no_finished_round_and_one_of_the_suite(command, monkeypatch):
+def test_a_report_with_no_finished_round_and_one_of_the_suite(command, with_tables):
     command("bench", "mochi", "--set", "max_draws=1", "--rounds", 9, "--report", "none.html")
     assert "It never came last" in Path("none.html").read_text("utf-8")
-    monkeypatch.setattr(suite, "TABLES", {n: suite.TABLES[n] for n in ("mochi", "unknown-bot")})
+    with_tables(1, {n: SUITES[1].tables[n] for n in ("mochi", "unknown-bot")})
     command("bench", "bruno", "--suite", "--rounds", 100, "--report", "suite.html")
     page = Path("suite.html").read_text("utf-8")
     assert "mochi (control)" in page

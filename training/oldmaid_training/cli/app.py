@@ -163,7 +163,7 @@ def bench(
     network: Networks = None,
 ) -> None:
     """Measure how often each agent comes last from seat 0, beside the best possible."""
-    from oldmaid_training.cli.bench import OutputFiles, run
+    from oldmaid_training.cli.bench import Outputs, run
 
     chosen = [("--config", config), ("--vs", vs), ("--set", rules and f"rules={rules}")]
     chosen[1:1] = [("--set", assignment) for assignment in assignments or ()]
@@ -172,8 +172,8 @@ def bench(
         _refuse("the suite's tables are fixed, so --suite takes no flag that chooses a table")
     settings = _settings(config, assignments, vs=vs, rules=rules, first=first, seed=seed)
     flags += [word for name in network or () for word in ("--network", name)]
-    outputs = OutputFiles(as_json, csv, report, _given(config))
-    run(agents, settings, suite, flags, rounds, threads, outputs)
+    outputs = Outputs(as_json, csv, report, _given(config), flags)
+    run(agents, settings, 1 if suite else None, rounds, threads, outputs)
 
 
 @app.command("suite")
@@ -188,9 +188,9 @@ def run_suite(
     network: Networks = None,
 ) -> None:
     """Score agents in matches against strangers, by family of opponent and by round."""
-    from oldmaid_training.cli.suite import run
+    from oldmaid_training.cli.bench import Outputs, run
 
-    run(agents, version, rounds, seed or 0, as_json)
+    run(agents, {"seed": seed or 0}, version, rounds, None, Outputs(as_json))
 
 
 @app.command()

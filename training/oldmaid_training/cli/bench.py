@@ -1,4 +1,4 @@
-"""`oldmaid bench`."""
+"""`oldmaid bench` and `oldmaid suite`."""
 
 import contextlib
 import dataclasses
@@ -6,100 +6,78 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from oldmaid.errors import check_integer
 from oldmaid.files import check_output, write_atomic
 from oldmaid_training.cli.own_table import seats_or_advice
 from oldmaid_training.config.table import TableConfig
-from oldmaid_training.evaluation import suite
 from oldmaid_training.evaluation.core import Sampling, evaluate
-from oldmaid_training.evaluation.entrants import Entrant, files_of, load_entrants, with_bots
-from oldmaid_training.evaluation.suite import Score, Sitting
-from oldmaid_training.evaluation.tournament import round_robin
-from oldmaid_training.reports import csv_output, json_output, terminal, text_tables
+from oldmaid_training.evaluation.entrants import files_of, load_entrants
+from oldmaid_training.evaluation.scorecards import Played, play_suite
+from oldmaid_training.evaluation.suites import SUITES
+from oldmaid_training.reports import csv_output, json_output, suite_tables, terminal, text_tables
 
 REPORT_ROUNDS = 20_000  # at most, for each bluff profile and each meeting of the report's matrix
 
 
-class OutputFiles(NamedTuple):
+class Outputs(NamedTuple):
     as_json: bool
     csv: Path | None = None
     report: Path | None = None
     inputs: Sequence[Path] = ()  # which they must not replace
+    flags: Sequence[str] = ()  # that chose the table and the networks, which a replay needs too
 
 
 def run(
     sources: Sequence[str],
     settings: dict[str, Any],
-    plays_suite: bool,
-    flags: list[str],
-    rounds: int,
+    version: int | None,
+    rounds: int | None,
     threads: int | None,
-    outputs: OutputFiles,
+    outputs: Outputs,
 ) -> None:
-    """`flags` are those that chose the table and the networks, which a replay needs too."""
+    """Plays the suite of that version, or else the table that the settings choose."""
+    suite = None if version is None else SUITES[check_integer("--version", version, 1, len(SUITES))]
     config = TableConfig(**settings)
-    scores: list[Score] = []
-    with terminal.busy("Benchmark") as show:
+    rounds = SUITES[version or 1].rounds if rounds is None else rounds
+    with terminal.busy("Suite" if suite else "Benchmark") as show:
         entrants, sampling = load_entrants(sources), Sampling(rounds, config.seed, threads, show)
         game, opponents = config.game(), config.opponents()
         inputs = [*outputs.inputs, *files_of([*opponents, *(one.agents for one in entrants)])]
         check_output("--csv", outputs.csv, ".csv", inputs)
         check_output("--report", outputs.report, ".html", inputs)
-        if plays_suite:
-            sittings, scores = suite.run(entrants, sampling)
+        if suite:
+            played = play_suite(suite, entrants, sampling)
         else:
             for entrant in entrants:
                 seats_or_advice(entrant, game, opponents)
-            sittings = [Sitting("", entrants, evaluate(entrants, game, opponents, sampling))]
+            played = Played(entrants, {"": evaluate(entrants, game, opponents, sampling)}, sampling)
     with contextlib.ExitStack() as afterwards:  # so that one output's failure costs no other
         if outputs.report:
-            parts = entrants, sittings, scores, flags, sampling
-            afterwards.callback(_write_report, outputs.report, *parts)
+            afterwards.callback(_write_report, outputs.report, played, outputs.flags)
         if outputs.csv:
-            rows = csv_output.of_sittings(sittings, scores, config.seed)
-            afterwards.callback(write_atomic, outputs.csv, rows)
+            afterwards.callback(write_atomic, outputs.csv, csv_output.of_benchmarks(played))
         if outputs.as_json:
-            terminal.print_json(
-                json_output.of_suite_1(sittings, scores, config.seed)
-                if scores
-                else json_output.of_benchmark(sittings[0].benchmark)
-            )
-        elif scores:
-            _print_suite(sittings, scores)
+            terminal.print_json(json_output.of_played(played))
         else:
-            terminal.print_benchmark(sittings[0].benchmark)
-            terminal.print_rows(text_tables.differences(sittings[0].benchmark))
+            _print(played)
 
 
-def _print_suite(sittings: Sequence[Sitting], scores: Sequence[Score]) -> None:
-    for sitting in sittings:
-        terminal.say(f"{sitting.name}{' (control)' * suite.TABLES[sitting.name].control}: ", end="")
-        terminal.print_benchmark(sitting.benchmark, places=False)
-        terminal.say()
-    terminal.say(f"Suite {suite.VERSION}: the mean of seats times last rate. 1 is chance.")
-    terminal.print_rows(text_tables.scores(scores))
-    for score in scores:
-        if score.void:
-            terminal.say(f"{score.agent} has no score: {score.void}.")
+def _print(played: Played) -> None:
+    if not (suite := played.suite):
+        terminal.print_benchmark(played.benchmarks[""])
+        terminal.print_rows(text_tables.differences(played.benchmarks[""]))
+        return
+    for name, benchmark in played.benchmarks.items() if suite.solved else ():
+        terminal.say(f"{name}{' (control)' * suite.tables[name].control}: ", end="")
+        terminal.print_parts([benchmark.title, *text_tables.summary(benchmark), ""])
+    terminal.print_parts(suite_tables.summary(suite, played))
 
 
-def _write_report(
-    path: Path,
-    entrants: Sequence[Entrant],
-    sittings: Sequence[Sitting],
-    scores: Sequence[Score],
-    flags: list[str],
-    sampling: Sampling,
-) -> None:
+def _write_report(path: Path, played: Played, flags: Sequence[str]) -> None:
     from oldmaid_training.reports import web_page  # loads Jinja and matplotlib
 
     with terminal.busy("Report") as show:
-        rounds = min(sampling.rounds, REPORT_ROUNDS)
-        sampling = dataclasses.replace(sampling, rounds=rounds, show=show)
-        sections = [
-            web_page.section(
-                one, [*(suite.TABLES[one.name].flags if scores else ()), *flags], sampling
-            )
-            for one in sittings
-        ]
-        tournament = round_robin(with_bots(entrants), sittings[0].benchmark.game, sampling)
-    write_atomic(path, web_page.page(sections, scores, tournament, sampling.seed))
+        rounds = min(played.sampling.rounds, REPORT_ROUNDS)
+        sampling = dataclasses.replace(played.sampling, rounds=rounds, show=show)
+        page = web_page.page(played, flags, sampling)
+    write_atomic(path, page)

@@ -15,16 +15,7 @@ from oldmaid_training.evaluation.core import Sampling
 from oldmaid_training.evaluation.entrants import files_of, load_entrants
 from oldmaid_training.evaluation.profiles import RAISES, TAKE, MoveRate, move_rates
 from oldmaid_training.evaluation.results import pool_title, table_title
-from oldmaid_training.reports import csv_output, terminal
-from oldmaid_training.reports.text_tables import TextTable, number, span
-
-_SITUATIONS = {True: "holding the Old Maid", False: "not known to hold it"}
-_MOVES = {
-    RAISES[0]: "raises the Old Maid",
-    RAISES[1]: "raises a plain card",
-    RAISES[2]: "raises nothing",
-    TAKE: "takes the raised card",
-}
+from oldmaid_training.reports import csv_output, terminal, text_tables
 
 
 def run(
@@ -52,31 +43,11 @@ def run(
         terminal.print_json(played | table | {"rates": [*map(dataclasses.asdict, rates)]})
     else:
         terminal.say(f"{title}; {rounds:,} rounds. Each rate has its 95% interval.")
-        for holding, moves in itertools.product(_SITUATIONS, (RAISES[:2], [TAKE])):
-            terminal.print_rows(_table(rates, holding, moves, names))
+        terminal.print_parts(text_tables.profile(rates, names))
     if csv:
         write_atomic(csv, csv_output.of_profile(entrant.name, rates, opponents))
     if plot:
         write_atomic(plot, _picture(rates, title, names, plot.suffix))
-
-
-def _table(
-    rates: Sequence[MoveRate], holding: bool, moves: Sequence[str], names: Sequence[str]
-) -> TextTable:
-    """By opponent, and by hand size. The JSON and the CSV have the two crossed as well."""
-    rates = [one for one in rates if one.holding_old_maid == holding and one.move in moves]
-    rates = [one for one in rates if not (one.opponent and one.hand_size)]
-    rates.sort(key=lambda one: (one.hand_size or 0, one.opponent or 0))
-    exact, rows = any(one.equilibrium is not None for one in rates), []
-    for (opponent, size), own in itertools.groupby(rates, lambda r: (r.opponent, r.hand_size)):
-        first, *rest = own
-        cells = [f"{one.rate:.3f} ({span(one.rate_ci95, '.3f')})" for one in (first, *rest)]
-        cells[1:1] = [number(first.equilibrium, ".3f")] * exact
-        case = names[opponent] if opponent else f"giver has {size}" if size else "all"
-        rows.append([case, *cells, f"{first.cases:,}"])
-    headings = [_MOVES[move] for move in dict.fromkeys(one.move for one in rates)]
-    headings[1:1] = ["equilibrium"] * exact
-    return TextTable([_SITUATIONS[holding], *headings, "cases"], rows)
 
 
 def _picture(rates: Sequence[MoveRate], title: str, names: Sequence[str], suffix: str) -> bytes:
@@ -92,7 +63,7 @@ def _picture(rates: Sequence[MoveRate], title: str, names: Sequence[str], suffix
                 curves.append(curve.Curve(f"against {names[seat]}", sizes, values, True, band))
         if exact := {r.hand_size or 0: r.equilibrium for r in own if r.equilibrium is not None}:
             curves.append(curve.Curve("equilibrium", [*exact], [*exact.values()], joined=False))
-        heading = f"{_MOVES[move]},\n{_SITUATIONS[holding]}"
+        heading = f"{text_tables.MOVES[move]},\n{text_tables.SITUATIONS[holding]}"
         return curve.Panel(heading, curves, scale="share")
 
     two = len(names) == 2

@@ -1,7 +1,8 @@
 """The one evaluation: agents in seat 0, over the same deals, beside the best possible."""
 
 import itertools
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,6 +15,7 @@ from oldmaid.engine.records import Array
 from oldmaid.errors import reraise_agent_error
 from oldmaid.game import Game
 from oldmaid.rules.deal_codes import DealCode
+from oldmaid.tables.play import Tables
 from oldmaid_agents.provenance import training_of
 from oldmaid_agents.solver import solve
 from oldmaid_agents.solver.shape import BeyondSolverError
@@ -25,7 +27,7 @@ from oldmaid_training.evaluation.figures import (
     leading,
 )
 from oldmaid_training.evaluation.intervals import Interval, Rate, RateEstimator
-from oldmaid_training.evaluation.matches import matches_for, play
+from oldmaid_training.evaluation.matches import deals, matches_for
 from oldmaid_training.evaluation.results import (
     Benchmark,
     Cases,
@@ -36,7 +38,10 @@ from oldmaid_training.evaluation.results import (
 )
 
 SAMPLE_LOSSES = 3
+ROUNDS_AT_ONCE = 16_384
+MIN_TABLES = 64  # in a batch of long matches, so that agents are still asked in bulk
 _FINISHED, _LASTS, _TRUNCATED, _UNDECIDED = np.eye(len(RoundCounts._fields))  # as weights
+
 
 ShowProgress = Callable[[float, str], None]
 
@@ -49,6 +54,24 @@ class Sampling:
     seed: int = 0
     threads: int | None = 1  # None is every core
     show: ShowProgress = lambda share, note: None
+
+    def part(self, number: int, count: int, name: str) -> "Sampling":
+        """For one of so many equal parts of the work."""
+        return replace(self, show=lambda share, _: self.show((number + share) / count, name))
+
+
+def play(
+    game: Game, seats: Sequence[Pool], sampling: Sampling, batches: int = 1
+) -> Iterator[Array]:
+    """Play the matches, and yield their results in order, in about `batches` parts or more."""
+    matches = matches_for(game, sampling.rounds)
+    size = max(ROUNDS_AT_ONCE // game.options.match_rounds, MIN_TABLES)
+    size = min(size, math.ceil(matches / batches))
+    for done, (deal_seeds, firsts) in enumerate(deals(game, sampling.rounds, sampling.seed, size)):
+        sampling.show(done * size / matches, "playing")
+        tables = Tables(game, seats, len(deal_seeds), keep_results=True, threads=sampling.threads)
+        tables.start(deal_seeds, firsts)
+        yield tables.batch.results
 
 
 class _Totals:
@@ -154,14 +177,10 @@ def evaluate(
     totals = [_Totals(game, number, seats) for number, seats in enumerate(line_ups)]
     rates = RateEstimator(len(entrants), len(RoundCounts._fields))
     rewards, by_round = RateEstimator(len(entrants), 3), not any(t.reward.kinds for t in totals)
-    matches = matches_for(game, sampling.rounds)
-    plays = [
-        play(game, seats, sampling.rounds, sampling.seed, sampling.threads) for seats in line_ups
-    ]
+    plays = [play(game, seats, sampling) for seats in line_ups]
     for batches in zip(*plays, strict=True):
         rates.add(np.array([one.add(batch) for one, batch in zip(totals, batches, strict=True)]))
         rewards.add(np.array([_paid(batch, by_round) for batch in batches]))
-        sampling.show(rates.matches / matches, "playing")
 
     reference, beyond = _reference(game, opponents, sampling.show) if solved else (None, None)
     named = [(entrant.name, one) for entrant, one in zip(entrants, totals, strict=True)]
@@ -173,7 +192,7 @@ def evaluate(
     ]
     details = [one.cases(rates) for one in totals], [one.by_round for one in totals]
     return Benchmark(
-        game, opponents, sampling.seed, results, differences, reference, beyond, *details
+        entrants, game, opponents, sampling.seed, results, differences, reference, beyond, *details
     )
 
 

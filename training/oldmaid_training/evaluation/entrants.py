@@ -11,7 +11,7 @@ import oldmaid_agents
 from oldmaid import Agent, InputError
 from oldmaid.agents import BOTS
 from oldmaid.agents.protocol import name_of
-from oldmaid.agents.seating import Pool, seat_agent
+from oldmaid.agents.seating import Pool, Seating, seat_agent
 from oldmaid.agents.style import is_scripted
 from oldmaid.errors import reraise_agent_error
 from oldmaid.game import Game
@@ -42,6 +42,15 @@ class Entrant(NamedTuple):
                 reraise_agent_error(refusal)
                 refusals.append(str(refusal))
         raise InputError("; ".join(refusals))
+
+    def fits(self, game: Game, opponents: Sequence[Pool]) -> bool:
+        """Whether it and the opponents can all sit at this table."""
+        try:
+            Seating(game, self.seats(game, opponents))
+        except InputError as refusal:
+            reraise_agent_error(refusal)
+            return False
+        return True
 
 
 BOT_ENTRANTS = [Entrant.of(bot) for bot in BOTS.values()]

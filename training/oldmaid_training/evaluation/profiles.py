@@ -2,7 +2,7 @@
 
 import contextlib
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,13 +11,12 @@ from scipy.special import stdtrit
 from oldmaid.agents.seating import Pool
 from oldmaid.engine.records import Array
 from oldmaid.game import Game
-from oldmaid_agents.profile import Profile, ProfilingAgent
+from oldmaid_agents.profile import ProfilingAgent
 from oldmaid_agents.solver import duel, equilibrium
 from oldmaid_agents.solver.shape import BeyondSolverError
-from oldmaid_training.evaluation.core import Sampling
+from oldmaid_training.evaluation.core import Sampling, play
 from oldmaid_training.evaluation.entrants import Entrant
 from oldmaid_training.evaluation.intervals import UPPER, Interval, wilson
-from oldmaid_training.evaluation.matches import matches_for, play
 
 RAISES = ("raise-old-maid", "raise-plain", "raise-nothing")
 TAKE = "take-raised"
@@ -38,18 +37,14 @@ class MoveRate:
     equilibrium: float | None
 
 
-def summary(entrant: Entrant, game: Game, opponents: Sequence[Pool], sampling: Sampling) -> Profile:
-    *_, watched = _watch(entrant, game, opponents, sampling, 1)
-    return watched.profile()
-
-
 def move_rates(
     entrant: Entrant, game: Game, opponents: Sequence[Pool], sampling: Sampling
 ) -> list[MoveRate]:
     # By move, holding, opponent and hand size. Index 0 of those last two is all of them together.
     sums = np.zeros((5, len(RAISES) + 1, 2, game.seats, game.layout.slots + 1))
-    groups = 0
-    for watched in _watch(entrant, game, opponents, sampling, _GROUPS):
+    (agent,), *others = entrant.seats(game, opponents)
+    watched, groups = ProfilingAgent(agent, game.plain_layout), 0
+    for _ in play(game, [(watched,), *others], sampling, _GROUPS):
         groups += 1
         raises, takes = (np.moveaxis(one, -1, 0) for one in (watched.raises, watched.takes))
         group = np.array([[*[raises[0]] * len(RAISES), takes[0]], [*raises[1:], takes[1]]])
@@ -70,20 +65,6 @@ def move_rates(
                     MoveRate(*case, *_estimate(cell, groups), exact.get((move, holding, size)))
                 )
     return rates
-
-
-def _watch(
-    entrant: Entrant, game: Game, opponents: Sequence[Pool], sampling: Sampling, batches: int
-) -> Iterator[ProfilingAgent]:
-    """Yields after each batch of matches."""
-    (agent,), *others = entrant.seats(game, opponents)
-    watched, done = ProfilingAgent(agent, game.plain_layout), 0
-    for results in play(
-        game, [(watched,), *others], sampling.rounds, sampling.seed, sampling.threads, batches
-    ):
-        done += len(results)
-        sampling.show(done / matches_for(game, sampling.rounds), f"watching {entrant.name}")
-        yield watched
 
 
 def _estimate(sums: Array, groups: int) -> tuple[int, float, Interval]:

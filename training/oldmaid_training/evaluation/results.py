@@ -9,6 +9,7 @@ from oldmaid.agents.seating import Pool, pool_name
 from oldmaid.engine.records import Array
 from oldmaid.game import Game
 from oldmaid.rules import rule_sets
+from oldmaid_training.evaluation.entrants import Entrant
 from oldmaid_training.evaluation.figures import (
     Figure,
     leading,
@@ -128,6 +129,7 @@ class SolvedReference:
 
 @dataclass(frozen=True)
 class Benchmark:
+    entrants: Sequence[Entrant]
     game: Game
     opponents: Sequence[Pool]
     seed: int
@@ -137,6 +139,9 @@ class Benchmark:
     beyond_solver: str | None  # why there is no reference
     cases: list[Cases]  # for each result
     by_round: list[Array]  # for each result: its last places and its decided rounds, by round
+
+    def result_of(self, entrant: Entrant) -> Result:
+        return self.results[self.entrants.index(entrant)]
 
     @property
     def figure(self) -> Figure:

@@ -4,8 +4,6 @@ import dataclasses
 import itertools
 from collections.abc import Sequence
 
-from oldmaid import InputError
-from oldmaid.errors import reraise_agent_error
 from oldmaid.game import Game
 from oldmaid_training.evaluation.core import Sampling, evaluate
 from oldmaid_training.evaluation.entrants import Entrant
@@ -86,29 +84,18 @@ def round_robin(entrants: Sequence[Entrant], game: Game, sampling: Sampling) -> 
     pairs = list(pairings(range(len(entrants)), 2))
     stalled = []
     for done, (row, column) in enumerate(pairs):
-
-        def show(share: float, _: str, done: int = done) -> None:
-            sampling.show((done + share) / len(pairs), "tournament")
-
-        own = dataclasses.replace(sampling, show=show)
-        if not (met := _meet(entrants[row], entrants[column], game, own)):
+        one, other = entrants[row], entrants[column]
+        line_ups = ([(agent,)] * (game.seats - 1) for agent in other.agents)
+        if not (opponents := next((seats for seats in line_ups if one.fits(game, seats)), None)):
             continue
+        met = evaluate([one], game, opponents, sampling.part(done, len(pairs), ""), solved=False)
         matrix[row][column] = meeting = _judged(met)
         if meeting is None:
-            stalled.append((entrants[row].name, entrants[column].name))
+            stalled.append((one.name, other.name))
         elif mirrored:
             matrix[column][row] = meeting.mirrored()
     names, by_reward = [one.name for one in entrants], leading(game.options) == MEAN_REWARD
     return Tournament(game.rules.name, game.seats, names, matrix, stalled, by_reward)
-
-
-def _meet(one: Entrant, other: Entrant, game: Game, sampling: Sampling) -> Benchmark | None:
-    for opponent in other.agents:
-        try:
-            return evaluate([one], game, [(opponent,)] * (game.seats - 1), sampling, solved=False)
-        except InputError as refusal:  # these two cannot sit at this table together
-            reraise_agent_error(refusal)
-    return None
 
 
 def _judged(met: Benchmark) -> Meeting | None:
@@ -122,15 +109,5 @@ def _judged(met: Benchmark) -> Meeting | None:
     if met.figure == MEAN_REWARD:
         low, high = result.mean_reward_ci95 or (0, 0)
         at_best = at_worst = "wins" if low > 0 else "loses" if high < 0 else "level"
-    return Meeting(
-        last_rate=result.last_rate,
-        last_rate_ci95=result.last_rate_ci95,
-        rounds=result.rounds,
-        truncated=result.truncated,
-        verdict=at_best if at_best == at_worst else "undecided",
-        undecided=result.undecided,
-        best_case=result.best_case,
-        worst_case=result.worst_case,
-        mean_reward=result.mean_reward,
-        mean_reward_ci95=result.mean_reward_ci95,
-    )
+    found = vars(result) | {"verdict": at_best if at_best == at_worst else "undecided"}
+    return Meeting(**{field.name: found[field.name] for field in dataclasses.fields(Meeting)})

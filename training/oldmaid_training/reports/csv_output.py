@@ -3,93 +3,67 @@
 import csv
 import io
 import json
-import operator
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 from oldmaid.agents.seating import Pool, pool_name
 from oldmaid_training.evaluation.profiles import MoveRate
-from oldmaid_training.evaluation.results import Result
-from oldmaid_training.evaluation.suite import Score, Sitting
-from oldmaid_training.evaluation.tournament import Meeting, Tournament
+from oldmaid_training.evaluation.scorecards import Played
+from oldmaid_training.evaluation.tournament import Tournament
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
-_NO_INTERVAL = None, None
-_CASES = "undecided", "best_case", "worst_case"
-_cases = operator.attrgetter(*_CASES)
-_REWARDS = "mean_reward", "mean_reward_low", "mean_reward_high"
+_COUNTS = "rounds truncated last_rate last_rate_low last_rate_high"
+_CASES = "undecided best_case worst_case"
+_REWARDS = "mean_reward mean_reward_low mean_reward_high"
 
 
-def of_sittings(sittings: Sequence[Sitting], scores: Sequence[Score], seed: int) -> bytes:
-    """A row for each agent at each table. A suite's score stands in each of the agent's rows.
-
-    `seed` is the one that repeats the command. A table of the suite derives its own from it.
-    """
-    score_of = {score.agent: score.score for score in scores}
-    headings = [
-        *("table", "rules", "options", "vs", "seed", "agent", "rounds", "truncated"),
-        *("last_rate", "last_rate_low", "last_rate_high", "mean_draws", "mean_opening_pairs"),
-        *("best_last_rate", "exact", "gain_share", "suite_score", *_CASES, "table_seed"),
-        *("trained_on_test_pool", *_REWARDS, "best_mean_reward"),
-    ]
-    rows = []
-    for name, _, benchmark in sittings:
-        known, vs = benchmark.reference, ",".join(map(pool_name, benchmark.opponents))
-        options = json.dumps(benchmark.game.options.as_keywords(), ensure_ascii=False)
-        rows += [
-            [
-                *(name, benchmark.game.rules.name, options, vs, seed, r.agent),
-                *(r.rounds, r.truncated, r.last_rate, *(r.last_rate_ci95 or _NO_INTERVAL)),
-                *(r.mean_draws, r.mean_opening_pairs, known and known.best_last_rate),
-                *(known and known.exact, r.gain_share, score_of.get(r.agent)),
-                *(*_cases(r), benchmark.seed, r.trained_on_test_pool),
-                *(*_rewards(r), known and known.best_mean_reward),
-            ]
-            for r in benchmark.results
-        ]
-    return of_rows([headings, *rows])
+def of_benchmarks(played: Played) -> bytes:
+    """A row for each agent at each table. A suite's score stands in each of the agent's rows."""
+    scores, rows = {card.agent: card.score for card in played.scorecards}, []
+    for name, benchmark in played.benchmarks.items():
+        table = {
+            "table": name,
+            "rules": benchmark.game.rules.name,
+            "options": json.dumps(benchmark.game.options.as_keywords(), ensure_ascii=False),
+            "vs": ",".join(map(pool_name, benchmark.opponents)),
+            "seed": played.sampling.seed,  # which repeats the command
+            "table_seed": benchmark.seed,
+        }
+        table |= vars(benchmark.reference) if benchmark.reference else {}
+        rows += [table | vars(r) | {"suite_score": scores.get(r.agent)} for r in benchmark.results]
+    return _of_records(
+        f"table rules options vs seed agent {_COUNTS} mean_draws mean_opening_pairs best_last_rate "
+        f"exact gain_share suite_score {_CASES} table_seed trained_on_test_pool {_REWARDS} "
+        "best_mean_reward",
+        rows,
+    )
 
 
 def of_tournament(tournament: Tournament) -> bytes:
-    headings = [
-        *("agent", "against", "rounds", "truncated"),
-        *("last_rate", "last_rate_low", "last_rate_high", "verdict", *_CASES, *_REWARDS),
-    ]
-    rows = [
-        [
-            agent,
-            other,
-            m.rounds,
-            m.truncated,
-            m.last_rate,
-            *m.last_rate_ci95,
-            m.verdict,
-            *_cases(m),
-            *_rewards(m),
-        ]
-        for agent, other, m in tournament.meetings
-    ]
-    return of_rows([headings, *rows])
+    rows = [{"agent": one, "against": other} | vars(m) for one, other, m in tournament.meetings]
+    return _of_records(f"agent against {_COUNTS} verdict {_CASES} {_REWARDS}", rows)
 
 
 def of_profile(agent: str, rates: Sequence[MoveRate], opponents: Sequence[Pool]) -> bytes:
-    headings = [
-        *("agent", "move", "holding_old_maid", "opponent_seat", "opponent", "hand_size"),
-        *("cases", "rate", "rate_low", "rate_high", "equilibrium"),
-    ]
     names = [None, *map(pool_name, opponents)]
     rows = [
-        [
-            *(agent, r.move, r.holding_old_maid, r.opponent, names[r.opponent or 0], r.hand_size),
-            *(r.cases, r.rate, *r.rate_ci95, r.equilibrium),
-        ]
+        vars(r) | {"agent": agent, "opponent_seat": r.opponent, "opponent": names[r.opponent or 0]}
         for r in rates
     ]
-    return of_rows([headings, *rows])
+    case = "agent move holding_old_maid opponent_seat opponent hand_size"
+    return _of_records(f"{case} cases rate rate_low rate_high equilibrium", rows)
 
 
-def _rewards(one: Result | Meeting) -> tuple[float | None, ...]:
-    return one.mean_reward, *(one.mean_reward_ci95 or _NO_INTERVAL)
+def _of_records(headings: str, records: Iterable[dict[str, Any]]) -> bytes:
+    """The two ends of a record's `x_ci95` go under `x_low` and `x_high`."""
+
+    def cell(record: dict[str, Any], heading: str) -> Any:
+        figure, _, end = heading.rpartition("_")
+        ends = record.get(f"{figure}_ci95")
+        return ends[end == "high"] if ends and end in ("low", "high") else record.get(heading)
+
+    names = headings.split()
+    return of_rows([names, *([cell(record, name) for name in names] for record in records)])
 
 
 def of_rows(rows: Iterable[Sequence[Any]]) -> bytes:

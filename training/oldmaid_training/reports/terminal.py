@@ -12,7 +12,7 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from rich.table import Table
 
 from oldmaid.errors import printable
-from oldmaid_training.evaluation.results import Benchmark, Result
+from oldmaid_training.evaluation.results import Benchmark
 from oldmaid_training.reports import text_tables
 
 LOG_EVERY = 10  # seconds between lines of progress, where a bar cannot be drawn
@@ -81,24 +81,19 @@ def progress_bar(label: str, keep: bool = False) -> Iterator[Callable[[float, st
         yield show
 
 
-def print_benchmark(benchmark: Benchmark, places: bool = True) -> None:
-    say(benchmark.title)
-    print_rows(text_tables.rates(benchmark))
-    if (undecided := text_tables.undecided(benchmark)).rows:
-        print_rows(undecided)
-        say(f"\n{text_tables.UNDECIDED}")
-    say(f"\n{text_tables.reference(benchmark)}")
-    print_warnings(benchmark.results)
-    if places:
-        print_rows(text_tables.places(benchmark))
+def print_benchmark(benchmark: Benchmark) -> None:
+    print_parts([benchmark.title, *text_tables.summary(benchmark), text_tables.places(benchmark)])
 
 
-def print_warnings(results: Iterable[Result]) -> None:
-    for line in text_tables.warnings(results):
-        say(line)
+def print_parts(parts: Iterable[str | text_tables.TextTable]) -> None:
+    for part in parts:
+        if isinstance(part, str):
+            say(part)
+        else:
+            print_rows(part)
 
 
 def print_rows(rows: text_tables.TextTable) -> None:
     if rows.rows:
         say()
-        print_table(*rows)
+        print_table(*rows.filled())

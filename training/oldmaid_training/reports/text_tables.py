@@ -1,5 +1,6 @@
 """Results as rows of text, which the terminal and the report both show."""
 
+import itertools
 import math
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
@@ -13,8 +14,8 @@ from oldmaid_training.evaluation.figures import (
     MEAN_REWARD,
 )
 from oldmaid_training.evaluation.intervals import Interval
+from oldmaid_training.evaluation.profiles import RAISES, TAKE, MoveRate
 from oldmaid_training.evaluation.results import Benchmark, Result
-from oldmaid_training.evaluation.suite import Score
 from oldmaid_training.evaluation.tournament import Meeting, Tournament
 
 MISSING, _SIGNED = "-", "+.4f"
@@ -23,12 +24,26 @@ UNDECIDED = (
     "A round is undecided if it was truncated with seat 0 still in. Last rates leave those out, "
     "intervals hold however they would have ended, and a gain counts them as lost."
 )
+SITUATIONS = {True: "holding the Old Maid", False: "not known to hold it"}
+MOVES = {
+    RAISES[0]: "raises the Old Maid",
+    RAISES[1]: "raises a plain card",
+    RAISES[2]: "raises nothing",
+    TAKE: "takes the raised card",
+}
 
 
 class TextTable(NamedTuple):
     headings: Sequence[str]
     rows: Sequence[Sequence[str]]
     words: int = 1  # leading columns that hold text
+
+    def filled(self) -> "TextTable":
+        """Without the columns of figures that have none."""
+        columns = enumerate(zip(self.headings, *self.rows, strict=True))
+        kept = [cells for at, cells in columns if at < self.words or set(cells[1:]) != {MISSING}]
+        headings, *rows = zip(*kept, strict=True)
+        return TextTable(headings, rows, self.words)
 
 
 def number(value: float | None, style: str = ".4f") -> str:
@@ -39,7 +54,14 @@ def span(interval: Interval | None, style: str = ".4f") -> str:
     return MISSING if interval is None else " to ".join(format(end, style) for end in interval)
 
 
-def rates(benchmark: Benchmark) -> TextTable:
+def summary(benchmark: Benchmark) -> list[str | TextTable]:
+    rows = [[one.agent, *_cases(one)] for one in benchmark.results if one.undecided]
+    undecided = TextTable(["agent", "undecided", "best case", "worst case"], rows)
+    notes = [*[UNDECIDED] * bool(rows), _reference(benchmark), *warnings(benchmark.results)]
+    return [_rates(benchmark), undecided, "", *notes]
+
+
+def _rates(benchmark: Benchmark) -> TextTable:
     figure, style = benchmark.figure, benchmark.figure.style()
     columns: dict[str, Callable[[Result], str]] = {
         "agent": lambda one: one.agent,
@@ -56,30 +78,6 @@ def rates(benchmark: Benchmark) -> TextTable:
     )
 
 
-class Chart(NamedTuple):
-    """The figure that a benchmark leads with, to be drawn."""
-
-    caption: str
-    points: list[tuple[str, float | None, Interval]]
-    best: float | None
-    mochi: float | None
-
-
-def chart(benchmark: Benchmark) -> Chart:
-    figure, known = benchmark.figure, benchmark.reference
-    points = [
-        (r.agent, figure.of(r), ends) for r in benchmark.results if (ends := figure.interval(r))
-    ]
-    lines = (figure.of(known, "best_"), figure.of(known, "mochi_")) if known else (None, None)
-    caption = f"{figure.words.capitalize()} with its 95% interval; {figure.better} is better."
-    return Chart(caption, points, *lines)
-
-
-def undecided(benchmark: Benchmark) -> TextTable:
-    rows = [[one.agent, *_cases(one)] for one in benchmark.results if one.undecided]
-    return TextTable(["agent", "undecided", "best case", "worst case"], rows)
-
-
 def undecided_meetings(tournament: Tournament) -> TextTable:
     rows = [[agent, other, *_cases(m)] for agent, other, m in tournament.meetings if m.undecided]
     rows += [[*pair, "all", number(0), number(1)] for pair in tournament.all_undecided]
@@ -90,7 +88,7 @@ def _cases(one: Result | Meeting) -> list[str]:
     return [f"{one.undecided:,}", number(one.best_case), number(one.worst_case)]
 
 
-def reference(benchmark: Benchmark) -> str:
+def _reference(benchmark: Benchmark) -> str:
     if (known := benchmark.reference) is None:
         return f"This table is beyond the solver: {benchmark.beyond_solver}."
     staked = benchmark.game.options.stake > 0
@@ -105,7 +103,8 @@ def reference(benchmark: Benchmark) -> str:
 
 
 def places(benchmark: Benchmark) -> TextTable:
-    seats = benchmark.game.seats
+    if (seats := benchmark.game.seats) == 2:  # the last rate says it all
+        return TextTable(["places"], [])
     rows = [[r.agent, *(f"{s:.3f}" for s in r.places[0])] for r in benchmark.results if r.places]
     return TextTable(["places", *(place_name(place, seats) for place in range(1, seats + 1))], rows)
 
@@ -118,14 +117,6 @@ def differences(benchmark: Benchmark) -> TextTable:
         rows.append([one.agent, one.other, number(gap, _SIGNED), span(interval, _SIGNED)])
     heading = "difference in reward" if by_reward else "difference"
     return TextTable(["agent", "less", heading, "paired 95% interval"], rows, words=2)
-
-
-def scores(all_scores: Sequence[Score]) -> TextTable:
-    rows = [
-        [one.agent, "void" if one.void else number(one.score), span(one.score_ci95)]
-        for one in all_scores
-    ]
-    return TextTable(["agent", "score", "95% interval"], rows)
 
 
 def matrix(tournament: Tournament) -> TextTable:
@@ -155,6 +146,30 @@ def matrix_key(tournament: Tournament) -> str:
     ) + " * marks undecided rounds, and ? a verdict that depends on them." * any(
         m.undecided for m in meetings
     )
+
+
+def profile(rates: Sequence[MoveRate], names: Sequence[str]) -> list[TextTable]:
+    cases = itertools.product(SITUATIONS, (RAISES[:2], [TAKE]))
+    return [_of_moves(rates, holding, moves, names) for holding, moves in cases]
+
+
+def _of_moves(
+    rates: Sequence[MoveRate], holding: bool, moves: Sequence[str], names: Sequence[str]
+) -> TextTable:
+    """By opponent, and by hand size. The JSON and the CSV have the two crossed as well."""
+    rates = [one for one in rates if one.holding_old_maid == holding and one.move in moves]
+    rates = [one for one in rates if not (one.opponent and one.hand_size)]
+    rates.sort(key=lambda one: (one.hand_size or 0, one.opponent or 0))
+    exact, rows = any(one.equilibrium is not None for one in rates), []
+    for (opponent, size), own in itertools.groupby(rates, lambda r: (r.opponent, r.hand_size)):
+        first, *rest = own
+        cells = [f"{one.rate:.3f} ({span(one.rate_ci95, '.3f')})" for one in (first, *rest)]
+        cells[1:1] = [number(first.equilibrium, ".3f")] * exact
+        case = names[opponent] if opponent else f"giver has {size}" if size else "all"
+        rows.append([case, *cells, f"{first.cases:,}"])
+    headings = [MOVES[move] for move in dict.fromkeys(one.move for one in rates)]
+    headings[1:1] = ["equilibrium"] * exact
+    return TextTable([SITUATIONS[holding], *headings, "cases"], rows)
 
 
 def warnings(results: Iterable[Result]) -> list[str]:

@@ -9,53 +9,56 @@ from typing import Any, NamedTuple
 import jinja2
 from matplotlib.ticker import MaxNLocator
 
+from oldmaid.game import Game
 from oldmaid.rendering.scene import seat_labels
-from oldmaid_agents.profile import Profile
-from oldmaid_training.evaluation import suite
 from oldmaid_training.evaluation.core import Sampling
-from oldmaid_training.evaluation.entrants import Entrant
-from oldmaid_training.evaluation.profiles import summary
+from oldmaid_training.evaluation.entrants import with_bots
+from oldmaid_training.evaluation.intervals import Interval
+from oldmaid_training.evaluation.profiles import move_rates
 from oldmaid_training.evaluation.results import Benchmark, LostRound, pool_title
-from oldmaid_training.evaluation.suite import Score, Sitting
-from oldmaid_training.evaluation.tournament import Tournament
-from oldmaid_training.reports import text_tables
-from oldmaid_training.reports.text_tables import TextTable, number
+from oldmaid_training.evaluation.scorecards import Played
+from oldmaid_training.evaluation.tournament import round_robin
+from oldmaid_training.reports import suite_tables, text_tables
+
+
+class Chart(NamedTuple):
+    """Of the figure that a benchmark leads with."""
+
+    points: list[tuple[str, float | None, Interval]]
+    best: float | None
+    mochi: float | None
+    ticks: list[float]
 
 
 class Section(NamedTuple):
     name: str
     benchmark: Benchmark
-    ticks: list[float]
-    raises: TextTable
-    takes: TextTable
-    losses: list[tuple[str, list[str]]]
+    chart: Chart
+    profiles: list[list[text_tables.TextTable]]  # these two have an entry for each result
+    losses: list[list[str]]
 
 
-def section(sitting: Sitting, flags: Sequence[str], sampling: Sampling) -> Section:
-    """`flags` are those that make `oldmaid replay` seat the same table."""
-    benchmark = sitting.benchmark
+def _section(name: str, benchmark: Benchmark, flags: Sequence[str], sampling: Sampling) -> Section:
     game, own = benchmark.game, dataclasses.replace(sampling, seed=benchmark.seed)
-    profiles = [(e.name, summary(e, game, benchmark.opponents, own)) for e in sitting.entrants]
+    names, profiles = seat_labels(["", *map(pool_title, benchmark.opponents)]), []
+    for entrant in benchmark.entrants:
+        rates = move_rates(entrant, game, benchmark.opponents, own)
+        profiles.append(text_tables.profile([one for one in rates if not one.hand_size], names))
     losses = [
-        (
-            entrant.name,
-            [_replay_command(entrant, benchmark, flags, loss) for loss in result.sample_losses],
-        )
-        for entrant, result in zip(sitting.entrants, benchmark.results, strict=True)
+        [_replay_command(one.agent, game, flags, loss) for loss in one.sample_losses]
+        for one in benchmark.results
     ]
-    return Section(
-        sitting.name,
-        benchmark,
-        _ticks(benchmark),
-        _raises(profiles),
-        _takes(profiles, benchmark),
-        losses,
-    )
+    return Section(name, benchmark, _chart(benchmark), profiles, losses)
 
 
-def page(
-    sections: Sequence[Section], scores: Sequence[Score], tournament: Tournament, seed: int
-) -> bytes:
+def page(played: Played, flags: Sequence[str], sampling: Sampling) -> bytes:
+    """`flags` make `oldmaid replay` seat the same table. It plays the profiles and a tournament."""
+    suite, sections = played.suite, []
+    for name, benchmark in played.benchmarks.items():
+        settings = suite.tables[name].settings if suite else {}
+        own = [word for key, value in settings.items() for word in ("--set", f"{key}={value}")]
+        sections.append(_section(name, benchmark, [*own, *flags], sampling))
+    tournament = round_robin(with_bots(played.entrants), sections[0].benchmark.game, sampling)
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("oldmaid_training.reports", "."),
         autoescape=True,
@@ -63,55 +66,28 @@ def page(
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    scores = suite_tables.summary(suite, played) if suite else []
     values: dict[str, Any] = {"sections": sections, "scores": scores, "tournament": tournament}
     text = templates.get_template("report.html").render(
-        values, show=text_tables, suite=suite, seed=seed, version=version("oldmaid")
+        values, show=text_tables, suite=suite, version=version("oldmaid")
     )
     return text.encode("utf-8", "replace")
 
 
-def _ticks(benchmark: Benchmark) -> list[float]:
-    chart = text_tables.chart(benchmark)
-    ends = [end for *_, interval in chart.points for end in interval]
-    ends += [line for line in (chart.best, chart.mochi) if line is not None]
+def _chart(benchmark: Benchmark) -> Chart:
+    figure, known = benchmark.figure, benchmark.reference
+    points = [(r.agent, figure.of(r), ci) for r in benchmark.results if (ci := figure.interval(r))]
+    best, mochi = (figure.of(known, who) if known else None for who in ("best_", "mochi_"))
+    ends = [end for *_, interval in points for end in interval]
+    ends += [line for line in (best, mochi) if line is not None]
     low, high = min(ends, default=0) - 0.002, max(ends, default=1) + 0.002
-    if benchmark.figure.scale == "rate":
+    if figure.scale == "rate":
         low, high = max(0, low), min(1, high)
-    return [float(tick) for tick in MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(low, high)]
+    ticks = MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(low, high)
+    return Chart(points, best, mochi, [*map(float, ticks)])
 
 
-def _raises(profiles: Sequence[tuple[str, Profile]]) -> TextTable:
-    rows = [
-        [name, when, *(number(s, ".1%") for s in (r.old_maid, r.plain, r.nothing)), f"{r.offers:,}"]
-        for name, one in profiles
-        for when, r in (
-            ("holding the Old Maid", one.holding_old_maid),
-            ("not known to hold it", one.otherwise),
-        )
-        if r.offers
-    ]
-    return TextTable(
-        ["agent", "when", "raises the Old Maid", "a plain card", "nothing", "offers"], rows, 2
-    )
-
-
-def _takes(profiles: Sequence[tuple[str, Profile]], benchmark: Benchmark) -> TextTable:
-    names = seat_labels(["", *map(pool_title, benchmark.opponents)])
-    rows = [
-        [name, names[t.seat], number(t.taken, ".1%"), number(t.by_chance, ".1%"), f"{t.raises:,}"]
-        for name, one in profiles
-        for t in one.takes
-        if t.raises
-    ]
-    return TextTable(
-        ["agent", "giver", "takes the raised card", "by chance", "raises faced"], rows, 2
-    )
-
-
-def _replay_command(
-    entrant: Entrant, benchmark: Benchmark, flags: Sequence[str], loss: LostRound
-) -> str:
-    number = ["--round", str(loss.round)] * (benchmark.game.options.match_rounds > 1)
-    # A name that starts with a dash would be read as a flag.
-    agent = ["--"] * entrant.name.startswith("-") + [entrant.name]
-    return shlex.join(["oldmaid", "replay", loss.deal, *flags, *number, *agent])
+def _replay_command(agent: str, game: Game, flags: Sequence[str], loss: LostRound) -> str:
+    number = ["--round", str(loss.round)] * (game.options.match_rounds > 1)
+    ending = ["--"] * agent.startswith("-") + [agent]  # or its name would be read as a flag
+    return shlex.join(["oldmaid", "replay", loss.deal, *flags, *number, *ending])

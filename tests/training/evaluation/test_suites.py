@@ -1,4 +1,4 @@
-"""Suite 2, and the pools at the command line."""
+"""The suites, and the pools at the command line."""
 
 import hashlib
 import itertools
@@ -17,19 +17,18 @@ from oldmaid.agents import pools
 from oldmaid.agents.protocol import Wrapper
 from oldmaid.tables.batch import Batch
 from oldmaid_agents.provenance import training_of
-from oldmaid_training.evaluation import strangers, suite
+from oldmaid_training.evaluation.suites import SUITES
 from runs import SMALL, settings
 
 
-def test_suite_2_never_changes():
-    tables = strangers.tables()
-    assert (strangers.VERSION, len(tables), sum(one.control for one in tables.values())) == (
-        2,
-        72,
-        2,
-    )
-    assert {len(one.settings["vs"]) + 1 for one in tables.values()} == {2, 3, 4, 5, 6}
-    assert sum(one.family == "bots" for one in tables.values()) == 6
+@pytest.mark.parametrize(
+    ("version", "released"), [(1, "6921678b0f1fbec7"), (2, "fbefbf3eb0b70564")]
+)
+def test_a_released_suite_never_changes(version, released):
+    """Each digest covers every option and every opponent's numbers, as they were on release."""
+    tables = SUITES[version].tables.items()
+    listed = [(name, sorted(t.settings.items()), t.control, t.family) for name, t in tables]
+    assert hashlib.sha256(repr(listed).encode()).hexdigest()[:16] == released
 
 
 def test_the_card_follows_from_its_tables(command):
@@ -57,7 +56,7 @@ def test_the_card_follows_from_its_tables(command):
     assert len({score["sha256"] for score in card["scores"]}) == 2
 
 
-def test_an_agent_trained_on_the_test_pool_says_so_and_so_do_its_heirs(command, monkeypatch):
+def test_an_agent_trained_on_the_test_pool_says_so_and_so_do_its_heirs(command, with_tables):
     quick = *SMALL, *settings(eval_rounds=0, validations=0)
     command("train", *quick, "--vs", "test-pool/self", "--out", "a")
     command("train", *quick, "--vs", "train-pool", "--set", "start_from=a", "--out", "b")
@@ -70,8 +69,7 @@ def test_an_agent_trained_on_the_test_pool_says_so_and_so_do_its_heirs(command, 
     assert training_of(Wrapper(oldmaid_agents.load("b"))).met_test_pool
     assert "seat 0 against test-pool;" in said
     assert re.findall(r"(\w+) was trained on test-pool", said) == ["b"]
-    two = dict([*strangers.tables().items()][7:9])
-    monkeypatch.setattr(strangers, "tables", lambda: two)
+    with_tables(2, dict([*SUITES[2].tables.items()][7:9]))
     (card,) = json.loads(command("suite", "b", "--rounds", 20, "--json").out)["scores"]
     assert (card["trained_on_test_pool"], card["training_steps"], card["score"]) == (
         True,
@@ -110,7 +108,7 @@ def test_ctrl_c_stops_habits_that_stall(command, monkeypatch, threads):
     command("bench", *stalling, "--rounds", 500, "--threads", threads, status=130)
 
 
-def test_version_1_is_the_first_suite(command, monkeypatch):
-    monkeypatch.setattr(suite, "TABLES", dict([*suite.TABLES.items()][:1]))
+def test_version_1_is_the_first_suite(command, with_tables):
+    with_tables(1, dict([*SUITES[1].tables.items()][:1]))
     small = "mochi", "--rounds", 50, "--json"
     assert command("suite", *small, "--version", 1).out == command("bench", *small, "--suite").out
