@@ -98,4 +98,4 @@ def test_exploits_bound_is_one_when_most_rounds_are_truncated(command):
     shown = json.loads(command("exploit", *flags, "--json").out)
     # No reply can gain more than a half in each round that finishes. The truth is near .006.
     assert 0 < shown["exploitability"] < 0.0065 < shown["rounds"] / 200_000 / 2
-    assert f"{shown['undecided']:,} are undecided" in command("exploit", *flags).out
+    assert f"{shown['undecided']:,} more are undecided" in command("exploit", *flags).out
