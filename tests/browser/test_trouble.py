@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from browser.tabs import DEAL
-from oldmaid_training.serve_speed import measure, serving
+from oldmaid_training.perf.serving import measure, serving
 
 
 def asks_after_the_server(response):
