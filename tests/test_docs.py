@@ -122,6 +122,11 @@ def test_every_public_name_is_in_the_reference_with_its_arguments_and_true_examp
         assert not doctest.DocTestRunner().run(examples).failed
 
 
+def test_every_entry_of_the_reference_has_a_line_that_reads_without_building_it():
+    page = text_of("docs/api.md")
+    assert re.findall(r"^\| `(\S+)` \|", page, re.M) == re.findall(r"^::: (\S+)", page, re.M)
+
+
 def test_the_reference_of_the_commands_is_what_make_docs_writes(tmp_path):
     arguments = re.search(r"\$\(BIN\)/typer (.*) docs/commands.md", text_of("Makefile"))[1].split()
     subprocess.run([sys.executable, "-m", "typer", *arguments, tmp_path / "new.md"], check=True)

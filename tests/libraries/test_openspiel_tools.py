@@ -203,15 +203,15 @@ def test_resampling_gives_the_exact_odds_of_random_play(switches):
     sizes = []
     for _ in range(12):
         *_, state = (s for s in random_round(game, rng) if not s.is_terminal())
-        odds = dict(histories_like(game.new_initial_state(), state, seat=2))
-        if 3 < len(odds) < 30 and len(sizes) < 3:
+        chances = dict(histories_like(game.new_initial_state(), state, seat=2))
+        if 3 < len(chances) < 30 and len(sizes) < 3:
             drawn = Counter(
                 state.resample_from_infostate(2, rng.random).history_str() for _ in range(150)
             )
-            assert drawn.keys() <= odds.keys()
-            expected = 150 * np.array(list(odds.values())) / sum(odds.values())
-            assert chisquare([drawn[history] for history in odds], expected).pvalue > 1e-3
-            sizes.append(len(odds))
+            assert drawn.keys() <= chances.keys()
+            expected = 150 * np.array(list(chances.values())) / sum(chances.values())
+            assert chisquare([drawn[history] for history in chances], expected).pvalue > 1e-3
+            sizes.append(len(chances))
     assert len(sizes) == 3
 
 

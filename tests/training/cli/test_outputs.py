@@ -20,7 +20,7 @@ from oldmaid_agents.formats import agent_file
 from oldmaid_agents.networks.factory import build_network
 from oldmaid_training.cli import main
 from oldmaid_training.config.training import TrainConfig
-from oldmaid_training.evaluation import suite
+from oldmaid_training.evaluation.suites import SUITES
 
 AGENT = FIXTURES / "agent-format-1.safetensors"
 BENCH = "bench", "mochi", "--vs", "bruno", "--rounds", 50
@@ -30,8 +30,8 @@ def rows_of(path):
     return list(csv.DictReader(Path(path).read_text("utf-8-sig").splitlines()))
 
 
-def test_the_suites_csv_has_the_seeds_that_repeat_it(command, monkeypatch):
-    monkeypatch.setattr(suite, "TABLES", {name: suite.TABLES[name] for name in ("bruno", "rusty")})
+def test_the_suites_csv_has_the_seeds_that_repeat_it(command, with_tables):
+    with_tables(1, {name: SUITES[1].tables[name] for name in ("bruno", "rusty")})
     command("bench", "mochi", "--suite", "--rounds", 500, "--seed", 3, "--csv", "a.csv")
     for row in rows_of("a.csv"):
         assert row["seed"] == "3"

@@ -81,8 +81,8 @@ def test_no_table_repeats_another_and_no_column_is_empty(command):
     two, three = (
         command("bench", "rusty", "--vs", vs, "--rounds", 50).out for vs in ("mochi", "bruno,rusty")
     )
-    assert ("places" in two, "gain" in two) == (False, False)
-    assert ("places" in three, "gain" in three) == (True, True)
+    assert ("places" in two, " gain " in two) == (False, False)
+    assert ("places" in three, " gain " in three) == (True, True)
 
 
 @pytest.mark.parametrize(

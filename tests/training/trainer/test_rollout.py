@@ -1,4 +1,4 @@
-"""What the native trainer learns from: who is paid what, and with which odds."""
+"""What the native trainer learns from: who is paid what, and with which probabilities."""
 
 import numpy as np
 import pytest

@@ -45,7 +45,7 @@ def _without_stand_ins(pool: Pool) -> list[Agent]:
 
 
 def in_lowest_terms(pool: list[Agent]) -> list[Agent]:
-    """The same odds with the fewest repeats, because the solver counts line-ups."""
+    """The same chances with the fewest repeats, because the solver counts line-ups."""
     agents, counts = {id(one): one for one in pool}, Counter(map(id, pool))
     common = math.gcd(*counts.values())
     return [agents[key] for key, count in counts.items() for _ in range(count // common)]

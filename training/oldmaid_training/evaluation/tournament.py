@@ -3,6 +3,7 @@
 import dataclasses
 import itertools
 from collections.abc import Sequence
+from typing import Any
 
 from oldmaid.game import Game
 from oldmaid_training.evaluation.core import Sampling, evaluate
@@ -109,5 +110,7 @@ def _judged(met: Benchmark) -> Meeting | None:
     if met.figure == MEAN_REWARD:
         low, high = result.mean_reward_ci95 or (0, 0)
         at_best = at_worst = "wins" if low > 0 else "loses" if high < 0 else "level"
-    found = vars(result) | {"verdict": at_best if at_best == at_worst else "undecided"}
+    found: dict[str, Any] = vars(result) | {
+        "verdict": at_best if at_best == at_worst else "undecided"
+    }
     return Meeting(**{field.name: found[field.name] for field in dataclasses.fields(Meeting)})
