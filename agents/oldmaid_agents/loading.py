@@ -34,6 +34,7 @@ _IMPORT = re.compile(r"([^\W\d][\w.]*):([^\W\d][\w.]*)")
 
 
 _MODULES = contextvars.ContextVar[tuple[UsersModule, ...]]("modules", default=())
+_NO_IMPORTS = contextvars.ContextVar[str | None]("why nothing is imported", default=None)
 
 
 def load(
@@ -188,6 +189,16 @@ def using_networks(*networks: object) -> Iterator[None]:
         _MODULES.reset(token)
 
 
+@contextlib.contextmanager
+def importing_nothing(advice: str = "") -> Iterator[None]:
+    """For names that come from a stored file, and that the user has not given."""
+    token = _NO_IMPORTS.set(f"only a stored file names it, and no such code is run{advice}")
+    try:
+        yield
+    finally:
+        _NO_IMPORTS.reset(token)
+
+
 def users_module(network: object) -> UsersModule:
     """A name is imported, unless a class of that name is already in use."""
     if not isinstance(network, str):
@@ -201,6 +212,8 @@ def users_module(network: object) -> UsersModule:
 
 
 def _import(name: str, kind: str, prepare: Callable[[Any], Any]) -> Any:
+    if reason := _NO_IMPORTS.get():
+        raise InputError(f"cannot load the {kind} {name}: {reason}")
     module, _, attribute = name.partition(":")
     # A console script, unlike `python`, does not look in the current folder.
     sys.path.append(folder := str(Path.cwd()))

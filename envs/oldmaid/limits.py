@@ -15,6 +15,7 @@ MAX_CARDS = 128
 MAX_FACES = 64
 MAX_CLASSES = MAX_FACES
 MAX_CONFIG_BYTES = 2**20
+MAX_PLAN_BYTES = 64 * 2**20  # of a sweep
 MAX_AGENT_BYTES = 256 * 2**20
 MAX_REPLAY_MOVES = 100_000
 MAX_REPLAY_BYTES = 4 * 2**20  # room for those moves, however they are indented

@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import Field
 
 from oldmaid import InputError, Layout
+from oldmaid.engine.records import NamedArrays
 from oldmaid.errors import short_repr
 from oldmaid.layout import STORED_FIELDS
 from oldmaid.limits import (
@@ -81,6 +82,11 @@ def read(path: Path, modules: Sequence[UsersModule] = ()) -> NeuralAgent | Tabul
     """A user's own network is made by one of `modules`, never by what the file names."""
     with tensor_file.naming_faults("agent", path):
         return _agent_in(path, modules)
+
+
+def weights_in(path: Path) -> NamedArrays:
+    with tensor_file.naming_faults("agent", path):
+        return tensor_file.read(path, _HEADER, FORMAT)[1]
 
 
 def _agent_in(path: Path, modules: Sequence[UsersModule]) -> NeuralAgent | TabularAgent:

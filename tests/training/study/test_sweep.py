@@ -1,64 +1,148 @@
-"""`oldmaid sweep`, its statistics and its picture."""
+"""`oldmaid sweep`, its plan and its picture."""
 
+import contextlib
 import json
+import os
+import select
 import shlex
+import shutil
 import subprocess
 import sys
-import time
 from pathlib import Path
+from unittest.mock import MagicMock, Mock, patch
 
-import numpy as np
 import pytest
 
-from oldmaid_training.study import grid, over_seeds
+from helpers import ROOT
+from oldmaid_training import seeds
+from oldmaid_training.cli import main
+from oldmaid_training.evaluation import benchmark
+from oldmaid_training.study import grid, jobs
+from oldmaid_training.study.sweep_folder import Plan, is_finished
 from runs import settings
 
-SMALL = *settings(tables=64, validations=0), "--vs", "rusty", "--steps", 6144, "--out", "s"
-RATES = "--grid", "Learning-Rate = 1e-7, 0.02"
+FIXTURES = ROOT / "tests" / "fixtures"
+SMALL = *settings(tables=64, validations=0), "--steps", 1024, "--out", "s", "--rounds", 200
+RUSTY = *SMALL, "--vs", "rusty"
+SUMMARY = "sweep", "--summary", "--out", "s", "--rounds", 200
+# The sweep in the fixtures, which release 0.2.0 made.
+RELEASED = *RUSTY, *settings(hidden_sizes=[2]), "--grid", "epochs=1,2"
 
 
-def train_as_a_scheduler_would(command, *arguments):
-    lines = command("sweep", *arguments, "--dry-run").out.splitlines()
-    assert not Path("s").exists()
-    for line in lines:
-        command(*shlex.split(line)[1:])
-    return lines
+@pytest.fixture
+def started(monkeypatch):
+    """Each run trains in this process, with no picture. It is called with the run's arguments."""
+
+    def train(program, **_):
+        started(arguments := program[program.index("train") :])
+        drawing = patch("oldmaid_training.reports.curve.draw", return_value=b"picture")
+        with drawing, contextlib.redirect_stdout(sys.stderr), pytest.raises(SystemExit) as stopped:
+            main(arguments)
+        return Mock(returncode=stopped.value.code or 0)
+
+    started, popen = Mock(), MagicMock(side_effect=train)
+    monkeypatch.setattr("oldmaid_training.study.jobs.subprocess", Mock(Popen=popen))
+    return started
 
 
-def test_the_printed_commands_make_the_runs_that_the_summary_and_the_picture_need(
-    command, monkeypatch
-):
-    with monkeypatch.context() as patch:
-        patch.setattr("oldmaid_training.reports.curve.draw", lambda *_: b"picture")
-        assert len(train_as_a_scheduler_would(command, *SMALL, *RATES, "--seeds", 4)) == 8
-    scoring = "--rounds", 2000, "--json"
-    shown = json.loads(command("sweep", *SMALL, *RATES, "--seeds", 4, *scoring).out)
-    still, quick = shown["settings"]
-    assert (still["values"], still["runs"], shown["too_few_seeds"]) == (
-        {"learning_rate": 1e-7},
-        4,
-        True,
-    )
-    assert quick["iqm"] == pytest.approx(np.mean(sorted(quick["scores"].values())[1:3]))
+@pytest.fixture(params=["with a plan", "released"])
+def stored(request, command):
+    shutil.copytree(FIXTURES / "sweep-without-plan", "s")
+    if request.param == "with a plan":
+        shutil.copy(FIXTURES / "plan-format-1.json", "s/plan.json")
+
+
+def shown(command, *arguments):
+    return json.loads(command(*arguments, "--json").out)
+
+
+def test_the_better_setting_is_found_and_drawn(command, started):
+    rates = "--grid", "Learning-Rate = 1e-7, 0.02", "--steps", 6144, "--rounds", 2000
+    found = shown(command, "sweep", *RUSTY, *rates, "--seeds", 5)
+    still, quick = found["settings"]
+    assert (still["values"], still["runs"]) == ({"learning_rate": 1e-7}, 5)
+    assert quick["iqm"] == pytest.approx(sum(sorted(quick["scores"].values())[1:4]) / 3)
     assert quick["iqm_ci95"][1] < 0.4 < still["iqm_ci95"][0]
-    (pairing,) = shown["comparisons"]
-    assert (pairing["setting"], pairing["chance"], pairing["verdict"]) == (
-        "learning_rate=0.02",
-        1,
-        "better",
-    )
-    from_folders = json.loads(command("sweep", "--out", "s", "--summary", *scoring).out)
-    assert from_folders["settings"] == [quick, still]
+    (pairing,) = found["comparisons"]
+    assert (pairing["setting"], pairing["verdict"]) == ("learning_rate=0.02", "better")
+    assert shown(command, *SUMMARY, "--rounds", 2000)["settings"] == [quick, still]
     assert "beats learning_rate=0.02" in Path("s/summary.csv").read_text()
 
-    said = command("sweep", *SMALL, *RATES, "--seeds", 2, "--figure", "Exploitability").out
+    said = command("sweep", *RUSTY, *rates, "--seeds", 2, "--figure", "Exploitability").out
     assert "too few seeds to tell" in said
-    for name, opening in [("a.png", b"\x89PNG"), ("a.SVG", b"<?xml"), ("a.pdf", b"%PDF")]:
-        command("plot", "s", "--out", name, "--figure", "entropy")
-        assert Path(name).read_bytes().startswith(opening)
+    assert started.call_count == 10
+    command("plot", "s", "--out", "a.SVG", "--figure", "entropy")
+    assert "its 95% interval" in Path("a.SVG").read_text()
     assert "unknown figure 'entropi'" in command("plot", "s", "--figure", "entropi", status=2).err
-    changed = command("sweep", *SMALL, *RATES, "--seeds", 2, "--set", "epochs=2", status=2)
-    assert "epochs was 1 and is now 2" in changed.err
+
+
+def test_a_stored_sweep_needs_no_pictures_and_counts_what_is_missing(command, stored, started):
+    assert [one["runs"] for one in shown(command, *SUMMARY)["settings"]] == [2, 2]
+    shutil.rmtree("s/epochs=1/seed-1")
+    # As when a kill falls between the last checkpoint and the agent.
+    shutil.copy("s/epochs=2/seed-1/agent.safetensors", "s/epochs=2/seed-0")
+    assert [one["unfinished"] for one in shown(command, *SUMMARY)["settings"]] == [[1], [0]]
+    assert "1 of 2" in command(*SUMMARY).out
+    finished = shown(command, "sweep", *RELEASED, "--seeds", 2)
+    assert ([one["runs"] for one in finished["settings"]], started.call_count) == ([2, 2], 2)
+    assert Path("s/plan.json").read_text() == (FIXTURES / "plan-format-1.json").read_text()
+
+
+def test_runs_of_other_settings_are_never_pooled(command, refused, stored):
+    more = "sweep", *RELEASED, "--seeds", 3, "--steps", 2048
+    for how in (), ("--dry-run",), ("--plan",), ("--summary",):
+        refused("steps was 1024 and is now 2048", *more, *how)
+    shutil.copytree("s/epochs=2/seed-1", "s/epochs=1/seed-1", dirs_exist_ok=True)
+    shutil.copy(FIXTURES / "sweep-without-plan/epochs=1/seed-1/config.toml", "s/epochs=1/seed-1")
+    refused("epochs was 1 and is now 2", *SUMMARY)
+    refused("epochs was 1 and is now 2", "plot", "s")
+    shutil.copytree("s/epochs=1/seed-0", "s/epochs=1/seed-1", dirs_exist_ok=True)
+    refused("seed was 1 and is now 0", *SUMMARY)
+
+
+def test_a_setting_keeps_its_folder_however_it_is_asked_for(command, stored):
+    again = *RUSTY, *settings(hidden_sizes=[2]), "--grid", "magnet=0.0", "--seeds", 2
+    assert shown(command, "sweep", *again, "--summary")["settings"][0]["runs"] == 2
+
+
+@pytest.mark.parametrize("how", [(), ("--plan",)])
+def test_an_edit_of_the_config_reaches_no_run(command, refused, started, how):
+    def edit(*_):
+        Path("e.toml").write_text('vs = ["rusty", "bruno", "mochi"]')
+
+    Path("e.toml").write_text('vs = ["rusty"]')
+    started.side_effect, sweep = edit, ("sweep", "e.toml", *SMALL, "--seeds", 2, "--jobs", 1)
+    said = command(*sweep, *how).out
+    for line in said.splitlines() if how else ():
+        jobs.subprocess.Popen(shlex.split(line))
+    (setting,) = shown(command, *SUMMARY)["settings"]
+    assert (setting["runs"], setting["scored_vs"]) == (2, ["rusty"])
+    refused("vs was ['rusty'] and is now", *sweep)
+
+
+@pytest.mark.parametrize("key", ["vs", "start_from"])
+def test_an_agents_file_cannot_change_under_a_sweep(command, refused, started, key):
+    def put(seed):
+        runs = FIXTURES / "sweep-without-plan" / "epochs=1"
+        shutil.copy(runs / f"seed-{seed}" / "agent.safetensors", "it.safetensors")
+
+    sweep = "sweep", *SMALL, *settings(**{"vs": "rusty", key: "it.safetensors"}), "--jobs", 1
+    put(0)
+    command(*sweep, "--seeds", 1)
+    put(1)
+    changed = "the agent it.safetensors has changed"
+    refused(changed, *sweep, "--seeds", 2)
+    refused(changed, *sweep, "--seeds", 1, "--grid", "epochs=2")
+    if key == "vs":
+        refused(changed, *SUMMARY)
+        assert changed in command("plot", "s").out
+    put(0)
+    started.side_effect = lambda _: put(1)  # just as the second run begins
+    assert changed in command(*sweep, "--seeds", 3, status=2).err
+    assert started.call_count == 2
+    if key == "vs":
+        put(0)
+        refused("seed-1 met has changed", *SUMMARY)
 
 
 @pytest.mark.parametrize(
@@ -69,6 +153,15 @@ def test_the_printed_commands_make_the_runs_that_the_summary_and_the_picture_nee
         ("--grid vs=bruno,brun", "unknown agent 'brun'"),
         ("--grid rules=joker,hidden --set stake=0.1", "an Old Maid that everyone knows"),
         ("--grid epochs=1,1", "has a value twice"),
+        ("--grid magnet=0,0.0", "magnet=0 is magnet=0.0"),
+        ("--grid rules=hidden,jiji-nuki", "has a value twice"),
+        ("--grid vs=mochi,Habit(0,0)", "has a value twice"),
+        ("--steps 100 --grid seconds=1,2", "a run has one budget"),
+        ("--score-vs no-such-agent", "unknown agent 'no-such-agent'"),
+        ("--score-vs bruno,rusty", "--score-vs fills 2 seats"),
+        ("--score-vs bruno --figure exploitability", "takes no --score-vs"),
+        ("--dry-run --figure fame", "unknown figure"),
+        ("--dry-run --summary", "only one of"),
         ("--grid epochs=1 --grid Epochs=2", "is given twice"),
         ("--grid epochs=1,2 --set epochs=3", "outside the grid too"),
         ("--grid seed=1,2", "is set by --seeds"),
@@ -85,49 +178,65 @@ def test_a_mistake_is_refused_before_any_run_starts(refused, arguments, cause):
 
 def test_values_may_hold_commas_and_folders_are_safe_and_distinct(tmp_path):
     axes = ["hidden_sizes=[8,8],[16]", 'vs="bruno,rusty",Habit(0.1, 0.2),bruno/rusty']
-    found, jobs = grid.plan_sweep(None, [], axes, 1, tmp_path)
-    assert [one.values["vs"] for one in found[:3]] == [
-        "bruno,rusty",
-        "Habit(0.1, 0.2)",
-        "bruno/rusty",
-    ]
-    assert len({job.folder for job in jobs}) == 6
-    assert {job.folder.parents[1] for job in jobs} == {tmp_path}
-
-
-def test_the_statistics_of_known_scores():
-    mean, ends = over_seeds.interquartile_mean([0, 1, 2, 3, 4, 5, 6, 1000])
-    assert ends[0] < mean == 3.5 < ends[1]
-    assert over_seeds.interquartile_mean([1]) == (1, None)
-    assert over_seeds.interquartile_mean([1, 2, 3, np.inf])[0] == 2.5
-    assert over_seeds.compare([1, 2, 3], [2, 0]).chance == pytest.approx(4.5 / 6)
-    assert not over_seeds.compare([4, 5, 6], [1, 2, 3]).clear
+    found = grid.plan_sweep(grid.Request(None, [], axes, 1, tmp_path))
+    opponents = ["bruno,rusty", "Habit(0.1, 0.2)", "bruno/rusty"]
+    assert [one.values["vs"] for one in found[:3]] == opponents
+    assert len({one.folder for one in found}) == 6
+    assert {one.folder.parent for one in found} == {tmp_path}
 
 
 @pytest.mark.slow
 def test_one_failed_run_is_reported_and_the_others_finish(command):
     ran = command(
-        "sweep", *SMALL, "--grid", "learning_rate=1e30,0.01", "--seeds", 1, "--json", status=1
+        "sweep",
+        *RUSTY,
+        "--steps",
+        6144,
+        "--grid",
+        "learning_rate=1e30,0.01",
+        "--seeds",
+        1,
+        "--json",
+        status=1,
     )
     assert "seed-0 failed: training diverged" in ran.err
     assert [one["runs"] for one in json.loads(ran.out)["settings"]] == [0, 1]
 
 
+STALLING = """
+import os, pathlib, threading
+import oldmaid
+
+class Agent:
+    def probabilities(self, observations, masks):
+        if os.getenv("STALL") and any(pathlib.Path().glob("s/*/*/checkpoint.*")):
+            os.write(os.open("pipe", os.O_WRONLY), b"stalled")  # it closes when the run ends
+            threading.Event().wait()
+        return oldmaid.Habit(0.75).probabilities(observations, masks)
+"""
+
+
 @pytest.mark.slow
-def test_a_sweep_killed_twice_ends_as_one_never_stopped(command):
-    arguments = *SMALL, "--steps", 150_000, "--seeds", 2, "--jobs", 2, "--rounds", 500, "--json"
-    arguments += "--set", "checkpoint_seconds=0"
-    for _ in range(2):
-        began = time.time()
-        program = [sys.executable, "-m", "oldmaid_training", "sweep", *map(str, arguments)]
-        with subprocess.Popen(program) as sweep:
-            while not any(p.stat().st_mtime > began for p in Path().glob("s/*/*/checkpoint.*")):
-                assert sweep.poll() is None
-                time.sleep(0.02)
+def test_a_sweep_that_is_killed_takes_its_run_along_and_ends_as_one_never_stopped(command, started):
+    def heard():
+        assert select.select([pipe], [], [], 240)[0]
+        return os.read(pipe, 100)
+
+    Path("stalling.py").write_text(STALLING)
+    os.mkfifo("pipe")
+    pipe = os.open("pipe", os.O_RDONLY | os.O_NONBLOCK)
+    arguments = "sweep", *SMALL, "--steps", 4096, "--vs", "stalling:Agent", "--seeds", 2
+    arguments += "--jobs", 1, "--set", "checkpoint_seconds=0"
+    program = [sys.executable, "-m", "oldmaid_training", *map(str, arguments)]
+    with subprocess.Popen(program, env=os.environ | {"STALL": "1"}) as sweep:
+        try:
+            assert heard() == b"stalled"
+        finally:
             sweep.kill()
-        time.sleep(0.5)
-        assert not all(map(grid.is_finished, Path().glob("s/*/seed-?")))
-    assert command("sweep", *arguments).out == command("sweep", *arguments, "--out", "whole").out
+    assert heard() == b""
+    os.close(pipe)
+    assert not is_finished(Path("s/default/seed-0"))
+    assert shown(command, *arguments) == shown(command, *arguments, "--out", "whole")
 
 
 NETWORKS = """
@@ -144,30 +253,48 @@ class Plain(nn.Module):
 
 class Remembering(Plain):
     memory = True
+
+def opponent(view):
+    return view.legal_actions[0]
 """
 
 
 @pytest.mark.parametrize("more", [(), ("--network", "swept_networks:Plain")])
-def test_a_sweep_over_ones_own_networks_goes_on_and_is_scored(command, monkeypatch, more):
-    monkeypatch.setattr("oldmaid_training.reports.curve.draw", lambda *_: b"picture")
+def test_a_sweep_over_ones_own_networks_goes_on_and_is_scored(command, started, more):
     Path("swept_networks.py").write_text(NETWORKS)
     Path("a.toml").write_text("epochs = 1")
     names = ["swept_networks:Plain", "swept_networks:Remembering"]
-    arguments = "a.toml", *SMALL, "--grid", f"network={','.join(names)}", "--seeds", 1, *more
-    train_as_a_scheduler_would(command, *arguments)
-    shown = json.loads(command("sweep", *arguments, "--rounds", 100, "--json").out)
-    assert [(one["values"]["network"], one["runs"]) for one in shown["settings"]] == [
+    arguments = "sweep", "a.toml", *RUSTY, "--grid", f"network={','.join(names)}", *more
+    lines = command(*arguments, "--seeds", 1, "--dry-run").out.splitlines()
+    assert not Path("s").exists()
+    jobs.subprocess.Popen(shlex.split(lines[0]))  # as a scheduler would
+    found = shown(command, *arguments, "--seeds", 1)
+    assert [(one["values"]["network"], one["runs"]) for one in found["settings"]] == [
         (name, 1) for name in names
     ]
-    assert shown["format"] == 1
+    assert (found["format"], started.call_count) == (1, 2)
 
 
-def test_a_sweep_chooses_threads_only_where_they_change_no_weight(tmp_path):
-    _, jobs = grid.plan_sweep(None, [], ["algorithm=native,sb3"], 1, tmp_path)
-    assert [job.takes_threads for job in jobs] == [True, False]
+def test_code_that_only_a_stored_file_names_is_not_imported(command, refused, started):
+    Path("stored_code.py").write_text(NETWORKS)
+    network, opponent = ("--network", "stored_code:Plain"), "stored_code:opponent"
+    command("sweep", *SMALL, *network, "--vs", opponent, "--seeds", 1)
+    del sys.modules["stored_code"]
+    refused("only a stored file names it", *SUMMARY)
+    refused("only a stored file names it", *SUMMARY, "--score-vs", "bruno")
+    assert "no solver's line" in command("plot", "s").out
+    shutil.copytree(FIXTURES / "sweep-without-plan/epochs=1/seed-0", "run")
+    shutil.copy("s/default/seed-0/config.toml", "run")
+    refused("For its own table", "bench", "run")
+    assert "stored_code" not in sys.modules
+    command(*SUMMARY, *network, "--score-vs", opponent)
 
 
-def test_settings_that_differ_only_in_threads_are_told_apart(command, monkeypatch):
-    monkeypatch.setattr("oldmaid_training.reports.curve.draw", lambda *_: b"picture")
-    train_as_a_scheduler_would(command, *SMALL, "--grid", "threads=1,2", "--seeds", 1)
-    assert [one.label for one in grid.settings_in(Path("s"))] == ["threads=1", "threads=2"]
+def test_a_sweep_chooses_threads_only_where_they_change_no_weight(command, started):
+    command("sweep", *RUSTY, "--grid", "algorithm=native,sb3", "--seeds", 1)
+    assert ["threads=" in call.args[0][-1] for call in started.call_args_list] == [True, False]
+
+
+def test_settings_that_differ_only_in_threads_are_told_apart(command):
+    command("sweep", *RUSTY, "--grid", "threads=1,2", "--seeds", 1, "--plan")
+    assert [one.label for one in Plan(Path("s")).settings()] == ["threads=1", "threads=2"]

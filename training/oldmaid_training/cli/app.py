@@ -116,6 +116,9 @@ def sweep(
     dry_run: Annotated[
         bool, Option("--dry-run", help="Print each run's command, and do nothing.")
     ] = False,
+    plan: Annotated[
+        bool, Option("--plan", help="Fix the plan in --out, and print each run's command.")
+    ] = False,
     summary: Annotated[
         bool, Option("--summary", help="Summarise the runs in --out, and train none.")
     ] = False,
@@ -129,17 +132,25 @@ def sweep(
     network: Networks = None,
 ) -> int:
     """Train every combination of some settings for several seeds, and compare them."""
-    from oldmaid_training.cli.sweep import Request, Scoring, print_commands, run
+    from oldmaid_training.cli.sweep import Output, print_commands, run, scoring_by, summarise
+    from oldmaid_training.study.grid import Request
 
+    if dry_run + plan + summary > 1:
+        _refuse("give only one of --dry-run, --plan and --summary")
     flags = {"vs": vs, "rules": rules, "seconds": seconds, "steps": steps}
     given = [*(assignments or ()), *(f"{k}={v}" for k, v in flags.items() if v is not None)]
-    if "network" not in [axis.partition("=")[0].strip().lower() for axis in grid or ()]:
+    varied = [axis.partition("=")[0].strip().lower() for axis in grid or ()]
+    if seeds is not None and "network" not in varied:
         given += _own_network(given, network)
     request = Request(config, given, grid or (), seeds, out, network or ())
-    if dry_run:
-        print_commands(request)
-        return 0
-    return run(request, jobs, not summary, Scoring(figure, rounds, as_json, csv))
+    scoring, output = scoring_by(figure), Output(rounds, as_json, csv)
+    if dry_run or plan:
+        print_commands(request, scoring, plan)
+    elif summary:
+        summarise(request, scoring, output)
+    else:
+        return run(request, jobs, scoring, output)
+    return 0
 
 
 @app.command()

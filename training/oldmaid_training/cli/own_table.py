@@ -8,6 +8,7 @@ from oldmaid import InputError, Layout
 from oldmaid.agents.seating import Pool, default_opponents
 from oldmaid.errors import reraise_agent_error
 from oldmaid.game import Game
+from oldmaid_agents.loading import importing_nothing
 from oldmaid_training.config import stand_ins
 from oldmaid_training.config.sources import table_settings
 from oldmaid_training.config.table import TableConfig
@@ -35,7 +36,8 @@ def _flags_for(entrant: Entrant, own: Layout, takes_vs: bool) -> list[str]:
     bots = default_opponents(own.seats)
     seats = ["--vs", ",".join(bots)] if takes_vs else ["--players", str(own.seats)]
     for file in files_of([entrant.agents[:1]]):
-        with contextlib.suppress(InputError):  # it is not in a run's folder, or opponents are gone
+        # It may not be in a run's folder, or its opponents may be gone.
+        with contextlib.suppress(InputError), importing_nothing():
             table = TableConfig(**table_settings(config := file.with_name(CONFIG_FILE), None))
             if table.game().layout_with(own.extras) == own:
                 league = takes_vs and stand_ins.any_among(table.opponents_in_training())

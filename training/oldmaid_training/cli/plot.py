@@ -9,26 +9,28 @@ from oldmaid.agents.seating import Pool, pool_name
 from oldmaid.errors import reraise_agent_error, unknown
 from oldmaid.files import PICTURE_FORMATS, check_output, write_atomic
 from oldmaid.settings import normalise
+from oldmaid_agents.loading import importing_nothing
 from oldmaid_agents.solver import solve
 from oldmaid_training.config import stand_ins
+from oldmaid_training.config.sources import table_settings
 from oldmaid_training.config.table import TableConfig
 from oldmaid_training.evaluation.core import ShowProgress
-from oldmaid_training.evaluation.figures import (
-    FIGURES,
-    Figure,
-    leading,
-)
+from oldmaid_training.evaluation.figures import FIGURES, Figure, leading
 from oldmaid_training.evaluation.results import pool_title, table_title
 from oldmaid_training.reports import curve, learning, terminal
-from oldmaid_training.study import grid, over_seeds
-from oldmaid_training.study.summary import table_of
-from oldmaid_training.trainer import run_folder
+from oldmaid_training.study import over_seeds
+from oldmaid_training.study.sweep_folder import Plan, check_same_agents, saved_in
+from oldmaid_training.trainer import fingerprints, run_folder
 from oldmaid_training.trainer.progress import BEHAVIOUR_RATES
 
 ACROSS = ("steps", "seconds")
-_SEEDS_KEY = "Lines: the interquartile mean over seeds. Shaded: its 95% bootstrap interval"
+_SEEDS_KEY = (
+    "Lines: the interquartile mean over seeds. "
+    f"Shaded: its 95% interval, or the range of fewer than {over_seeds.ENOUGH_SEEDS} seeds"
+)
 
 
+@importing_nothing()
 def run(folders: Sequence[Path], out: Path, across: str, asked: Sequence[str]) -> None:
     groups, swept = _groups(folders)
     names = run_folder.CONFIG_FILE, run_folder.PROGRESS_FILE, run_folder.VALIDATION_FILE
@@ -38,7 +40,8 @@ def run(folders: Sequence[Path], out: Path, across: str, asked: Sequence[str]) -
         raise unknown("axis", across, ACROSS)
     if len(groups) > curve.MAX_CURVES:
         raise InputError(f"plot at most {curve.MAX_CURVES} runs or settings, not {len(groups)}")
-    tables = [table_of(runs[0]) for runs in groups.values()]
+    firsts = [runs[0] for runs in groups.values()]
+    tables = [TableConfig(**table_settings(one / run_folder.CONFIG_FILE, None)) for one in firsts]
     logs = {label: [_figures(one, across) for one in runs] for label, runs in groups.items()}
     titles = [_title(table, pool_name) for table in tables]  # in full, to be compared
     for label, title in zip(groups, titles, strict=True):
@@ -53,7 +56,7 @@ def run(folders: Sequence[Path], out: Path, across: str, asked: Sequence[str]) -
         levels: dict[str, float] = {}
         if shared and figure in ("last_rate", "mean_reward"):
             with terminal.busy("Solving") as show:
-                levels, remark = _solvers_line(tables[0], FIGURES[figure], show)
+                levels, remark = _solvers_line(tables[0], firsts, FIGURES[figure], show)
         having = {
             label: [one[figure] for one in runs if figure in one] for label, runs in logs.items()
         }
@@ -69,11 +72,11 @@ def _groups(folders: Sequence[Path]) -> tuple[dict[str, list[Path]], bool]:
     """The runs behind each curve, and whether any are a sweep's."""
     groups, swept = {}, False
     for folder in folders:
-        settings = grid.settings_in(folder)
+        settings = Plan(folder).settings()
         swept |= bool(settings)
         for setting in settings:
             label = f"{folder}: {setting.label}" if len(folders) > 1 else setting.label
-            if begun := [run for run in setting.runs if _has_rows(run)]:
+            if begun := [run for run in setting.runs.values() if _has_rows(run)]:
                 groups[label if setting.values else str(folder)] = begun
         if not settings:
             groups[str(folder)] = [folder]
@@ -92,7 +95,7 @@ def _over_seeds(label: str, curves: Sequence[curve.Curve], swept: bool) -> curve
         return curves[0]._replace(label=label)
     across, values = over_seeds.on_common_axis([(one.across, one.values) for one in curves])
     mean, ends = over_seeds.interquartile_mean(values)
-    band = [] if ends is None else [*zip(*ends.tolist(), strict=True)]
+    band = [*zip(*(over_seeds.extremes(values) if ends is None else ends).tolist(), strict=True)]
     return curve.Curve(label, across.tolist(), mean.tolist(), band=band)
 
 
@@ -128,12 +131,15 @@ def _title(table: TableConfig, name: Callable[[Pool], str]) -> str:
 
 
 def _solvers_line(
-    table: TableConfig, figure: Figure, show: ShowProgress
+    table: TableConfig, runs: Sequence[Path], figure: Figure, show: ShowProgress
 ) -> tuple[dict[str, float], str]:
     try:
         if stand_ins.any_among(table.opponents_in_training()):
             raise InputError("a league's opponents change")
-        best = solve.best(table.game(), table.opponents(), lambda share: show(share, ""))
+        now = fingerprints.of_opponents(opponents := table.opponents(), table.game())
+        for saved in filter(None, map(saved_in, runs)):
+            check_same_agents(now, saved.opponents)
+        best = solve.best(table.game(), opponents, lambda share: show(share, ""))
     except InputError as refusal:
         reraise_agent_error(refusal)
         return {}, f" It has no solver's line: {refusal}."

@@ -4,112 +4,137 @@ import contextlib
 import json
 import shlex
 import sys
+import textwrap
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from oldmaid import InputError
-from oldmaid.errors import check_integer, printable
+from oldmaid.errors import check_integer, printable, unknown
 from oldmaid.files import check_output, write_atomic
 from oldmaid.limits import MAX_THREADS
+from oldmaid.settings import normalise
 from oldmaid.threads import thread_count
+from oldmaid_agents.loading import importing_nothing
 from oldmaid_training.evaluation.core import Sampling
-from oldmaid_training.evaluation.figures import (
-    FIGURES,
-)
+from oldmaid_training.evaluation.figures import EXPLOITABILITY, FIGURES
 from oldmaid_training.evaluation.matches import MAX_ROUNDS
 from oldmaid_training.reports import csv_output, terminal
 from oldmaid_training.reports.text_tables import TextTable, number, span
-from oldmaid_training.study import grid, jobs, summary
+from oldmaid_training.study import summary
+from oldmaid_training.study.grid import Request, plan_sweep
+from oldmaid_training.study.jobs import Job, jobs_of, run_jobs
 from oldmaid_training.study.over_seeds import ENOUGH_SEEDS
-from oldmaid_training.study.summary import Summary
+from oldmaid_training.study.summary import Scoring, Summary
+from oldmaid_training.study.sweep_folder import Plan, Setting, is_finished
 from oldmaid_training.trainer import run_folder
 
 SOME_FAILED = 1
+_HOW_TO_NAME = ": name it yourself, with --network or --score-vs, or give the sweep's whole command"
 
 
-class Request(NamedTuple):
-    config: Path | None
-    assignments: Sequence[str]
-    grid: Sequence[str]
-    seeds: int | None
-    out: Path
-    networks: Sequence[str]
-
-
-class Scoring(NamedTuple):
-    figure: str | None
+class Output(NamedTuple):
     rounds: int
     as_json: bool
     csv: Path | None
 
 
-def print_commands(request: Request) -> None:
-    for job in _planned(request)[1]:
-        terminal.say(shlex.join(["oldmaid", *job.arguments]))
+def scoring_by(figure: str | None) -> Scoring:
+    if figure is not None and (figure := normalise(figure).replace("-", "_")) not in FIGURES:
+        raise unknown("figure", figure, FIGURES)
+    return Scoring(FIGURES.get(figure or ""))
 
 
-def run(request: Request, at_once: int | None, trains: bool, scoring: Scoring) -> int:
+def print_commands(request: Request, scoring: Scoring, fixes_plan: bool) -> None:
+    settings = _checked(request, scoring)
+    with run_folder.lock(request.out) if fixes_plan else contextlib.nullcontext():
+        planned = jobs_of((plan := Plan(request.out)).add(settings))
+        if fixes_plan:
+            plan.write()
+        for job in planned:
+            config = job.write_config() if fixes_plan else request.config
+            terminal.say(shlex.join(["oldmaid", *job.arguments(config)]))
+
+
+def run(request: Request, at_once: int | None, scoring: Scoring, output: Output) -> int:
     """Returns the exit status."""
-    figure, out, failures = summary.figure_named(scoring.figure), request.out, 0
-    check_integer("--rounds", scoring.rounds, 1, MAX_ROUNDS)
+    _check(output, request.out)
     at_once = (
         thread_count(None) if at_once is None else check_integer("--jobs", at_once, 1, MAX_THREADS)
     )
-    if scoring.csv and (out.exists() or scoring.csv.parent != out):
-        check_output("--csv", scoring.csv, ".csv")
-    if trains or request.seeds is not None:
-        settings, planned = _planned(request, figure)
-    elif not (settings := grid.settings_in(out)):
-        raise InputError(f"{out} holds no runs of a sweep")
-    if trains:
-        with run_folder.lock(out):
-            failures = _train([job for job in planned if not grid.is_finished(job.folder)], at_once)
-    with terminal.busy("Scoring") as show:
-        found = summary.summarise(settings, figure, Sampling(scoring.rounds, 0, None, show))
-    if scoring.as_json:
-        terminal.print_json(summary.as_json(found))
-    else:
-        _print(found)
-    write_atomic(out / "summary.json", json.dumps(summary.as_json(found), indent=2).encode())
-    for path in filter(None, (out / "summary.csv", scoring.csv)):
-        write_atomic(path, _as_csv(found))
+    settings = _checked(request, scoring)
+    with run_folder.lock(request.out):
+        settings = (plan := Plan(request.out)).add(settings)
+        plan.write()
+        waiting = [job for job in jobs_of(settings) if not is_finished(job.folder)]
+        failures = _train(plan, waiting, at_once)
+    _report(Plan(request.out), settings, scoring, output)  # read again, to check the new runs
     return SOME_FAILED if failures else 0
 
 
-def _planned(
-    request: Request, figure: str | None = None
-) -> tuple[list[grid.Setting], list[grid.Job]]:
-    config, assignments, axes, seeds, out, networks = request
-    if seeds is None:
-        raise InputError("say how many seeds each setting gets, as in --seeds 5")
+def summarise(request: Request, scoring: Scoring, output: Output) -> None:
+    _check(output, request.out)
+    plan = Plan(request.out)
+    if request.seeds is not None:
+        _report(plan, plan.add(_checked(request, scoring)), scoring, output)
+    elif request.config or request.assignments or request.grid:
+        raise InputError(
+            "--summary scores the runs as they were trained. For other opponents, use --score-vs. "
+            "To check the runs against a config or settings, give --seeds too"
+        )
+    elif settings := plan.settings():
+        with importing_nothing(_HOW_TO_NAME):
+            _report(plan, settings, scoring, output)
+    else:
+        raise InputError(f"{request.out} holds no runs of a sweep")
+
+
+def _check(output: Output, out: Path) -> None:
+    check_integer("--rounds", output.rounds, 1, MAX_ROUNDS)
+    if output.csv and (out.exists() or output.csv.parent != out):
+        check_output("--csv", output.csv, ".csv")
+
+
+def _checked(request: Request, scoring: Scoring) -> list[Setting]:
     with terminal.busy("Checking"):
-        settings, planned = grid.plan_sweep(config, assignments, axes, seeds, out, figure)
-    for job in planned:
-        job.arguments.extend(f"--network={name}" for name in networks)
-    return settings, planned
+        settings = plan_sweep(request)
+        for setting in settings:
+            scoring.check(setting.config.table.game())
+    return settings
 
 
-def _train(waiting: Sequence[grid.Job], at_once: int) -> int:
+def _train(plan: Plan, waiting: Sequence[Job], at_once: int) -> int:
     failures = 0
     with (
-        terminal.progress_bar("Sweep") as show,
-        contextlib.closing(jobs.run_jobs(waiting, at_once)) as ended,
+        terminal.busy("Sweep") as show,
+        contextlib.closing(run_jobs(plan, waiting, at_once)) as ended,
     ):
         for done, (job, failure) in enumerate(ended, 1):
             show(done / len(waiting), f"{done} of {len(waiting)} runs")
             if failure:
                 failures += 1
-                said = f"oldmaid: {job.folder} failed: {failure} (see {jobs.log_of(job)})"
+                said = f"oldmaid: {job.folder} failed: {failure} (see {job.log})"
                 print(printable(said), file=sys.stderr, flush=True)
     return failures
 
 
+def _report(plan: Plan, settings: Sequence[Setting], scoring: Scoring, output: Output) -> None:
+    with terminal.busy("Scoring") as show:
+        found = summary.summarise(plan, settings, scoring, Sampling(output.rounds, 0, None, show))
+    if output.as_json:
+        terminal.print_json(summary.as_json(found))
+    else:
+        _print(found)
+    write_atomic(plan.out / "summary.json", json.dumps(summary.as_json(found), indent=2).encode())
+    for path in filter(None, (plan.out / "summary.csv", output.csv)):
+        write_atomic(path, _as_csv(found))
+
+
 def _print(found: Summary) -> None:
-    played = (
-        "exactly" if found.figure == "exploitability" else f"over {found.rounds:,} fresh rounds"
-    )
-    figure = FIGURES[found.figure]
+    figure, opponents = FIGURES[found.figure], found.settings[0].scored_vs
+    played = "exactly" if figure == EXPLOITABILITY else f"over {found.rounds:,} fresh rounds"
+    if opponents and found.same_table:
+        played += f" against {textwrap.shorten(', '.join(opponents), 200)}"
     terminal.say(f"Each final agent's {figure.words}, {played}; {figure.better} is better.")
     rows = [
         [
@@ -134,9 +159,7 @@ def _print(found: Summary) -> None:
     headings = ["setting", "against", "verdict", "chance that it wins", "95% interval"]
     terminal.print_rows(TextTable(headings, rows, words=3))
     if found.too_few_seeds:
-        terminal.say(
-            f"\nThe seeds are too few to trust these intervals: use {ENOUGH_SEEDS} or more."
-        )
+        terminal.say(f"\nAn interval needs {ENOUGH_SEEDS} finished runs of a setting, or more.")
     if not found.same_table:
         terminal.say("\nThe settings play at different tables, and each is scored at its own.")
 

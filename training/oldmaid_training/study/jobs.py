@@ -6,9 +6,12 @@ import time
 from collections import deque
 from collections.abc import Generator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
+from oldmaid.files import write_atomic
 from oldmaid.threads import thread_count
-from oldmaid_training.study.grid import Job
+from oldmaid_training.study.sweep_folder import Plan, Setting
+from oldmaid_training.trainer.run_folder import CONFIG_FILE
 
 _POLL_SECONDS = 0.05
 # Its input closes when the sweep ends, however that is, and it must not train on unwatched.
@@ -20,14 +23,45 @@ main()
 """
 
 
-def run_jobs(jobs: Sequence[Job], at_once: int) -> Generator[tuple[Job, str | None], None, None]:
+class Job(NamedTuple):
+    setting: Setting
+    seed: int
+    folder: Path
+
+    @property
+    def log(self) -> Path:
+        return self.folder.with_name(f"{self.folder.name}.log")
+
+    def arguments(self, config: Path | None) -> list[str]:
+        """Those of `oldmaid`."""
+        given = [f"./{config}" if str(config).startswith("-") else str(config)] * bool(config)
+        place = "--seed", str(self.seed), f"--out={self.folder}", "--resume"
+        return ["train", *given, *self.setting.flags, *place]
+
+    def write_config(self) -> Path:
+        """A run reads its whole config from its own folder, and not from the user's file."""
+        self.folder.mkdir(parents=True, exist_ok=True)
+        write_atomic(
+            self.folder / CONFIG_FILE, self.setting.config_of(self.seed).as_toml().encode()
+        )
+        return self.folder / CONFIG_FILE
+
+
+def jobs_of(settings: Sequence[Setting]) -> list[Job]:
+    return [Job(one, seed, folder) for one in settings for seed, folder in one.runs.items()]
+
+
+def run_jobs(
+    plan: Plan, jobs: Sequence[Job], at_once: int
+) -> Generator[tuple[Job, str | None], None, None]:
     """Yields each job as it ends, with why it failed if it did."""
     waiting, running = deque(jobs), list[tuple[Job, subprocess.Popen[bytes]]]()
     threads = max(1, thread_count(None) // max(1, min(at_once, len(jobs))))
     try:
         while waiting or running:
             while waiting and len(running) < at_once:
-                running.append((job := waiting.popleft(), _start(job, threads)))
+                plan.check_agents((job := waiting.popleft()).setting.config)
+                running.append((job, _start(job, threads)))
             time.sleep(_POLL_SECONDS)
             for job, process in [pair for pair in running if pair[1].poll() is not None]:
                 running.remove((job, process))
@@ -41,14 +75,11 @@ def run_jobs(jobs: Sequence[Job], at_once: int) -> Generator[tuple[Job, str | No
             process.communicate()
 
 
-def log_of(job: Job) -> Path:
-    return job.folder.with_name(f"{job.folder.name}.log")
-
-
 def _start(job: Job, threads: int) -> subprocess.Popen[bytes]:
-    job.folder.parent.mkdir(parents=True, exist_ok=True)
-    arguments = [*job.arguments, *["--set", f"threads={threads}"] * job.takes_threads]
-    with log_of(job).open("ab") as log:
+    config, arguments = job.setting.config, job.arguments(job.write_config())
+    if config.run.threads is None and not config.uses_torchs_threads:  # no weight depends on it
+        arguments += ["--set", f"threads={threads}"]
+    with job.log.open("ab") as log:
         command = [sys.executable, "-P", "-X", "utf8", "-c", _PROGRAM, *arguments]
         return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=log, stderr=log)
 
@@ -56,5 +87,5 @@ def _start(job: Job, threads: int) -> subprocess.Popen[bytes]:
 def _failure(job: Job, status: int) -> str | None:
     if status <= 0:
         return f"it was ended by signal {-status}" if status else None
-    lines = log_of(job).read_text(encoding="utf-8", errors="replace").strip().splitlines()
+    lines = job.log.read_text(encoding="utf-8", errors="replace").strip().splitlines()
     return lines[-1].removeprefix("oldmaid: ") if lines else f"it exited with status {status}"

@@ -1,17 +1,17 @@
-"""Statistics over a few seeds, as Agarwal et al. (2021) advise."""
+"""Statistics over a few seeds: the two that Agarwal et al. (2021) advise, with intervals that hold
+at five seeds. Their bootstrap draws on many tasks, and with one it is far too narrow."""
 
-import warnings
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy import stats
 
 from oldmaid.engine.records import Array
-from oldmaid_training.evaluation.intervals import Interval
+from oldmaid_training.evaluation.intervals import UPPER, Interval
 
-ENOUGH_SEEDS = 5  # with fewer, a bootstrap interval is too narrow to trust
-_RESAMPLES, _AT_ONCE, _LEVEL = 2000, 200, 0.05
+ENOUGH_SEEDS = 5  # fewer may well all fall on one side, and no interval can then know of the other
+_LEVEL = 0.05
 _ENDLESS = 1e100  # stands for an exploitability with no limit, since sums of infinities are NaN
 
 
@@ -22,26 +22,37 @@ class Comparison(NamedTuple):
 
 
 def interquartile_mean(scores: Sequence[float] | Array) -> tuple[Array, Array | None]:
-    """Over the last axis, with the two ends of its interval, which one seed does not give."""
-    finite = np.minimum(scores, _ENDLESS)
+    """Over the last axis, with the two ends of its interval if there are enough seeds."""
+    ordered = np.sort(np.minimum(scores, _ENDLESS))
+    count, mean = ordered.shape[-1], stats.trim_mean(ordered, 0.25, axis=-1)
+    if count < ENOUGH_SEEDS:
+        return _unbounded(mean), None
+    # Tukey and McLaughlin's interval, from the spread of the scores with the outer ones pulled in.
+    cut = count // 4
+    kept, pulled_in = count - 2 * cut, ordered.clip(ordered[..., [cut]], ordered[..., [-1 - cut]])
+    error = np.sqrt(pulled_in.var(axis=-1) * count / (kept * (kept - 1)))
+    reach = stats.t.ppf(UPPER, kept - 1) * error
+    # That fails where runs either learn or do not. The share of runs under any score is known to
+    # about 1 / sqrt(count), two standard errors, so the middle half may lie that much further out.
+    low, high = (_mean_of_half(ordered, 0.25 + side / count**0.5) for side in (-1, 1))
+    ends = np.array([np.minimum(low, mean - reach), np.maximum(high, mean + reach)])
+    return _unbounded(mean), _unbounded(ends)
 
-    def iqm(sample: Array, axis: int) -> Array:
-        return np.asarray(stats.trim_mean(sample, 0.25, axis=axis))
 
-    ends = _bootstrap(iqm, finite)
-    return _unbounded(iqm(finite, -1)), None if ends is None else _unbounded(ends)
+def extremes(scores: Array) -> Array:
+    return _unbounded(np.array([scores.min(axis=-1), scores.max(axis=-1)]))
 
 
 def compare(one: Sequence[float], other: Sequence[float]) -> Comparison:
-    def chance(first: Array, second: Array, axis: int) -> Any:
-        above = stats.mannwhitneyu(first, second, axis=axis, method="asymptotic").statistic
-        return above / (len(one) * len(other))
-
-    test, ends = stats.mannwhitneyu(one, other), _bootstrap(chance, np.array(one), np.array(other))
-    interval = None if ends is None else (float(ends[0]), float(ends[1]))
-    return Comparison(
-        float(test.statistic) / (len(one) * len(other)), interval, bool(test.pvalue < _LEVEL)
-    )
+    test, count = stats.mannwhitneyu(one, other), min(len(one), len(other))
+    chance = float(test.statistic) / (len(one) * len(other))
+    # Clopper and Pearson's interval. However unlike the two spreads are, the chance varies no more
+    # than the share of wins in `count` separate duels would.
+    wins, losses = chance * count, (1 - chance) * count
+    low = float(stats.beta.ppf(1 - UPPER, wins, losses + 1)) if wins else 0.0
+    high = float(stats.beta.ppf(UPPER, wins + 1, losses)) if losses else 1.0
+    interval = (low, high) if count >= ENOUGH_SEEDS else None
+    return Comparison(chance, interval, bool(test.pvalue < _LEVEL))
 
 
 def on_common_axis(
@@ -54,16 +65,11 @@ def on_common_axis(
     )
 
 
-def _bootstrap(statistic: Callable[..., Any], *samples: Array) -> Array | None:
-    if min(sample.shape[-1] for sample in samples) < 2:
-        return None
-    settings = {"n_resamples": _RESAMPLES, "batch": _AT_ONCE, "method": "percentile", "axis": -1}
-    with warnings.catch_warnings(action="ignore"):  # of seeds that all score the same
-        found = stats.bootstrap(
-            samples, statistic, random_state=np.random.default_rng(0), **settings
-        )
-    return np.array(found.confidence_interval)
+def _mean_of_half(ordered: Array, start: float) -> Array:
+    """Of the quantiles from `start` to a half above it. Past either end, they are the end's."""
+    edges = np.r_[-1, np.arange(1, ordered.shape[-1]) / ordered.shape[-1], 2]
+    return np.asarray(ordered @ np.diff(edges.clip(start, start + 0.5)) * 2)
 
 
 def _unbounded(values: Array) -> Array:
-    return np.where(values > _ENDLESS**0.5, np.inf, values)
+    return np.where(abs(values) > _ENDLESS**0.5, np.copysign(np.inf, values), values)

@@ -5,27 +5,23 @@ import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import oldmaid_agents
-from oldmaid import InputError
-from oldmaid.errors import unknown
-from oldmaid.settings import normalise
-from oldmaid_agents.solver import solve
+from oldmaid import Agent, InputError
+from oldmaid.agents.seating import Pool, pool_name
+from oldmaid.game import Game
+from oldmaid_agents.solver import duel, solve
+from oldmaid_agents.solver.shape import BeyondSolverError
 from oldmaid_training import seeds
 from oldmaid_training.config import stand_ins
-from oldmaid_training.config.sources import gather, table_settings
 from oldmaid_training.config.table import TableConfig, as_stored
 from oldmaid_training.evaluation.core import Sampling, result_of
-from oldmaid_training.evaluation.figures import (
-    FIGURES,
-    leading,
-)
+from oldmaid_training.evaluation.figures import EXPLOITABILITY, Figure, leading
 from oldmaid_training.evaluation.intervals import Interval
 from oldmaid_training.study import over_seeds
-from oldmaid_training.study.grid import Setting, is_finished, seed_of
-from oldmaid_training.trainer.run_folder import CONFIG_FILE
+from oldmaid_training.study.sweep_folder import Plan, Setting, check_same_agents, is_finished
+from oldmaid_training.trainer import fingerprints
 
 FORMAT = 1
 _ALL_PAIRS = 12  # with more settings than this, only the best is compared with the others
@@ -40,6 +36,7 @@ class SettingSummary:
     iqm_ci95: Interval | None
     scores: dict[int, float]  # by seed
     unfinished: list[int]
+    scored_vs: list[str]  # empty where the figure has opponents of its own
 
 
 @dataclass(frozen=True)
@@ -62,43 +59,53 @@ class Summary:
     same_table: bool
 
 
-def figure_named(name: str | None) -> str | None:
-    if name is not None and (name := normalise(name).replace("-", "_")) not in FIGURES:
-        raise unknown("figure", name, FIGURES)
-    return name
+class Scoring(NamedTuple):
+    figure: Figure | None = None  # None is the one that the tables lead with
+
+    def check(self, game: Game) -> None:
+        """Refuses, before any training, a table that cannot be scored so."""
+        if self.figure == EXPLOITABILITY:
+            duel.duel_shape(game)
+            if any(game.layout.extras):
+                raise BeyondSolverError(
+                    "with memory, the position alone does not fix an agent's play"
+                )
 
 
-def table_of(run: Path) -> TableConfig:
-    return TableConfig(**table_settings(run / CONFIG_FILE, None))
-
-
-def summarise(settings: Sequence[Setting], figure: str | None, sampling: Sampling) -> Summary:
-    finished = [[run for run in setting.runs if is_finished(run)] for setting in settings]
-    tables = [table_of(runs[0]) for runs in finished if runs]
-    if not tables:
-        raise InputError("no run of the sweep has finished, so there is nothing to summarise")
-    figure = figure or leading(*(table.options for table in tables)).name
+def summarise(
+    plan: Plan, settings: Sequence[Setting], scoring: Scoring, sampling: Sampling
+) -> Summary:
+    figure = scoring.figure or leading(*(one.config.table.options for one in settings))
     fresh = Sampling(sampling.rounds, seeds.for_summary(sampling.seed), sampling.threads)
-    rows = []
-    for number, (setting, runs) in enumerate(zip(settings, finished, strict=True)):
+    rows, tables, least = [], [], -math.inf if figure.scale == "free" else 0.0
+    for number, setting in enumerate(settings):
         sampling.show(number / len(settings), setting.label)
-        scores = {seed_of(run): _score(run, figure, fresh) for run in runs}
-        iqm, ends = over_seeds.interquartile_mean([*scores.values()]) if runs else (None, None)
-        figures = (
-            None if iqm is None else float(iqm),
-            None if ends is None else (float(ends[0]), float(ends[1])),
+        table, scores = setting.config.table, {}
+        opponents = _opponents(plan, table, scoring)
+        for seed, run in setting.runs.items():
+            if is_finished(run):
+                agent = oldmaid_agents.load(run, setting.config.network.network)
+                scores[seed] = _score(agent, table.game(), opponents, figure, fresh)
+        iqm, ends = over_seeds.interquartile_mean([*scores.values()]) if scores else (None, None)
+        row = SettingSummary(
+            setting=setting.label,
+            values=as_stored(setting.values),
+            runs=len(scores),
+            iqm=None if iqm is None else float(iqm),
+            iqm_ci95=None if ends is None else (max(least, float(ends[0])), float(ends[1])),
+            scores=scores,
+            unfinished=sorted(setting.seeds - scores.keys()),
+            scored_vs=[*map(pool_name, opponents)],
         )
-        missing = [seed_of(run) for run in setting.runs if seed_of(run) not in scores]
-        rows.append(
-            SettingSummary(
-                setting.label, as_stored(setting.values), len(runs), *figures, scores, missing
-            )
-        )
+        rows.append(row)
+        # Without what only the learner observes.
+        options = table.game().changed(memory=False, dossiers=False, history=0).options
+        tables.append((options, row.scored_vs))
+    if not any(row.runs for row in rows):
+        raise InputError("no run of the sweep has finished, so there is nothing to summarise")
     too_few = any(row.runs < over_seeds.ENOUGH_SEEDS for row in rows)
-    same = all(_as_scored(table, figure) == _as_scored(tables[0], figure) for table in tables)
-    return Summary(
-        figure, sampling.rounds, sampling.seed, rows, _pairings(rows, figure), too_few, same
-    )
+    same, pairings = tables.count(tables[0]) == len(tables), _pairings(rows, figure.sign)
+    return Summary(figure.name, sampling.rounds, sampling.seed, rows, pairings, too_few, same)
 
 
 def as_json(summary: Summary) -> Any:
@@ -109,28 +116,29 @@ def as_json(summary: Summary) -> Any:
             return {key: finite(one) for key, one in value.items()}
         if isinstance(value, list | tuple):
             return [finite(one) for one in value]
-        return None if value == math.inf else value
+        return None if isinstance(value, float) and math.isinf(value) else value
 
     return {"format": FORMAT} | finite(dataclasses.asdict(summary))
 
 
-def _as_scored(table: TableConfig, figure: str) -> object:
-    """Without what only the learner observes. A best reply is the same whoever it trained with."""
-    options = table.game().changed(memory=False, dossiers=False, history=0).options
-    return options, None if figure == "exploitability" else table.vs
+def _opponents(plan: Plan, table: TableConfig, scoring: Scoring) -> list[Pool]:
+    if scoring.figure == EXPLOITABILITY:
+        return []
+    own = table.opponents_in_training()
+    check_same_agents(plan.agents, fingerprints.of_opponents(own, table.game()))
+    return stand_ins.fixed_opponents(own)
 
 
-def _score(run: Path, figure: str, sampling: Sampling) -> float:
-    network = gather(run / CONFIG_FILE, None).get("network")
-    table, agent = table_of(run), oldmaid_agents.load(run, network)
-    if figure == "exploitability":
-        return solve.exploitability(table.game(), agent)
-    opponents = stand_ins.fixed_opponents(table.opponents_in_training())
-    return FIGURES[figure].score(result_of(agent, table.game(), opponents, sampling))
+def _score(
+    agent: Agent, game: Game, opponents: list[Pool], figure: Figure, sampling: Sampling
+) -> float:
+    if figure == EXPLOITABILITY:
+        return solve.exploitability(game, agent)
+    return figure.score(result_of(agent, game, opponents, sampling))
 
 
-def _pairings(rows: Sequence[SettingSummary], figure: str) -> list[Pairing]:
-    sign, pairings = FIGURES[figure].sign, []
+def _pairings(rows: Sequence[SettingSummary], sign: int) -> list[Pairing]:
+    pairings = []
     ranked = sorted((row for row in rows if row.runs), key=lambda row: -sign * (row.iqm or 0))
     pairs = itertools.combinations(ranked, 2)
     for one, other in itertools.islice(

@@ -55,10 +55,10 @@ def starting_point(request: Request) -> Checkpoint:
     # These come before any advice to overwrite.
     if folder.exists() and not start.progress.updates:
         run_folder.check_inputs_safe(folder, _inputs(request, start.config), keep_config)
-    if keep_config and not request.resume and (changes := _not_in_config(folder, start.config)):
+    if keep_config and not request.resume and (changed := _not_in_config(folder, start.config)):
         raise InputError(
             f"{request.config_file} is kept as the config of the run in {folder}, but "
-            f"{'; '.join(changes)}: put that in the file, or choose another --out"
+            f"{'; '.join(changed)}: put that in the file, or choose another --out"
         )
     run_folder.check_free(folder, request.overwrite or request.resume, keep_config)
     return start
@@ -74,7 +74,7 @@ def config_stands(folder: Path, config: TrainConfig) -> bool:
 
 def _not_in_config(folder: Path, config: TrainConfig) -> list[str]:
     listed = gather(folder / run_folder.CONFIG_FILE, None)
-    return _changes(TrainConfig(**_settled(config) | listed), config)
+    return changes(TrainConfig(**_settled(config) | listed), config)
 
 
 def _inputs(request: Request, config: TrainConfig) -> list[Path]:
@@ -108,9 +108,9 @@ def _resumed(request: Request, folder: Path) -> Checkpoint:
     base = {} if request.config_file else known if earlier is None else earlier
     settings = layered(_settled(before), base, request.settings)
     config = TrainConfig(**settings)
-    if changes := _changes(before, config):
+    if changed := changes(before, config):
         raise InputError(
-            f"cannot resume {folder} under a different config: {'; '.join(changes)}. "
+            f"cannot resume {folder} under a different config: {'; '.join(changed)}. "
             "To go on from its agent under new settings, use start_from"
         )
     return stored._replace(config=config) if stored else new_run(settings)
@@ -149,7 +149,7 @@ def new_run(settings: dict[str, Any]) -> Checkpoint:
     return Checkpoint(config, progress, {"network": agent.network.weights()})
 
 
-def _changes(before: TrainConfig, now: TrainConfig) -> list[str]:
+def changes(before: TrainConfig, now: TrainConfig) -> list[str]:
     old, new = before.as_keywords(), now.as_keywords()
     if class_name(old.get("network", "")) == class_name(new.get("network", "")):
         old["network"] = new["network"] = None
