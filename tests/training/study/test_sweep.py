@@ -145,6 +145,22 @@ def test_an_agents_file_cannot_change_under_a_sweep(command, refused, started, k
         refused("seed-1 met has changed", *SUMMARY)
 
 
+def test_every_setting_can_be_scored_against_the_same_opponents(command, refused, started):
+    arguments = "sweep", *SMALL, "--grid", "vs=rusty,test-pool", "--seeds", 1
+    assert not shown(command, *arguments)["same_table"]
+    found = shown(command, *arguments, "--score-vs", "test-pool")
+    assert found["same_table"]
+    assert [one["trained_on_test_pool"] for one in found["settings"]] == [False, True]
+    for setting, run in zip(found["settings"], sorted(Path("s").glob("*/seed-0")), strict=True):
+        result = benchmark(run, ["test-pool"], rounds=200, seed=seeds.for_summary(0))
+        assert setting["scores"] == {"0": result.last_rate}
+    assert shown(command, *SUMMARY, "--score-vs", "test-pool")["settings"][0] == (
+        found["settings"][0] | {"values": {"vs": ["rusty"]}}
+    )
+    for flag in ("--vs", "test-pool"), ("--rules", "classic"), ("--grid", "epochs=1"), ("a.toml",):
+        refused("use --score-vs", *SUMMARY, *flag)
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [

@@ -126,6 +126,13 @@ def sweep(
         str | None,
         Option(metavar="NAME", help="Score by last_rate, mean_reward or exploitability."),
     ] = None,
+    score_vs: Annotated[
+        str | None,
+        Option(
+            metavar="POOL",
+            help="Score every setting against this, as in test-pool. [default: its own opponents]",
+        ),
+    ] = None,
     rounds: Annotated[int, Option(metavar="N", help="Rounds to score each agent.")] = 100_000,
     csv: Csv = None,
     as_json: AsJson = False,
@@ -143,7 +150,7 @@ def sweep(
     if seeds is not None and "network" not in varied:
         given += _own_network(given, network)
     request = Request(config, given, grid or (), seeds, out, network or ())
-    scoring, output = scoring_by(figure), Output(rounds, as_json, csv)
+    scoring, output = scoring_by(figure, score_vs), Output(rounds, as_json, csv)
     if dry_run or plan:
         print_commands(request, scoring, plan)
     elif summary:

@@ -16,6 +16,7 @@ from oldmaid.limits import MAX_THREADS
 from oldmaid.settings import normalise
 from oldmaid.threads import thread_count
 from oldmaid_agents.loading import importing_nothing
+from oldmaid_training.config.table import TableConfig
 from oldmaid_training.evaluation.core import Sampling
 from oldmaid_training.evaluation.figures import EXPLOITABILITY, FIGURES
 from oldmaid_training.evaluation.matches import MAX_ROUNDS
@@ -39,10 +40,14 @@ class Output(NamedTuple):
     csv: Path | None
 
 
-def scoring_by(figure: str | None) -> Scoring:
+def scoring_by(figure: str | None, vs: str | None) -> Scoring:
     if figure is not None and (figure := normalise(figure).replace("-", "_")) not in FIGURES:
         raise unknown("figure", figure, FIGURES)
-    return Scoring(FIGURES.get(figure or ""))
+    if vs is not None and figure == EXPLOITABILITY.name:
+        raise InputError(f"{figure} has opponents of its own, so it takes no --score-vs")
+    with terminal.busy("Checking"):
+        opponents = () if vs is None else TableConfig(vs=vs).opponents()
+    return Scoring(FIGURES.get(figure or ""), opponents)
 
 
 def print_commands(request: Request, scoring: Scoring, fixes_plan: bool) -> None:
@@ -160,6 +165,9 @@ def _print(found: Summary) -> None:
     terminal.print_rows(TextTable(headings, rows, words=3))
     if found.too_few_seeds:
         terminal.say(f"\nAn interval needs {ENOUGH_SEEDS} finished runs of a setting, or more.")
+    for one in found.settings:
+        if one.trained_on_test_pool:
+            terminal.say(f"\n{one.setting} was trained on test-pool, so that is not held out.")
     if not found.same_table:
         terminal.say("\nThe settings play at different tables, and each is scored at its own.")
 

@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 
 import oldmaid_agents
 from oldmaid import Agent, InputError
-from oldmaid.agents.seating import Pool, pool_name
+from oldmaid.agents.seating import Pool, Seating, pool_name
 from oldmaid.game import Game
+from oldmaid_agents.provenance import training_of
 from oldmaid_agents.solver import duel, solve
 from oldmaid_agents.solver.shape import BeyondSolverError
 from oldmaid_training import seeds
@@ -37,6 +38,7 @@ class SettingSummary:
     scores: dict[int, float]  # by seed
     unfinished: list[int]
     scored_vs: list[str]  # empty where the figure has opponents of its own
+    trained_on_test_pool: bool
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,7 @@ class Summary:
 
 class Scoring(NamedTuple):
     figure: Figure | None = None  # None is the one that the tables lead with
+    opponents: Sequence[Pool] = ()  # none are each setting's own, and one fills every seat
 
     def check(self, game: Game) -> None:
         """Refuses, before any training, a table that cannot be scored so."""
@@ -70,6 +73,13 @@ class Scoring(NamedTuple):
                 raise BeyondSolverError(
                     "with memory, the position alone does not fix an agent's play"
                 )
+        elif self.opponents:
+            Seating(game, [None, *self.seated(game)])
+
+    def seated(self, game: Game) -> list[Pool]:
+        if (count := len(self.opponents)) not in (1, game.seats - 1):
+            raise InputError(f"--score-vs fills {count} seats, but an agent has {game.seats - 1}")
+        return [*self.opponents] * ((game.seats - 1) // count)
 
 
 def summarise(
@@ -80,12 +90,13 @@ def summarise(
     rows, tables, least = [], [], -math.inf if figure.scale == "free" else 0.0
     for number, setting in enumerate(settings):
         sampling.show(number / len(settings), setting.label)
-        table, scores = setting.config.table, {}
+        table, scores, met_test_pool = setting.config.table, {}, False
         opponents = _opponents(plan, table, scoring)
         for seed, run in setting.runs.items():
             if is_finished(run):
                 agent = oldmaid_agents.load(run, setting.config.network.network)
                 scores[seed] = _score(agent, table.game(), opponents, figure, fresh)
+                met_test_pool |= training_of(agent).met_test_pool
         iqm, ends = over_seeds.interquartile_mean([*scores.values()]) if scores else (None, None)
         row = SettingSummary(
             setting=setting.label,
@@ -96,6 +107,7 @@ def summarise(
             scores=scores,
             unfinished=sorted(setting.seeds - scores.keys()),
             scored_vs=[*map(pool_name, opponents)],
+            trained_on_test_pool=met_test_pool,
         )
         rows.append(row)
         # Without what only the learner observes.
@@ -124,6 +136,8 @@ def as_json(summary: Summary) -> Any:
 def _opponents(plan: Plan, table: TableConfig, scoring: Scoring) -> list[Pool]:
     if scoring.figure == EXPLOITABILITY:
         return []
+    if scoring.opponents:
+        return scoring.seated(table.game())
     own = table.opponents_in_training()
     check_same_agents(plan.agents, fingerprints.of_opponents(own, table.game()))
     return stand_ins.fixed_opponents(own)
