@@ -25,6 +25,11 @@ PLAIN = Path(__file__).parents[1] / "fixtures" / "agent-format-1.safetensors"
             {"rules": "hidden", "players": 3},
         ),
         ("poker-face", [], {"players": 2}),
+        (
+            "generalist",
+            ["--vs", "mochi,mochi"],
+            {"players": 3, "dossiers": True, "match_rounds": 5},
+        ),
     ],
 )
 def test_onnxruntime_agrees_with_torch_in_real_play(source, flags, table, command):

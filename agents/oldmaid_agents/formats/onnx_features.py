@@ -7,17 +7,9 @@ checked against them.
 from functools import reduce
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from oldmaid.engine import codes
-from oldmaid.engine.codes import (
-    EVEN_CHANCE,
-    FIRST_RAISE,
-    GENERAL_KINDS,
-    PRIOR_TRICKS,
-    SMALL_HANDS,
-    UNRAISED,
-)
 from oldmaid.engine.seeing.dossiers import (
     OLD_MAID_BY_CHANCE,
     OLD_MAID_PASSED,
@@ -28,56 +20,40 @@ from oldmaid.engine.seeing.dossiers import (
     TAKEN_BY_CHANCE,
     TRICKS,
 )
-from oldmaid.limits import MAX_SEATS
 from oldmaid_agents.networks.spec import NetworkSpec
 
 _DOSSIER_SHAPE = 2, len(codes.DOSSIER_SELECTIONS), len(codes.DOSSIER_SUMS)
 
 
-def features_in_torch(spec: NetworkSpec) -> nn.Module:
-    """A module from observations to features and each action's choice."""
+def features_in_torch(spec: NetworkSpec) -> "_Features":
+    """A function from observations to features and each action's choice."""
     return {"symmetric": _Symmetric, "general": _General, "mlp": _Features}[spec.architecture](spec)
 
 
-class _Features(nn.Module):
+class _Features:
     """The plain network's."""
 
-    scale: Tensor
-
     def __init__(self, spec: NetworkSpec) -> None:
-        super().__init__()
         self.spec, self.layout = spec, spec.layout
-        self._register_constants(scale=torch.from_numpy(self.layout.high).rsqrt())
+        self.scale = torch.from_numpy(self.layout.high).rsqrt()
 
-    def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
+    def __call__(self, observations: Tensor) -> tuple[Tensor, Tensor]:
         choices = torch.arange(self.layout.actions).expand(observations.shape[0], -1)
         return observations * self.scale, choices
 
-    def _register_constants(self, **constants: Tensor) -> None:
-        for name, constant in constants.items():
-            self.register_buffer(name, constant, persistent=False)
-
 
 class _Symmetric(_Features):
-    first_kind: Tensor
-    last_kind: Tensor
-    class_sizes: Tensor
-    small_hands: Tensor
-    copies: Tensor
-
     def __init__(self, spec: NetworkSpec) -> None:
         super().__init__(spec)
         layout, kinds = self.layout, spec.kinds()
         self.kinds = spec.kind_count()
-        self._register_constants(
-            first_kind=torch.tensor([float(own[0]) for own in kinds]),
-            last_kind=torch.tensor([float(own[-1]) for own in kinds]),
-            class_sizes=torch.tensor(layout.class_sizes, dtype=torch.float32),
-            small_hands=torch.arange(SMALL_HANDS).repeat_interleave(layout.seats).float(),
-            copies=torch.eye(layout.seats).repeat(1, SMALL_HANDS),
-        )
+        self.first_kind = torch.tensor([float(own[0]) for own in kinds])
+        self.last_kind = torch.tensor([float(own[-1]) for own in kinds])
+        self.class_sizes = torch.tensor(layout.class_sizes, dtype=torch.float32)
+        self.small_hands = torch.arange(codes.SMALL_HANDS).repeat_interleave(layout.seats).float()
+        self.copies = torch.eye(layout.seats).repeat(1, codes.SMALL_HANDS)
 
-    def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
+    def __call__(self, observations: Tensor) -> tuple[Tensor, Tensor]:
         layout, parts = self.layout, self.layout.parts
         hand, discards, raised, sizes = (
             observations[:, parts[name]]
@@ -98,7 +74,7 @@ class _Symmetric(_Features):
             by_kind(hand).sqrt_(),
             by_kind(self.class_sizes.sub(discards, alpha=2) - hand).sqrt_() / 2,
         ]
-        raises = kinds + FIRST_RAISE
+        raises = kinds + codes.FIRST_RAISE
         if layout.memory:
             passed = observations[:, parts["passed"]].split(len(layout.classes), dim=1)
             held = hand.clamp(max=1)
@@ -106,32 +82,22 @@ class _Symmetric(_Features):
             features += [by_kind(chances * held) for chances in passed]
             drawer = observations[:, parts["drawer"]][:, 1:].split(1, dim=1)
             with_drawer = reduce(torch.add, map(torch.mul, passed, drawer))
-            known = (reduce(torch.add, passed) > EVEN_CHANCE).long() + (with_drawer > EVEN_CHANCE)
-            raises = raises.add(known, alpha=self.kinds)
+            raises = raises + self.kinds * _whereabouts(reduce(torch.add, passed), with_drawer)
         if (rest := self.spec.unsummed()) < layout.size:
             features.append(observations[:, rest : layout.size] * self.scale[rest:])
-        choices = torch.cat([blank.long(), raises, raised.long() + UNRAISED], dim=1)
+        choices = torch.cat([blank.long(), raises, raised.long() + codes.UNRAISED], dim=1)
         return torch.cat(features, dim=1), choices
 
 
 class _General(_Features):
-    class_sizes: Tensor
-    odd: Tensor
-    steps: Tensor
-    others: Tensor
-
     def __init__(self, spec: NetworkSpec) -> None:
         super().__init__(spec)
-        sizes = torch.tensor(self.layout.class_sizes, dtype=torch.float32)[:, None]
-        counting = torch.arange(float(MAX_SEATS))[:, None]
-        self._register_constants(
-            class_sizes=sizes,
-            odd=sizes % 2,
-            steps=counting[:4],
-            others=counting[: self.layout.seats - 1],
-        )
+        self.class_sizes = torch.tensor(self.layout.class_sizes, dtype=torch.float32)[:, None]
+        self.odd = self.class_sizes % 2
+        self.steps = torch.arange(float(codes.SMALL_HANDS))[:, None]
+        self.others = torch.arange(self.layout.seats - 1.0)[:, None]
 
-    def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
+    def __call__(self, observations: Tensor) -> tuple[Tensor, Tensor]:
         # Rows are the last axis here.
         parts, others = self.layout.parts, self.layout.seats - 1
         columns = observations[:, : parts["dossiers"].start].T.contiguous()
@@ -148,7 +114,7 @@ class _General(_Features):
         kinds = torch.lerp(plain_kind, odd_kind, self.odd).long()
 
         def by_kind(amounts: Tensor) -> Tensor:
-            return blank.expand(GENERAL_KINDS, -1).scatter_add(0, kinds, amounts)
+            return blank.expand(codes.GENERAL_KINDS, -1).scatter_add(0, kinds, amounts)
 
         live, theirs = sizes[1:].clamp(max=1), (sizes[1:] * partner).sum(dim=0)
         seats = self._seats(part, partner, passed, dossiers)
@@ -163,9 +129,9 @@ class _General(_Features):
             *_estimates(dossier, torch.stack([theirs, sizes[0]])),
         ]
         with_drawer = (part["drawer"][1:, None] * passed).sum(dim=0)
-        known = (passed.sum(dim=0) > EVEN_CHANCE).long() + (with_drawer > EVEN_CHANCE)
-        raises = kinds.add(known, alpha=GENERAL_KINDS) + FIRST_RAISE
-        choices = torch.cat([blank.long(), raises, raised.long() + UNRAISED])
+        known = _whereabouts(passed.sum(dim=0), with_drawer)
+        raises = kinds.add(known, alpha=codes.GENERAL_KINDS) + codes.FIRST_RAISE
+        choices = torch.cat([blank.long(), raises, raised.long() + codes.UNRAISED])
         return torch.cat(features).T, choices.T
 
     def _size(self, size: Tensor) -> Tensor:
@@ -188,6 +154,10 @@ class _General(_Features):
         return torch.cat(features, dim=1)
 
 
+def _whereabouts(with_anyone: Tensor, with_drawer: Tensor) -> Tensor:
+    return (with_anyone > codes.EVEN_CHANCE).long() + (with_drawer > codes.EVEN_CHANCE)
+
+
 def _roles(live: Tensor) -> list[Tensor]:
     """Each other seat's share in being the next, the one after, the previous, and the rest."""
     rank, count = live.cumsum(dim=0) * live, live.sum(dim=0)
@@ -204,7 +174,7 @@ def _luck(sums: Tensor) -> Tensor:
 def _estimates(dossier: Tensor, fans: Tensor) -> list[Tensor]:
     shares = dossier.unflatten(0, _DOSSIER_SHAPE).permute(2, 0, 1, 3)
     sums = shares * (codes.DOSSIER_PRIOR / (1 - shares[TRICKS]).clamp_(min=1e-4))
-    chance, tricks = 1 / fans.clamp(min=2)[:, None], sums[TRICKS] + PRIOR_TRICKS
+    chance, tricks = 1 / fans.clamp(min=2)[:, None], sums[TRICKS] + codes.PRIOR_TRICKS
     evidence = sums[TAKEN_AT_RISK] + sums[PASSED_AT_RISK]
     honest = sums[OLD_MAID_TAKEN] + sums[PASSED_AT_RISK] - sums[OLD_MAID_PASSED]
     estimates = [
@@ -212,7 +182,7 @@ def _estimates(dossier: Tensor, fans: Tensor) -> list[Tensor]:
         3 * (sums[TAKEN] - chance * sums[TRICKS]) / tricks,
         3 * (sums[TAKEN] - sums[TAKEN_BY_CHANCE]) / tricks,
         evidence / (evidence + 3),
-        3 * (honest - chance * evidence) / (evidence + PRIOR_TRICKS),
+        3 * (honest - chance * evidence) / (evidence + codes.PRIOR_TRICKS),
         (_luck(sums) * (sums[OLD_MAID_BY_CHANCE] + 1).rsqrt()).clamp_(-4, 4),
     ]
     return [estimate.flatten(0, 1) for estimate in estimates]

@@ -32,7 +32,7 @@ class _Exported(nn.Module):
         self.features = None if network.spec.module else features_in_torch(network.spec)
 
     def forward(self, observation: Tensor, action_mask: Tensor) -> tuple[Tensor, Tensor]:
-        traced = self.features is not None and torch.compiler.is_exporting()
+        traced = torch.compiler.is_exporting()
         encoded = self.features(observation) if self.features and traced else None
         log_probabilities, values = self.network(observation, action_mask, encoded)
         return log_probabilities.softmax(dim=1), values
@@ -43,18 +43,14 @@ def write(agent: NeuralAgent, path: Path, samples: Observation) -> float:
     if missing := [name for name in _NEEDED if not importlib.util.find_spec(name)]:
         raise InputError(f"exporting needs more packages: pip install {' '.join(missing)}")
     module = _Exported(agent.network).eval()
-    model = _converted(module, samples, _header(agent))
+    parts = {name: [where.start, where.stop] for name, where in agent.layout.parts.items()}
+    header = json.dumps({"format": FORMAT, **agent.layout.as_fields(), "parts": parts})
+    model = _converted(module, samples, header)
     gap = _largest_gap(model, module, samples)
     if not gap <= TOLERANCE:
         raise InputError(f"the ONNX model of {agent.name} differs from torch's by {gap:.2g}")
     write_atomic(path, model)
     return gap
-
-
-def _header(agent: NeuralAgent) -> str:
-    layout = agent.layout
-    parts = {name: [where.start, where.stop] for name, where in layout.parts.items()}
-    return json.dumps({"format": FORMAT, **layout.as_fields(), "parts": parts})
 
 
 def _converted(module: nn.Module, samples: Observation, header: str) -> bytes:

@@ -16,12 +16,6 @@ def from_table(table: Mapping[str, Any]) -> Habit | Style:
     return _made(Style if "trigger" in normalise_keys(table) else Habit, (), table)
 
 
-def as_table(agent: Habit | Style) -> dict[str, Any]:
-    return dataclasses.asdict(
-        agent, dict_factory=lambda items: {k: v for k, v in items if v is not None}
-    )
-
-
 def from_text(text: str) -> Habit | Style:
     try:
         agent = _value(ast.parse(text, mode="eval").body)

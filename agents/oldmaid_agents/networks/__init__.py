@@ -1,1 +1,1 @@
-"""The built-in networks, and a network as an agent. Only `spec` does without torch."""
+"""The built-in networks, and a network as an agent. `spec` and `agent` do without torch."""

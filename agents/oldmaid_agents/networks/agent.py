@@ -1,6 +1,5 @@
 """A network as an agent. A built-in one that is read from a file plays without torch."""
 
-import itertools
 from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -28,9 +27,7 @@ class StoredNetwork:
 
     def __init__(self, spec: NetworkSpec, weights: NamedArrays) -> None:
         shapes: dict[str, tuple[int, ...]] = {}
-        for name, (ins, outs) in zip(
-            spec.layer_names(), itertools.pairwise(spec.widths()), strict=True
-        ):
+        for name, (ins, outs) in spec.layers().items():
             shapes |= {f"{name}.weight": (outs, ins), f"{name}.bias": (outs,)}
         if {name: array.shape for name, array in weights.items()} != shapes:
             raise InputError("its weights do not fit its header")

@@ -30,14 +30,10 @@ class CustomNetwork(Network):
         if not isinstance(self.module, nn.Module) or not any(
             p.requires_grad for p in self.parameters()
         ):
-            raise NetworkError(
-                f"the network {self._name} must be a torch module with parameters to train"
-            )
+            raise self.fault("must be a torch module with parameters to train")
         self.eval()
         if sum(tensor.nbytes for tensor in self.state_dict().values()) > MAX_AGENT_BYTES - 2**16:
-            raise InputError(
-                f"the network {self._name} is over the limit of {MAX_AGENT_BYTES >> 20} MB"
-            )
+            raise self.fault(f"is over the limit of {MAX_AGENT_BYTES >> 20} MB")
 
     def randomise(self, generator: torch.Generator | None = None) -> "Network":
         seed = int(torch.randint(2**62, (), generator=generator))
@@ -59,24 +55,22 @@ class CustomNetwork(Network):
                 observations.clone(memory_format=torch.contiguous_format), legal.to(torch.int8)
             )
         if not (isinstance(answer, tuple | list) and [type(one) for one in answer] == [Tensor] * 2):
-            raise NetworkError(
-                f"the network {self._name} must return two tensors: logits and values"
-            )
+            raise self.fault("must return two tensors: logits and values")
         logits, values = answer
         if logits.shape != masks.shape or values.squeeze().shape != masks[:, 0].squeeze().shape:
-            raise NetworkError(
-                f"the network {self._name} returned the shapes {tuple(logits.shape)} and "
-                f"{tuple(values.shape)}, not {tuple(masks.shape)} and {(rows,)}"
+            raise self.fault(
+                f"returned the shapes {tuple(logits.shape)} and {tuple(values.shape)}, "
+                f"not {tuple(masks.shape)} and {(rows,)}"
             )
         logits = logits.masked_fill(~legal, 0)  # it may have masked them with minus infinity
         # On another device the test would make every step wait, so the run finds it afterwards.
-        if (
-            logits.is_cpu
-            and not torch.compiler.is_exporting()
-            and not (logits.sum() + values.sum()).isfinite()
-        ):
-            raise NetworkError(f"the network {self._name} returned NaN or infinity")
+        tested = logits.is_cpu and not torch.compiler.is_exporting()
+        if tested and not (logits.sum() + values.sum()).isfinite():
+            raise self.fault("returned NaN or infinity")
         return logits.T.float(), values.reshape(rows).float()
+
+    def fault(self, what: str) -> NetworkError:
+        return NetworkError(f"the network {self._name} {what}")
 
     @contextlib.contextmanager
     def _blaming(self) -> Iterator[None]:
@@ -85,4 +79,4 @@ class CustomNetwork(Network):
         except InputError:
             raise
         except Exception as error:
-            raise NetworkError(f"the network {self._name} raised {short_repr(error)}") from error
+            raise self.fault(f"raised {short_repr(error)}") from error

@@ -1,6 +1,5 @@
 """The built-in networks as torch trains them: a perceptron over the engine's features."""
 
-import itertools
 import math
 
 import numpy as np
@@ -16,8 +15,7 @@ class Perceptron(Network):
     def __init__(self, spec: NetworkSpec) -> None:
         super().__init__(spec)
         # Left blank, so that loading an agent draws nothing from torch's global generator.
-        widths = itertools.pairwise(spec.widths())
-        layers = [nn.utils.skip_init(nn.Linear, *width) for width in widths]
+        layers = [nn.utils.skip_init(nn.Linear, *shape) for shape in spec.layers().values()]
         self.trunk, self.head = nn.ModuleList(layers[:-1]), layers[-1]
         self._encoder = spec.compiled()
 

@@ -68,7 +68,7 @@ class NetworkSpec:
 
     @cached_property
     def weight_count(self) -> int:
-        return sum((ins + 1) * outs for ins, outs in itertools.pairwise(self.widths()))
+        return sum((ins + 1) * outs for ins, outs in self.layers().values())
 
     @property
     def is_compiled(self) -> bool:
@@ -82,14 +82,16 @@ class NetworkSpec:
         fits = self.architecture == "general" and layout.extras == self.layout.extras
         return replace(self, layout=layout) if fits else None
 
-    def layer_names(self) -> list[str]:
-        return [*(f"trunk.{number}" for number in range(len(self.hidden_sizes))), "head"]
+    def layers(self) -> dict[str, tuple[int, int]]:
+        """Each layer's inputs and outputs, under the name of its weights."""
+        *trunk, head = itertools.pairwise(self.widths())
+        return {f"trunk.{number}": layer for number, layer in enumerate(trunk)} | {"head": head}
 
     def compiled(self, weights: NamedArrays | None = None) -> CompiledNetwork:
         """Without weights, it gives only features."""
         layers = [
             np.vstack([weights[f"{name}.bias"], weights[f"{name}.weight"].T])
-            for name in self.layer_names()
+            for name in self.layers()
             if weights
         ]
         return CompiledNetwork.of(self._record, 1 / np.sqrt(self.layout.high), layers)

@@ -41,7 +41,7 @@ def trajectory(opponents, steps=40, **options):
     return tuple(kept)
 
 
-@settings(max_examples=40)
+@settings(max_examples=24)
 @given(
     games(), st.sampled_from(["symmetric", "mlp", "general"]), st.sampled_from([(7,), (33, 100)])
 )

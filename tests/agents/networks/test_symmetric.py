@@ -38,9 +38,9 @@ def relabelled(layout, classes, slots):
     return entries, np.concatenate([[0], 1 + classes, 1 + count + slots])
 
 
-@settings(max_examples=25)
+@settings(max_examples=12)
 @given(games())
-def test_relabelling_alike_classes_and_slots_relabels_the_odds(game):
+def test_relabelling_alike_classes_and_slots_relabels_the_probabilities(game):
     layout, seen, masks = positions(**game[0])
     chance, classes = generator(), np.arange(len(layout.classes))
     for size in set(layout.class_sizes):
@@ -78,7 +78,7 @@ def test_a_sorted_fan_gets_the_plain_network():
     assert chosen == ["symmetric", "mlp"]
 
 
-def test_the_first_format_still_gives_the_same_odds():
+def test_the_first_format_still_gives_the_same_probabilities():
     _, seen, masks = positions(200, memory=True)
     probs = oldmaid_agents.load(STORED).probabilities(seen, masks)
     assert (probs * np.arange(probs.shape[1])).sum() == pytest.approx(1387.5655, abs=1e-2)

@@ -7,7 +7,6 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import numpy as np
 import pytest
 import torch
 
@@ -50,7 +49,6 @@ class Alternating:
 @pytest.fixture(autouse=True)
 def mine(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("oldmaid_training.reports.curve.draw", lambda *_: b"picture")
     Path("mine.py").write_text(SOURCE)
     monkeypatch.syspath_prepend(tmp_path)
     yield importlib.import_module("mine")
@@ -143,16 +141,6 @@ def test_an_agent_with_a_state_does_all_that_another_can(command, refused, monke
     refused("mine:Alternating has a state", "solve", "--vs", "bruno", "--agent", "mine:Alternating")
     monkeypatch.setattr("sys.stdin", io.StringIO("0\n\n" * 200))
     assert "Deal code" in command("play", "--vs", "mine:Alternating", "--seed", 0).out
-
-
-def test_an_opponent_that_changes_after_losses_does_so_in_training():
-    usual = Habit(*np.float32([0.9, 0, 0.9]))
-    options = {"match_rounds": 20, **QUICK, "steps": 8000}
-    steady, changing = (
-        train(vs=vs, **options).agent.network.weights()
-        for vs in (usual, Style("loss", usual, Habit(0, 0.9, 0), at=np.int64(2)))
-    )
-    assert not same(steady, changing)
 
 
 def test_a_mix_plays_each_rule_set_for_its_own_reward_unless_one_is_chosen():

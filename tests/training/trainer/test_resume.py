@@ -27,11 +27,6 @@ class Killed(BaseException):
     pass
 
 
-@pytest.fixture(autouse=True)
-def _no_pictures(monkeypatch):
-    monkeypatch.setattr("oldmaid_training.reports.curve.draw", lambda *_: b"picture")
-
-
 @pytest.fixture
 def killed(command, monkeypatch, capsys):
     """Runs a command that dies just before its nth rename. Says whether there were that many."""
@@ -206,7 +201,7 @@ def test_the_first_format_still_resumes(command):
     config, play = stored.config, stored.groups["rank/0"]
     restored = Run(
         config, config.table.opponents_in_training(), Ranks(), stored
-    ).algorithm.in_play()
+    ).learner.algorithm.in_play()
     assert same({name: restored[name] for name in play}, play)
     assert "Resuming after 64 steps" in command("train", "--out", "run", "--resume").out
     ended = checkpoint.read(Path("run/checkpoint.safetensors"))

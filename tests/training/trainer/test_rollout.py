@@ -66,22 +66,16 @@ def test_no_decision_is_lost_or_learnt_twice_between_rollouts():
 
 
 @pytest.mark.parametrize("architecture", ["symmetric", "mlp"])
-def test_actions_are_sampled_with_the_agents_own_odds(architecture):
-    rollouts = rollouts_of(100, vs="bruno", tables=64, architecture=architecture, memory=True)
+def test_actions_are_sampled_with_the_agents_own_probabilities(architecture):
+    rollouts = rollouts_of(100, vs="bruno", tables=1024, architecture=architecture, memory=True)
     experience, _ = rollouts.play(generator(), 1)
     policy_loss, *_ = ppo.losses(rollouts.network, experience, clip_range=1e-9)
     assert policy_loss.item() == pytest.approx(-experience.advantages.mean().item(), abs=1e-5)
 
-    tables, network, repeats = rollouts.batch, rollouts.network, 4000
-    seen = tables.observe(-1, tables.rows, network.layout)
-    with torch.no_grad():
-        probs = network(*map(torch.from_numpy, seen.values()))[0].exp().numpy()
-    rollouts.buffer = RolloutBuffer.blank(repeats, *(a.shape[1] for a in rollouts.buffer[:2]))
-    for row in range(0, 64, 4):
-        actions = rollouts.decide(np.full(repeats, row), 0, generator(row))
-        assert seen["action_mask"][row, actions].all()
-        shares = np.bincount(actions, minlength=probs.shape[1]) / repeats
-        assert shares == pytest.approx(probs[row], abs=0.03)
+    logits = rollouts.network.logits_and_value(experience.features)[0]
+    probs = (logits + experience.log_counts.T).softmax(dim=0)
+    shares = experience.choices.bincount(minlength=len(probs)) / len(experience.choices)
+    assert shares.tolist() == pytest.approx(probs.mean(dim=1).tolist(), abs=0.02)
 
 
 def test_the_entropy_is_that_of_actions_not_of_choices():

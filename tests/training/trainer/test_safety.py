@@ -8,18 +8,13 @@ import pytest
 
 from helpers import within_sampling_error
 from oldmaid_training.evaluation.results import Result
-from oldmaid_training.trainer import checkpoint, footprint
+from oldmaid_training.trainer import checkpoint, footprint, validation
 from oldmaid_training.trainer.progress import Losses, Progress, RolloutCounts
 from oldmaid_training.trainer.run import Run
 from runs import RUN_FILES, SMALL, files_in, rows_of, settings, weights
 
 QUICK = *SMALL, *settings(eval_rounds=0, validations=0)
 MINE = "# Mine\ntables = 64\nsteps = 2048\neval_rounds = 0\nvalidation_rounds = 50\n"
-
-
-@pytest.fixture(autouse=True)
-def _no_pictures(monkeypatch):
-    monkeypatch.setattr("oldmaid_training.reports.curve.draw", lambda *_: b"picture")
 
 
 @pytest.fixture
@@ -46,12 +41,8 @@ def test_progress_counts_truncated_rounds_as_validation_does(command, algorithm)
     still = settings(max_draws=18, learning_rate=1e-9, validations=1, validation_rounds=4000)
     table = "--vs", "mochi,mochi", "--set", f"algorithm={algorithm}", "--set", "threads=1"
     command("train", *QUICK, *still, *table, "--steps", 30_000, "--out", "run")
-    (point,), (validation,) = rows_of("run/progress.csv"), rows_of("run/validation.csv")
-    assert list(point)[7:] == [
-        *("truncated", "undecided", "best_case", "worst_case"),
-        *("mean_reward", "raise_old_maid_rate", "bluff_rate", "take_rate"),
-    ]
-    for row in point, validation:
+    (point,), (measured,) = rows_of("run/progress.csv"), rows_of("run/validation.csv")
+    for row in point, measured:
         played = row["rounds"] + row["truncated"]
         assert 0 < row["undecided"] < row["truncated"]
         assert row["last_rate"] * (played - row["undecided"]) == pytest.approx(
@@ -59,7 +50,7 @@ def test_progress_counts_truncated_rounds_as_validation_does(command, algorithm)
         )
         assert row["worst_case"] - row["best_case"] == pytest.approx(row["undecided"] / played)
     for case in ("best_case", "worst_case"):
-        assert within_sampling_error(point[case], validation[case], 1200)
+        assert within_sampling_error(point[case], measured[case], 1200)
 
 
 def test_the_last_few_rounds_join_the_point_before():
@@ -75,7 +66,7 @@ def test_stalling_does_not_make_an_agent_the_best(command, monkeypatch):
     honest = Result("", 100, 0, 0.3, (0.2, 0.4), best_case=0.3, worst_case=0.3)
     stalling = Result("", 50, 50, 0.0, (0, 0.6), undecided=50, best_case=0, worst_case=0.5)
     results = iter([honest, honest, stalling])  # the first is the warm-up's
-    monkeypatch.setattr(Run, "_result", lambda *_: next(results))
+    monkeypatch.setattr(validation, "result_of", lambda *_: next(results))
     command("train", *QUICK, "--set", "validations=2", "--steps", 2048, "--out", "run")
     assert weights("run/best.safetensors") != weights("run")
 

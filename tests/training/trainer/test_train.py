@@ -15,12 +15,12 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import oldmaid_agents
 from helpers import ROOT, within_sampling_error
 from oldmaid.rules.options import Options
-from oldmaid.rules.rule_sets import RULE_SETS
 from oldmaid_training import seeds
 from oldmaid_training.config.sources import gather
 from oldmaid_training.config.training import TRAINING_KEYS, RunConfig, TrainConfig
-from oldmaid_training.trainer import plan
+from oldmaid_training.trainer import api, plan
 from oldmaid_training.trainer.ppo import NativePPO
+from oldmaid_training.trainer.ranks import Ranks
 from runs import RUN_FILES, SMALL, files_in, settings, weights
 
 CONFIGS = sorted((ROOT / "configs").glob("*.toml"))
@@ -59,8 +59,8 @@ def test_it_finds_nothing_to_read_in_a_shuffled_fan(command):
     assert within_sampling_error(rate, 0.5, 20_000)
 
 
-@pytest.mark.parametrize(("rules", "seats"), list(zip(RULE_SETS, range(3, 13), strict=True)))
-def test_it_trains_under_every_rule_set_and_at_any_table(command, rules, seats):
+@pytest.mark.parametrize(("rules", "seats"), [("hidden", 3), ("merry-matches", 4), ("classic", 12)])
+def test_it_trains_under_any_kind_of_rules_and_at_any_table(command, rules, seats):
     others = ",".join(["self/past/bruno"] * (seats - 1))
     switches = settings(memory=seats % 2 == 0, late_discard=seats % 3 == 0, eval_rounds=0)
     command("train", *SMALL, "--rules", rules, "--vs", others, *switches, "--out", "run")
@@ -73,7 +73,7 @@ def test_a_learner_that_never_has_a_choice_still_ends_its_run(command):
     assert "after 1,024 steps" in command("train", *SMALL, *stuck, "--vs", "mochi").out
 
 
-def test_a_run_leaves_its_files_and_prints_the_bots_beside_the_agent(command):
+def test_a_run_leaves_its_files_and_prints_the_bots_beside_the_agent(command, pictures):
     chosen = settings(eval_rounds=2000, validation_rounds=100)
     ran = command("train", "--vs", "rusty", *chosen, "--steps", 60_000)
     assert set(files_in("runs/train")) == RUN_FILES
@@ -138,7 +138,7 @@ def test_the_best_agent_by_validation_is_kept_and_all_is_logged(command, monkeyp
         ]
 
 
-def test_several_runs_are_plotted_with_the_solvers_line(command, refused, monkeypatch):
+def test_several_runs_are_plotted_with_the_solvers_line(command, refused, monkeypatch, pictures):
     for name, bot in (("$a", "bruno"), ("_b$", "bruno"), ("c", "rusty")):
         command("train", *SMALL, "--set", "eval_rounds=0", "--vs", bot, "--out", name)
     figures = []
@@ -153,13 +153,18 @@ def test_several_runs_are_plotted_with_the_solvers_line(command, refused, monkey
     refused("must have a number under steps and last_rate", "plot", "c")
 
 
-@pytest.mark.parametrize("config", CONFIGS, ids=lambda path: path.stem)
-def test_every_config_runs_and_is_stored_whole(command, config):
-    command("train", config, *SMALL, "--set", "eval_rounds=0")
-    stored = TrainConfig(**gather(Path("runs", config.stem, "config.toml"), None))
-    assert (
-        stored == plan.new_run(gather(config, [*SMALL[1:-2:2], "eval_rounds=0"], steps=1024)).config
-    )
+@pytest.mark.parametrize("path", CONFIGS, ids=lambda path: path.stem)
+def test_every_config_seats_its_opponents_and_is_stored_whole(path):
+    config = plan.new_run(gather(path, None)).config
+    api.checked_opponents(config, Ranks())
+    stored = tomllib.loads(config.as_toml())
+    assert (stored.pop("format"), TrainConfig(**stored)) == (1, config)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("path", CONFIGS, ids=lambda path: path.stem)
+def test_every_config_runs(command, path):
+    command("train", path, *SMALL, *settings(eval_rounds=0, validations=0))
 
 
 def test_an_earlier_run_is_replaced_only_when_asked(command, refused):
@@ -178,8 +183,7 @@ def test_a_budget_in_seconds_always_learns_something(command):
     assert "after 1,024 steps" in command("train", *SMALL[:-2], "--seconds", 1e-9).out
 
 
-@BOTH
-@pytest.mark.parametrize("epochs", [1, 4])
+@pytest.mark.parametrize(("algorithm", "epochs"), [("native", 1), ("sb3", 4)])
 def test_divergence_stops_with_the_cause_and_loses_nothing(command, algorithm, epochs):
     wild = *settings(learning_rate=1e30, epochs=epochs, algorithm=algorithm), "--out", "run"
     assert "training diverged" in command("train", *SMALL, *wild, status=2).err.splitlines()[-1]

@@ -127,7 +127,7 @@ def _members(entry: object) -> Iterator[str | Agent]:
 def as_stored(value: Any) -> Any:
     """A setting as TOML and JSON can hold it. Of an agent that is an object, only the name."""
     if is_scripted(value):
-        return as_stored(scripted.as_table(value))
+        return as_stored(dataclasses.asdict(value))
     if isinstance(value, Mapping):
         return {key: as_stored(one) for key, one in value.items() if one is not None}
     if isinstance(value, tuple | list):

@@ -4,7 +4,7 @@ import dataclasses
 import itertools
 import os
 from collections.abc import Mapping, Sequence
-from typing import Annotated, Any, Literal, NamedTuple, Self
+from typing import Annotated, Any, Literal, Self
 
 import tomli_w
 from pydantic import BeforeValidator, Field, model_validator
@@ -144,13 +144,6 @@ TRAINING_KEYS = ("mix", *itertools.chain(*_PARTS))
 MAX_MIX = 64
 
 
-class TrainingTable(NamedTuple):
-    """One kind of table that a run trains at, with its own number of `tables`."""
-
-    table: TableConfig
-    ppo: PPOConfig
-
-
 @dataclasses.dataclass(init=False)
 class TrainConfig:
     """Its parts are made from the flat keys of a config."""
@@ -187,8 +180,9 @@ class TrainConfig:
         """Those change the last bits of its sums, so the native trainer does without them."""
         return self.ppo.algorithm != "native" or bool(self.network.network)
 
-    def tables(self) -> list[TrainingTable]:
-        tables, first = [TrainingTable(self.table, self.ppo)], self.table.as_keywords()
+    def tables(self) -> list[tuple[TableConfig, PPOConfig]]:
+        """Each kind of table that it trains at, with its own number of `tables`."""
+        tables, first = [(self.table, self.ppo)], self.table.as_keywords()
         if first["reward"] == Options(rules=self.table.options.rules).reward:
             del first["reward"]  # so that each rule set is played for its own
         for changes in self.mix:
@@ -198,7 +192,7 @@ class TrainConfig:
                 own["vs"] = tuple(itertools.islice(vs, check_seat_count(own.pop("players")) - 1))
             count: dict[str, Any] = {"tables": own.pop("tables", self.ppo.tables)}
             ppo = PPOConfig(**dict(self.ppo) | count)
-            tables.append(TrainingTable(TableConfig(**own), ppo))
+            tables.append((TableConfig(**own), ppo))
         return tables
 
     def as_keywords(self) -> dict[str, Any]:

@@ -106,9 +106,7 @@ def _checked(values: dict[str, Any]) -> TrainConfig:
         Seating(table.game(), [None, *table.opponents_in_training()])
     footprint.check_fits(config)
     if config.run.device != "cpu":
-        from oldmaid_training.trainer.run import device_named  # loads torch
-
-        device_named(config.run.device, Ranks())
+        Ranks().device(config.run.device)  # loads torch
     return config
 
 

@@ -24,10 +24,7 @@ from oldmaid_training.config import stand_ins
 from oldmaid_training.config.sources import gather, layered
 from oldmaid_training.config.table import OBJECT, as_stored
 from oldmaid_training.config.training import TrainConfig, TrainOptions
-from oldmaid_training.evaluation.figures import (
-    LAST_RATE,
-    leading,
-)
+from oldmaid_training.evaluation.figures import LAST_RATE, leading
 from oldmaid_training.evaluation.results import table_title
 from oldmaid_training.reports import terminal
 from oldmaid_training.trainer import plan, run_folder
@@ -41,7 +38,6 @@ if TYPE_CHECKING:
     from oldmaid_training.trainer.run import Run
 
 ECHO_SECONDS = 1  # a launcher may pass on a signal that the terminal has sent too
-
 
 Callback = Callable[[Progress], object]
 
@@ -119,8 +115,8 @@ def _run(request: Request, ranks: Ranks, callback: Callback | None) -> TrainedRu
     after_update = partial(_call_back, callback, training)
     if not ranks.writes:
         with _stopping_gently(training):
-            for _ in training.until_checkpoints(after_update):
-                training.checkpoint()
+            for _ in training.checkpoints(after_update):
+                pass  # rank 0 has been given this rank's part
         return TrainedRun(training.agent("trained"), None, training.progress)
 
     out = request.folder() or run_folder.new_folder(request.name)
@@ -156,9 +152,7 @@ def _agreed_start(request: Request, ranks: Ranks) -> Checkpoint:
     """As rank 0 finds it. Agents that are objects stay in their own processes."""
     if ranks.count == 1:
         return plan.starting_point(request)
-    stored = as_stored(request.settings)
-    if any(theirs != stored for theirs in ranks.all_gather(stored)):
-        raise InputError("the processes of this run were not all given the same settings")
+    ranks.check_alike(as_stored(request.settings), "were not all given the same settings")
 
     def found() -> tuple[Any, ...]:
         config, *rest = plan.starting_point(request)
@@ -204,7 +198,7 @@ def _train(
     request: Request,
     after_update: Callable[[], None],
 ) -> None:
-    from oldmaid_training.trainer.event_log import EventLog
+    from oldmaid_training.trainer.event_log import event_log
     from oldmaid_training.trainer.run_writer import RunWriter
 
     def report() -> None:
@@ -215,11 +209,11 @@ def _train(
 
     progress, untrained = training.progress, training.progress.model_copy(deep=True)
     try:
-        with EventLog(folder / run_folder.EVENTS) as events:
-            writer = RunWriter(folder, training, events)
+        with event_log(folder / run_folder.EVENTS, progress) as log_events:
+            writer = RunWriter(folder, training, log_events)
             with terminal.progress_bar("Training", keep=True) as show:
-                for _ in training.until_checkpoints(report):
-                    writer.save(training.checkpoint())
+                for checkpoint in training.checkpoints(report):
+                    writer.save(checkpoint)
     except Exception as error:
         saved = (folder / run_folder.CHECKPOINT_FILE).exists()
         if isinstance(error, AgentError) and progress.steps and not isinstance(error, NetworkError):
@@ -236,7 +230,7 @@ def _train(
 def _latest_figure(training: "Run") -> str:
     progress = training.progress
     exploitability = progress.validations[-1].exploitability if progress.validations else None
-    if training.in_league and exploitability is not None:
+    if training.validator.in_league and exploitability is not None:
         return f"exploitability {exploitability:.3f}"
     figure = leading(training.config.table.options)
     if (value := figure.of(progress)) is None:

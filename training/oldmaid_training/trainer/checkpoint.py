@@ -62,12 +62,8 @@ def read(path: Path) -> Checkpoint:
 def restore_in_play(live: NamedArrays, stored: NamedArrays) -> None:
     """A field that has changed without a migration is refused, so no round is lost in silence."""
     needed = {name for name in live if re.sub(r"^mix\d+\.", "", name) not in _ADDED}
+    ours, theirs = ({k: (v.shape, v.dtype) for k, v in one.items()} for one in (live, stored))
     for name in sorted(needed | stored.keys()):
-        ours, theirs = live.get(name), stored.get(name)
-        if (
-            ours is None
-            or theirs is None
-            or (ours.shape, ours.dtype) != (theirs.shape, theirs.dtype)
-        ):
+        if ours.get(name) != theirs.get(name):
             raise InputError(f"cannot resume: the checkpoint's rounds in play differ in {name}")
-        ours[...] = theirs
+        live[name][...] = stored[name]

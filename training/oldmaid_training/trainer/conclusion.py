@@ -9,10 +9,7 @@ from oldmaid_agents.solver import solve
 from oldmaid_agents.solver.shape import BeyondSolverError
 from oldmaid_training.evaluation.core import Sampling, evaluate
 from oldmaid_training.evaluation.entrants import BOT_ENTRANTS, Entrant
-from oldmaid_training.evaluation.figures import (
-    LAST_RATE,
-    leading,
-)
+from oldmaid_training.evaluation.figures import EXPLOITABILITY, LAST_RATE, leading
 from oldmaid_training.evaluation.results import Benchmark, pool_title
 from oldmaid_training.reports import terminal, text_tables
 from oldmaid_training.trainer import run_folder
@@ -25,7 +22,7 @@ def conclude(training: "Run", folder: Path, title: str) -> None:
     """Compare the agent with the bots, and draw the curve."""
     config, progress, agent = training.config, training.progress, folder / AGENT_FILE
     terminal.say(f"Saved {agent} after {progress.steps:,} steps.\n")
-    levels: dict[str, float] = {}
+    validator, levels = training.validator, dict[str, float]()
     try:
         if config.run.eval_rounds and not training.stopping:
             entrants = [Entrant("trained", (training.agent(str(agent)),)), *BOT_ENTRANTS]
@@ -33,12 +30,10 @@ def conclude(training: "Run", folder: Path, title: str) -> None:
                 sampling = Sampling(
                     config.run.eval_rounds, config.table.seed, training.threads, show
                 )
-                benchmark = evaluate(
-                    entrants, config.table.game(), training.fixed_opponents, sampling
-                )
+                benchmark = evaluate(entrants, validator.game, validator.opponents, sampling)
             terminal.print_benchmark(benchmark)
             levels = _levels(benchmark)
-        if training.in_league and not training.stopping:
+        if validator.in_league and not training.stopping:
             terminal.say(f"\n{_exploitability(training, folder)}")
     finally:
         write_atomic(folder / run_folder.CURVE_FILE, _picture(training, levels, title))
@@ -54,13 +49,11 @@ def _exploitability(training: "Run", folder: Path) -> str:
             "`oldmaid exploit` trains a reply, for a lower bound."
         )
     lines = [f"{agent}: {text_tables.exploitability(game, reply.mean_reward)}."]
-    rows = training.progress.validations
-    if solved := [
-        (row.exploitability, row.steps) for row in rows if row.exploitability is not None
-    ]:
+    if solved := [row for row in training.progress.validations if row.exploitability is not None]:
+        best = min(solved, key=EXPLOITABILITY.score)
         lines.append(
             f"{folder / run_folder.BEST_FILE} is the least exploitable version that was validated: "
-            f"{min(solved)[0]:.6f}, after {min(solved)[1]:,} steps."
+            f"{best.exploitability:.6f}, after {best.steps:,} steps."
         )
     return "\n".join(lines)
 
@@ -83,8 +76,8 @@ def _picture(training: "Run", levels: dict[str, float], title: str) -> bytes:
     points, validations = (
         [row._asdict() for row in rows] for rows in (progress.points, progress.validations)
     )
-    if training.in_league and (validations or levels):
-        fixed = ", ".join(map(pool_title, training.fixed_opponents))
+    if training.validator.in_league and (validations or levels):
+        fixed = ", ".join(map(pool_title, training.validator.opponents))
         title += f". Validation and lines: against {fixed}"
     curves = [
         learning.curve_of("training", points, figure),
@@ -92,6 +85,6 @@ def _picture(training: "Run", levels: dict[str, float], title: str) -> bytes:
     ]
     panels = [learning.panel(figure, curves, levels)]
     exploitability = learning.curve_of("validation", validations, "exploitability", joined=False)
-    if training.in_league and exploitability.values:
+    if training.validator.in_league and exploitability.values:
         panels.append(learning.panel("exploitability", [exploitability]))
     return curve.draw(panels, title, "steps", learning.UNDECIDED_KEY)

@@ -3,8 +3,8 @@
 import contextlib
 import threading
 import time
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Self
 
 from torch.utils.tensorboard import SummaryWriter
 
@@ -18,37 +18,35 @@ from oldmaid_training.trainer.progress import (
 from oldmaid_training.trainer.run_folder import EVENT_FILES, EVENT_SUFFIX
 
 
-class EventLog:
-    def __init__(self, folder: Path) -> None:
-        """Earlier logs go: they may run past the checkpoint, which has all that still holds."""
-        for earlier in folder.glob(EVENT_FILES):
-            with contextlib.suppress(PermissionError):  # open on Windows; `purge_step` hides it
-                earlier.unlink()
-        self._folder, self._written = folder, set[ProgressRow | ValidationRow]()
-        self._began: float | None = None
+@contextlib.contextmanager
+def event_log(folder: Path, progress: Progress) -> Iterator[Callable[[], None]]:
+    """Gives a function that logs what is new in `progress`."""
+    # Earlier logs may run past the checkpoint, which has all that still holds.
+    for earlier in folder.glob(EVENT_FILES):
+        with contextlib.suppress(PermissionError):  # open on Windows; `purge_step` hides it
+            earlier.unlink()
+    written, began = set[ProgressRow | ValidationRow](), time.time() - progress.seconds
 
-    def update(self, progress: Progress) -> None:
-        self._began = self._began or time.time() - progress.seconds
+    def update() -> None:
         # Until the run ends, its latest point may yet take in the last few rounds.
         settled = progress.points if progress.finished else progress.points[:-1]
         rows: set[ProgressRow | ValidationRow] = {*settled, *progress.validations}
-        for row in sorted(rows - self._written, key=lambda row: row.steps):
+        for row in sorted(rows - written, key=lambda row: row.steps):
             for tag, value in _scalars(row).items():
-                self._writer.add_scalar(tag, value, row.steps, self._began + row.seconds)
-            self._written.add(row)
-        self._writer.flush()
+                writer.add_scalar(tag, value, row.steps, began + row.seconds)
+            written.add(row)
+        writer.flush()
 
-    def __enter__(self) -> Self:
-        # The writer's thread hands a full disk on to `flush`, so it need not print it too.
-        self._hook = hook = threading.excepthook
-        threading.excepthook = lambda f: None if isinstance(f.exc_value, OSError) else hook(f)
-        self._writer = SummaryWriter(str(self._folder), purge_step=0, filename_suffix=EVENT_SUFFIX)
-        return self
-
-    def __exit__(self, *_: object) -> None:
+    # The writer's thread hands a full disk on to `flush`, so it need not print it too.
+    hook = threading.excepthook
+    threading.excepthook = lambda f: None if isinstance(f.exc_value, OSError) else hook(f)
+    writer = SummaryWriter(str(folder), purge_step=0, filename_suffix=EVENT_SUFFIX)
+    try:
+        yield update
+    finally:
         with contextlib.suppress(OSError):  # `update` has raised it
-            self._writer.close()
-        threading.excepthook = self._hook
+            writer.close()
+        threading.excepthook = hook
 
 
 def _scalars(row: ProgressRow | ValidationRow) -> dict[str, float]:

@@ -1,8 +1,6 @@
 """Telling whether a run's opponents are still those that it began with."""
 
-import hashlib
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 
 from oldmaid import Agent, InputError
 from oldmaid.agents.protocol import name_of
@@ -11,7 +9,7 @@ from oldmaid.agents.style import is_scripted
 from oldmaid.game import Game
 from oldmaid_agents.formats.tensor_file import checksum
 from oldmaid_agents.networks.agent import NeuralAgent
-from oldmaid_training.evaluation.entrants import files_of, module_file
+from oldmaid_training.evaluation.entrants import digest_of, module_file
 
 _CODE = "code "
 
@@ -36,13 +34,8 @@ def check_unchanged(before: Mapping[str, str], now: Mapping[str, str]) -> list[s
 
 
 def _fingerprint(agent: Agent, game: Game) -> str | None:
-    if source := module_file(agent):
-        return _CODE + _digest(source)
+    if module_file(agent):
+        return f"{_CODE}{digest_of([agent])}"
     if isinstance(seated := seat_agent(agent, game), NeuralAgent):
         return checksum(seated.network.spec.architecture, seated.network.weights())
-    return next(map(_digest, files_of([(agent,)])), None)
-
-
-def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return digest_of([agent])

@@ -12,7 +12,7 @@ _FLOAT = 4  # bytes
 def check_fits(config: TrainConfig) -> None:
     """It counts only the largest arrays, so a run that could fit is not refused."""
     ppo, hidden = config.ppo, config.network.hidden_sizes
-    rollout = sum(kind.ppo.tables for kind in config.tables()) * ppo.rollout_steps
+    rollout = sum(own.tables for _, own in config.tables()) * ppo.rollout_steps
     needed = _FLOAT * rollout * config.network_spec().widths()[0]
     if config.run.device == "cpu":  # each layer's outputs, and the gradient of the widest
         learning = min(ppo.minibatch, rollout) * (sum(hidden) + max(hidden))

@@ -119,24 +119,17 @@ def _resumed(request: Request, folder: Path) -> Checkpoint:
 def new_run(settings: dict[str, Any]) -> Checkpoint:
     """A run at step 0, with the weights of the agent that it starts from, if there is one."""
     config = TrainConfig(**settings)
-    if config.network.start_from is None:
+    if (source := config.network.start_from) is None:
         config.network_spec()  # refuses a network over the limit
         return Checkpoint(config, Progress(), {})
 
-    agent = seat_agent(oldmaid_agents.load(config.network.start_from), config.table.game())
+    agent = seat_agent(oldmaid_agents.load(source), config.table.game())
     if not isinstance(agent, NeuralAgent):
-        raise InputError(
-            f"start_from takes a trained agent, and {config.network.start_from} is not one"
-        )
+        raise InputError(f"start_from takes a trained agent, and {source} is not one")
     made = agent.network.spec
-    own = dict(
-        zip(
-            _FROM_THE_AGENT,
-            (made.architecture, made.hidden_sizes, *made.layout.extras),
-            strict=True,
-        )
-    )
-    config, source = TrainConfig(**own | settings), config.network.start_from
+    shape = made.architecture, made.hidden_sizes, *made.layout.extras
+    own = dict(zip(_FROM_THE_AGENT, shape, strict=True))
+    config = TrainConfig(**own | settings)
     asked = dict(config.network) | dict(config.table.options)
     for key, value in own.items():
         if asked[key] != value:

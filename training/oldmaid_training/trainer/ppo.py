@@ -8,7 +8,6 @@ import copy
 import math
 from collections.abc import Sequence
 from functools import partial, reduce
-from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -24,11 +23,6 @@ from oldmaid_training.trainer.rollout import Experience, Rollouts
 _PART = 4096  # steps
 
 
-class Threads(NamedTuple):
-    playing: int
-    learning: int
-
-
 class NativePPO:
     def __init__(
         self,
@@ -37,9 +31,10 @@ class NativePPO:
         tables: Sequence[Rollouts],
         logged: int,
         ranks: Ranks,
-        threads: Threads,
+        threads: int,
+        apart: bool,
     ) -> None:
-        """The rounds of the first `logged` of `tables` are the ones that a run's logs count."""
+        """A run's logs count the first `logged` of `tables`. `apart` plays them side by side."""
         self.network, self.optimizer, self.tables, self.ranks = network, optimizer, tables, ranks
         self.config = config = tables[0].config
         self.magnet = copy.deepcopy(network).requires_grad_(False) if config.magnet else None
@@ -50,13 +45,13 @@ class NativePPO:
         # so the weights do not depend on how many threads there are.
         in_parts = not network.spec.module and network.device.type == "cpu"
         self.parts = max(1, min(steps, config.minibatch) // _PART) if in_parts else 1
-        self.logged, self.threads = logged, threads
+        self.logged, self.threads, self.playing = logged, threads, threads if apart else 1
 
     def update(self, generator: np.random.Generator) -> tuple[RolloutCounts, Losses]:
-        """Play one rollout, and learn from it. Until its end, nothing waits for the device."""
+        """Play one rollout, and learn from it."""
         config, count = self.config, self.minibatches * self.parts
         turns = [*zip(self.tables, generator.spawn(len(self.tables)), strict=True)]
-        ended = share_out(lambda turn: turn[0].play(turn[1], count), turns, self.threads.playing)
+        ended = share_out(lambda turn: turn[0].play(turn[1], count), turns, self.playing)
         rollouts, counts = zip(*ended, strict=True)
         spread, mean = torch.std_mean(torch.cat([one.advantages for one in rollouts]), correction=0)
         for experience in rollouts:
@@ -68,7 +63,7 @@ class NativePPO:
         history, trained = [], [one for one in self.network.parameters() if one.requires_grad]
         for start in [*range(0, count, self.parts)] * config.epochs:
             minibatch = parts[start : start + self.parts]
-            results = share_out(partial(self._gradients, trained), minibatch, self.threads.learning)
+            results = share_out(partial(self._gradients, trained), minibatch, self.threads)
             history += [figures for figures, _ in results]
             for parameter, *gradients in zip(trained, *(one for _, one in results), strict=True):
                 total = reduce(torch.add, gradients)  # None, if a user's parameter goes unused

@@ -3,9 +3,11 @@
 import operator
 from typing import NamedTuple
 
+import numpy as np
 from pydantic import BaseModel
 
-from oldmaid import InputError
+from oldmaid import Habit, InputError
+from oldmaid.game import Game
 from oldmaid_agents.profile import ProfilingAgent
 from oldmaid_training.evaluation.counts import RoundCounts
 
@@ -30,11 +32,6 @@ class Behaviour(NamedTuple):
     raises_faced: float = 0  # that it could have refused
     taken: float = 0
 
-    @classmethod
-    def of(cls, reward: float, watched: ProfilingAgent) -> "Behaviour":
-        raises, takes = watched.raises[1].sum(axis=(0, 1)), watched.takes.sum(axis=(0, 1, 2))
-        return cls(reward, *raises[:3].tolist(), *takes[:2].tolist())
-
     def plus(self, other: "Behaviour") -> "Behaviour":
         return Behaviour(*map(operator.add, self, other))
 
@@ -55,6 +52,20 @@ class RolloutCounts(NamedTuple):
     def plus(self, other: "RolloutCounts") -> "RolloutCounts":
         counts = map(operator.add, self[:-1], other[:-1])
         return RolloutCounts._make([*counts, self.behaviour.plus(other.behaviour)])
+
+
+class Tally:
+    """What either algorithm counts while it plays a rollout."""
+
+    def __init__(self, game: Game) -> None:
+        self.reward, self.watched = 0.0, ProfilingAgent(Habit(), game.plain_layout)
+        self.rounds = np.zeros(len(RoundCounts._fields), np.int64)
+
+    def counts(self, steps: int) -> RolloutCounts:
+        raises = self.watched.raises[1].sum(axis=(0, 1))
+        takes = self.watched.takes.sum(axis=(0, 1, 2))
+        behaviour = Behaviour(self.reward, *raises[:3].tolist(), *takes[:2].tolist())
+        return RolloutCounts._make([steps, *self.rounds.tolist(), behaviour])
 
 
 class Losses(NamedTuple):

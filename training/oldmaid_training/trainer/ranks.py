@@ -8,9 +8,10 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from oldmaid import InputError
+from oldmaid.threads import thread_count
 
 if TYPE_CHECKING:
-    from torch import Tensor
+    import torch
 
 Value = TypeVar("Value")
 
@@ -25,9 +26,29 @@ class Ranks:
     def writes(self) -> bool:
         return self.rank == 0
 
+    def threads(self, asked: int | None) -> int:
+        return asked or max(1, thread_count(None) // self.on_this_machine)
+
+    def device(self, name: str) -> "torch.device":
+        import torch
+
+        try:
+            device = torch.device(name)
+            if device.type == "cuda" and device.index is None and torch.cuda.is_available():
+                device = torch.device("cuda", self.local_rank % torch.cuda.device_count())
+            torch.ones(1, device=device).item()
+        except (RuntimeError, AssertionError, ImportError) as error:
+            cause = str(error).splitlines()[0].split(". ")[0]
+            raise InputError(f"cannot train on the device {name}: {cause}") from None
+        return device
+
     def all_gather(self, value: Value) -> list[Value]:
         """Each rank's value, in order."""
         return [value]
+
+    def check_alike(self, value: object, or_else: str) -> None:
+        if any(theirs != value for theirs in self.all_gather(value)):
+            raise InputError(f"the processes of this run {or_else}")
 
     def broadcast(self, make: Callable[[], Value]) -> Value:
         """What rank 0 makes. If that is refused, every rank says why."""
@@ -41,7 +62,7 @@ class Ranks:
             raise InputError(refusal)
         return cast(Value, value)
 
-    def average_gradients(self, parameters: Sequence["Tensor"]) -> None:
+    def average_gradients(self, parameters: Sequence["torch.Tensor"]) -> None:
         pass
 
 
@@ -74,7 +95,7 @@ class _Several(Ranks):
             self._group.all_gather_object(values, value)
         return values
 
-    def average_gradients(self, parameters: Sequence["Tensor"]) -> None:
+    def average_gradients(self, parameters: Sequence["torch.Tensor"]) -> None:
         import torch
 
         gradients = [one.grad.view(-1) for one in parameters if one.grad is not None]

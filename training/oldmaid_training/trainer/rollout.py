@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from oldmaid import Habit, InputError
+from oldmaid import InputError
 from oldmaid.agents.seating import Pool, Seating
 from oldmaid.engine.codes import CALLER, NONE
 from oldmaid.engine.records import Array, NamedArrays
@@ -17,12 +17,11 @@ from oldmaid.tables.batch import Batch
 from oldmaid.tables.openings import table_seeds
 from oldmaid.threads import share_out, slices
 from oldmaid_agents.networks.base import MASKED_LOGIT, Network
-from oldmaid_agents.profile import ProfilingAgent
 from oldmaid_training.config.stand_ins import SELF, StandIn
 from oldmaid_training.config.training import PPOConfig
 from oldmaid_training.trainer import buffer
 from oldmaid_training.trainer.buffer import OPEN, RolloutBuffer
-from oldmaid_training.trainer.progress import WATCHED_DECISIONS, Behaviour, RolloutCounts
+from oldmaid_training.trainer.progress import WATCHED_DECISIONS, RolloutCounts, Tally
 
 _LEAST_DECISIONS = 256  # for each thread
 
@@ -68,7 +67,6 @@ class Rollouts:
         # Open decisions are carried into the next rollout, and the last tick may run over.
         room, spec = config.tables * (config.rollout_steps + game.seats + 1), network.spec
         self.buffer = RolloutBuffer.blank(room, spec.widths()[0], spec.choices())
-        self._compiled = own.compiled()
         self.latest = np.full((config.tables, game.seats), NONE)
 
     def play(
@@ -78,9 +76,8 @@ class Rollouts:
         config, batch, arrays = self.config, self.batch, tuple(self.buffer)
         self._compiled = self.network.compiled()
         batch.reload_networks()  # a league's change
-        size, steps, counts = self._open_count(), 0, np.zeros(4, np.int64)
+        size, steps, tally = self._open_count(), 0, Tally(batch.game)
         actors, first_slot = batch.tables["actor"], batch.game.layout.draw_action(0)
-        reward, watched = 0.0, ProfilingAgent(Habit(), batch.game.plain_layout)
         places = batch.tables["places"][:, 0]
         while steps < batch.count * config.rollout_steps or size - self._open_count() < min_closed:
             actions = self._opponents_actions()
@@ -94,21 +91,19 @@ class Rollouts:
                 size += len(ours)
                 if first_tick:
                     some = ours[:WATCHED_DECISIONS]
-                    seen = batch.observe(NONE, some, watched.layout)
-                    watched.note_actions(seen["observation"], seen["action_mask"], actions[some])
+                    seen, masks = batch.observe(NONE, some, tally.watched.layout).values()
+                    tally.watched.note_actions(seen, masks, actions[some])
             batch.advance(batch.rows, actions, self.movers)
             ended = batch.collect_rounds()
             buffer.pay(arrays, *ended[:3], self.latest, config.round_gamma)
-            reward += float(ended.rewards[:, 0].sum())
+            tally.reward += float(ended.rewards[:, 0].sum())
             truncated = ended.rows[ended.ends[:, 1] & ended.ends[:, 2]]
             undecided = int(np.count_nonzero(places[truncated] == 0))
-            counts += ended.rounds, ended.lasts, len(truncated), undecided
+            tally.rounds += ended.rounds, ended.lasts, len(truncated), undecided
             self._deal_again(ended.rows[ended.ends[:, 1]])
         experience = self._closed(size, generator)
         self._carry_over()
-        return experience, RolloutCounts._make(
-            [steps, *counts.tolist(), Behaviour.of(reward, watched)]
-        )
+        return experience, tally.counts(steps)
 
     def _opponents_actions(self) -> Array:
         """An action for each table, or NONE where it is the learner's turn."""

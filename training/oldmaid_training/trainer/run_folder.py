@@ -1,13 +1,10 @@
 """The folder that a training run leaves."""
 
 import contextlib
-import csv
-import io
 import itertools
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 import filelock
 
@@ -123,17 +120,6 @@ def clear(working: Path, keep_config: bool = False) -> None:
     if working.name == REPLACEMENT:
         with contextlib.suppress(OSError):
             working.rmdir()
-
-
-def snapshot_path(folder: Path, number: int, count: int) -> Path:
-    return folder / SNAPSHOTS / f"snapshot-{number:0{len(str(count))}}.safetensors"
-
-
-def write_rows(path: Path, fields: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
-    """A figure that is not known is written as nan, so that every cell reads as a number."""
-    text, rows = io.StringIO(), [["nan" if cell is None else cell for cell in row] for row in rows]
-    csv.writer(text, lineterminator="\n").writerows([fields, *rows])
-    write_atomic(path, text.getvalue().encode())
 
 
 def _own_files(keep_config: bool) -> list[str]:

@@ -1,6 +1,9 @@
 """What rank 0 writes while a run goes on."""
 
 import contextlib
+import csv
+import io
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from oldmaid.files import write_atomic
@@ -8,7 +11,6 @@ from oldmaid_agents.formats import agent_file
 from oldmaid_agents.loading import AGENT_FILE
 from oldmaid_training.trainer import checkpoint, run_folder
 from oldmaid_training.trainer.checkpoint import Checkpoint
-from oldmaid_training.trainer.event_log import EventLog
 from oldmaid_training.trainer.progress import ProgressRow, ValidationRow
 from oldmaid_training.trainer.run import Run
 
@@ -16,8 +18,8 @@ from oldmaid_training.trainer.run import Run
 class RunWriter:
     """Every file can be written again from the checkpoint, so a kill between two loses nothing."""
 
-    def __init__(self, folder: Path, run: Run, events: EventLog) -> None:
-        self.folder, self.run, self._events = folder, run, events
+    def __init__(self, folder: Path, run: Run, log_events: Callable[[], None]) -> None:
+        self.folder, self.run, self._log_events = folder, run, log_events
         if not (listed := folder / run_folder.CONFIG_FILE).exists():  # it may be the user's own
             write_atomic(listed, run.config.as_toml().encode())
         with contextlib.suppress(PermissionError):
@@ -34,18 +36,18 @@ class RunWriter:
         ):
             if self._noted.get(name) != rows[-1:] or (retry and name in self.held_open):
                 try:
-                    run_folder.write_rows(self.folder / name, fields, rows)
+                    write_atomic(self.folder / name, _as_csv(fields, rows))
                     self.held_open.discard(name)
                 except PermissionError:  # on Windows, for as long as a spreadsheet shows it
                     self.held_open.add(name)
-                self._events.update(progress)
+                self._log_events()
                 self._noted[name] = rows[-1:]
 
     def keep_snapshots(self) -> None:
         """Before the update's checkpoint, so that a resumed run has passed none that it lacks."""
-        run = self.run
+        run, digits = self.run, len(str(self.run.config.run.snapshots))
         for number in run.snapshots_due:
-            path = run_folder.snapshot_path(self.folder, number, run.config.run.snapshots)
+            path = self.folder / run_folder.SNAPSHOTS / f"snapshot-{number:0{digits}}.safetensors"
             path.parent.mkdir(exist_ok=True)
             agent_file.write(run.network, path, run.training_record)
 
@@ -54,6 +56,13 @@ class RunWriter:
         if state:
             checkpoint.write(state, self.folder / run_folder.CHECKPOINT_FILE)
         agent_file.write(self.run.network, self.folder / AGENT_FILE, self.run.training_record)
-        if best := self.run.best_network():
+        if best := self.run.validator.best:
             agent_file.write(best, self.folder / run_folder.BEST_FILE, self.run.training_record)
         self.note_progress(retry=True)
+
+
+def _as_csv(fields: Sequence[str], rows: Sequence[Sequence[object]]) -> bytes:
+    """A figure that is not known is written as nan, so that every cell reads as a number."""
+    text, rows = io.StringIO(), [["nan" if cell is None else cell for cell in row] for row in rows]
+    csv.writer(text, lineterminator="\n").writerows([fields, *rows])
+    return text.getvalue().encode()

@@ -12,7 +12,6 @@ from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.utils import set_random_seed
 from torch import Tensor
 
-from oldmaid import Habit
 from oldmaid.agents.seating import Pool
 from oldmaid.engine.records import NamedArrays
 from oldmaid.game import Game
@@ -20,18 +19,19 @@ from oldmaid.one_seat import LearnerTables
 from oldmaid.sb3 import VecEnv
 from oldmaid.tables.outputs import Observation
 from oldmaid_agents.networks.base import Network
-from oldmaid_agents.profile import ProfilingAgent
 from oldmaid_training.config.training import PPOConfig
 from oldmaid_training.trainer.progress import (
     WATCHED_DECISIONS,
-    Behaviour,
     DivergedError,
     Losses,
     RolloutCounts,
+    Tally,
 )
 
 
 class StableBaselinesPPO:
+    magnet = None
+
     def __init__(
         self,
         network: Network,
@@ -66,15 +66,13 @@ class StableBaselinesPPO:
 
     def update(self, generator: np.random.Generator) -> tuple[RolloutCounts, Losses]:
         set_random_seed(int(generator.integers(2**32)))  # SB3 draws on the global generators
-        counter = _Counter(self.env.tables.game)
-        self.model.learn(self.steps, counter)
+        tally = Tally(self.env.tables.game)
+        self.model.learn(self.steps, _Counter(tally))
         logged = self.model.logger.name_to_value
         policy_loss, value_loss, entropy_loss = (
             float(logged[f"train/{name}_loss"]) for name in ("policy_gradient", "value", "entropy")
         )
-        behaviour = Behaviour.of(counter.reward, counter.watched)
-        played = RolloutCounts._make([self.steps, *counter.counts.tolist(), behaviour])
-        return played, Losses(policy_loss, value_loss, -entropy_loss)
+        return tally.counts(self.steps), Losses(policy_loss, value_loss, -entropy_loss)
 
     def in_play(self) -> NamedArrays:
         return self.env.tables.batch.in_play()
@@ -109,11 +107,8 @@ class NetworkPolicy(MaskableMultiInputActorCriticPolicy):
 
     def evaluate_actions(self, obs: Any, actions: Tensor, action_masks: Any = None) -> Any:
         log_probs, values = self._evaluate(obs)
-        return (
-            values,
-            _of_actions(log_probs, actions),
-            -(log_probs.softmax(dim=1) * log_probs).sum(dim=1),
-        )
+        taken = _of_actions(log_probs, actions)
+        return values, taken, -(log_probs.softmax(dim=1) * log_probs).sum(dim=1)
 
     def predict_values(self, obs: Any) -> Tensor:
         return self._evaluate(obs)[1]
@@ -127,19 +122,18 @@ def _of_actions(log_probs: Tensor, actions: Tensor) -> Tensor:
 
 
 class _Counter(BaseCallback):
-    def __init__(self, game: Game) -> None:
+    def __init__(self, tally: Tally) -> None:
         super().__init__()
-        self.reward, self.watched = 0.0, ProfilingAgent(Habit(), game.plain_layout)
-        self.counts = np.zeros(4, np.int64)
+        self.tally = tally
 
     def _on_step(self) -> bool:
-        self.reward += float(self.locals["rewards"].sum())
+        self.tally.reward += float(self.locals["rewards"].sum())
         if self.n_calls == 1:
             seen, some = self.locals["obs_tensor"], slice(WATCHED_DECISIONS)
             rows = (seen[key][some].numpy(force=True) for key in ("observation", "action_mask"))
-            self.watched.note_actions(next(rows), next(rows), self.locals["actions"][some])
+            self.tally.watched.note_actions(next(rows), next(rows), self.locals["actions"][some])
         infos = [self.locals["infos"][row] for row in np.flatnonzero(self.locals["dones"])]
         rounds, lasts = (sum(info[key] for info in infos) for key in ("rounds", "lasts"))
         places = [info["place"] for info in infos if info["TimeLimit.truncated"]]
-        self.counts += rounds, lasts, len(places), places.count(0)
+        self.tally.rounds += rounds, lasts, len(places), places.count(0)
         return True

@@ -1,0 +1,110 @@
+"""What learns in a run: the network, its optimiser, its league, and the tables that it plays."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+import torch
+
+from oldmaid import Agent
+from oldmaid.agents.network import Compilable
+from oldmaid.agents.seating import Pool
+from oldmaid.agents.style import is_scripted
+from oldmaid.engine.records import NamedArrays
+from oldmaid.threads import slices
+from oldmaid_agents.networks.base import Network
+from oldmaid_training import seeds
+from oldmaid_training.config.stand_ins import SELF
+from oldmaid_training.config.training import PPOConfig
+from oldmaid_training.trainer.checkpoint import Checkpoint, restore_in_play
+from oldmaid_training.trainer.league import League
+from oldmaid_training.trainer.ppo import NativePPO
+from oldmaid_training.trainer.ranks import Ranks
+from oldmaid_training.trainer.rollout import Rollouts
+
+if TYPE_CHECKING:
+    from oldmaid_training.trainer.sb3 import StableBaselinesPPO
+
+_TABLES_IN_A_BATCH = 2048
+
+
+class Learner:
+    def __init__(
+        self, network: Network, seats: Sequence[Sequence[Pool]], start: Checkpoint, ranks: Ranks
+    ) -> None:
+        """`seats` has the opponents at each of the config's kinds of table."""
+        self.network, self.ranks, ppo = network, ranks, start.config.ppo
+        self.optimizer = torch.optim.Adam(
+            network.parameters(), betas=(ppo.momentum, 0.999), eps=1e-5, fused=True
+        )
+        self.league = League(network, [pool for pools in seats for pool in pools], ppo.league_size)
+        self.algorithm = self._algorithm([*map(self.league.fill, seats)], start)
+        if start.progress.updates:
+            self._restore(start.groups)
+
+    def groups(self, in_play: bool) -> dict[str, NamedArrays]:
+        """What a checkpoint keeps of it."""
+        groups = {name: one.weights() for name, one in self._networks().items()}
+        for number, state in self.optimizer.state_dict()["state"].items():
+            groups[f"optimizer/{number}"] = {k: v.numpy(force=True) for k, v in state.items()}
+        if in_play:
+            for rank, arrays in enumerate(self.ranks.all_gather(self.algorithm.in_play())):
+                groups[f"rank/{rank}"] = arrays
+        return groups
+
+    def _networks(self) -> dict[str, Network]:
+        networks = {f"past/{number}": one for number, one in enumerate(self.league.frozen)}
+        magnet = {"magnet": self.algorithm.magnet} if self.algorithm.magnet else {}
+        return {"network": self.network} | magnet | networks
+
+    def _restore(self, stored: dict[str, NamedArrays]) -> None:
+        for name, network in self._networks().items():
+            network.load_weights(stored[name])
+        state = self.optimizer.state_dict()
+        for number in state["param_groups"][0]["params"]:
+            if moments := stored.get(f"optimizer/{number}"):  # a user's parameter may go unused
+                state["state"][number] = {name: torch.tensor(one) for name, one in moments.items()}
+        self.optimizer.load_state_dict(state)
+        # A rank that is new to the run keeps its fresh tables, and a finished run stores none.
+        if in_play := stored.get(f"rank/{self.ranks.rank}"):
+            restore_in_play(self.algorithm.in_play(), in_play)
+
+    def _algorithm(
+        self, seats: list[list[Pool]], start: Checkpoint
+    ) -> "NativePPO | StableBaselinesPPO":
+        config, progress, network = start.config, start.progress, self.network
+        seed = seeds.for_tables(config.table.seed, progress.updates, self.ranks.rank)
+        kinds = [
+            (table.game(), ppo, pools)
+            for (table, ppo), pools in zip(config.tables(), seats, strict=True)
+        ]
+        if config.ppo.algorithm == "sb3":
+            from oldmaid_training.trainer.sb3 import StableBaselinesPPO
+
+            return StableBaselinesPPO(network, self.optimizer, *kinds[0], seed)
+
+        # A little play, so that compiling is not charged to the budget and bad agents fail now.
+        for game, _, pools in kinds:
+            small = game.changed(match_rounds=1), PPOConfig(tables=2, rollout_steps=8)
+            Rollouts(network, *small, pools, 0).play(np.random.default_rng(0), 1)
+
+        # Threads take a batch each. Users' agents and networks need not be safe to share.
+        players = {id(one): one for pools in seats for pool in pools for one in pool}.values()
+        apart = network.spec.is_compiled and all(map(_is_played_in_engine, players))
+        game, ppo, pools = kinds[0]
+        if apart and not progress.updates:
+            progress.batches = max(1, ppo.tables // _TABLES_IN_A_BATCH)
+        sizes = [some.stop - some.start for some in slices(ppo.tables, progress.batches)]
+        kinds[:1] = [(game, ppo.model_copy(update={"tables": size}), pools) for size in sizes]
+
+        threads, tables = self.ranks.threads(config.run.threads), []
+        each = max(1, threads // len(kinds)) if apart else threads
+        for game, ppo, pools in kinds:
+            tables.append(Rollouts(network, game, ppo, pools, seed, each))
+            seed += ppo.tables
+        return NativePPO(network, self.optimizer, tables, len(sizes), self.ranks, threads, apart)
+
+
+def _is_played_in_engine(agent: Agent) -> bool:
+    compiled = isinstance(agent, Compilable) and agent.compiled() is not None
+    return compiled or is_scripted(agent) or agent is SELF

@@ -1,0 +1,63 @@
+"""Measuring the learner during a run, and keeping its best version."""
+
+import contextlib
+import time
+from collections.abc import Sequence
+
+from oldmaid.agents.seating import Pool
+from oldmaid_agents.networks.agent import NeuralAgent
+from oldmaid_agents.networks.base import Network
+from oldmaid_agents.solver import duel, solve
+from oldmaid_agents.solver.shape import BeyondSolverError
+from oldmaid_training import seeds
+from oldmaid_training.config import stand_ins
+from oldmaid_training.config.training import TrainConfig
+from oldmaid_training.evaluation.core import Sampling, result_of
+from oldmaid_training.evaluation.figures import EXPLOITABILITY, leading
+from oldmaid_training.trainer.progress import Progress, ValidationRow
+
+_QUICK_CLASSES = 14  # each further one doubles the solver's work
+
+
+class Validator:
+    """Every validation plays the same deals, so that luck does not choose the best agent."""
+
+    def __init__(self, config: TrainConfig, opponents: Sequence[Pool], threads: int) -> None:
+        self.game, self.opponents = config.table.game(), stand_ins.fixed_opponents(opponents)
+        self.in_league = stand_ins.any_among(opponents)
+        seed = seeds.for_validation(config.table.seed)
+        self._sampling = Sampling(config.run.validation_rounds, seed, threads)
+        self.best: Network | None = None
+
+    def warm_up(self, agent: NeuralAgent) -> None:
+        """Play a round, so that compiling is not charged to the budget and bad agents fail now."""
+        result_of(agent, self.game.changed(match_rounds=1), self.opponents, Sampling(1))
+
+    def validate(self, agent: NeuralAgent, progress: Progress) -> float:
+        """Returns the seconds that the solver took, which are not charged to the budget."""
+        result = result_of(agent, self.game, self.opponents, self._sampling)
+        if result.last_rate is None or result.last_rate_ci95 is None:  # all are undecided
+            return 0
+        began, exploitability = time.perf_counter(), self._exploitability(agent)
+        figures = result.rounds, result.last_rate, *result.last_rate_ci95
+        cases = result.truncated, result.undecided, result.best_case, result.worst_case
+        low, high = result.mean_reward_ci95 or (None, None)
+        rewards = result.mean_reward, low, high
+        row = ValidationRow(
+            progress.seconds, progress.steps, *figures, *cases, *rewards, exploitability
+        )
+        progress.validations.append(row)
+        solved = self.in_league and exploitability is not None
+        figure = EXPLOITABILITY if solved else leading(self.game.options)
+        merits = [figure.sign * figure.score(one) for one in progress.validations]
+        if merits[-1] >= max(merits):
+            self.best = agent.network
+        return time.perf_counter() - began
+
+    def _exploitability(self, agent: NeuralAgent) -> float | None:
+        """A long solve is made only in self-play, where the best agent is chosen by it."""
+        quick = duel.treats_classes_alike(agent) or len(agent.layout.classes) <= _QUICK_CLASSES
+        if quick or self.in_league:
+            with contextlib.suppress(BeyondSolverError):
+                return solve.exploitability(self.game, agent)
+        return None
