@@ -26,28 +26,11 @@ def recorded(command, *arguments):
     return pd.read_parquet("a.parquet")
 
 
-<<<<<<< HEAD
 def test_the_rows_are_what_the_environment_gives_for_the_same_moves(command):
     rows = recorded(command, *TABLE, "--rounds", 60)
     assert (rows["match"].nunique(), set(rows["truncated"])) == (20, {True, False})
     assert set(rows.loc[rows["seat"] == 1, "player"]) == {"bruno", "rusty"}
     env = oldmaid.env(players=3, **OPTIONS)
-=======
-@pytest.mark.parametrize(
-    ("arguments", "phases"),
-    [
-        (TABLE, 2),
-        (("bruno", "--vs", "generalist,mochi,rusty,bruno,rusty", *FARMYARD), 3),
-        (("bruno", *settings(max_draws=1, raising=False, history=2)), 3),
-        (("bruno", "--vs", "mochi," * 7 + "rusty", *FARMYARD, *settings(match_rounds=2)), 3),
-    ],
-)
-def test_the_rows_are_what_the_environment_gives_for_the_same_moves(command, arguments, phases):
-    rows = recorded(command, *arguments, "--rounds", 60)
-    header = rows.attrs["oldmaid"]
-    assert rows["phase"].nunique() == phases
-    env = oldmaid.env(players=len(header["players"]), **header["options"])
->>>>>>> 6354cf6 (wip sweep)
     for _, match in rows.groupby("match"):
         env.reset(options={"deal": match["hidden_deal_code"].iloc[0]})
         due = {}
