@@ -7,7 +7,7 @@ STATE := $(shell $(BIN)/python -I .ci/venv-state 2>/dev/null)
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
 .PHONY: train test test-slow test-browser lint docs speed peers always
-.PHONY: test-compatibility test-libraries test-lowest test-installed test-pythons
+.PHONY: test-compatibility test-libraries test-lowest test-installed test-pythons test-bounds
 
 train: $(VENV)/.installed
 	$(BIN)/oldmaid train configs/headline.toml $(ARGS)
@@ -22,13 +22,18 @@ test-browser: $(VENV)/.dev
 	$(BIN)/pytest --numprocesses 2 tests/browser/test_*.py $(ARGS)
 
 # Each of these is one process, so run them with --jobs.
-test-compatibility: test-libraries test-lowest test-installed test-pythons
+test-compatibility: test-libraries test-lowest test-installed test-pythons test-bounds
 
 test-libraries: $(VENV)/.dev $(VENV)/.libraries
 	$(BIN)/pytest $(filter-out %rllib.py,$(wildcard tests/libraries/test_*.py)) $(ARGS)
 
 test-lowest: $(VENV)/.dev $(VENV)/.libraries
 	.ci/lowest $(BIN)/python
+
+# Numba's cache does not tell checked code from unchecked, so this has one of its own.
+test-bounds: $(VENV)/.dev
+	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=$(VENV)/bounds-checked \
+	    $(BIN)/pytest -m "not slow" tests/envs/engine tests/agents/networks/test_compiled.py $(ARGS)
 
 test-installed:
 	.ci/installed $(PYTHON)

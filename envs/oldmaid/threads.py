@@ -1,16 +1,13 @@
 """Sharing work among threads. Kernels and torch let go of Python's lock while they run."""
 
-import atexit
 import functools
 import os
 import threading
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future, wait
 from queue import SimpleQueue
-from typing import Any, TypeVar
+from typing import TypeVar
 
-import numpy as np
-
-from oldmaid.engine.machine.spinning import spin_while
 from oldmaid.errors import check_integer
 from oldmaid.limits import MAX_THREADS
 
@@ -26,14 +23,9 @@ def thread_count(threads: object) -> int:
     return min(len(own) or os.cpu_count() or 1, MAX_THREADS)
 
 
-def worth_waking(length: int, threads: int, least: int) -> int:
-    """So many threads, or fewer, so that each has at least `least` of the work."""
-    return max(1, min(threads, length // least))
-
-
 def slices(length: int, threads: int, least: int = 1) -> list[slice]:
-    """One for each thread that is worth waking."""
-    count = worth_waking(length, threads, least)
+    """One for each thread, or fewer, so that each has at least `least` of the work."""
+    count = max(1, min(threads, length // least))
     return [slice(length * n // count, length * (n + 1) // count) for n in range(count)]
 
 
@@ -43,81 +35,36 @@ def share_out(
     """The answers, in order. This thread does its share, and no other is still at work after."""
     if threads == 1 or len(pieces) == 1:
         return [work(piece) for piece in pieces]
-    answers: dict[int, Answer] = {}
-    waiting = iter([*enumerate(pieces)])  # from which a thread takes one in a single step
-    helping, ended = [], _Mailbox()
+    answers = [Future[Answer]() for _ in pieces]
+    # Whoever locks a piece does it. So work that shares out its own never waits for a busy helper.
+    claims = [threading.Lock() for _ in pieces]
 
     def take_pieces() -> None:
-        for number, piece in waiting:
-            answers[number] = work(piece)
+        for piece, claim, answer in zip(pieces, claims, answers, strict=True):
+            if claim.acquire(blocking=False):
+                try:
+                    answer.set_result(work(piece))
+                except BaseException as failure:
+                    answer.set_exception(failure)
 
-    def help_out() -> None:
-        helping.append(True)
-        try:
-            take_pieces()
-        except BaseException as failure:
-            ended.put(failure)
-        else:
-            ended.put(None)
-
-    _helpers(os.getpid()).start(help_out, min(threads, len(pieces)) - 1, threads - 1)
-    try:
-        take_pieces()
-    finally:
-        list(waiting)  # so that a helper that begins after this finds nothing to do
-        failures = [ended.get() for _ in helping]  # which counts any that begin meanwhile
-    for failure in filter(None, failures):
-        raise failure
-    return [answers[number] for number in range(len(pieces))]
-
-
-class _Mailbox:
-    """A queue whose reader stays awake for a moment before it sleeps. A core that has gone idle can
-    take longer to wake than a step takes, above all in a virtual machine."""
-
-    def __init__(self) -> None:
-        self._items, self._puts = SimpleQueue[Any](), np.zeros(1, np.int64)
-
-    def put(self, item: object) -> None:
-        self._items.put(item)
-        self._puts[0] += 1
-
-    def get(self) -> Any:
-        puts = self._puts.item()
-        if self._items.empty() and hasattr(os, "sched_yield"):
-            spin_while(self._puts, puts)
-        return self._items.get()
-
-
-class _Helpers:
-    def __init__(self) -> None:
-        self._jobs, self._threads = _Mailbox(), list[threading.Thread]()
-        atexit.register(self._stop)  # none may be in compiled code while Python shuts down
-
-    def start(self, job: Callable[[], None], copies: int, threads: int) -> None:
-        """There are `threads` helpers from then on, because a job may share out its own work."""
-        while len(self._threads) < threads:
-            thread = threading.Thread(target=self._serve, name="oldmaid", daemon=True)
-            thread.start()
-            self._threads.append(thread)
-        for _ in range(copies):
-            self._jobs.put(job)
-
-    def _serve(self) -> None:
-        while job := self._jobs.get():
-            job()
-            del job  # it holds the caller's arrays
-
-    def _stop(self) -> None:
-        for _ in self._threads:
-            self._jobs.put(None)
-        for thread in self._threads:
-            thread.join()
+    jobs = _helpers(os.getpid(), threads - 1)
+    for _ in range(min(threads, len(pieces)) - 1):
+        jobs.put(take_pieces)
+    take_pieces()
+    wait(answers)
+    return [answer.result() for answer in answers]
 
 
 @functools.cache
-def _helpers(process: int) -> _Helpers:
-    """A forked process has none of its parent's threads, so it gets its own."""
-    if hasattr(os, "sched_yield"):
-        spin_while(np.zeros(1, np.int64), 1)  # loaded here, or a fork could catch a helper at it
-    return _Helpers()
+def _helpers(process: int, count: int) -> SimpleQueue[Callable[[], None]]:
+    """A forked process has none of its parent's threads, so it gets its own. The standard pool
+    would not do, because it refuses work once the main thread has ended."""
+    jobs = SimpleQueue[Callable[[], None]]()
+
+    def serve() -> None:
+        while True:
+            jobs.get()()
+
+    for _ in range(count):
+        threading.Thread(target=serve, name="oldmaid", daemon=True).start()
+    return jobs

@@ -17,13 +17,13 @@ from oldmaid import Agent, InputError
 from oldmaid.agents.protocol import extras_of, is_stateful
 from oldmaid.agents.seating import reads_dossiers
 from oldmaid.engine.records import Array
-from oldmaid.tables.batch import Batch
+from oldmaid.tables.lone_batch import LoneBatch
 
 _COUNTS = re.compile(r"[0-9]{1,12}(\.[0-9]{1,12})*")
 MAX_BYTES = 2**19  # of the rest, so that it fits in a request
 
 
-def views(batch: Batch, seated: Mapping[int, Agent]) -> list[Array]:
+def views(batch: LoneBatch, seated: Mapping[int, Agent]) -> list[Array]:
     """The rest. Seat 0 always keeps its dossiers, for a coach."""
     extras = {seat: extras_of(agent) for seat, agent in seated.items()}
     keeping = {0, *(s for s in seated if extras[s].dossiers or reads_dossiers(seated[s]))}
@@ -35,13 +35,13 @@ def views(batch: Batch, seated: Mapping[int, Agent]) -> list[Array]:
     return arrays
 
 
-def as_text(batch: Batch, rest: Sequence[Array]) -> str:
+def as_text(batch: LoneBatch, rest: Sequence[Array]) -> str:
     packed = zlib.compress(b"".join(array.tobytes() for array in rest))
     tallies = ".".join(map(str, batch.tallies.ravel().tolist()))
     return f"{tallies}~{base64.urlsafe_b64encode(packed).decode()}"
 
 
-def restore(text: str, batch: Batch, rest: Sequence[Array]) -> None:
+def restore(text: str, batch: LoneBatch, rest: Sequence[Array]) -> None:
     """The text is empty in a sitting that has just begun."""
     counts, tilde, packed = text.partition("~")
     try:

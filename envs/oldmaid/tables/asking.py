@@ -10,13 +10,11 @@ import numpy as np
 from oldmaid.agents.protocol import Agent, Watcher, is_stateful, name_of, unwrapped
 from oldmaid.agents.seating import layout_for
 from oldmaid.agents.style import Style
-from oldmaid.agents.view_agent import ViewAgent
-from oldmaid.engine.codes import BAD_TOTAL, ILLEGAL_MOVE, NEGATIVE, NONE, NOT_A_NUMBER, PASS
+from oldmaid.engine.codes import BAD_TOTAL, ILLEGAL_MOVE, NEGATIVE, NONE, NOT_A_NUMBER
 from oldmaid.engine.records import Array
 from oldmaid.errors import AgentError, short_repr
 from oldmaid.tables.batch import Batch
 
-_FEW_TABLES = 64
 _FAULTS = {
     NOT_A_NUMBER: "returned NaN",
     NEGATIVE: "returned a negative probability",
@@ -52,52 +50,6 @@ def ask(batch: Batch, agent: Agent, rows: Array) -> tuple[Array, Array]:
         seen = batch.observe(NONE, rows, batch.game.plain_layout)
         agent.note(seen["observation"], seen["action_mask"], probs)
     return probs, actions
-
-
-def play_agent(batch: Batch, number: int, rows: Array) -> Array:
-    """Play a seated agent's move at each of these tables. Returns whom each then waits for."""
-    agent, movers = batch.seating.agents[number], np.empty_like(rows)
-    if len(rows) <= _FEW_TABLES and batch.count > 1 and _can_answer_ahead(batch, agent):
-        ahead = np.flatnonzero(batch.draws_next(number, rows))
-        if len(ahead) and _play_raise_and_draw(batch, agent, rows, ahead, movers):
-            return movers
-    batch.advance(rows, ask(batch, agent, rows)[1], movers)
-    return movers
-
-
-def _can_answer_ahead(batch: Batch, agent: Agent) -> bool:
-    """A function of the view costs by the row, and a state or a watcher counts every question."""
-    costs_by_call = not isinstance(unwrapped(agent), ViewAgent | Style)
-    counts = is_stateful(agent) or isinstance(agent, Watcher)
-    return costs_by_call and not counts and batch.game.rules.fan == "shuffled"
-
-
-def _play_raise_and_draw(
-    batch: Batch, agent: Agent, rows: Array, ahead: Array, movers: Array
-) -> bool:
-    """The last few tables of a step cost a call for each move. So where an agent both gives and
-    draws, one call also asks what it would draw, with a card raised and without.
-
-    Says False, having played nothing, if the agent fails: `ask` then names the fault.
-    """
-    layout, count = layout_for(agent, batch.game), len(rows)
-    now, then = batch.observe(NONE, rows, layout), batch.observe_draws(rows[ahead], layout)
-    try:
-        probs = _answer(batch, agent, rows, [np.concatenate([now[k], then[k]]) for k in now])[0]
-    except (Exception, SystemExit):
-        return False
-    if probs.shape != (count + 2 * len(ahead), layout.actions):
-        return False
-    actions, faulty, _ = batch.sample(rows, probs[:count])
-    if faulty != NONE:
-        return False
-    batch.advance(rows, actions, movers)
-    answers = count + np.arange(len(ahead)) + len(ahead) * (actions[ahead] != PASS)
-    draws, faulty, _ = batch.sample(rows[ahead], probs[answers])
-    if faulty == NONE:
-        batch.advance(rows[ahead], draws, theirs := np.empty_like(ahead))
-        movers[ahead] = theirs
-    return True
 
 
 def _answer(

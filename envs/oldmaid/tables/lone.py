@@ -12,6 +12,7 @@ from oldmaid.engine.records import Array
 from oldmaid.errors import InputError
 from oldmaid.layout import Layout
 from oldmaid.tables.asking import ask
+from oldmaid.tables.lone_batch import LoneBatch
 from oldmaid.tables.openings import NO_HANDS, Opening, check_seed
 from oldmaid.tables.outputs import Observation
 from oldmaid.tables.play import Tables
@@ -20,6 +21,8 @@ from oldmaid.view import View
 
 
 class LoneTable(Tables):
+    _Batch = LoneBatch
+    batch: LoneBatch
     opening: Opening
     moves: list[int]  # the caller's
     turn: tuple[int, ...]  # where the caller has every seat: `Batch.turn` after the latest move

@@ -1,7 +1,5 @@
 """The arrays that a step fills. They are new each time, so callers may keep them."""
 
-from collections.abc import Callable
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,24 +8,15 @@ from oldmaid.engine.codes import INFO_KEYS
 from oldmaid.engine.machine.simd import SLACK
 from oldmaid.engine.records import Array
 from oldmaid.layout import Layout
-from oldmaid.threads import Answer, share_out, worth_waking
 
 Observation = dict[str, Array]
 
 
-def write_observations(
-    kernel: Callable[..., Answer], layout: Layout, rows: int, threads: int, least: int
-) -> tuple[Observation, list[Answer]]:
-    """Run a kernel that writes observations, in as many threads as have `least` rows each."""
-    threads = worth_waking(rows, threads, least)
-    claimed = np.zeros((threads, 16), np.int64)  # wide, so that no two counts share a cache line
-    room = rows + SLACK * threads * (threads > 1)
-    out = _with_slack(room, layout.size, np.float32)
-    masks = _with_slack(room, layout.actions, np.int8)
-    if threads == 1:
-        return {"observation": out, "action_mask": masks}, [kernel(out, masks, claimed, 0)]
-    answers = share_out(partial(kernel, out, masks, claimed), range(threads), threads)
-    return {"observation": out[:rows], "action_mask": masks[:rows]}, answers
+def blank_observations(layout: Layout, rows: int) -> Observation:
+    return {
+        "observation": _with_slack(rows, layout.size, np.float32),
+        "action_mask": _with_slack(rows, layout.actions, np.int8),
+    }
 
 
 def _with_slack(rows: int, width: int, dtype: type) -> Array:

@@ -13,7 +13,7 @@ from oldmaid.errors import InputError, check_integer
 from oldmaid.game import Game
 from oldmaid.limits import MAX_TABLES
 from oldmaid.tables.actions import check_actions
-from oldmaid.tables.asking import play_agent
+from oldmaid.tables.asking import ask
 from oldmaid.tables.batch import Batch
 from oldmaid.tables.openings import NO_HANDS, parse_reset_options, rows_to_reset, table_seeds
 from oldmaid.threads import thread_count
@@ -22,6 +22,8 @@ from oldmaid.view import View, decode
 
 class Tables:
     """None is a seat of the caller's. A finished table starts a new match on its next step."""
+
+    _Batch = Batch
 
     def __init__(
         self,
@@ -35,7 +37,8 @@ class Tables:
     ) -> None:
         self.game, self.count = game, check_integer("the number of tables", count, 1, MAX_TABLES)
         self.seating = Seating(game, seats, remember_all)
-        self.batch = Batch(game, self.seating, self.count, keep_results, thread_count(threads))
+        threads = thread_count(threads)
+        self.batch = self._Batch(game, self.seating, self.count, keep_results, threads)
         self.rows = self.batch.rows
         self._seeded = self._dealt = False
         self.warns = True  # of the next forfeit
@@ -89,7 +92,9 @@ class Tables:
             rows, movers = rows[movers != CALLER], movers[movers != CALLER]
             # The agent with the most tables goes first, and the others' tables gather meanwhile.
             its_turn = movers == (mover := int(np.bincount(movers).argmax()))
-            movers[its_turn] = play_agent(batch, mover, rows[its_turn])
+            theirs, next_movers = rows[its_turn], movers[its_turn]
+            batch.advance(theirs, ask(batch, self.seating.agents[mover], theirs)[1], next_movers)
+            movers[its_turn] = next_movers
             waiting = int(np.count_nonzero(movers != CALLER))
         self._dealt = True
         return forfeited

@@ -4,7 +4,7 @@ import itertools
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,7 +15,6 @@ from oldmaid.engine.seeing import dossiers
 from oldmaid.errors import InputError
 from oldmaid.game import Game
 from oldmaid.limits import MAX_CLASSES, MAX_SEATS
-from oldmaid.tables.batch import Position
 from oldmaid.view import PHASES, View
 
 _FIRST_CELLS = (
@@ -25,6 +24,18 @@ _FIRST_CELLS = (
     dossiers.BY_PREVIOUS,
     dossiers.ALL_CELLS,
 )
+
+
+class Position(NamedTuple):
+    """A lone table's fields, and what its seat 0 remembers."""
+
+    table: dict[str, Any]
+    seats: dict[str, Any]
+    whereabouts: Array
+    offers: Array
+    tallies: Array
+    events: Array
+    dossiers: Array
 
 
 def position_of(view: View, game: Game, generator: np.random.Generator) -> Position:

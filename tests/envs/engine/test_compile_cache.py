@@ -5,6 +5,7 @@ import runpy
 import subprocess
 import sys
 
+import filelock
 import pytest
 
 from oldmaid.engine.machine import cache
@@ -39,7 +40,7 @@ def test_a_damaged_file_is_compiled_again_and_mended(load, tmp_path, suffix, dam
     file.write_bytes(DAMAGE[damage](file.read_bytes()))
     for hits in (0, 1):
         twice = load()
-        assert (twice(3), sum(twice.stats.cache_hits.values())) == (6, hits)
+        assert (twice(3), sum(twice.dispatcher.stats.cache_hits.values())) == (6, hits)
 
 
 def test_another_signatures_code_is_not_run(load, tmp_path):
@@ -64,7 +65,7 @@ def test_processes_that_start_together_share_one_compilation(load, tmp_path):
 from small import twice
 print(flush=True)
 input()
-print(twice(2), sum(twice.stats.cache_misses.values()))
+print(twice(2), sum(twice.dispatcher.stats.cache_hits.values()))
 """
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "cwd": tmp_path}
     env = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
@@ -74,3 +75,35 @@ print(twice(2), sum(twice.stats.cache_misses.values()))
     for process in both:
         print(file=process.stdin, flush=True)
     assert sorted(process.communicate()[0] for process in both) == ["4 0\n", "4 1\n"]
+
+
+def test_an_edit_to_the_engine_is_noticed(load, monkeypatch):
+    assert load()(2) == 4
+    monkeypatch.setattr(cache, "_SOURCE_DIGEST", b"edited")
+    twice = load()
+    assert (twice(3), sum(twice.dispatcher.stats.cache_hits.values())) == (6, 0)
+
+
+def test_a_full_disk_costs_no_result(load, monkeypatch):
+    def full(*_):
+        raise OSError("No space left on device")
+
+    twice = load()
+    monkeypatch.setattr("os.replace", full)
+    assert twice(2) == 4
+
+
+def test_a_lock_that_was_left_behind_is_named_and_not_waited_for_long(load, monkeypatch, capsys):
+    monkeypatch.setattr("filelock.FileLock", filelock.SoftFileLock)  # as where there is no flock
+    monkeypatch.setattr(cache, "_PATIENCE", 0.01)
+    twice = load()
+    with filelock.SoftFileLock(f"{twice.dispatcher.stats.cache_path}/small.twice.lock") as left:
+        assert twice(2) == 4
+    assert f"remove {left.lock_file}" in capsys.readouterr().err
+
+
+def test_with_the_compiler_off_the_package_imports_and_play_is_refused_in_a_line():
+    program = "import oldmaid\ntry: oldmaid.env().reset()\nexcept oldmaid.InputError as e: print(e)"
+    env = os.environ | {"NUMBA_DISABLE_JIT": "1"}
+    said = subprocess.check_output([sys.executable, "-c", program], env=env, text=True)
+    assert said.endswith("unset NUMBA_DISABLE_JIT to play\n")

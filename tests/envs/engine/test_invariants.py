@@ -177,9 +177,7 @@ def test_a_batch_is_written_whole_and_within_its_slack(game, seed):
         seen, *_ = envs.step(random_legal(seen["action_mask"], rng))
     spaces = [np.full(part.size + SLACK + 64, 77, part.dtype) for part in seen.values()]
     outs = [s[: p.size].reshape(p.shape) for s, p in zip(spaces, seen.values(), strict=True)]
-    tables, claimed = envs._tables, np.zeros((1, 1), np.int64)
-    kernels.observations(
-        tables.batch._arrays, tables.rows, 0, envs.layout.for_engine, *outs, claimed, 0
-    )
+    tables = envs._tables
+    kernels.observations(tables.batch._arrays, tables.rows, 0, envs.layout.for_engine, *outs)
     assert same(outs, list(seen.values()))
     assert all((space[-64:] == 77).all() for space in spaces)

@@ -1,8 +1,9 @@
-"""Threads, and asking agents ahead, change how long a step takes and nothing else."""
+"""Threads change how long a step takes and nothing else."""
 
 import multiprocessing
 import os
 import pickle
+import sys
 import threading
 import time
 
@@ -12,6 +13,9 @@ import pytest
 import oldmaid
 from helpers import Wrapped, generator, random_legal, same, vector
 from oldmaid import Habit
+from oldmaid.game import Game
+from oldmaid.rules.options import Options
+from oldmaid.tables.play import Tables
 from oldmaid.threads import share_out
 
 TINY = {"pictures": [["Cat", "Cat"], ["Peter"]]}  # a row of its masks is shorter than a vector
@@ -46,8 +50,8 @@ def test_a_threads_last_row_does_not_stay_in_the_next_threads_first(monkeypatch)
         return [work(piece) for piece in pieces[::-1]][::-1]
 
     monkeypatch.setattr("oldmaid.tables.batch._QUICK_ROWS", 16)
-    # The last thread, left to itself, writes its own share and then those before it.
-    monkeypatch.setattr("oldmaid.tables.outputs.share_out", last_to_first)
+    monkeypatch.setattr("oldmaid.tables.batch._QUICKER_ROWS", 16)
+    monkeypatch.setattr("oldmaid.tables.batch.share_out", last_to_first)
     for options in ({}, {"rules": TINY, "players": 2}):
         assert same(
             trajectory(vector(333, threads=4, **options)), trajectory(vector(333, **options))
@@ -98,16 +102,22 @@ def test_a_bad_number_of_threads_is_refused(threads):
         vector(2, threads=threads)
 
 
-def test_a_python_agent_is_asked_far_less_often_and_plays_the_same(monkeypatch):
-    def play():
-        agent = Wrapped(Habit(0.3, 0.3, 0.5, 0.4), memory=True)
-        return trajectory(vector(64, opponents=[agent] * 3), 40), len(agent.shapes)
+def test_every_piece_is_done_once_however_the_threads_are_interrupted():
+    done, usual = [], sys.getswitchinterval()
+    sys.setswitchinterval(1e-6)
+    try:
+        share_out(done.append, range(5000), 8)
+    finally:
+        sys.setswitchinterval(usual)
+    assert sorted(done) == list(range(5000))
 
-    ahead, calls = play()
-    monkeypatch.setattr("oldmaid.tables.asking._FEW_TABLES", 0)
-    in_turn, more_calls = play()
-    assert same(ahead, in_turn)
-    assert calls < 0.6 * more_calls
+
+def test_an_agent_is_asked_once_about_each_position_that_arises():
+    agent = Wrapped(Habit(0.3, 0.3, 0.5, 0.4))
+    tables = Tables(Game(Options(), 3), [(agent,)] * 3, 40, keep_results=True)
+    tables.reset(seed=0)
+    asked = sum(shape[0] for shape in agent.shapes)
+    assert asked == 2 * tables.batch.results["draws"].sum()
 
 
 def test_an_agent_that_fails_only_when_it_draws_is_blamed_for_that_move():

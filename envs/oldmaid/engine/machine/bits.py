@@ -53,17 +53,6 @@ def drop_lowest_bits(typing: Any, word: Any, how_many: Any) -> Any:
 
 
 @instruction
-def claim(typing: Any, counter: Any, amount: Any) -> Any:
-    """Add to `counter[0]`, which other threads may be doing too, and return what it was."""
-
-    def emit(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        data = context.make_array(counter)(context, builder, args[0]).data
-        return builder.atomic_rmw("add", data, args[1], "monotonic")
-
-    return types.int64(counter, types.int64), emit
-
-
-@instruction
 def folded_product(typing: Any, left: Any, right: Any) -> Any:
     """The two halves of a 128-bit product, combined by exclusive or."""
 

@@ -1,103 +1,110 @@
-"""Keeping compiled kernels on disk, and taking turns to compile them."""
+"""Keeping kernels on disk.
+
+Numba's cache does not notice damage, or an edit to a function that a kernel calls, and two
+processes can mix up its files. So a kernel's files are written in turn, and sealed with a checksum.
+"""
 
 import contextlib
 import functools
 import hashlib
-import pickle
 import sys
+import threading
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from numba.core.caching import FunctionCache, IndexDataCacheFile, NullCache
+import numba
+from numba.core import event
 
-_NumbaCache: Any = FunctionCache  # these have no annotations
-_NumbaFiles: Any = IndexDataCacheFile
-_NoCache: Any = NullCache
+_NO_FILES = contextlib.nullcontext()
+_PATIENCE = 120  # seconds, for another process to compile one kernel
+_ENGINE = Path(__file__).parents[1]
+_SOURCES = [*sorted(_ENGINE.rglob("*.py")), _ENGINE.parent / "limits.py"]
+_SOURCE_DIGEST = hashlib.sha256(b"".join(map(Path.read_bytes, _SOURCES))).digest()
+
+
+class _NotKeptError(Exception):
+    """Stops a compilation that has begun out of turn."""
+
+
+class Kernel(event.Listener):
+    """A function that is loaded, or else compiled, when it is first given arguments of a type."""
+
+    def __init__(self, function: Callable[..., Any], **options: Any) -> None:
+        name = f"{Path(function.__code__.co_filename).stem}.{function.__name__}"
+        self._in_turn: set[int] = set()  # threads
+        try:
+            self.dispatcher = numba.njit(cache=True, **options)(function)
+            self._files: _Files | None = _Files(Path(self.dispatcher.stats.cache_path), name)
+            self._files.drop_unless_sealed()
+        except (RuntimeError, OSError):  # no folder can be written
+            self.dispatcher, self._files = numba.njit(**options)(function), None
+        event.register("numba:compile", self)
+
+    def __call__(self, *arguments: object) -> Any:
+        try:
+            return self.dispatcher(*arguments)
+        except _NotKeptError:
+            pass
+        return self.version_for(*arguments)(*arguments)
+
+    def version_for(self, *arguments: object) -> Any:
+        """The compiled function for arguments of these types, which it does not check."""
+        signature = tuple(map(numba.typeof, arguments))
+        with contextlib.suppress(_NotKeptError):
+            return self.dispatcher.compile(signature)
+        _announce()
+        self._in_turn.add(threading.get_ident())
+        try:
+            # A full disk costs time, not the result.
+            with contextlib.suppress(OSError), self._files.open() if self._files else _NO_FILES:
+                self.dispatcher.compile(signature)
+            return self.dispatcher.compile(signature)
+        finally:
+            self._in_turn.remove(threading.get_ident())
+
+    def on_start(self, compilation: Any) -> None:
+        ours = compilation.data["dispatcher"] is self.dispatcher
+        if ours and threading.get_ident() not in self._in_turn:
+            raise _NotKeptError
+
+    def on_end(self, compilation: Any) -> None:
+        pass
+
+
+class _Files:
+    """What numba keeps of one kernel."""
+
+    def __init__(self, folder: Path, name: str) -> None:
+        self._folder, self._pattern = folder, f"{name}-*.nb[ic]"
+        self._seal, self._lock = folder / f"{name}.seal", folder / f"{name}.lock"
+
+    def _checksum(self) -> bytes:
+        contents = map(Path.read_bytes, sorted(self._folder.glob(self._pattern)))
+        return hashlib.sha256(b"".join([_SOURCE_DIGEST, *contents])).digest()
+
+    def drop_unless_sealed(self) -> None:
+        if not self._seal.exists() or self._seal.read_bytes() != self._checksum():
+            for file in self._folder.glob(self._pattern):
+                file.unlink(missing_ok=True)
+
+    @contextlib.contextmanager
+    def open(self) -> Iterator[None]:
+        """For writing. A process that has waited finds there what the other has compiled."""
+        import filelock
+
+        with contextlib.ExitStack() as turn:
+            try:
+                turn.enter_context(filelock.FileLock(self._lock, timeout=_PATIENCE))
+            except filelock.Timeout:
+                advice = f"If no other process is compiling, remove {self._lock}"
+                print(f"oldmaid: no longer waiting for a lock. {advice}", file=sys.stderr)
+            self.drop_unless_sealed()
+            yield
+            self._seal.write_bytes(self._checksum())
 
 
 @functools.cache
 def _announce() -> None:
     if sys.stderr and sys.stderr.isatty():
         print("oldmaid: compiling the engine. Later runs start at once.", file=sys.stderr)
-
-
-def _source_digest() -> str:
-    folder = Path(__file__).parents[1]
-    files = [*sorted(folder.rglob("*.py")), folder.parent / "limits.py"]
-    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
-
-
-class _CheckedFiles(_NumbaFiles):  # type: ignore[misc]
-    """A damaged file counts as missing, so its kernel is compiled and stored again."""
-
-    def save(self, key: Any, data: Any) -> None:
-        code = self._dump(data)
-        super().save(key, (key, hashlib.sha256(code).digest(), code))
-
-    def load(self, key: Any) -> Any:
-        with contextlib.suppress(Exception):  # a damaged pickle can raise anything
-            # Machine code that is damaged, or is another signature's, would crash the process.
-            stored_key, checksum, code = super().load(key)
-            if stored_key == key and checksum == hashlib.sha256(code).digest():
-                return pickle.loads(code)
-        return None
-
-    def _load_index(self) -> Any:
-        with contextlib.suppress(Exception):
-            return super()._load_index()
-        return {}
-
-
-class KernelCache(_NumbaCache):  # type: ignore[misc]
-    digest = _source_digest()
-
-    def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function)
-        stamp = self._impl.locator.get_source_stamp()
-        self._cache_file = _CheckedFiles(self._cache_path, self._impl.filename_base, stamp)
-
-    @classmethod
-    def of(cls, function: Callable[..., Any]) -> "KernelCache | _Unkept":
-        try:
-            return cls(function)
-        except RuntimeError:  # no folder can be written
-            return _Unkept()
-
-    @contextlib.contextmanager
-    def in_turn(self) -> Iterator[None]:
-        """Around loading or compiling. A kernel that is missing is locked until the end of it."""
-        with contextlib.ExitStack() as self._turn:
-            yield
-
-    def _index_key(self, signature: Any, codegen: Any) -> Any:
-        # Numba notices edits only to the kernel's own file, not to the functions that it calls.
-        return super()._index_key(signature, codegen), self.digest
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        if (found := self._load(signature, context)) is not None:
-            return found
-        import filelock
-
-        _announce()
-        with contextlib.suppress(OSError, NotImplementedError):  # then each compiles its own
-            lock = Path(self._cache_path, f"{self._impl.filename_base}.lock")
-            self._turn.enter_context(filelock.FileLock(lock))
-        return self._load(signature, context)  # another process may have compiled it meanwhile
-
-    def _load(self, signature: Any, context: Any) -> Any:
-        # Numba would first import all its NumPy support, which is a third of our start-up time.
-        # Only compiling needs that.
-        with contextlib.suppress(OSError):
-            return self._load_overload(signature, context)
-
-    def save_overload(self, signature: Any, data: Any) -> None:
-        with contextlib.suppress(OSError):  # a full disk costs time, not the result
-            super().save_overload(signature, data)
-
-
-class _Unkept(_NoCache):  # type: ignore[misc]
-    in_turn = contextlib.nullcontext
-
-    def load_overload(self, signature: Any, context: Any) -> None:
-        _announce()

@@ -14,7 +14,7 @@ import numpy as np
 from oldmaid.engine import codes
 from oldmaid.engine.codes import EVEN_CHANCE, FIRST_RAISE, PHASE_FLAGS, SMALL_HANDS, UNRAISED
 from oldmaid.engine.machine import simd
-from oldmaid.engine.machine.compiler import compiled
+from oldmaid.engine.machine.compiler import compiled, unsigned
 from oldmaid.engine.networks import general_features
 from oldmaid.engine.records import Array, NetworkData
 
@@ -30,8 +30,8 @@ def write(network: NetworkData, scale: Array, seen: Array, out: Array, choices: 
     simd.write_zeros(out, 0, network.features)
     choices[codes.PASS], raised = 0, 0
     for slot in range(network.slots):
-        flag = seen[network.offsets.raised_slot + slot] > 0
-        choices[1 + network.classes + slot] = UNRAISED + flag
+        flag = seen[unsigned(network.offsets.raised_slot + slot)] > 0
+        choices[unsigned(1 + network.classes + slot)] = UNRAISED + flag
         raised += flag
     if network.architecture == codes.GENERAL:
         general_features.write(network, seen, raised, out, choices)
@@ -51,19 +51,20 @@ def _symmetric(
     # One card more or less matters most in a small hand.
     for seat in range(seats):
         for step in range(SMALL_HANDS):
-            out[small + step * seats + seat] = seen[at.hand_sizes + seat] > step
+            out[unsigned(small + step * seats + seat)] = seen[unsigned(at.hand_sizes + seat)] > step
 
     own, others = small + SMALL_HANDS * seats, (seats - 1) * network.memory
     for number in range(classes):
-        held, pairs = seen[at.hand + number], seen[at.discards + number]
+        held, pairs = seen[unsigned(at.hand + number)], seen[unsigned(at.discards + number)]
         gone = np.int64(pairs) if 0 < pairs < 128 else 0  # so that no input can go out of bounds
         kind = min(network.first_kind[number] + gone, network.last_kind[number])
-        out[own + kind] += held
+        mine, unseen = unsigned(own + kind), unsigned(own + kinds + kind)
+        out[mine] += held
         # All in float32: a whole number, even a 2, would widen it to float64, which is slower.
-        out[own + kinds + kind] += np.float32(network.class_sizes[number]) - pairs - pairs - held
+        out[unseen] += np.float32(network.class_sizes[number]) - pairs - pairs - held
         anywhere = with_drawer = np.float32(0)
         for other in range(others):
-            chance = seen[at.passed + other * classes + number]
+            chance = seen[unsigned(at.passed + other * classes + number)]
             if chance:
                 out[own + (2 + other) * kinds + kind] += chance
                 out[own + (2 + others + other) * kinds + kind] += chance * (held > 0)
@@ -73,8 +74,8 @@ def _symmetric(
         known = (anywhere > EVEN_CHANCE) + (with_drawer > EVEN_CHANCE)
         choices[1 + number] = FIRST_RAISE + kind + kinds * known
     for kind in range(kinds):
-        out[own + kind] = math.sqrt(out[own + kind])
-        out[own + kinds + kind] = math.sqrt(out[own + kinds + kind]) / 2
+        mine, unseen = unsigned(own + kind), unsigned(own + kinds + kind)
+        out[mine], out[unseen] = math.sqrt(out[mine]), math.sqrt(out[unseen]) / 2
     _scaled(seen, scale, network.unsummed, network.size, out, own + 2 * (1 + others) * kinds)
 
 
@@ -82,5 +83,6 @@ def _symmetric(
 def _scaled(seen: Array, scale: Array, start: int, stop: int, out: Array, at: int) -> int:
     """Returns where the next feature goes."""
     for index in range(stop - start):
-        out[at + index] = seen[start + index] * scale[start + index]
+        source = unsigned(start + index)
+        out[unsigned(at + index)] = seen[source] * scale[source]
     return at + stop - start

@@ -8,7 +8,7 @@ import numpy as np
 from oldmaid.engine import codes
 from oldmaid.engine.codes import DRAW, NONE
 from oldmaid.engine.machine import rng, simd
-from oldmaid.engine.machine.compiler import compiled, compiled_apart, kernel
+from oldmaid.engine.machine.compiler import compiled, kernel, unsigned
 from oldmaid.engine.machine.simd import BLOCK
 from oldmaid.engine.networks import features
 from oldmaid.engine.records import Array, BatchData, NetworkData
@@ -34,8 +34,8 @@ class Scratch(NamedTuple):
     def blank(width: int) -> tuple[Array, ...]:
         """For networks with no more numbers than this in an observation or a layer."""
         width += 3 * BLOCK
-        floats, wholes = np.empty((5, width), np.float32), np.empty((2, width), np.int64)
-        return *floats, *wholes, np.empty(width, np.int8)
+        floats, legal = np.empty((5, width), np.float32), np.empty(width, np.uint32)
+        return *floats, legal, np.empty(width, np.int64), np.empty(width, np.int8)
 
 
 @kernel
@@ -72,7 +72,7 @@ def probabilities(
         _write_probs(seated[0], weights, work, observations[row], masks[row], out[row])
 
 
-@compiled_apart
+@compiled
 def choose(batch: BatchData, row: int, network: NetworkData, weights: Array, work: Scratch) -> int:
     """The move that sampling its probabilities would give, or NONE if they are not numbers."""
     game, table = batch.games[0], batch.tables[row]
@@ -96,7 +96,7 @@ def choose(batch: BatchData, row: int, network: NetworkData, weights: Array, wor
     return chosen
 
 
-@compiled_apart
+@compiled
 def _write_probs(
     network: NetworkData, weights: Array, work: Scratch, seen: Array, mask: Array, out: Array
 ) -> int:
@@ -105,11 +105,11 @@ def _write_probs(
     _forward(network, weights, work)
     legal, count = work.legal, 0
     for action in range(1 + network.classes + network.slots):
-        out[action], legal[count] = 0, action
+        out[action], legal[unsigned(count)] = 0, action
         count += mask[action] != 0
     highest, total = np.float32(-math.inf), np.float32(0)
     for action in legal[:count]:
-        out[action] = logit = work.outputs[work.choices[action]]
+        out[action] = logit = work.outputs[unsigned(work.choices[action])]
         highest = logit if logit > highest else highest
     for action in legal[:count]:
         out[action] = weight = math.exp(out[action] - highest)

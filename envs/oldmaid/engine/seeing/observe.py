@@ -4,7 +4,7 @@ from oldmaid.engine import codes
 from oldmaid.engine.codes import DRAW, OVER, PASS, PHASE_FLAGS, RAISE
 from oldmaid.engine.machine import simd
 from oldmaid.engine.machine.bits import lowest_bit
-from oldmaid.engine.machine.compiler import compiled
+from oldmaid.engine.machine.compiler import compiled, unsigned
 from oldmaid.engine.records import TALLIES, Array, BatchData, GameData, Seat, Table
 from oldmaid.engine.round import actions, moves
 from oldmaid.engine.seeing import dossiers, history
@@ -93,7 +93,7 @@ def write_memory(
         index = at.passed + game.class_of[card]
         for _ in range(others):
             holder = moves.seat_at(game, holder, 1)
-            out[index] += whereabouts[card, holder]
+            out[unsigned(index)] += whereabouts[card, unsigned(holder)]
             index += classes
         passed &= passed - 1
     offers, tallies = at.latest_offer, at.tallies

@@ -1,0 +1,110 @@
+"""A batch's arrays, and what can be read from them without a kernel."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from oldmaid.agents.protocol import Agent
+from oldmaid.agents.seating import Seating
+from oldmaid.engine.codes import EVENT_BYTES
+from oldmaid.engine.records import NOTES, RESULT, SEAT, TABLE, Array, BatchData
+from oldmaid.engine.seeing import dossiers
+from oldmaid.game import Game
+from oldmaid.limits import MAX_FACES
+from oldmaid.rules.deal_codes import DealCode
+from oldmaid.tables.encoding import game_record
+from oldmaid.tables.states import AgentStates
+
+
+class Storage:
+    def __init__(self, game: Game, seating: Seating, count: int, keep_results: bool) -> None:
+        self.game, self.seating, self.count, self.rows = game, seating, count, np.arange(count)
+        self.redealt = False  # since the first table's match began
+        self.states = AgentStates(seating, count)
+        remembering, pairs = len(seating.remembering), len(seating.keeping_dossiers) * game.seats
+        cells = dossiers.ALL_CELLS if seating.observes_dossiers else dossiers.SPAN_CELLS
+        self._data = BatchData(
+            game_record(game, seating),
+            seating.players,
+            np.zeros(count, TABLE),
+            np.zeros((count, game.seats), SEAT),
+            np.zeros((count, remembering, game.seats), NOTES),
+            np.zeros((count, remembering, len(game.pack.faces), game.seats), np.float32),
+            np.zeros((count, seating.history, EVENT_BYTES), np.uint8),
+            np.zeros((count, pairs, 2, cells, dossiers.SUMS), np.float32),
+            np.zeros((count, game.options.match_rounds * keep_results), RESULT),
+        )
+
+    def in_play(self) -> dict[str, Array]:
+        """Views of everything that play changes, by the names under which checkpoints keep it."""
+        data = self._data
+        whole = {name: getattr(data, name) for name in ("whereabouts", "events", "dossiers")}
+        return (
+            whole
+            | self.states.in_play()
+            | {
+                f"{name}.{field}": getattr(data, name)[field]
+                for name in ("tables", "seats", "notes")
+                for field in getattr(data, name).dtype.names
+            }
+        )
+
+    def seed(self, rows: Array, seeds: Array) -> None:
+        self._data.tables["seed"][rows], self._data.tables["matches"][rows] = seeds, 0
+
+    def winnings(self, rows: Array) -> Array:
+        """By table and seat: the rewards that have not been collected, which this leaves."""
+        seats, game = self._data.seats, self.game
+        owed, stakes = seats["owed"][rows], seats["stakes"][rows]
+        return np.asarray(owed / (game.seats - 1) + game.options.stake * stakes)
+
+    def state_of(self, agent: Agent, rows: Array) -> Array:
+        """A copy of the agent's state, for the seat to act at each of these tables."""
+        return self.states.get(agent, rows, self.note_asked(rows))
+
+    def note_asked(self, rows: Array) -> Array:
+        """The seats to act. Where this is a match's first question to one, its state is void."""
+        asked, seats = self._data.tables["asked"], self._data.tables["actor"][rows].astype(np.int64)
+        new = asked[rows] >> seats & 1 == 0
+        asked[rows] |= (1 << seats).astype(asked.dtype)
+        self.states.forget(rows[new], seats[new])
+        return seats
+
+    @property
+    def tables(self) -> Array:
+        """The TABLE records, to be read."""
+        return _read_only(self._data.tables)
+
+    @property
+    def results(self) -> Array:
+        return self._data.results
+
+    def hands(self, row: int) -> list[tuple[int, ...]]:
+        """Each seat's cards, in pack order."""
+        seats = self._data.seats[row]
+        return list(map(_cards, seats["hand"].tolist(), seats["twice"].tolist()))
+
+    def players(self, row: int) -> list[Agent | None]:
+        """Who sits in each seat for this table's current match. None is the caller."""
+        return [self.seating.candidates[player] for player in self._data.seats[row]["player"]]
+
+    def deal_code(self, row: int) -> DealCode | None:
+        """None for chosen hands and re-dealt rounds."""
+        table, game = self._data.tables[row], self.game
+        code = DealCode(game.letter, game.seats, int(table["first"]), int(table["deal_seed"]))
+        return None if table["chosen_hands"] else code
+
+    def move_raised_card(self, slot: int) -> None:
+        """At every table, the caller and not chance says which slot is raised."""
+        self._data.tables["raised_slot"] = slot
+
+
+def _read_only(array: Array) -> Array:
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
+@lru_cache(maxsize=4096)
+def _cards(hand: int, twice: int) -> tuple[int, ...]:
+    return tuple(card for card in range(MAX_FACES) for word in (hand, twice) if word >> card & 1)
