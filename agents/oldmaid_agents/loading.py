@@ -9,13 +9,14 @@ import os
 import re
 import sys
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
 from oldmaid import Agent, InputError, Layout
 from oldmaid.agents import BOTS, pools
 from oldmaid.agents.protocol import Wrapper, is_player
-from oldmaid.agents.seating import as_agent
+from oldmaid.agents.seating import Weighted, as_agent
 from oldmaid.agents.style import is_scripted
 from oldmaid.errors import short_repr, unknown
 from oldmaid.limits import MAX_POOL
@@ -27,7 +28,7 @@ from oldmaid_agents.networks.spec import UsersModule
 AGENT_FILE = "agent.safetensors"
 _OPTIMAL = {"optimal": None} | {f"optimal-vs-{name}": bot for name, bot in BOTS.items()}
 EQUILIBRIUM = "equilibrium"
-_NAMES = {*BOTS, *_OPTIMAL, EQUILIBRIUM, *shipped.NAMES, *pools.NAMES}
+_NAMES = {*BOTS, *_OPTIMAL, EQUILIBRIUM, *shipped.NAMES, *pools.ALL_NAMES}
 _ENDINGS = ("", f"/{AGENT_FILE}", ".zip")  # a file, a run's folder, and a name as SB3 takes it
 _SCRIPTED_OPENING = re.compile(r"\s*(habit|style)\s*\(", re.IGNORECASE)
 _IMPORT = re.compile(r"([^\W\d][\w.]*):([^\W\d][\w.]*)")
@@ -90,8 +91,10 @@ def load(
         return sb3_zip.read(*model)
     if _SCRIPTED_OPENING.match(text):
         return scripted.from_text(text)
-    if normalise(text) in pools.NAMES:
+    if normalise(text) in pools.ALL_NAMES:
         raise InputError(f"{text} is a pool, and not one agent: name it among the opponents")
+    if pools.is_meant(text):
+        raise unknown("pool", text, pools.ALL_NAMES)
     if _IMPORT.fullmatch(text):
         return _imported(text)
     if Path(text).suffix or len(Path(text).parts) > 1:
@@ -113,10 +116,12 @@ def split_pool(text: str, also: Collection[str] = ()) -> Iterator[str]:
     parts, names, start = _split(text, "/"), _NAMES.union(also), 0
 
     def is_name(text: str) -> bool:
+        text = _weighted(text).player
         return normalise(text) in names or bool(_SCRIPTED_OPENING.match(text))
 
     def names_an_agent(text: str) -> bool:
-        return bool(is_name(text) or _IMPORT.fullmatch(text.strip()) or _agent_file(text.strip()))
+        text = _weighted(text).player.strip()
+        return bool(is_name(text) or _IMPORT.fullmatch(text) or _agent_file(text))
 
     while start < len(parts):
         furthest = start + 1
@@ -130,7 +135,7 @@ def split_pool(text: str, also: Collection[str] = ()) -> Iterator[str]:
         start = end
 
 
-def load_pool(members: Iterable[str | Agent], also: Mapping[str, Agent] = {}) -> list[Agent | str]:
+def load_pool(members: Iterable[str | Agent], also: Mapping[str, Agent] = {}) -> list[Weighted]:
     """A pool's agents. It is counted before any is loaded, and a repeated name is loaded once.
 
     `also` holds more agents that can be named.
@@ -141,7 +146,7 @@ def load_pool(members: Iterable[str | Agent], also: Mapping[str, Agent] = {}) ->
 
     @functools.cache
     def named(source: str) -> Agent | str:
-        if normalise(source) in pools.NAMES:
+        if normalise(source) in pools.ALL_NAMES:
             _check_no_namesake(source)
             return source  # which `as_pool` spreads out
         if normalise(source) not in also:
@@ -149,7 +154,16 @@ def load_pool(members: Iterable[str | Agent], also: Mapping[str, Agent] = {}) ->
         _check_no_namesake(source)
         return also[normalise(source)]
 
-    return [named(member) if isinstance(member, str) else member for member in members]
+    return [
+        Weighted(named(player) if isinstance(player, str) else player, weight)
+        for player, weight in map(_weighted, members)
+    ]
+
+
+def _weighted(entry: str | Agent) -> Weighted:
+    """A star in the name of a file is part of the name."""
+    is_file = isinstance(entry, str) and "*" in entry and _agent_file(entry.strip())
+    return Weighted(entry, Fraction(1)) if is_file else Weighted.of(entry)
 
 
 def _split(text: str, separator: str) -> list[str]:

@@ -1,4 +1,5 @@
 import dataclasses
+import itertools
 import json
 import re
 import shutil
@@ -46,7 +47,7 @@ def test_slashes_part_a_pool_but_not_a_path():
     shutil.copy(STORED, file := "runs/bruno/agent.safetensors")
 
     def names(text):
-        return [name_of(agent) for agent in load_pool(split_pool(text))]
+        return [name_of(agent) for agent, _ in load_pool(split_pool(text))]
 
     assert names("Bruno / rusty/mine:Plain") == ["bruno", "rusty", "mine:Plain"]
     assert names("runs/bruno") == names(file) == [file]
@@ -123,6 +124,12 @@ def test_the_names_that_bench_prints_are_taken_by_bench(command):
 def test_a_pool_is_counted_before_any_of_it_is_loaded(pool):
     with pytest.raises(InputError, match="a pool holds 1 to 4,096 players"):
         TableConfig(vs=[pool]).opponents()
+
+
+def test_a_file_takes_a_weight_unless_the_star_is_in_its_name(tmp_path):
+    (starred := tmp_path / "run*2").write_bytes(STORED.read_bytes())
+    (pool,) = TableConfig(vs=f"{STORED}*3/{starred}/Habit(0.5)*2/test-pool.steady").opponents()
+    assert [len([*same]) for _, same in itertools.groupby(pool[:120], id)] == [60, 20, 40]
 
 
 def test_a_file_that_fills_a_pool_is_loaded_once():

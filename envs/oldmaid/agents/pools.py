@@ -13,6 +13,8 @@ from typing import Any
 from oldmaid.agents.habit import Habit
 from oldmaid.agents.style import Style, is_scripted
 from oldmaid.engine.codes import SPANS
+from oldmaid.errors import unknown
+from oldmaid.settings import normalise
 
 VERSION = 1
 TRAIN_POOL, TEST_POOL = "train-pool", "test-pool"
@@ -104,6 +106,12 @@ _FAMILIES: dict[str, tuple[Callable[[Chance], Member], int, int]] = {
     "copying": (_copying, 0, 20),
 }
 NAMES = (TRAIN_POOL, TEST_POOL)
+ALL_NAMES = NAMES + tuple(
+    f"{pool}.{family}"
+    for number, pool in enumerate(NAMES)
+    for family, (_, *counts) in _FAMILIES.items()
+    if counts[number]
+)
 
 
 @cache
@@ -116,9 +124,18 @@ def families(pool: str) -> dict[str, tuple[Member, ...]]:
     return found
 
 
+def is_meant(name: str) -> bool:
+    """Whether this names a pool or a family, or else mistypes a family."""
+    return normalise(name).partition(".")[0] in NAMES
+
+
 @cache
-def members(pool: str) -> tuple[Member, ...]:
-    return tuple(itertools.chain(*families(pool).values()))
+def members(name: str) -> tuple[Member, ...]:
+    """Of a pool, or of one family, as in `test-pool.copying`."""
+    if name not in ALL_NAMES:
+        raise unknown("pool", name, ALL_NAMES)
+    pool, _, family = name.partition(".")
+    return families(pool)[family] if family else tuple(itertools.chain(*families(pool).values()))
 
 
 def has_test_member(pool: Sequence[object]) -> bool:

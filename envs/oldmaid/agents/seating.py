@@ -2,9 +2,10 @@
 
 import itertools
 import math
-import operator
-from collections.abc import Callable, Sequence
-from typing import Any, cast
+import re
+from collections.abc import Callable, Iterator, Sequence
+from fractions import Fraction
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -25,15 +26,18 @@ from oldmaid.engine.records import PLAYER
 from oldmaid.errors import AgentError, InputError, short_repr, unknown
 from oldmaid.game import Game, check_seat_count
 from oldmaid.layout import Extras, Layout
-from oldmaid.limits import MAX_HISTORY, MAX_POOL
+from oldmaid.limits import MAX_HISTORY, MAX_LOTS, MAX_POOL
 from oldmaid.settings import normalise
 from oldmaid.view import View
 
 Player = str | Agent | StatefulAgent | Callable[[View], Any]
 Opponent = Player | Sequence[Player]
-Pool = tuple[Agent, ...]
+Pool = tuple[Agent, ...]  # a lot each, so a member that is drawn more often stands more often
 
 DEFAULT_SEATS = 4
+_WEIGHT = re.compile(r"(.+)\*([^*()/]*)")
+_POSITIVE_DECIMAL = re.compile(r"(?=.*[1-9])[0-9]{0,9}\.?[0-9]{0,9}")
+_MOST_REPEATS = 3  # in a pool's name, before they are written as a weight
 
 
 def default_opponents(players: int) -> list[str]:
@@ -77,47 +81,71 @@ def opponent_seats(
     return seated if pool is None else [as_pool(pool)] * len(seated)
 
 
+class Weighted(NamedTuple):
+    """An entry of a pool, which is drawn as often as `weight` plain entries."""
+
+    player: Any
+    weight: Fraction
+
+    @classmethod
+    def of(cls, entry: object) -> "Weighted":
+        """Text may end with its weight, as `train-pool*6` does."""
+        if isinstance(entry, Weighted):
+            return entry
+        if not isinstance(entry, str) or not (written := _WEIGHT.fullmatch(entry)):
+            return cls(entry, Fraction(1))
+        if not _POSITIVE_DECIMAL.fullmatch(written[2].strip()):
+            raise InputError(f"{short_repr(entry)} needs a weight above 0, such as *6 or *0.5")
+        return cls(written[1].strip(), Fraction(written[2]))
+
+
 def as_pool(opponent: object) -> Pool:
-    members = opponent.split("/") if isinstance(opponent, str) else opponent
-    if not isinstance(members, list | tuple):
-        members = [members]
-    if not 1 <= len(members) <= MAX_POOL:
-        raise InputError(f"a pool holds 1 to {MAX_POOL:,} players, not {len(members):,}")
-    entries = [_members_of(member) for member in members]
-    # A named pool is drawn as often as any other entry.
-    share = math.lcm(*map(len, entries))
-    if share * len(entries) > MAX_POOL:
+    given = opponent.split("/") if isinstance(opponent, str) else opponent
+    if isinstance(given, Weighted) or not isinstance(given, list | tuple):
+        given = [given]
+    if not 1 <= len(given) <= MAX_POOL:
+        raise InputError(f"a pool holds 1 to {MAX_POOL:,} players, not {len(given):,}")
+    entries = [(_members_of(player), weight) for player, weight in map(Weighted.of, given)]
+    # The lots for a weight of 1, so that a named pool is drawn as often as any other entry.
+    share = math.lcm(*(len(members) * weight.denominator for members, weight in entries))
+    if (lots := share * sum(weight for _, weight in entries)) > MAX_LOTS:
         raise InputError(
-            f"a pool holds at most {MAX_POOL:,} players, and beside a named pool each of these "
-            f"{len(entries)} entries counts as {share:,}"
+            f"a pool is drawn by at most {MAX_LOTS:,} lots, and these weights need {int(lots):,}: "
+            "make them smaller, or rounder"
         )
-    return tuple(itertools.chain(*(entry * (share // len(entry)) for entry in entries)))
+    repeated = (members * int(share * weight / len(members)) for members, weight in entries)
+    return tuple(itertools.chain(*repeated))
 
 
 def _members_of(entry: object) -> Pool:
-    if isinstance(entry, str) and normalise(entry) in pools.NAMES:
+    if isinstance(entry, str) and pools.is_meant(entry):
         return pools.members(normalise(entry))
     return (as_agent(entry),)
 
 
 def pool_name(pool: Pool) -> str:
     """The entries that `as_pool` would make it from."""
-    sizes = [len(pools.members(name)) for name in pools.NAMES]
-    for share in (*sizes, math.lcm(*sizes)):
-        if len(pool) % share == 0:
-            entries = [_entry_name(pool[at : at + share]) for at in range(0, len(pool), share)]
-            if all(entries) and set(entries) & set(pools.NAMES):
-                return "/".join(entries)
-    return "/".join(map(name_of, pool))
+    runs = [(*entry, len([*same])) for entry, same in itertools.groupby(_entries_in(pool))]
+    lots = [size * repeats for _, size, repeats in runs]
+    share = math.gcd(math.lcm(*(size for _, size, _ in runs)), *lots)
+    weighted = ((name, own // share) for (name, *_), own in zip(runs, lots, strict=True))
+    return "/".join(
+        f"{name}*{weight}" if weight > _MOST_REPEATS else "/".join([name] * weight)
+        for name, weight in weighted
+    )
 
 
-def _entry_name(run: Pool) -> str:
-    """Of a named pool or one repeated agent, and otherwise empty."""
-    for name in pools.NAMES:
-        members = pools.members(name)
-        if all(map(operator.is_, run, itertools.cycle(members))) and len(run) % len(members) == 0:
-            return name
-    return name_of(run[0]) * all(agent is run[0] for agent in run)
+def _entries_in(pool: Pool) -> Iterator[tuple[str, int]]:
+    """The name and size of each named pool or single agent, in order."""
+    named, at = [(name, pools.members(name)) for name in pools.ALL_NAMES], 0
+    while at < len(pool):
+        found = (
+            (name, len(members))
+            for name, members in named
+            if pool[at] is members[0] and pool[at : at + len(members)] == members
+        )
+        yield (entry := next(found, (name_of(pool[at]), 1)))
+        at += entry[1]
 
 
 def layout_for(agent: Agent, game: Game) -> Layout:

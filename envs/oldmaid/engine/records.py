@@ -69,8 +69,8 @@ GAME = np.dtype(
         ("sorted_fan", np.bool_),
         ("has_agents", np.bool_),
         ("callers", np.uint16),  # one bit for each seat that the caller plays
-        ("pool_start", np.uint16, _PER_SEAT),  # each seat's candidates among the players
-        ("pool_size", np.uint16, _PER_SEAT),
+        ("pool_start", np.uint32, _PER_SEAT),  # each seat's candidates among the players
+        ("pool_size", np.uint32, _PER_SEAT),
         ("memory_of", np.int8, _PER_SEAT),  # which of a table's memories is this seat's, or NONE
         ("remembering", np.uint8, _PER_SEAT),  # and whose each memory is
         ("dossiers_of", np.int8, _PER_SEAT),  # likewise
@@ -157,7 +157,7 @@ SEAT = np.dtype(
         ("weddings", np.int8),  # pairs made; kept up only in a game for counters
         ("swept", np.bool_),  # it made the pair that sweeps the pool
         ("latest_place", np.int8),  # in the match's latest round to end
-        ("player", np.uint16),
+        ("player", np.uint32),
         ("lasts", np.int16),
         ("owed", np.int32),  # rewards not yet collected, times seats - 1
         ("stakes", np.int32),  # not yet collected: those won, less those paid

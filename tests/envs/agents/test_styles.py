@@ -108,6 +108,43 @@ def test_a_named_pool_is_one_entry_of_a_pool(text):
     assert pool.count(BOTS["bruno"]) / len(pool) == text.count("bruno") / (text.count("/") + 1)
 
 
+def test_a_whole_weight_draws_as_repeats_do_and_a_fraction_in_proportion():
+    repeats = as_pool("train-pool/" * 6 + "bruno")
+    assert as_pool(" Train-Pool * 6/bruno") == repeats
+    assert pool_name(repeats) == "train-pool*6/bruno"
+    assert as_pool(["bruno*0.25", "rusty*.75"]) == as_pool("bruno/rusty/rusty/rusty")
+
+
+def test_a_family_is_a_pool():
+    pool = as_pool("TEST-POOL.copying*2/mochi")
+    assert pool == pools.families("test-pool")["copying"] * 2 + (BOTS["mochi"],) * 20
+    assert as_pool(pool_name(pool)) == pool
+
+
+def test_the_last_lots_of_a_large_pool_are_drawn_at_the_last_seat():
+    pool = as_pool("train-pool*20/rusty*20")
+    tables = Tables(Game(Options(), 12), [None, *[pool] * 11], 400)
+    tables.reset(0)
+    seated = [tables.batch.players(row)[-1] for row in range(400)]
+    assert 160 < seated.count(BOTS["rusty"]) < 240
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        *(
+            (f"bruno*{weight}", "a weight above 0")
+            for weight in ("0", "-1", "", "six", "1e99", "nan")
+        ),
+        ("train-pool*999999999/bruno", "make them smaller"),
+        ("train-pool.copying", "did you mean .*-pool"),
+    ],
+)
+def test_a_bad_pool(text, cause):
+    with pytest.raises(InputError, match=cause):
+        as_pool(text)
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [

@@ -33,7 +33,7 @@ def any_among(opponents: Sequence[Pool]) -> bool:
 def fixed_opponents(opponents: Sequence[Pool]) -> list[Pool]:
     """The opponents that do not change. A seat that has none gets its usual bot."""
     return [
-        as_pool(_without_stand_ins(pool) or bot)
+        tuple(_without_stand_ins(pool)) or as_pool(bot)
         for pool, bot in zip(opponents, default_opponents(len(opponents) + 1), strict=True)
     ]
 
@@ -41,7 +41,8 @@ def fixed_opponents(opponents: Sequence[Pool]) -> list[Pool]:
 def _without_stand_ins(pool: Pool) -> list[Agent]:
     fixed = [one for one in pool if not isinstance(one, StandIn)]
     # A named pool keeps its order, by which it is known.
-    return fixed if set(pools.NAMES) & set(pool_name(pool).split("/")) else in_lowest_terms(fixed)
+    entries = (entry.partition("*")[0] for entry in pool_name(pool).split("/"))
+    return fixed if any(map(pools.is_meant, entries)) else in_lowest_terms(fixed)
 
 
 def in_lowest_terms(pool: list[Agent]) -> list[Agent]:

@@ -1,6 +1,5 @@
 """What an evaluation finds."""
 
-from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -156,13 +155,9 @@ def pool_title(pool: Pool) -> str:
     """A pool's name for a person to read: a long one is cut to its first members and its size."""
     name = pool_name(pool)
     entries = name.split("/")
-    if len(name) <= MAX_POOL_TITLE or len(pool) <= 3:
+    if len(name) <= MAX_POOL_TITLE or len(entries) <= 3:
         return name
-    if len(entries) < len(pool):  # it holds a named pool
-        return "/".join(
-            f"{entry} x{n}" if n > 1 else entry for entry, n in Counter(entries).items()
-        )
-    return f"a pool of {len(pool):,} ({pool_name(pool[:2])}/...)"
+    return f"a pool of {len(set(map(id, pool))):,} ({entries[0]}/{entries[1]}/...)"
 
 
 def table_title(

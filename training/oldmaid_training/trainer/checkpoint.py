@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 from pydantic import ValidationError
 
 from oldmaid import InputError
@@ -51,6 +52,8 @@ def read(path: Path) -> Checkpoint:
         groups: dict[str, NamedArrays] = {}
         for key, array in arrays.items():
             group, _, name = key.rpartition("/")
+            if name.endswith("seats.player"):  # which oldmaid 0.2 kept in 16 bits
+                array = array.astype(np.uint32)
             groups.setdefault(group, {})[_RENAMED.get(name, name)] = array
         try:
             config, progress = TrainConfig(**header["config"]), Progress(**header["progress"])

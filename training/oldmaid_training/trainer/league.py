@@ -7,7 +7,7 @@ import numpy as np
 
 from oldmaid import InputError
 from oldmaid.agents.seating import Pool
-from oldmaid.limits import MAX_POOL
+from oldmaid.limits import MAX_LOTS, MAX_POOL
 from oldmaid_agents.networks.agent import NeuralAgent
 from oldmaid_agents.networks.base import Network
 from oldmaid_training.config.stand_ins import PAST, in_lowest_terms
@@ -30,8 +30,8 @@ class League:
             each = [members if one is PAST else [one] * len(members) for one in pool]
             if len(agents := [*itertools.chain(*each)]) > MAX_POOL:
                 agents = in_lowest_terms(agents)
-            if len(agents) > MAX_POOL:
-                raise InputError(f"league_size times a pool with past must be at most {MAX_POOL:,}")
+            if len(agents) > MAX_LOTS:
+                raise InputError(f"league_size times a pool's lots must be at most {MAX_LOTS:,}")
             return tuple(agents)
 
         return [filled(pool) if PAST in pool else pool for pool in opponents]
