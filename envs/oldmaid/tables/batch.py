@@ -119,7 +119,8 @@ class Batch(Storage):
             forfeited = self.advance(self.rows, actions, np.empty_like(self.rows))[1]
             return self.observe(0, self.rows, layout), self.collect(0, self.rows), forfeited
         seen, outcome = blank_observations(layout, self.count), Outcome.blank(self.count)
-        given = self._arrays, actions, tuple(outcome), layout.for_engine, *seen.values()
+        out, masks = seen.values()
+        given = self._arrays, actions, tuple(outcome), layout.for_engine, out, masks
         if self.threads == 1:
             return seen, outcome, kernels.step_among_habits(*given, 0, self.count)
 

@@ -21,12 +21,12 @@ if numba.version_info.short <= (0, 68):
 
 def compiled(function: Function) -> Function:
     """Compile a small function, to be copied into the compiled functions that call it."""
-    return cast(Function, numba.extending.register_jitable(forceinline=True, **_OPTIONS)(function))
+    return numba.extending.register_jitable(forceinline=True, **_OPTIONS)(function)
 
 
 def compiled_apart(function: Function) -> Function:
     """Compile a function that runs seldom, and would crowd the registers of the hot loop."""
-    return cast(Function, numba.extending.register_jitable(forceinline=False, **_OPTIONS)(function))
+    return numba.extending.register_jitable(forceinline=False, **_OPTIONS)(function)
 
 
 @compiled
@@ -42,7 +42,7 @@ def instruction(define: Callable[..., Any]) -> Callable[..., int]:
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, and keep the result on disk where that is possible."""
-    if numba.config.DISABLE_JIT:
+    if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
         return cast(Function, _refuse)
     return cast(Function, Kernel(function, nogil=True, **_OPTIONS))
 
