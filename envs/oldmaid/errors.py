@@ -2,8 +2,11 @@
 
 import difflib
 import numbers
+import sysconfig
+import traceback
 import unicodedata
 from collections.abc import Iterable
+from pathlib import Path
 
 # They have no shape, but scripts and emoji are spelt with them: the soft hyphen, the Mongolian
 # vowel separator, joiners, the marks of direction that override nothing, and the tags of flags.
@@ -42,6 +45,20 @@ def short_repr(value: object) -> str:
     """A value as it appears in a message: quoted, on one line, and short."""
     text = repr(value).replace("\n", " ")
     return text if len(text) <= 100 else text[:97] + "..."
+
+
+def described(error: BaseException) -> str:
+    """A user's error, and the last line that ran in their own file, for a command's one line."""
+    libraries = [sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")]
+    places = [
+        (Path(frame.f_code.co_filename), line)
+        for frame, line in traceback.walk_tb(error.__traceback__)
+        if not str(frame.f_globals.get("__name__")).startswith(("oldmaid", "torch."))
+    ]
+    # A library's decorator may come first. If all are installed, so is the user's own code.
+    files = [file for file, _ in places if not any(map(file.is_relative_to, libraries))]
+    own = [place for place in places if place[0] == (files[0] if files else places[0][0])]
+    return short_repr(error) + (f" (line {own[-1][1]} of {own[-1][0].name})" if own else "")
 
 
 def printable(text: str) -> str:

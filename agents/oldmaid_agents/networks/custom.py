@@ -8,9 +8,11 @@ from torch import Tensor, nn
 from torch.nn.parameter import is_lazy
 
 from oldmaid import InputError
-from oldmaid.errors import short_repr
+from oldmaid.engine.records import NamedArrays
+from oldmaid.errors import described
 from oldmaid.limits import MAX_AGENT_BYTES
 from oldmaid_agents.networks.base import Network
+from oldmaid_agents.networks.shared_state import seeded
 from oldmaid_agents.networks.spec import NetworkError, NetworkSpec
 
 
@@ -21,8 +23,7 @@ class CustomNetwork(Network):
         super().__init__(spec)
         assert spec.module is not None
         self._name = spec.module.name
-        with self._blaming(), torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(seed)
+        with self._blaming(), seeded(seed):
             self.module = spec.module.make(spec.layout)
             if isinstance(self.module, nn.Module) and any(map(is_lazy, self.parameters())):
                 masks = torch.ones(2, spec.layout.actions, dtype=torch.int8)
@@ -38,6 +39,13 @@ class CustomNetwork(Network):
     def randomise(self, generator: torch.Generator | None = None) -> "Network":
         seed = int(torch.randint(2**62, (), generator=generator))
         return self.load_weights(CustomNetwork(self.spec, seed).weights())
+
+    def weights(self) -> NamedArrays:
+        return {_plain(name): array for name, array in super().weights().items()}
+
+    def load_weights(self, weights: NamedArrays) -> "Network":
+        own = {_plain(name): name for name in self.state_dict()}
+        return super().load_weights({own.get(_plain(k), k): v for k, v in weights.items()})
 
     def frozen_copy(self) -> "Network":
         """Made anew, since a module that keeps a tensor of its forward pass cannot be copied."""
@@ -79,4 +87,9 @@ class CustomNetwork(Network):
         except InputError:
             raise
         except Exception as error:
-            raise self.fault(f"raised {short_repr(error)}") from error
+            raise self.fault(f"raised {described(error)}") from error
+
+
+def _plain(name: str) -> str:
+    """A weight's name, without what `torch.compile` adds to it."""
+    return name.replace("._orig_mod.", ".")

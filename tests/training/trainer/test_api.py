@@ -1,12 +1,15 @@
 """`oldmaid_training.train`, with a user's own network, agents and callback."""
 
+import contextlib
 import importlib
 import io
 import json
+import signal
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
 import pytest
 import torch
 
@@ -93,7 +96,7 @@ def test_its_file_holds_weights_only_and_says_which_class_to_give(mine, command,
     [
         ("nan", "the network .*Failing returned NaN"),
         ("shape", r"the network .*Failing returned the shapes \(\d+, 28\)"),
-        ("callback", "the callback count raised ZeroDivisionError"),
+        ("raise", r"the network .*Failing raised KeyError.* \(line \d+ of test_api.py\)"),
     ],
 )
 def test_a_fault_is_named_and_the_last_checkpoint_stays_whole(mine, culprit, cause):
@@ -102,21 +105,55 @@ def test_a_fault_is_named_and_the_last_checkpoint_stays_whole(mine, culprit, cau
     class Failing(mine.Net):
         def forward(self, observations, masks):
             logits, values = super().forward(observations, masks)
+            if updates[-1] == 2 and culprit == "raise":
+                torch.no_grad()(lambda: {}[0])()
             if updates[-1] == 2:
                 return (logits * torch.nan if culprit == "nan" else logits[:, 1:]), values
             return logits, values
 
     def count(progress):
         updates.append(progress.updates)
-        return 1 / (culprit != "callback" or progress.updates < 2)
 
     with pytest.raises(AgentError, match=cause):
         train(out="run", network=Failing, callback=count, **QUICK)
-    assert checkpoint.read(Path("run/checkpoint.safetensors")).progress.updates == 1 + (
-        culprit != "callback"
-    )
+    assert checkpoint.read(Path("run/checkpoint.safetensors")).progress.updates == 2
     updates.append(0)
     assert train(out="run", network=Failing, resume=True).progress.finished
+
+
+@pytest.mark.parametrize(
+    ("answer", "raised"),
+    [
+        (lambda: torch.tensor(False), None),
+        (lambda: np.array([False]), None),
+        (lambda: 1 / 0, AgentError),
+        (lambda: signal.default_int_handler(signal.SIGINT, None), KeyboardInterrupt),
+        (lambda: sys.exit(3), SystemExit),
+    ],
+)
+def test_however_a_callback_ends_a_run_it_resumes_from_there(answer, raised, capsys):
+    options = QUICK | {"out": "run", "checkpoint_seconds": 1000}
+    with pytest.raises(raised) if raised else contextlib.nullcontext():
+        train(callback=lambda progress: progress.updates < 2 or answer(), **options)
+    assert oldmaid_agents.load("run").training.steps == 2048
+    assert train(resume=True, callback=lambda _: 0, **options).progress.finished
+    assert "Resuming after 2,048 steps" in capsys.readouterr().out
+
+
+def test_a_compiled_network_opens_with_its_plain_class(mine):
+    def compiled(layout):
+        network = mine.Net(layout)
+        network.layers = torch.compile(network.layers, backend="eager")
+        return torch.compile(network, backend="eager")
+
+    with torch.compiler.set_stance("force_eager"):
+        weights = train(out="run", network=compiled, **QUICK).agent.network.weights()
+        for network in (mine.Net, compiled):
+            assert same(oldmaid_agents.load("run", network=network).network.weights(), weights)
+    released = {name.replace(".", "._orig_mod.", 1): one for name, one in weights.items()}
+    assert same(
+        oldmaid_agents.load("run", mine.Net).network.load_weights(released).weights(), weights
+    )
 
 
 def test_a_mix_of_tables_trains_one_network_and_resumes():

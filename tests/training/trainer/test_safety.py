@@ -135,7 +135,7 @@ def test_resume_says_that_an_opponents_code_has_changed(command, stopped):
 def test_a_run_too_large_for_the_machine_is_refused(refused, monkeypatch, large):
     assert footprint.machine_memory() > 2**28
     monkeypatch.setattr(footprint, "machine_memory", lambda: 4 * 2**30)
-    refused("and the machine has 4: lower hidden_sizes", "train", *settings(**large))
+    refused("and may use 4.0 here: lower hidden_sizes", "train", *settings(**large))
 
 
 def test_a_progress_file_that_is_held_open_does_not_stop_the_run(command, monkeypatch):

@@ -200,6 +200,7 @@ def test_an_opponents_failure_keeps_the_agent_so_far(command, monkeypatch):
     )
     ran = command("train", *SMALL[:-2], "--vs", "tiring:agent", "--out", "run", status=2)
     assert "agent tiring:agent raised AssertionError" in ran.err.splitlines()[-1]
+    assert "--resume would go on from 0 steps" in ran.out
     assert oldmaid_agents.load("run").layout.seats == 2
     sys.modules["tiring"].calls = itertools.repeat(0)
     monkeypatch.setattr(RunConfig, "share_of_budget", lambda *_: 1.0)

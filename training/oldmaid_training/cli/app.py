@@ -111,7 +111,8 @@ def sweep(
     seconds: Annotated[float | None, Option(metavar="S", help="Train each run this long.")] = None,
     steps: Steps = None,
     jobs: Annotated[
-        int | None, Option(metavar="N", help="Runs at a time. [default: one for each core]")
+        int | None,
+        Option(metavar="N", help="Runs at a time. [default: what cores and memory allow]"),
     ] = None,
     dry_run: Annotated[
         bool, Option("--dry-run", help="Print each run's command, and do nothing.")

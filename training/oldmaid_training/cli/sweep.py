@@ -14,7 +14,6 @@ from oldmaid.errors import check_integer, printable, unknown
 from oldmaid.files import check_output, write_atomic
 from oldmaid.limits import MAX_THREADS
 from oldmaid.settings import normalise
-from oldmaid.threads import thread_count
 from oldmaid_agents.loading import importing_nothing
 from oldmaid_training.config.table import TableConfig
 from oldmaid_training.evaluation.core import Sampling
@@ -28,7 +27,7 @@ from oldmaid_training.study.jobs import Job, jobs_of, run_jobs
 from oldmaid_training.study.over_seeds import ENOUGH_SEEDS
 from oldmaid_training.study.summary import Scoring, Summary
 from oldmaid_training.study.sweep_folder import Plan, Setting, is_finished
-from oldmaid_training.trainer import run_folder
+from oldmaid_training.trainer import footprint, run_folder
 
 SOME_FAILED = 1
 _HOW_TO_NAME = ": name it yourself, with --network or --score-vs, or give the sweep's whole command"
@@ -64,10 +63,10 @@ def print_commands(request: Request, scoring: Scoring, fixes_plan: bool) -> None
 def run(request: Request, at_once: int | None, scoring: Scoring, output: Output) -> int:
     """Returns the exit status."""
     _check(output, request.out)
-    at_once = (
-        thread_count(None) if at_once is None else check_integer("--jobs", at_once, 1, MAX_THREADS)
-    )
+    if at_once is not None:
+        check_integer("--jobs", at_once, 1, MAX_THREADS)
     settings = _checked(request, scoring)
+    at_once = at_once or footprint.runs_at_once(setting.config for setting in settings)
     with run_folder.lock(request.out):
         settings = (plan := Plan(request.out)).add(settings)
         plan.write()

@@ -1,22 +1,20 @@
 """`train`: a whole run, from its settings to the files that it leaves."""
 
 import contextlib
+import math
 import os
 import shlex
 import signal
 import threading
 import time
 from collections.abc import Callable, Iterator
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
-
-import numpy as np
 
 from oldmaid import Agent, AgentError, InputError, Layout
 from oldmaid.agents.protocol import extras_of
 from oldmaid.agents.seating import Pool, Seating
-from oldmaid.errors import short_repr
+from oldmaid.errors import described, short_repr
 from oldmaid.settings import normalise_keys
 from oldmaid_agents.loading import AGENT_FILE, users_module, using_networks
 from oldmaid_agents.networks.spec import NetworkError, UsersModule
@@ -112,11 +110,12 @@ def _run(request: Request, ranks: Ranks, callback: Callback | None) -> TrainedRu
         training = Run(start.config, opponents, ranks, start)
     title = table_title(start.config.table.game(), opponents)
     title += f"; and at {len(start.config.mix)} more kinds of table" * bool(start.config.mix)
-    after_update = partial(_call_back, callback, training)
+    after_update = _Calling(callback, training)
     if not ranks.writes:
         with _stopping_gently(training):
             for _ in training.checkpoints(after_update):
                 pass  # rank 0 has been given this rank's part
+        after_update.raise_failure()
         return TrainedRun(training.agent("trained"), None, training.progress)
 
     out = request.folder() or run_folder.new_folder(request.name)
@@ -136,7 +135,8 @@ def _run(request: Request, ranks: Ranks, callback: Callback | None) -> TrainedRu
             run_folder.move_in(working, out, given or stands)
             working = out
     conclude(training, working, title)
-    if training.stopping and not training.called_off:
+    after_update.raise_failure()
+    if training.stopping and not after_update.called_off:
         raise KeyboardInterrupt
     return TrainedRun(training.agent(str(working / AGENT_FILE)), working, training.progress)
 
@@ -163,16 +163,36 @@ def _agreed_start(request: Request, ranks: Ranks) -> Checkpoint:
     return Checkpoint(TrainConfig(**keywords | own), *rest)
 
 
-def _call_back(callback: Callback | None, training: "Run") -> None:
-    if callback is None:
-        return
-    try:
-        answer = callback(training.progress.model_copy(deep=True))
-    except Exception as error:
-        name = getattr(callback, "__name__", type(callback).__name__)
-        raise AgentError(f"the callback {name} raised {short_repr(error)}") from error
-    if any(training.ranks.all_gather(answer is False or answer is np.False_)):
-        training.stopping = training.called_off = True
+class _Calling:
+    """A callback is called between updates, so however it ends the run, that can be saved whole."""
+
+    def __init__(self, callback: Callback | None, training: "Run") -> None:
+        self.callback, self.training = callback, training
+        self.called_off = False
+        self.failure: BaseException | None = None
+
+    def __call__(self) -> None:
+        if self.callback is None:
+            return
+        try:
+            ends = _is_false(self.callback(self.training.progress.model_copy(deep=True)))
+        except BaseException as error:
+            ends, self.failure = True, error
+        if any(self.training.ranks.all_gather(ends)):
+            self.training.stopping = self.called_off = True
+
+    def raise_failure(self) -> None:
+        if isinstance(error := self.failure, Exception):
+            name = getattr(self.callback, "__name__", type(self.callback).__name__)
+            raise AgentError(f"the callback {name} raised {described(error)}") from error
+        if error:
+            raise error
+
+
+def _is_false(answer: Any) -> bool:
+    """False itself, or in an array or tensor. Other answers, such as None and 0, mean nothing."""
+    in_array = hasattr(answer, "item") and math.prod(getattr(answer, "shape", ())) == 1
+    return (answer.item() if in_array else answer) is False
 
 
 def checked_opponents(config: TrainConfig, ranks: Ranks) -> list[Pool]:
@@ -208,18 +228,23 @@ def _train(
         after_update()
 
     progress, untrained = training.progress, training.progress.model_copy(deep=True)
+    kept = progress.steps  # in the checkpoint
     try:
         with event_log(folder / run_folder.EVENTS, progress) as log_events:
             writer = RunWriter(folder, training, log_events)
             with terminal.progress_bar("Training", keep=True) as show:
                 for checkpoint in training.checkpoints(report):
                     writer.save(checkpoint)
+                    kept = progress.steps
     except Exception as error:
         saved = (folder / run_folder.CHECKPOINT_FILE).exists()
         if isinstance(error, AgentError) and progress.steps and not isinstance(error, NetworkError):
-            # An opponent's or callback's fault leaves what was learnt sound, if not its tables.
+            # An opponent's fault leaves what was learnt sound, but not its tables.
             writer.save(None if saved else start._replace(progress=untrained))
-            terminal.say(f"Saved {folder / AGENT_FILE} after {progress.steps:,} steps.")
+            terminal.say(
+                f"Saved {folder / AGENT_FILE} after {progress.steps:,} steps. "
+                f"--resume would go on from {kept:,} steps, where the checkpoint is."
+            )
         elif not (saved or request.resume):
             run_folder.clear(folder, request.reads_config_in(folder))  # free for another try
         raise

@@ -1,16 +1,36 @@
-"""Refusing a run that is too large for this machine, before the system has to kill it."""
+"""How much memory runs need and may use, so that the system never has to kill one."""
 
+import contextlib
+import math
 import os
+from collections.abc import Iterable
+from pathlib import Path
 
 from oldmaid import InputError
+from oldmaid.threads import thread_count
 from oldmaid_agents.networks.agent import ROWS_AT_ONCE
 from oldmaid_training.config.training import TrainConfig
 
-_FLOAT = 4  # bytes
+_FLOAT, _PROCESS = 4, 550 * 2**20  # bytes: the second is for torch and the engine
+_GROUPS, _OWN_GROUPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
 
 
 def check_fits(config: TrainConfig) -> None:
-    """It counts only the largest arrays, so a run that could fit is not refused."""
+    if (needed := _largest_arrays(config)) > (memory := machine_memory()):
+        raise InputError(
+            f"this run needs {needed / 2**30:,.1f} GB of memory or more, and may use "
+            f"{memory / 2**30:,.1f} here: lower hidden_sizes, minibatch, tables or rollout_steps"
+        )
+
+
+def runs_at_once(configs: Iterable[TrainConfig]) -> int:
+    """One for each core, or as many as the memory holds."""
+    each = _PROCESS + max(map(_largest_arrays, configs), default=0)
+    return max(1, int(min(thread_count(None), machine_memory() / each)))
+
+
+def _largest_arrays(config: TrainConfig) -> int:
+    """In bytes. It counts no others, so that a run that could fit is not refused."""
     ppo, hidden = config.ppo, config.network.hidden_sizes
     rollout = sum(own.tables for _, own in config.tables()) * ppo.rollout_steps
     needed = _FLOAT * rollout * config.network_spec().widths()[0]
@@ -20,15 +40,20 @@ def check_fits(config: TrainConfig) -> None:
     measured = max(
         config.run.eval_rounds, config.run.validation_rounds * bool(config.run.validations)
     )
-    needed = max(needed, _FLOAT * min(ROWS_AT_ONCE, measured) * max(hidden))  # always on the CPU
-    if (memory := machine_memory()) and needed > memory:
-        raise InputError(
-            f"this run needs {needed / 2**30:,.0f} GB of memory or more, and the machine has "
-            f"{memory / 2**30:,.0f}: lower hidden_sizes, minibatch, tables or rollout_steps"
-        )
+    return max(needed, _FLOAT * min(ROWS_AT_ONCE, measured) * max(hidden))  # always on the CPU
 
 
-def machine_memory() -> int | None:
-    """None on Windows, where an allocation that is too large fails with an error."""
-    known = hasattr(os, "sysconf")
-    return os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") if known else None
+def machine_memory() -> float:
+    """What this process may use. Containers and Slurm set their limits on its control groups."""
+    if not hasattr(os, "sysconf"):  # on Windows, too large an allocation fails with an error
+        return math.inf
+    limits = [os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")]
+    for line in _OWN_GROUPS.read_text().splitlines() if _OWN_GROUPS.exists() else ():
+        _, controllers, group = line.split(":", 2)
+        # The first version of control groups names its controllers, and the second does not.
+        root, name = ("memory", "memory.limit_in_bytes") if controllers else ("", "memory.max")
+        if root in controllers.split(","):
+            for folder in (own := Path(group.lstrip("/")), *own.parents):
+                with contextlib.suppress(OSError, ValueError):  # no limit is "max"
+                    limits.append(int((_GROUPS / root / folder / name).read_text()))
+    return min(limits)

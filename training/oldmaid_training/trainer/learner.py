@@ -13,6 +13,7 @@ from oldmaid.agents.style import is_scripted
 from oldmaid.engine.records import NamedArrays
 from oldmaid.threads import slices
 from oldmaid_agents.networks.base import Network
+from oldmaid_agents.networks.shared_state import seeded
 from oldmaid_training import seeds
 from oldmaid_training.config.stand_ins import SELF
 from oldmaid_training.config.training import PPOConfig
@@ -81,7 +82,8 @@ class Learner:
         if config.ppo.algorithm == "sb3":
             from oldmaid_training.trainer.sb3 import StableBaselinesPPO
 
-            return StableBaselinesPPO(network, self.optimizer, *kinds[0], seed)
+            with seeded(0):  # it makes layers of its own, which go unused
+                return StableBaselinesPPO(network, self.optimizer, *kinds[0], seed)
 
         # A little play, so that compiling is not charged to the budget and bad agents fail now.
         for game, _, pools in kinds:

@@ -69,7 +69,7 @@ class NativePPO:
                 total = reduce(torch.add, gradients)  # None, if a user's parameter goes unused
                 parameter.grad = None if total is None else total.contiguous()
             self.ranks.average_gradients(trained)
-            torch.nn.utils.clip_grad_norm_(trained, config.max_grad_norm, foreach=True)
+            torch.nn.utils.clip_grad_norm_(trained, config.max_grad_norm)
             self.optimizer.step()
         if self.magnet:
             for slow, own in zip(self.magnet.parameters(), self.network.parameters(), strict=True):
@@ -80,6 +80,8 @@ class NativePPO:
         self, trained: list[nn.Parameter], part: Experience
     ) -> tuple[Tensor, Sequence[Tensor]]:
         config = self.config
+        if self.parts > 1:  # a helper would take its count from whichever thread last set one
+            torch.set_num_threads(1)
         policy_loss, value_loss, entropy, pull = losses(
             self.network, part, config.clip_range, self.magnet
         )

@@ -17,6 +17,7 @@ Value = TypeVar("Value")
 
 # How long a silent rank is waited for. One that has exited is noticed at once.
 PATIENCE = datetime.timedelta(minutes=10)
+_FIRST_PROCESS = os.getpid()
 
 
 class Ranks:
@@ -25,6 +26,10 @@ class Ranks:
     @property
     def writes(self) -> bool:
         return self.rank == 0
+
+    @property
+    def forked(self) -> bool:
+        return os.getpid() != _FIRST_PROCESS
 
     def threads(self, asked: int | None) -> int:
         return asked or max(1, thread_count(None) // self.on_this_machine)

@@ -1,10 +1,10 @@
 """One training run in memory: its updates, until the budget is spent or it is asked to stop."""
 
-import contextlib
 import functools
 import math
 import time
 from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import torch
@@ -14,6 +14,7 @@ from oldmaid.agents.seating import Pool
 from oldmaid.engine.records import NamedArrays
 from oldmaid_agents.networks.agent import NeuralAgent
 from oldmaid_agents.networks.factory import build_network
+from oldmaid_agents.networks.shared_state import seeded, torch_threads
 from oldmaid_agents.provenance import TrainingRecord
 from oldmaid_training import seeds
 from oldmaid_training.config.training import TrainConfig
@@ -36,11 +37,12 @@ class Run:
         start: Checkpoint | None = None,
     ) -> None:
         footprint.check_fits(config)
+        if ranks.forked:  # this thread would wait for ever for its parent's torch threads
+            torch.set_num_threads(1)
         start = start or Checkpoint(config, Progress(), {})
         self.config, self.ranks, self.progress = config, ranks, start.progress
         self.threads = ranks.threads(config.run.threads)
         self.interrupted = self.stopping = False  # this rank was asked to stop; any rank was
-        self.called_off = False  # by a callback
         self.snapshots_due = range(0)  # the numbers of those that the latest update reached
 
         seats = [opponents, *(table.opponents_in_training() for table, _ in config.tables()[1:])]
@@ -64,19 +66,34 @@ class Run:
     def updates(self) -> Generator[None, None, None]:
         """Train until the budget is spent or a rank is interrupted. Yields after each update."""
         config, progress, learner = self.config, self.progress, self.learner
-        with _threads((config.run.threads or 1) if config.uses_torchs_threads else 1):
+        with torch_threads(1):
             started, seed = time.perf_counter() - progress.seconds, config.table.seed
             while not progress.finished and not self.stopping:
                 before = progress.spent
                 learner.optimizer.param_groups[0]["lr"] = config.ppo.learning_rate * (1 - before)
-                generator = seeds.for_update(seed, progress.updates, self.ranks.rank)
-                played, losses = learner.algorithm.update(generator)
+                played, losses = self._update()
                 self._count(played, losses, time.perf_counter() - started)
                 learner.league.consider(progress.updates, seeds.for_league(seed, progress.updates))
                 self.snapshots_due = _passed(config.run.snapshots, before, progress.spent)
                 if _passed(config.run.validations, before, progress.spent) and self.ranks.writes:
                     started += self.validator.validate(self.agent("in training"), progress)
                 yield
+
+    def _update(self) -> tuple[RolloutCounts, Losses]:
+        config, algorithm = self.config, self.learner.algorithm
+        generator = seeds.for_update(config.table.seed, self.progress.updates, self.ranks.rank)
+        if not config.uses_torchs_threads:
+            return algorithm.update(generator)
+
+        def update() -> tuple[RolloutCounts, Losses]:
+            """A user's network may draw on torch's generator, and SB3 does."""
+            with torch_threads(config.run.threads or 1), seeded(int(generator.integers(2**32))):
+                return algorithm.update(generator)
+
+        if self.ranks.forked and (config.run.threads or 1) > 1:
+            with ThreadPoolExecutor(1) as fresh:  # which starts torch threads of its own
+                return fresh.submit(update).result()
+        return update()
 
     def checkpoints(self, on_update: Callable[[], None]) -> Iterator[Checkpoint]:
         """`updates`, but yields only when a checkpoint is due, and at the end."""
@@ -107,7 +124,7 @@ class Run:
 
     def _random_weights(self) -> NamedArrays:
         generator = torch.Generator().manual_seed(seeds.for_weights(self.config.table.seed))
-        with _threads(1):
+        with torch_threads(1):
             return self.network.randomise(generator).weights()
 
     def _count(self, played: RolloutCounts, losses: Losses, seconds: float) -> None:
@@ -126,13 +143,3 @@ class Run:
 def _passed(count: int, before: float, after: float) -> range:
     """Of so many even shares of the budget, the numbers of those that have just been spent."""
     return range(math.floor(before * count) + 1, math.floor(after * count) + 1)
-
-
-@contextlib.contextmanager
-def _threads(count: int) -> Iterator[None]:
-    before = torch.get_num_threads()
-    torch.set_num_threads(count)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)

@@ -25,7 +25,7 @@ RUN_FILES = (
 EVENT_SUFFIX = ".oldmaid"  # other programs may log to the same folder
 EVENT_FILES = f"events.out.tfevents.*{EVENT_SUFFIX}"
 _FOLDERS = {EVENTS: EVENT_FILES, SNAPSHOTS: "snapshot-*.safetensors"}  # and the run's files in each
-REPLACEMENT, _LOCK = "replacement", ".lock"
+REPLACEMENT, _LOCK, _MARKER = "replacement", ".lock", ".training"
 
 
 def check_free(out: Path, overwrite: bool, keep_config: bool = False) -> None:
@@ -69,13 +69,13 @@ def unfinished_part(out: Path) -> Path:
 
 @contextlib.contextmanager
 def lock(out: Path) -> Iterator[None]:
-    """Keep other runs out of the folder. The lock ends with the process, however that ends."""
+    """Keep other runs out of the folder. Only on a disk without `flock` does it outlast a kill."""
     out.mkdir(parents=True, exist_ok=True)
-    file_lock = filelock.FileLock(out / _LOCK, blocking=False)
     try:
-        file_lock.acquire()
-    except filelock.Timeout:
-        raise InputError(f"another run is training in {out}") from None
+        file_lock = _acquired(out)
+    except filelock.Timeout as held:
+        advice = f"if none is, remove {held.lock_file}"
+        raise InputError(f"another run is training in {out}; {advice}") from None
     try:
         for folder in (out, out / REPLACEMENT, out / SNAPSHOTS, out / REPLACEMENT / SNAPSHOTS):
             for left_by_a_kill in folder.glob(".*.partial"):
@@ -84,6 +84,18 @@ def lock(out: Path) -> Iterator[None]:
     finally:
         file_lock.release()
         (out / _LOCK).unlink(missing_ok=True)
+
+
+def _acquired(out: Path) -> filelock.BaseFileLock:
+    """Filelock's own way round a missing `flock` would remove a live run's lock."""
+    own: filelock.BaseFileLock = filelock.FileLock(out / _LOCK, fallback_to_soft=False)
+    try:
+        own.acquire(blocking=False)
+    except filelock.Timeout:
+        raise
+    except OSError:
+        (own := filelock.SoftFileLock(out / _MARKER)).acquire(blocking=False)
+    return own
 
 
 def working_folder(out: Path, resume: bool, keep_config: bool) -> Path:

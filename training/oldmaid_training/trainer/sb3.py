@@ -65,7 +65,7 @@ class StableBaselinesPPO:
         self.env.tables.reset()
 
     def update(self, generator: np.random.Generator) -> tuple[RolloutCounts, Losses]:
-        set_random_seed(int(generator.integers(2**32)))  # SB3 draws on the global generators
+        set_random_seed(torch.initial_seed())  # SB3 draws on NumPy's global generator too
         tally = Tally(self.env.tables.game)
         self.model.learn(self.steps, _Counter(tally))
         logged = self.model.logger.name_to_value
