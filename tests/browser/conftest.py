@@ -1,9 +1,11 @@
+import shutil
 from pathlib import Path
 
 import pytest
 from playwright.sync_api import sync_playwright
 
-from browser.tabs import HURRY, LONG, PATIENCE_MS, WAIT_FOR_READY, Tab, program
+from browser.tabs import HURRY, LONG, PATIENCE_MS, SWEPT, WAIT_FOR_READY, Tab, program
+from oldmaid_agents.shipped import FOLDER
 from oldmaid_training.perf.serving import serving
 
 # This list replaces Playwright's. The first line keeps each window from drawing an address bar.
@@ -21,7 +23,7 @@ FLAGS = [
     "--disable-sync",
     f"--disable-features={','.join(UNWANTED)}",
 ]
-# No test looks at pixels, and painting them in software is half of the page's work. All is still
+# Few tests look at pixels, and painting them in software is half of the page's work. All is still
 # laid out, and takes clicks.
 UNPAINTED = """{
   const sheet = new CSSStyleSheet();
@@ -57,12 +59,24 @@ def lullaby(tmp_path_factory):
     return tmp_path_factory.mktemp("guests") / "lullaby"
 
 
+@pytest.fixture
+def asleep(lullaby):
+    """Sleepy thinks until this is called."""
+    lullaby.touch()
+    yield lullaby.unlink
+    lullaby.unlink(missing_ok=True)
+
+
 @pytest.fixture(scope="session")
 def port_with_guests(lullaby):
+    runs = [lullaby.with_name(name) for name in SWEPT]
+    for run in runs:
+        run.mkdir()
+        shutil.copy(FOLDER / "generalist.safetensors", run / "agent.safetensors")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("LULLABY", str(lullaby))
         patch.chdir(Path(__file__).parent)
-        with serving(*(f"guests:{name}" for name in GUESTS)) as port:
+        with serving(*(f"guests:{name}" for name in GUESTS), *map(str, runs)) as port:
             patch.undo()
             yield port
 
@@ -72,13 +86,13 @@ def new_tab(browser, port):
     """Each is a browser of its own. None may throw, or ask anything of another address."""
     contexts, faults = [], []
 
-    def open_tab(port=port, hurried=True, waits=True, **options):
+    def open_tab(port=port, hurried=True, waits=True, painted=False, **options):
         address = f"http://127.0.0.1:{port}/"
         usual = {"reduced_motion": "reduce", "permissions": ["clipboard-read", "clipboard-write"]}
         context = browser.new_context(**DESKTOP | usual | options)
         contexts.append(context)
         context.set_default_timeout(PATIENCE_MS)
-        for script in [UNPAINTED] + [HURRY] * hurried + [WAIT_FOR_READY] * waits:
+        for script in [UNPAINTED] * (not painted) + [HURRY] * hurried + [WAIT_FOR_READY] * waits:
             context.add_init_script(script)
         page = context.new_page()
         page.on("pageerror", faults.append)

@@ -12,6 +12,7 @@ from oldmaid.agents.seating import default_opponents
 
 DEAL, OUT_AT_THE_DEAL = "J401739204", "PC10000024"
 LONG = "a_long_name_that_is_the_same_for_well_over_forty_letters_"
+SWEPT = "ppo-lr3-seed1", "ppo-lr4-seed1", "ppo-lr4-seed2"  # runs that are served as guests
 PATIENCE_MS = 30_000
 MAX_MOVES = 200  # of one test, so that a round that goes nowhere fails
 
@@ -32,6 +33,13 @@ TURN = f"""async () => {{
     await new Promise(requestAnimationFrame);
   }}
   throw new Error("no turn came");
+}}"""
+RUSH = f"""async () => {{
+  const deadline = performance.now() + {PATIENCE_MS};
+  while (!document.querySelector("#results[open]") && performance.now() < deadline) {{
+    document.querySelector("[data-role=draw], :is(#ready, #skip):not([hidden])")?.click();
+    await new Promise((resolve) => setTimeout(resolve));
+  }}
 }}"""
 TABLE = """() => [...document.querySelectorAll(":is(#opponents, #own, #middle) :is(.card, .label)")]
   .filter(one => !one.closest("#pile"))
@@ -83,6 +91,11 @@ class Tab:
             self.move(raising)
         return seen
 
+    def rush(self):
+        """Gets to the results as quickly as it can."""
+        self.page.evaluate(RUSH)
+        assert self.turn() is None
+
     def table(self):
         return self.page.evaluate(TABLE)
 
@@ -93,7 +106,7 @@ class Tab:
         return self.page.locator("#deal-code").inner_text()
 
     def ranking(self):
-        return self.page.locator("#ranking b").all_inner_texts()
+        return self.page.locator("#ranking b").all_text_contents()
 
     def play_again(self):
         before = self.deal()
@@ -119,6 +132,11 @@ def phone(width=360, height=640):
 
 def boxes(locator):
     return locator.evaluate_all("all => all.map(one => one.getBoundingClientRect().toJSON())")
+
+
+def overlap(one, other):
+    ends = [("left", "right"), ("top", "bottom")]
+    return all(one[start] < other[end] and other[start] < one[end] for start, end in ends)
 
 
 def program(setting, *names):

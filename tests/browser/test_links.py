@@ -64,5 +64,5 @@ def test_without_raising_the_person_only_draws(tab):
     tab.open("J210000021", ["rusty"], v=2, raising="false")
     while kind := tab.turn():
         assert kind == "draw"
-        expect(tab.page.locator(".raised, #own .card:enabled")).to_have_count(0)
+        expect(tab.page.locator(".raised, #own [role=button]")).to_have_count(0)
         tab.move()

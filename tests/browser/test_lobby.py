@@ -1,5 +1,7 @@
 """Choosing a table, and getting back to the lobby."""
 
+import re
+
 from playwright.sync_api import expect
 
 from browser.tabs import DEAL
@@ -40,14 +42,64 @@ def test_the_lobby_remembers_its_choices(tab):
     expect(page.get_by_role("radio", name="For a stake")).to_be_checked()
 
 
-def test_the_code_field_takes_a_link_and_spots_a_letter_for_a_zero(tab):
-    code = tab.open().page.get_by_label("Deal code")
-    code.fill("J4O1739204")
+def test_the_code_field_spots_a_letter_for_a_zero(tab):
+    tab.open().page.get_by_label("Deal code").fill("J4O1739204")
     tab.button("Start").click()
-    expect(tab.page.locator("#notice")).to_contain_text(f"did you mean {DEAL}")
-    code.fill(f" {tab.address}?v=1&deal=J210000021&vs=rusty&memory= ")
-    tab.button("Start").click()
-    expect(tab.page.locator("#opponents b")).to_have_text("Rusty")
+    expect(tab.page.locator("#notice")).to_have_text(re.compile(rf"did you mean {DEAL}\?$"))
+
+
+def paste(tab, text):
+    tab.page.evaluate("text => navigator.clipboard.writeText(text)", text)
+    tab.page.get_by_label("Deal code").clear()
+    tab.page.keyboard.press("ControlOrMeta+V")
+
+
+def started(tab):
+    with tab.page.expect_request("**/api/round") as asked:
+        tab.button("Start").click()
+    return asked.value.post_data_json
+
+
+def test_a_pasted_link_is_shown_and_later_choices_count(tab):
+    page = tab.open().page
+    paste(tab, f" {tab.address}?v=2&deal=J310000021&stake=0.25&vs=RUSTY&vs=mochi ")
+    expect(page.locator("#places :checked")).to_have_text(["You", "Rusty", "Mochi"])
+    expect(page.get_by_label("Deal code")).to_have_value("J310000021")
+    expect(page.locator("#about-rules")).to_contain_text("pays the giver 0.25")
+    page.get_by_label("Seat 2").select_option("bruno")
+    page.get_by_role("radio", name="None").check()
+    chosen = {"deal": "J310000021", "players": [None, "rusty", "bruno"], "raising": False}
+    assert started(tab).items() >= chosen.items()
+
+
+def test_what_is_dropped_from_a_pasted_link_is_said(tab):
+    page, notice = tab.open().page, tab.page.locator("#notice")
+    link = f"{tab.address}?deal=J210000021&memory={(memory := '.'.join('0' * 24))}&vs="
+    for name, said in [("nobody", "Unknown agent 'nobody'"), ("reader", "set as in that link")]:
+        paste(tab, link + name)
+        expect(notice).to_contain_text(said)
+    assert started(tab)["memory"] == memory
+    tab.button("Change table").click()
+    paste(tab, link + "rusty")
+    expect(page.get_by_label("Seat 1")).to_have_value("rusty")
+    page.get_by_label("Seat 1").select_option("mochi")
+    expect(notice).to_contain_text("earlier rounds are forgotten")
+    page.get_by_role("radio", name="3").check()
+    expect(notice).to_contain_text("you get a fresh one")
+    paste(tab, f"{tab.address}?deal=H210000021&vs=reader")
+    expect(notice).to_contain_text("seats reader, which cannot play there")
+
+
+def test_an_agent_that_was_trained_for_another_stake_says_so(tab):
+    page = tab.open().page
+    page.get_by_role("radio", name="2").check()
+    page.get_by_label("Seat 1").select_option(label="Bluffer (trained for a stake)")
+    about = page.locator("#places .note").last
+    expect(about).to_contain_text("trained with a stake of 0.1, but this table has no stake.")
+    page.get_by_role("radio", name="For a stake").check()
+    expect(about).to_have_text("Trained against itself, for a stake.")
+    page.get_by_label("Seat 1").select_option("generalist")
+    expect(about).to_contain_text("trained with no stake, but this table has a stake of 0.1.")
 
 
 def test_the_lobby_seats_the_agents_named_on_the_command_line(new_tab, port_with_guests):

@@ -6,8 +6,20 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from browser.tabs import LONG, OUT_AT_THE_DEAL, boxes, phone
+from browser.tabs import LONG, OUT_AT_THE_DEAL, SWEPT, boxes, overlap, phone
 from oldmaid.rules.rule_sets import RULE_SETS
+
+SIZES = [(320, 568), (360, 640), (390, 844), (568, 320), (667, 375), (844, 340), (844, 390)]
+# Those that are split, too narrow for their text, or not wholly on the screen and in their box.
+CUT_OFF = """(selector) => [...document.querySelectorAll(selector)].filter((one) => {
+  const box = one.getBoundingClientRect();
+  const outer = (one.parentNode.closest(".name, dialog") ?? document.body).getBoundingClientRect();
+  const slack = [
+    box.left - Math.max(0, outer.left), Math.min(innerWidth, outer.right) - box.right,
+    box.top, Math.min(innerHeight, outer.bottom) - box.bottom, one.clientWidth - one.scrollWidth,
+  ];
+  return one.getClientRects().length !== 1 || Math.min(...slack) < -0.5;
+}).map((one) => one.id || one.textContent)"""
 
 
 def test_the_coachs_badges_add_up_and_lie_apart(new_tab):
@@ -18,22 +30,46 @@ def test_the_coachs_badges_add_up_and_lie_apart(new_tab):
         tab.turn()
         expect((badges := tab.page.locator(".advice")).first).to_be_visible()
         assert sum(int(re.search(r"\d+", text)[0]) for text in badges.all_inner_texts()) == 100
-        for one, other in itertools.combinations(boxes(badges), 2):
-            apart = [
-                a[end] <= b[start]
-                for a, b in [(one, other), (other, one)]
-                for start, end in [("left", "right"), ("top", "bottom")]
-            ]
-            assert any(apart)
+        assert not any(itertools.starmap(overlap, itertools.combinations(boxes(badges), 2)))
         (tab.fan.last if tab.turn() == "draw" else tab.button("Ready")).tap()
 
 
-@pytest.mark.parametrize("size", [(844, 340), (360, 640)])
-def test_the_results_open_at_the_verdict(new_tab, size):
-    tab = new_tab(**phone(*size)).open(OUT_AT_THE_DEAL)
-    assert tab.turn() is None
-    for part in ("#verdict", "#ranking .last", "#again"):
-        expect(tab.page.locator(part)).to_be_in_viewport(ratio=1)
+def at_each_size(page):
+    for width, height in SIZES:
+        page.set_viewport_size({"width": width, "height": height})
+        page.evaluate(
+            "new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))"
+        )
+        yield f"at {width} by {height}"
+
+
+@pytest.mark.parametrize(
+    ("deal", "stake"),
+    [
+        ("J300000005", 0),
+        ("H500000001", 0),
+        ("M700000001", 0.1),
+        ("P900000001", 0.1),
+        ("HB00000001", 0),
+        ("JC00000001", 0.1),
+    ],
+)
+def test_the_table_and_the_results_fit_each_screen(new_tab, port_with_guests, deal, stake):
+    opponents = itertools.cycle([f"{LONG}fast", "bruno", "rusty"])
+    tab = new_tab(port_with_guests, **phone())
+    page = tab.open(deal, [*itertools.islice(opponents, int(deal[1], 36) - 1)], stake=stake).page
+    while tab.turn() == "draw":
+        tab.move()
+    for size in at_each_size(page):
+        assert not page.evaluate(CUT_OFF, "#ready, #coach, #deal-code, .bar button, .plate"), size
+    tab.rush()
+    for size in at_each_size(page):
+        shown = "#verdict, #again, #ranking :is(li, .note, .telling, .place)"
+        assert not page.evaluate(CUT_OFF, shown), size
+        assert min(box["width"] for box in boxes(page.locator("#ranking b"))) > 40, size
+        assert not overlap(*boxes(page.locator("#ranking .last, #again"))), size
+        pairs = itertools.product(*(boxes(page.locator(f".plate .{x}")) for x in ("medal", "name")))
+        assert not any(itertools.starmap(overlap, pairs)), size
 
 
 def test_the_lobby_fits_320_pixels(new_tab):
@@ -62,10 +98,24 @@ def test_open_hands_at_twelve_seats_can_be_read_and_black_peter_has_pictures(new
         expect(part).to_be_in_viewport(ratio=1)
 
 
-def test_long_names_can_be_told_apart_and_links_that_cut_them_still_open(new_tab, port_with_guests):
-    tab = new_tab(port_with_guests, **phone())
-    tab.open("J300000005", [LONG[:40], f"{LONG[:40]}-2"]).turn()
-    expect(tab.page.locator("#opponents b")).to_have_text(["…fast", "…slow"])
+def test_names_are_whole_where_they_fit_and_differ_where_they_do_not(new_tab, port_with_guests):
+    names = [*SWEPT, f"{LONG}fast", f"{LONG}slow"]
+    tab = new_tab(port_with_guests).open("J400000001", SWEPT)
+    expect(tab.page.get_by_role("status")).to_contain_text("Take a card from ppo-lr4-seed2")
+    expect(tab.page.locator("#opponents b")).to_have_text(names[:3])
+    assert not tab.page.evaluate(CUT_OFF, ".name span")
+    tab.button("Change table").click()
+    expect(tab.page.locator("#places :checked")).to_have_text(["You", *SWEPT])
+
+    tab = new_tab(port_with_guests, **phone(320, 568))
+    in_old_links = [*SWEPT, LONG[:40], f"{LONG[:40]}-2"]
+    tab.open("JC00000001", in_old_links + ["bruno"] * 6).turn()
+    for seat, telling in enumerate([["3"], ["4", "1"], ["4", "2"], ["_fast"], ["_slow"]]):
+        name = tab.page.locator("#opponents b").nth(seat)
+        expect(name).to_have_text(names[seat])
+        expect(name.locator(".telling")).to_have_text(telling)
+    assert not tab.page.evaluate(CUT_OFF, ".telling")
+    expect(tab.page.get_by_role("group", name="a_long_name_…_slow")).to_be_visible()
 
 
 @pytest.mark.parametrize(

@@ -18,6 +18,7 @@ def test_leaving_once_out_keeps_the_streak_and_the_results_and_a_deal_counts_onc
     assert tab.turn() is None
     tab.open(OUT_AT_THE_DEAL.lower(), ["mochi"] * 11).button("Skip to the results").click()
     expect(tab.page.locator("#streak-line")).to_contain_text("1 best 1You have played this deal")
+    expect(tab.page.locator("#streak-line")).to_contain_text("adds nothing to your streak or tells")
 
 
 def test_the_tells_notice_a_person_who_never_takes_a_raised_card(tab):
@@ -61,3 +62,33 @@ def test_tells_name_a_habit(tab):
     findings = tab.page.locator(".findings")
     expect(findings).to_contain_text(re.compile(r"was the Old Maid (\d+) times in \1,"))
     expect(findings).to_contain_text("100% of offers with the Old Maid and 0% without")
+
+
+def test_forgetting_shows_at_once_on_the_results_card_and_in_other_tabs(tab):
+    record = {"rounds": 5, "lasts": 1, "streak": 2, "best": 4, "raises": {}, "takes": []}
+    tab.open().page.evaluate("text => localStorage['oldmaid.1.record'] = text", json.dumps(record))
+    (other := tab.page.context.new_page()).goto(tab.address)
+    tab.open(OUT_AT_THE_DEAL).rush()
+    expect(other.locator("#streak")).to_have_text("3")
+    tab.page.locator("#tell-teaser").click()
+    tab.page.on("dialog", lambda question: question.accept())
+    tab.page.get_by_role("button", name="Forget").click()
+    expect(tab.page.locator("#streak-line")).to_have_text("Not-last streak 0 best 0")
+    expect(tab.page.locator("#tell-teaser")).to_be_hidden()
+    expect(other.locator("#streak")).to_have_text("0")
+
+
+def test_settings_that_are_changed_in_two_tabs_are_all_kept(new_tab):
+    tab = new_tab(waits=False)
+    pages = one, other = tab.page, tab.page.context.new_page()
+    for page in pages:
+        page.goto(tab.address)
+        expect(page.get_by_role("button", name="Start")).to_be_visible()
+        page.get_by_role("button", name="Settings").click()
+    one.get_by_label("Fast").check()
+    expect(other.get_by_label("Fast")).to_be_checked()
+    other.get_by_label("Wait until I press Ready").check()
+    expect(one.get_by_label("Wait until I press Ready")).to_be_checked()
+    one.reload()
+    expect(one.get_by_label("Fast")).to_be_checked()
+    expect(one.get_by_label("Wait until I press Ready")).to_be_checked()

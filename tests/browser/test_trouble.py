@@ -12,25 +12,74 @@ from browser.tabs import DEAL
 from oldmaid_training.perf.serving import measure, serving
 
 
-def asks_after_the_server(response):
-    return response.url.endswith("icon.svg") and response.request.resource_type == "fetch"
-
-
-def test_a_slow_agent_delays_only_its_own_table(new_tab, port_with_guests, lullaby):
+def test_a_slow_agent_is_named_can_be_left_and_delays_only_its_own_table(
+    new_tab, port_with_guests, asleep
+):
     waiting, other = new_tab(port_with_guests), new_tab(port_with_guests)
-    lullaby.touch()
-    try:
-        with waiting.page.expect_response(asks_after_the_server):
-            waiting.open("J200000001", ["sleepy"])
-            other.open().page.get_by_label("Deal code").fill("H200000007")
-            other.button("Start").click()
-            other.move()
-            other.turn()
-        expect(waiting.page.locator("#table")).to_be_hidden()
-        expect(waiting.page.locator("#away")).to_be_hidden()
-    finally:
-        lullaby.unlink()
-    assert waiting.turn() == "draw"
+    sign = waiting.open("J200000011", ["sleepy"]).page.locator("#waiting")
+    expect(sign).to_contain_text("sleepy is thinking…")
+    expect(waiting.hand.first).to_be_visible()
+    waiting.page.reload()
+    expect(sign).to_contain_text("sleepy is thinking…")
+    other.open().page.get_by_label("Deal code").fill("H200000007")
+    other.button("Start").click()
+    other.move()
+    other.turn()
+    waiting.button("Leave").click()
+    expect(waiting.button("Start")).to_be_visible()
+    expect(sign).to_be_hidden()
+    waiting.button("Back to your round").click()
+    expect(sign).to_contain_text("sleepy is thinking…")
+    asleep()
+    assert waiting.finish() == other.open("J200000011", ["sleepy"]).finish()
+    expect(sign).to_be_hidden()
+
+
+def test_a_slow_agent_is_watched_as_it_moves(new_tab, port_with_guests, asleep):
+    tab = new_tab(port_with_guests).open("J200000012", ["sleepy"], watch="bruno")
+    expect(tab.page.locator("#waiting")).to_contain_text("sleepy is thinking…")
+    expect(tab.page.locator(".seat .front").first).to_be_visible()
+    expect(tab.button("Next round")).to_be_disabled()
+    asleep()
+    expect(tab.page.get_by_role("status")).to_contain_text("came last")
+    assert tab.downloaded().players[1] == "sleepy"
+
+
+def test_a_slow_coach_says_so_and_need_not_be_waited_for(new_tab, port_with_guests, asleep):
+    tab = new_tab(port_with_guests).open("J200000013", ["bruno"])
+    tab.page.get_by_label("Coach").select_option("sleepy")
+    expect(thinking := tab.page.get_by_text("Thinking…", exact=True)).to_be_visible()
+    tab.move()
+    assert tab.turn() == "raise"
+    asleep()
+    expect(tab.page.locator(".advice").first).to_be_visible()
+    expect(thinking).to_be_hidden()
+
+
+def test_any_late_answer_has_a_sign_and_can_be_left(tab):
+    held = []
+    tab.page.route("**/api/round", lambda route: held.append(route))
+    tab.open(DEAL)
+    expect(tab.page.locator("#waiting")).to_contain_text("Waiting for the agents…")
+    tab.button("Leave").click()
+    expect(tab.button("Start")).to_be_visible()
+    with tab.page.expect_response("**/api/lobby?deal=*"):
+        held[0].continue_()
+    expect(tab.page.locator("#waiting")).to_be_hidden()
+    expect(tab.button("Start")).to_be_visible()
+
+
+def test_an_agent_that_fails_after_a_long_thought_can_be_asked_again(
+    new_tab, port_with_guests, asleep
+):
+    tab = new_tab(port_with_guests)
+    failure = {"status": 502, "json": {"detail": "agent sleepy timed out"}}
+    tab.page.route("**/api/wait", lambda route: route.fulfill(**failure), times=1)
+    tab.open("J200000014", ["sleepy"])
+    expect(tab.page.locator("#waiting")).to_contain_text("Agent sleepy timed out.")
+    asleep()
+    tab.button("Ask again").click()
+    assert tab.turn() == "draw"
 
 
 def test_an_agent_with_random_numbers_of_its_own_is_shown_as_it_played(new_tab, port_with_guests):
@@ -81,8 +130,13 @@ def test_a_bad_code_in_the_lobby_leaves_the_round_to_go_back_to(tab):
     assert tab.table() == before
 
 
+def without_patience(route):
+    route.continue_(post_data=route.request.post_data_json | {"patience": None})
+
+
 def test_an_agent_that_fails_is_named_and_the_turn_is_offered_again(new_tab, port_with_guests):
     tab = new_tab(port_with_guests)
+    tab.page.route("**/api/move", without_patience)  # so that no failure comes late
     tab.open("J210000021", ["touchy"]).move(raising=True)
     expect(tab.page.locator("#notice")).to_contain_text("RuntimeError('<b>no bluffing</b>')")
     assert tab.turn() == "raise"

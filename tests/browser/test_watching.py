@@ -3,6 +3,7 @@
 import json
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from helpers import FIXTURES
@@ -72,6 +73,22 @@ def test_stepping_through_a_finished_round(tab):
     tab.button("Back to the results").click()
     assert tab.turn() is None
     assert tab.ranking() == ranking
+
+
+@pytest.mark.parametrize("watched", ["agents", "a file"])
+def test_back_and_forward_keep_the_place(tab, watched):
+    if watched == "agents":
+        tab.open("J401739204", watch="mochi")
+    else:
+        open_file(tab.open(), (FIXTURES / "replay-format-1.json").read_bytes())
+    for step in ("9", "4"):
+        tab.page.get_by_label("Step of the round").fill(step)
+        before = tab.table()
+        tab.page.go_back()
+        expect(tab.page.locator("#lobby")).to_be_visible()
+        tab.page.go_forward()
+        expect(tab.button("Play")).to_be_visible()
+        assert (tab.page.locator("#position").input_value(), tab.table()) == (step, before)
 
 
 def test_a_replay_file_plays_and_its_names_stay_text(tab):

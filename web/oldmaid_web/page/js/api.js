@@ -4,15 +4,24 @@ import { showServerAway } from "./notices.js";
 
 const RETRY_MS = 1000;
 const PATIENCE_MS = 2500;
+const AGENTS_SECONDS = 0.25; // after which the server tells what it has, and who is thinking
 
 /** The server's reason for not doing something, in words fit to show. */
 export class Refusal extends Error {}
 
-export const lobby = (query) => ask(`lobby?${new URLSearchParams(query)}`).then(JSON.parse);
+export function lobby(query) {
+  const search = new URLSearchParams();
+  for (const [key, values] of Object.entries(query)) {
+    for (const value of [values ?? []].flat()) search.append(key, value);
+  }
+  return ask(`lobby?${search}`).then(JSON.parse);
+}
+
 export const freshDeal = async (rules, seats, first) =>
   (await post("deal", { rules, seats, first })).deal;
 export const round = (sitting) => post("round", soFar(sitting));
 export const move = (sitting, turn, action) => post("move", { ...soFar(sitting), turn, action });
+export const wait = (sitting) => post("wait", soFar(sitting));
 export const advice = async (sitting, coach) =>
   (await post("coach", { ...soFar(sitting), coach })).probabilities;
 export const replayFile = (sitting) => ask("record", JSON.stringify(soFar(sitting)));
@@ -27,8 +36,10 @@ export async function nextRound({ players }, { rules, seats, first, stake, raisi
 /** Who can play at this sitting's table. */
 export const lobbyFor = ({ deal, stake = 0, raising = true }) => lobby({ deal, stake, raising });
 
-const ROUND = ["deal", "stake", "raising", "players", "memory", "moves", "check"];
-const soFar = (sitting) => Object.fromEntries(ROUND.map((key) => [key, sitting[key]]));
+function soFar({ deal, stake, raising, players, memory, moves, check }) {
+  return { deal, stake, raising, players, memory, moves, check, patience: AGENTS_SECONDS };
+}
+
 const post = (path, message) => ask(path, JSON.stringify(message)).then(JSON.parse);
 
 async function ask(path, body) {
@@ -36,7 +47,9 @@ async function ask(path, body) {
   if (response.ok) return text;
   const explained = response.headers.get("content-type") === "application/json";
   const reason = explained ? JSON.parse(text).detail : `the server answered ${response.status}`;
-  throw new Refusal(`${reason[0].toUpperCase()}${reason.slice(1)}.`);
+  throw new Refusal(
+    `${reason[0].toUpperCase()}${reason.slice(1)}${/[.?!]$/.test(reason) ? "" : "."}`,
+  );
 }
 
 async function answerTo(path, body) {

@@ -3,6 +3,7 @@
 import { Card } from "./card.js";
 import { byId, onClick } from "./dom.js";
 import { boxOf, clamp, fan } from "./fan.js";
+import { announce } from "./notices.js";
 import { Pile } from "./pile.js";
 import { Seat } from "./seat.js";
 import { winnings, Words } from "./words.js";
@@ -31,7 +32,7 @@ export class Board {
     this.table = table;
     this.words = new Words(table);
     this.pile = new Pile(this.#newCard);
-    this.seats = table.names.map((player, seat) => new Seat(player, this.words.names[seat]));
+    this.seats = table.names.map((_, seat) => new Seat(table.names, seat));
     const [own, ...others] = this.seats.map((seat) => seat.element);
     byId("own").replaceChildren(own);
     byId("opponents").replaceChildren(...others);
@@ -49,6 +50,7 @@ export class Board {
 
   say(text) {
     byId("status").textContent = text;
+    announce(text);
   }
 
   /** Marks the seat that is to draw. */

@@ -5,7 +5,7 @@ import { html, setAttributes } from "./dom.js";
 import { cardName, faceArt, HEIGHT, WIDTH } from "./faces.js";
 
 export class Card {
-  element = html("button", { class: "card" });
+  element = html("span", { class: "card" });
   value = null;
   raised = false;
   /** It is about to be discarded. */
@@ -37,8 +37,8 @@ export class Card {
   /** `role` is "raise" for a card of the person's, "draw" for one on offer, or null. */
   setRole(role, label = this.#label()) {
     setAttributes(this.element, {
-      disabled: role ? null : "",
-      role: role ? null : "img",
+      role: role ? "button" : "img",
+      tabindex: role ? -1 : null,
       "data-role": role,
       "aria-label": label,
       "aria-hidden": role || this.value ? null : true,

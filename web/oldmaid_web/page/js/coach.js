@@ -4,9 +4,12 @@ import * as api from "./api.js";
 import { byId, html, setAttributes } from "./dom.js";
 import { HEIGHT, WIDTH } from "./faces.js";
 import { notify } from "./notices.js";
-import { displayName, shortNames } from "./players.js";
+import { displayName, nameOnOffer } from "./players.js";
 import { settings } from "./store.js";
+import { SIGN_AFTER_MS } from "./waiting.js";
 import { wholePercents } from "./words.js";
+
+let timer;
 
 export class Coach {
   #select = byId("coach");
@@ -17,10 +20,10 @@ export class Coach {
   constructor(board, sitting, players, signal) {
     this.#board = board;
     this.#sitting = sitting;
-    const names = players.filter(({ fits }) => fits).map(({ name }) => name);
-    const options = shortNames(names).map((words, index) => new Option(words, names[index]));
+    const fit = players.filter(({ fits }) => fits);
+    const options = fit.map((player) => new Option(nameOnOffer(player, board.table), player.name));
     this.#select.replaceChildren(new Option("Off", ""), ...options);
-    this.#select.value = names.includes(settings.get().coach) ? settings.get().coach : "";
+    this.#select.value = fit.find(({ name }) => name === settings.get().coach)?.name ?? "";
     const changed = () => {
       settings.change({ coach: this.#select.value });
       this.advise(this.#turn);
@@ -40,16 +43,18 @@ export class Coach {
     this.#turn = turn;
     clear();
     if (!turn || !name) return;
+    timer = setTimeout(() => (byId("coach-thinking").hidden = false), SIGN_AFTER_MS);
     const probs = await api
       .advice(this.#sitting, name)
       .catch(({ message }) => notify(message, "bad"));
-    if (!probs || turn !== this.#turn || name !== this.#select.value) return;
+    if (turn !== this.#turn || name !== this.#select.value) return;
+    clear();
+    if (!probs) return;
     const targets = this.#board.seats[turn.giver].cards.map(({ element }, index) => [
       element,
       probs[turn.actions[index]],
     ]);
     if (turn.kind === "raise") targets.push([byId("ready"), probs[turn.nothing], "raise nothing "]);
-    clear();
     const percents = wholePercents(targets.map(([, chance]) => chance));
     targets.forEach(([element, chance, words = ""], index) => {
       const text = `${words}${percents[index]}%`;
@@ -78,6 +83,8 @@ export class Coach {
 }
 
 function clear() {
+  clearTimeout(timer);
+  byId("coach-thinking").hidden = true;
   for (const badge of document.querySelectorAll(".advice")) badge.remove();
   for (const element of document.querySelectorAll("[aria-description]")) {
     element.removeAttribute("aria-description");

@@ -3,6 +3,7 @@
 import { pace } from "./clock.js";
 import { byId } from "./dom.js";
 import { showStreak } from "./heading.js";
+import { showRecord } from "./results.js";
 import { record, settings } from "./store.js";
 import { showTells } from "./tells.js";
 
@@ -16,19 +17,24 @@ export function setUpDialogs() {
   byId("forget").onclick = () => {
     if (!confirm("Forget your streak and your tells?")) return;
     record.set(null);
-    showTells();
-    showStreak();
+    showKept();
   };
-  setUpSettings(byId("preferences"));
+  // Only the setting that was changed is saved, since another tab may have changed the rest.
+  byId("preferences").onchange = ({ target: { name, type, checked, value } }) => {
+    settings.change({ [name]: type === "checkbox" ? checked : value });
+    showKept();
+  };
+  addEventListener("storage", showKept);
+  showKept();
 }
 
-function setUpSettings(form) {
-  const applyPace = () => document.body.style.setProperty("--pace", pace());
-  form.elements.pace.value = settings.get().pace;
-  form.elements.wait.checked = settings.get().wait;
-  form.onchange = () => {
-    settings.change({ pace: form.elements.pace.value, wait: form.elements.wait.checked });
-    applyPace();
-  };
-  applyPace();
+/** Everything on the page that shows the record or the settings. */
+function showKept() {
+  showStreak();
+  showRecord();
+  showTells();
+  const { elements } = byId("preferences");
+  elements.pace.value = settings.get().pace;
+  elements.wait.checked = settings.get().wait;
+  document.body.style.setProperty("--pace", pace());
 }

@@ -44,11 +44,9 @@ export class Hand {
     const { cards } = this.#seat;
     const stop = cards.find(({ element }) => element === document.activeElement) ?? cards[0];
     const mayRaise = this.#board.table.raising && kind !== "deal" && kind !== "end";
-    for (const card of cards) {
-      card.setRole(mayRaise ? "raise" : null);
-      card.element.tabIndex = card === stop ? 0 : -1;
-    }
+    for (const card of cards) card.setRole(mayRaise ? "raise" : null);
+    if (mayRaise && stop) stop.element.tabIndex = 0;
     // A card that is drawn or discarded takes the focus with it.
-    if (document.activeElement.matches("body, .card:disabled")) focusFan(this.#seat.spot);
+    if (document.activeElement.matches("body, .card[role=img]")) focusFan(this.#seat.spot);
   }
 }

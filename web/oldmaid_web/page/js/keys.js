@@ -1,9 +1,16 @@
-// A fan is one stop for the Tab key, and the arrow keys move along it.
+// A fan is one stop for the Tab key, the arrow keys move along it, and Enter or Space takes a card.
 
-export function rove(group, signal) {
+/** Wherever the focus is, the arrows lead to the fan to draw from, or else to the person's own. */
+export function rove(own, signal) {
   const move = (event) => {
-    const cards = [...group.querySelectorAll("button:enabled")];
+    if (event.target.matches("dialog *")) return;
+    const card = event.target.closest(".card") ?? document.querySelector("[data-role=draw]");
+    const cards = [...(card?.parentNode ?? own).querySelectorAll("[role=button]")];
     const at = cards.indexOf(event.target);
+    if (at >= 0 && ["Enter", " "].includes(event.key)) {
+      event.preventDefault();
+      if (!event.repeat) event.target.click();
+    }
     const to = { ArrowLeft: Math.max(at, 0) - 1, ArrowRight: at + 1, Home: 0, End: -1 }[event.key];
     if (to === undefined || !cards.length || event.altKey || event.metaKey) return;
     event.preventDefault();
@@ -11,7 +18,7 @@ export function rove(group, signal) {
     for (const card of cards) card.tabIndex = card === chosen ? 0 : -1;
     chosen.focus({ preventScroll: true });
   };
-  group.addEventListener("keydown", move, { signal });
+  document.addEventListener("keydown", move, { signal });
 }
 
 /** The focus rests on the fan and on no card, so a key that was meant for something else is lost. */

@@ -5,7 +5,8 @@ import { stillCard } from "./card.js";
 import { byId, html, onClick, pressEnded } from "./dom.js";
 import { sittingIn } from "./link.js";
 import { go, screenFor, withNotice } from "./navigation.js";
-import { portrait, shortNames } from "./players.js";
+import { notify } from "./notices.js";
+import { LONG_NAME, nameOnOffer, portrait } from "./players.js";
 import * as store from "./store.js";
 
 const UP_FRONT = { seats: 3, rules: 2 }; // choices with a button each; the rest are in a list
@@ -37,6 +38,9 @@ export async function show({ offer, chosen }, signal) {
   onClick("choose-replay", signal, () => byId("replay-file").click());
   on("replay-file", "change", ({ target }) => openReplay(target, offer.max_replay_bytes));
   on("code", "change", () => setup.followCode());
+  on("code", "input", ({ inputType, data }) => {
+    if (inputType === "insertFromPaste" || data?.includes("deal=")) return setup.followCode();
+  });
   on("setup", "submit", (event) => {
     event.preventDefault();
     return setup.start();
@@ -69,6 +73,7 @@ function radio(name, value, words, state, onchange) {
 class Setup {
   #offer;
   #chosen;
+  #link = null;
   #asked = Promise.resolve();
 
   constructor(offer, chosen) {
@@ -80,19 +85,31 @@ class Setup {
   /** A deal code says which game and how many seats. */
   async followCode() {
     const deal = byId("code").value.trim();
-    if (deal && !sittingIn(deal)) await this.#ask({ deal });
-    return deal;
+    const link = sittingIn(deal);
+    if (deal) await (link ? this.#followLink(link) : this.#ask({ deal }));
   }
 
   async start() {
-    const linked = sittingIn(byId("code").value);
-    if (linked) return go(screenFor(linked));
-    const code = await this.followCode();
+    await this.followCode();
     await this.#asked;
     const { rules, seats, stake, raising } = this.#offer.table;
     const players = this.#seated().map((player) => (player === YOU ? null : player.name));
-    const deal = code || (await api.freshDeal(rules, seats, 0));
-    await go(screenFor({ deal, stake, raising, players, memory: "", moves: [] }));
+    const deal = byId("code").value.trim() || (await api.freshDeal(rules, seats, 0));
+    const memory = deal === this.#link?.deal ? this.#link.memory : "";
+    await go(screenFor({ deal, stake, raising, players, memory, moves: [] }));
+  }
+
+  /** A link makes every choice, and leaves only its code in the field. Each can still be changed. */
+  async #followLink(link) {
+    const { deal, stake, raising, players } = link;
+    await this.#ask({ deal, stake, raising, watch: players[0], vs: players.slice(1) });
+    this.#chosen = this.#offer.seated;
+    const misfit = this.#offer.players.find((one) => !one.fits && this.#chosen.includes(one.name));
+    this.#link = misfit ? null : link;
+    byId("code").value = deal;
+    this.#render();
+    if (misfit) throw new api.Refusal(`That link seats ${misfit.name}, which cannot play there.`);
+    notify("The table is set as in that link.");
   }
 
   /** Changes to the table are asked in turn, so that each builds on the one before. */
@@ -135,6 +152,7 @@ class Setup {
   #choices(key, options, more, moreLabel) {
     const current = this.#offer.table[key];
     const choose = withNotice(({ target: { value } }) => {
+      if (byId("code").value) notify("That deal is for another table, so you get a fresh one.");
       byId("code").value = "";
       return this.#ask({ [key]: value });
     });
@@ -153,9 +171,10 @@ class Setup {
   }
 
   #bluffing({ stake, raising, old_maid_class }) {
+    const usual = this.#seated().find((player) => player.stake)?.stake ?? STAKE;
     const ways = [
       ["free", "Free", { stake: 0, raising: true }],
-      ["stake", "For a stake", { stake: stake || STAKE, raising: true }],
+      ["stake", "For a stake", { stake: stake || usual, raising: true }],
       ["none", "None", { stake: 0, raising: false }],
     ];
     const current = raising ? (stake ? "stake" : "free") : "none";
@@ -168,19 +187,31 @@ class Setup {
 
   #place(player, seat) {
     const players = [...(seat ? [] : [{ ...YOU, fits: true }]), ...this.#offer.players];
-    const short = shortNames(players.map(({ name }) => name));
-    const options = players.map(({ name, fits }, index) => {
-      const words = short[index] + (fits ? "" : " (doesn’t play this table)");
-      return Object.assign(new Option(words, name), { disabled: !fits });
-    });
+    const { table } = this.#offer;
+    const options = players.map((one) =>
+      Object.assign(new Option(nameOnOffer(one, table), one.name), { disabled: !one.fits }),
+    );
     const list = html("select", { id: `seat-${seat}`, "aria-label": `Seat ${seat}` }, ...options);
     list.value = player.name;
     list.onchange = () => {
+      if (this.#link?.memory)
+        notify("With another player, the link’s earlier rounds are forgotten.");
+      this.#link = null;
       this.#chosen[seat] = list.value;
       this.#render();
     };
-    const fullName = list.selectedOptions[0].text.startsWith("…") ? `${player.name}. ` : "";
-    const about = fullName + player.about + (player.memory ? " Learns your habits." : "");
+    const about = aboutPlayer(player, table);
     return html("li", {}, portrait(player.name), list, html("span", { class: "note" }, about));
   }
+}
+
+function aboutPlayer({ name, about, memory, stake = null }, table) {
+  const amount = (stake) => (stake ? `a stake of ${stake}` : "no stake");
+  const sentences = [name.length > LONG_NAME && `${name}.`, about, memory && "Learns your habits."];
+  if (stake !== null && stake !== table.stake) {
+    sentences.push(
+      `It was trained with ${amount(stake)}, but this table has ${amount(table.stake)}.`,
+    );
+  }
+  return sentences.filter(Boolean).join(" ");
 }

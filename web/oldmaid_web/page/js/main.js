@@ -2,7 +2,6 @@
 
 import { setUpDialogs } from "./dialogs.js";
 import { byId, loadArt } from "./dom.js";
-import { showStreak } from "./heading.js";
 import { takeLink } from "./link.js";
 import * as lobby from "./lobby.js";
 import { followHistory, go, screenFor, screens, withNotice } from "./navigation.js";
@@ -20,8 +19,7 @@ const toLobby = withNotice(() => go({ screen: "lobby" }));
 Object.assign(screens, { lobby, play, review });
 await loadArt();
 setUpDialogs();
-showStreak();
-byId("leave").onclick = toLobby;
+byId("leave").onclick = byId("stop-waiting").onclick = toLobby;
 addEventListener("popstate", withNotice(followHistory));
 for (const start of [followLink, carryOn, toLobby]) {
   if (await start()) break;

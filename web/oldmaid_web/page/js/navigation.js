@@ -7,8 +7,9 @@ import { Refusal } from "./api.js";
 import { ignoreAbort } from "./clock.js";
 import { byId } from "./dom.js";
 import { showStreak } from "./heading.js";
-import { notify } from "./notices.js";
+import { notify, showWaiting } from "./notices.js";
 import * as store from "./store.js";
+import { withSign } from "./waiting.js";
 
 export const screens = {};
 
@@ -28,6 +29,7 @@ export async function go(place) {
   if (latest !== place) return;
   showing.abort();
   showing = new AbortController();
+  showWaiting("");
   store.place.set(screen.remembered(place));
   noteInHistory(place.screen !== "lobby");
   if (place.screen !== "play") showStreak(); // at the table it waits for the results card
@@ -56,7 +58,7 @@ export function followHistory() {
 export function withNotice(action) {
   return async (...given) => {
     try {
-      await action(...given);
+      await withSign(action(...given));
       return true;
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;

@@ -1,9 +1,10 @@
 // Short messages that float above everything else.
 
-import { byId } from "./dom.js";
+import { byId, html } from "./dom.js";
 
 const SHORTEST_MS = 2500;
 const MS_A_LETTER = 70;
+const LINES_KEPT = 100;
 
 let timer;
 
@@ -15,6 +16,21 @@ export function notify(text, tone = "good") {
   notice.textContent = text;
   clearTimeout(timer);
   timer = setTimeout(() => notice.hidePopover(), SHORTEST_MS + MS_A_LETTER * text.length);
+}
+
+/** A screen reader reads out every line of a log, where it may drop a line that is replaced. */
+export function announce(text) {
+  const log = byId("story");
+  log.append(html("p", {}, text));
+  if (log.children.length > LINES_KEPT) log.firstChild.remove();
+}
+
+/** No text takes the sign down. */
+export function showWaiting(text) {
+  if (text && text !== byId("waiting-for").textContent) announce(text);
+  byId("waiting-for").textContent = text;
+  byId("waiting").hidden = !text;
+  byId("ask-again").hidden = true;
 }
 
 export function showServerAway(away) {

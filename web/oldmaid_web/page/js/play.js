@@ -13,6 +13,7 @@ import { addRound } from "./record.js";
 import { offerResults } from "./results.js";
 import * as store from "./store.js";
 import { drawTurn, raiseTurn } from "./turns.js";
+import { afterMoveBy, withSign } from "./waiting.js";
 
 /** A new round is given as `sitting`. Without it, the tab's own round goes on. */
 export async function load({ sitting = store.sitting.get() }) {
@@ -28,6 +29,8 @@ export function show(loaded, signal) {
 }
 
 class Play {
+  #skipped = new AbortController();
+
   constructor({ sitting, news: { table }, players }, signal) {
     this.sitting = sitting;
     this.signal = signal;
@@ -40,6 +43,10 @@ class Play {
     this.hand.onRaise = () => this.#save({ raised: this.hand.raisedFace });
     this.story = [];
     for (const id of ["ready", "skip", "open-results"]) byId(id).hidden = true;
+    onClick("skip", signal, () => {
+      this.#skipped.abort();
+      byId("skip").hidden = true;
+    });
   }
 
   async run(news) {
@@ -48,12 +55,15 @@ class Play {
     this.#note(news);
     if (begun) {
       this.board.jumpTo((this.story = news.steps));
-      if (raised && news.turn) this.hand.raise(raised);
+      this.hand.locked = "thinking" in news;
+      if (raised && !news.tells) this.hand.raise(raised);
     } else {
       await this.#perform(news.steps);
     }
-    while (news.turn) {
-      news = await this.#takeTurn(news.turn);
+    while (news.turn || "thinking" in news) {
+      news = await (news.turn
+        ? this.#takeTurn(news.turn)
+        : afterMoveBy(this.board.words.names[news.thinking], this.sitting, this.signal));
       this.#note(news);
       await this.#perform(news.steps);
     }
@@ -67,7 +77,7 @@ class Play {
     const raised = turn.kind === "raise" ? null : this.sitting.raised;
     this.#save({ moves: [...before.moves, action], check: null, raised });
     try {
-      const news = await api.move(before, turn.number, action);
+      const news = await withSign(api.move(before, turn.number, action));
       this.signal.throwIfAborted();
       return news;
     } catch (error) {
@@ -100,10 +110,8 @@ class Play {
 
   /** Once the person is out, they may skip the rest. */
   async #perform(steps) {
-    const skipped = new AbortController();
-    const signal = AbortSignal.any([this.signal, skipped.signal]);
+    const signal = AbortSignal.any([this.signal, this.#skipped.signal]);
     this.story = this.story.concat(steps);
-    onClick("skip", signal, () => skipped.abort());
     try {
       for (const step of steps) {
         await perform(this.board, step, signal);
@@ -113,16 +121,14 @@ class Play {
     } catch (error) {
       ignoreAbort(error);
       this.signal.throwIfAborted();
-      byId("skip").hidden = true;
       this.board.jumpTo(this.story);
     }
-    skipped.abort();
   }
 
   /** A round goes into the record as soon as it is over, and once only, despite reloads. */
-  #note({ check, turn, steps, tells }) {
+  #note({ check, steps, tells }) {
     this.#save({ check });
-    if (turn || this.sitting.counted) return;
+    if (!tells || this.sitting.counted) return;
     this.#save({ counted: true, repeated: !addRound(steps.at(-1), tells, this.board.table) });
   }
 

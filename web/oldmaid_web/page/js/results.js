@@ -7,12 +7,13 @@ import { byId, download, html, onClick } from "./dom.js";
 import { cardInSentence } from "./faces.js";
 import { showStreak } from "./heading.js";
 import { go, withNotice } from "./navigation.js";
-import { portrait } from "./players.js";
-import { record } from "./store.js";
+import { nameTag, portrait } from "./players.js";
+import * as store from "./store.js";
 import { findings } from "./tells.js";
 import { placeName, winnings } from "./words.js";
 
 const LONGEST_REVEAL_MS = 2400;
+const REPEATED = "You have played this deal before, so it adds nothing to your streak or tells.";
 
 export async function offerResults(board, sitting, memory, share, signal) {
   const dialog = byId("results");
@@ -28,24 +29,21 @@ export async function offerResults(board, sitting, memory, share, signal) {
   on("new-table", () => go({ screen: "lobby" }));
   on("open-results", () => dialog.showModal());
 
-  const [tell] = findings();
-  byId("tell-teaser").hidden = !tell;
-  byId("tell-teaser").replaceChildren(html("b", {}, "Your tells"), tell);
+  showRecord();
   byId("open-results").hidden = false;
-  await reveal(board, sitting, dialog, signal);
+  await reveal(board, dialog, signal);
   board.uncoverAside();
 }
 
 /** Everything is laid out first and then uncovered, so that the buttons hold still. */
-async function reveal({ step, table, words }, sitting, dialog, signal) {
+async function reveal({ step, table }, dialog, signal) {
   const order = step.places.map((_, seat) => seat).filter((seat) => step.places[seat]);
   order.sort((one, other) => step.places[one] - step.places[other]);
-  const rows = order.map((seat) => rankingRow(step, table, words.names[seat], seat));
+  const rows = order.map((seat) => rankingRow(step, table, seat));
   const aside = step.aside[0] && hiddenCard(step.aside[0]);
   byId("verdict").textContent = verdict(step);
   byId("ranking").replaceChildren(...rows);
   byId("reveal").replaceChildren(aside ?? "");
-  byId("streak-line").replaceChildren(...streakLine(sitting));
   const covered = [...rows, ...(aside ? [aside] : []), byId("streak-line")];
   for (const element of covered) element.classList.add("covered");
   dialog.showModal();
@@ -63,18 +61,19 @@ function verdict({ places, truncated }) {
   return places[0] === 1 ? "First out!" : "You’re safe";
 }
 
-function rankingRow(step, table, name, seat) {
+function rankingRow(step, table, seat) {
   const { places, hands } = step;
   const kinds = [seat === 0 && "you", places[seat] === places.length && "last"];
-  const won = winnings(step, table, seat);
+  const [won, unit] = winnings(step, table, seat)?.split(/(?= )/) ?? [];
+  const tone = step.rewards[seat] < 0 ? "note loss" : "note";
   return html(
     "li",
     { class: kinds.filter(Boolean).join(" ") },
     html("span", { class: "place" }, placeName(places[seat], places.length)),
     portrait(table.names[seat]),
-    html("b", {}, name),
+    nameTag(table.names, seat),
     ...hands[seat].map((value) => stillCard(value, table.old_maid_class)),
-    won && html("span", { class: "note" }, won),
+    won && html("span", { class: tone }, won, html("span", { class: "unit" }, unit)),
   );
 }
 
@@ -87,12 +86,17 @@ function hiddenCard(value) {
   return html("div", {}, html("span", { class: "turning" }, ...sides), words);
 }
 
-function streakLine({ repeated }) {
-  const { streak, best } = record.get();
-  return [
+/** The card's streak and its foremost tell. */
+export function showRecord() {
+  const { streak, best, deals } = store.record.get();
+  const repeated = deals && store.sitting.get()?.repeated;
+  byId("streak-line").replaceChildren(
     "Not-last streak ",
     html("b", {}, `${streak}`),
     html("span", { class: "note" }, ` best ${best}`),
-    repeated ? html("span", { class: "note why" }, "You have played this deal before.") : "",
-  ];
+    repeated ? html("span", { class: "note why" }, REPEATED) : "",
+  );
+  const [tell] = findings();
+  byId("tell-teaser").hidden = !tell;
+  byId("tell-teaser").replaceChildren(html("b", {}, "Your tells"), tell ?? "");
 }

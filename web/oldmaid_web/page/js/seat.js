@@ -1,7 +1,7 @@
 // One place at the table: who sits there, and the cards in their hand.
 
 import { html, putInOrder } from "./dom.js";
-import { portrait } from "./players.js";
+import { nameTag, portrait, seatName } from "./players.js";
 import { counted, placeName } from "./words.js";
 
 export class Seat {
@@ -10,15 +10,12 @@ export class Seat {
   #note = html("span", { class: "count" });
   #medal = html("span", { class: "medal", "aria-hidden": true });
 
-  constructor(player, name) {
-    // Where the plate is narrow, a twin's number stays and the rest is cut.
-    const [stem, number] = name.split(/(?= \(\d+\)$)/);
-    const title = html("b", { title: player }, html("span", {}, stem), number);
-    const label = html("span", { class: "label" }, title, this.#note);
-    const plate = html("div", { class: "plate" }, portrait(player), this.#medal, label);
+  constructor(names, seat) {
+    const label = html("span", { class: "label" }, nameTag(names, seat), this.#note);
+    const plate = html("div", { class: "plate" }, portrait(names[seat]), this.#medal, label);
     this.element = html(
       "div",
-      { class: "seat", role: "group", "aria-label": name },
+      { class: "seat", role: "group", "aria-label": seatName(names, seat) },
       plate,
       this.spot,
     );

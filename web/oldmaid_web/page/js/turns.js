@@ -2,7 +2,7 @@
 
 import { pace } from "./clock.js";
 import { byId, onClick } from "./dom.js";
-import { focusFan, rove } from "./keys.js";
+import { focusFan } from "./keys.js";
 import { settings } from "./store.js";
 
 const BEAT_MS = 2400;
@@ -17,10 +17,9 @@ export function drawTurn(board, turn, signal) {
         "draw",
         `Draw card ${slot + 1} of ${cards.length}${card.raised ? ", raised" : ""}`,
       );
-      card.element.tabIndex = slot ? -1 : 0;
       card.element.addEventListener("click", () => choose(turn.actions[slot]), { signal: during });
     });
-    rove(spot, during);
+    cards[0].element.tabIndex = 0;
     focusFan(spot);
     during.addEventListener("abort", () => {
       focusFan(board.seats[0].spot);

@@ -1,7 +1,7 @@
 // What happens, in sentences.
 
 import { cardInSentence } from "./faces.js";
-import { seatNames } from "./players.js";
+import { seatName } from "./players.js";
 
 const plural = (count, thing) => (count === 1 ? thing : `${thing}s`);
 export const counted = (count, thing) => `${count} ${plural(count, thing)}`;
@@ -36,7 +36,7 @@ export function placeName(place, seats) {
 export class Words {
   constructor(table) {
     this.table = table;
-    this.names = seatNames(table.names);
+    this.names = table.names.map((_, seat) => seatName(table.names, seat));
   }
 
   step(step, before) {
