@@ -1,16 +1,19 @@
 """A program written against a release gives the results that it gave then."""
 
+import functools
 import json
 import pickle
 import runpy
+import threading
 from pathlib import Path
 
 import pytest
 
 from helpers import FIXTURES
+from oldmaid_web.roster import Roster
+from oldmaid_web.server import address, listen, server_for
 
-RECORDED = json.loads((FIXTURES / "release-8763c70.json").read_text())
-PROGRAM = runpy.run_path(str(Path(__file__).with_name("user_program.py")))
+PROGRAMS = {"8763c70": "user_program.py", "bdf2739": "user_program_bdf2739.py"}
 # Two matches against a pool had an interval that was too narrow, and so had the score made of it.
 CORRECTED = {
     "/commands/bench mochi --suite --rounds 40/tables/7/results/0/last_rate_ci95",
@@ -34,10 +37,33 @@ def assert_holds(now, then, path=""):
         assert now == (pytest.approx(then, abs=1e-5) if isinstance(then, float) else then), path
 
 
-def test_the_program_finds_what_it_found():
-    recorded = {key: value for key, value in RECORDED.items() if key != "pickled"}
-    assert_holds(json.loads(json.dumps(PROGRAM["findings"]())), recorded)
+@functools.cache
+def of_release(release):
+    """Its program, and what that printed then."""
+    program = runpy.run_path(str(Path(__file__).with_name(PROGRAMS[release])))
+    return program, json.loads((FIXTURES / f"release-{release}.json").read_text())
 
 
-def test_pickled_values_open():
-    assert pickle.loads(bytes.fromhex(RECORDED["pickled"])) == PROGRAM["values"]()
+@pytest.mark.parametrize("release", PROGRAMS)
+def test_the_program_finds_what_it_found(release):
+    program, recorded = of_release(release)
+    found = {key: value for key, value in recorded.items() if key not in ("pickled", "routes")}
+    assert_holds(json.loads(json.dumps(program["findings"]())), found)
+
+
+@pytest.mark.parametrize("release", PROGRAMS)
+def test_pickled_values_open(release):
+    program, recorded = of_release(release)
+    assert pickle.loads(bytes.fromhex(recorded["pickled"])) == program["values"]()
+
+
+def test_the_routes_answer_as_they_did():
+    program, recorded = of_release("bdf2739")
+    listener, server = listen(0), server_for(Roster())
+    thread = threading.Thread(target=server.run, args=([listener],))
+    thread.start()
+    try:
+        assert_holds(program["routes"](address(listener)), recorded["routes"])
+    finally:
+        server.should_exit = True
+        thread.join()
