@@ -19,8 +19,9 @@ def thread_count(threads: object) -> int:
     """None is one for each core that this process may use."""
     if threads is not None:
         return check_integer("threads", threads, 1, MAX_THREADS)
-    own = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else ()
-    return min(len(own) or os.cpu_count() or 1, MAX_THREADS)
+    import loky  # which reads a container's quota, and the cores to which a job is bound
+
+    return min(int(loky.cpu_count()), MAX_THREADS)
 
 
 def slices(length: int, threads: int, least: int = 1) -> list[slice]:

@@ -218,3 +218,14 @@ def test_a_zips_code_is_never_run(model_zip, refused, tmp_path):
     torch.save({"action_net.weight": Touches()}, weights := io.BytesIO())
     rezipped(model_zip, "policy.pth", lambda _: weights.getvalue())
     refused("its weights hold code", "bench", model_zip, "--vs", "mochi")
+
+
+def test_an_error_is_placed_in_the_users_file_and_not_in_a_decorators():
+    class Decorated:
+        @torch.no_grad()
+        @np.errstate(all="ignore")
+        def probabilities(self, observations, masks):
+            return torch.ones(2) @ torch.ones(3)
+
+    with pytest.raises(oldmaid.AgentError, match=r"\(line \d+ of test_users_agents.py\) in seat"):
+        vector(4, opponents=[Decorated()]).reset(seed=0)

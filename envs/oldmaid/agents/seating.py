@@ -171,6 +171,7 @@ class Seating:
 
     An agent in several seats is one entry in `agents`. With `remember_all`, every seat keeps all
     that any agent could ask for. With `observed`, every seat keeps what the game's options ask for.
+    `reserves` are in no pool, but can take over a seat from an agent that asks for the same.
     """
 
     def __init__(
@@ -179,6 +180,7 @@ class Seating:
         seats: Sequence[Pool | None],
         remember_all: bool = False,
         observed: bool = False,
+        reserves: Sequence[Agent] = (),
     ) -> None:
         self.seats = list(seats)
         self.agents: list[Agent] = []  # those that Python asks
@@ -186,7 +188,8 @@ class Seating:
         by_seat = [
             [None] if pool is None else [self._seat(one, game) for one in pool] for pool in seats
         ]
-        self.candidates: list[Agent | None] = list(itertools.chain(*by_seat))
+        self.reserves = [self._seat(one, game) for one in reserves]
+        self.candidates: list[Agent | None] = list(itertools.chain(*by_seat, self.reserves))
         numbers = {id(agent): number for number, agent in enumerate(self.agents)}
         records = {
             id(one): as_player(one if is_scripted(one) else numbers.get(id(one), CALLER))
@@ -208,6 +211,10 @@ class Seating:
             for seat, pool in enumerate(self.at_seats)
             if any(extras.dossiers for extras in wanted[seat]) or any(map(reads_dossiers, pool))
         ]
+
+    def number_of(self, agent: Agent) -> int:
+        """In `agents`, of one that was given in a pool or as a reserve."""
+        return self._numbers[id(agent)]
 
     def _seat(self, agent: Agent, game: Game) -> Agent:
         if is_scripted(agent):

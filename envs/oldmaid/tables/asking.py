@@ -1,8 +1,6 @@
 """Asking an agent for its moves, and naming it when it fails."""
 
-import traceback
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,7 +10,7 @@ from oldmaid.agents.seating import layout_for
 from oldmaid.agents.style import Style
 from oldmaid.engine.codes import BAD_TOTAL, ILLEGAL_MOVE, NEGATIVE, NONE, NOT_A_NUMBER
 from oldmaid.engine.records import Array
-from oldmaid.errors import AgentError, short_repr
+from oldmaid.errors import AgentError, described
 from oldmaid.tables.batch import Batch
 
 _FAULTS = {
@@ -38,7 +36,7 @@ def ask(batch: Batch, agent: Agent, rows: Array) -> tuple[Array, Array]:
         probs, state = _answer(batch, agent, rows, given)
     except (Exception, SystemExit) as error:
         row = _first_to_fail(lambda some: _answer(batch, agent, some, inputs(some)), rows)
-        raise _blame(batch, agent, row, f"raised {short_repr(error)}{_where(error)}") from error
+        raise _blame(batch, agent, row, f"raised {described(error)}") from error
     if probs.shape != (shape := (len(rows), layout.actions)):
         raise _blame(batch, agent, rows[0], f"returned the shape {probs.shape}, not {shape},")
     actions, index, fault = batch.sample(rows, probs)
@@ -89,17 +87,6 @@ def _blame(batch: Batch, agent: Agent, row: int, fault: str) -> AgentError:
     code, seat = batch.deal_code(row), batch.tables[row]["actor"]
     deal = f"deal {code}" if code else "a re-dealt round" if batch.redealt else "chosen hands"
     return AgentError(f"agent {name_of(agent)} {fault} in seat {seat} of {deal}")
-
-
-def _where(error: BaseException) -> str:
-    """The last line that ran in the agent's own file, which a command's one line must point to."""
-    places = [
-        (Path(frame.f_code.co_filename), line)
-        for frame, line in traceback.walk_tb(error.__traceback__)
-        if not frame.f_globals.get("__name__", "").startswith("oldmaid")
-    ]
-    own = [place for place in places if place[0] == places[0][0]]
-    return f" (line {own[-1][1]} of {own[-1][0].name})" if own else ""
 
 
 def _first_to_fail(answer: Callable[[Array], object], rows: Array) -> int:

@@ -8,7 +8,7 @@ import numpy as np
 from oldmaid.agents.protocol import Agent, is_stateful, name_of
 from oldmaid.agents.seating import Seating
 from oldmaid.engine.records import Array, NamedArrays
-from oldmaid.errors import AgentError, short_repr
+from oldmaid.errors import AgentError, described
 
 
 class AgentStates:
@@ -19,7 +19,7 @@ class AgentStates:
         self._states: dict[tuple[int | str, int], Array] = {}
         self._begun: dict[tuple[int | str, int], Array] = {}
         for seat, pool in enumerate(seating.at_seats):
-            for agent in pool:
+            for agent in (*pool, *seating.reserves):
                 if agent is not None and is_stateful(agent):
                     self.arrays_of(agent, seat)
 
@@ -49,6 +49,12 @@ class AgentStates:
         for (_, seat), begun in self._begun.items():
             begun[rows[seats == seat]] = False
 
+    def hand_over(self, agent: Agent, reserve: Agent, sitting: Array) -> None:
+        for seat in np.flatnonzero(sitting.any(axis=0)).tolist():
+            given, taken = self.arrays_of(agent, seat), self.arrays_of(reserve, seat)
+            for source, target in zip(given, taken, strict=True):
+                target[sitting[:, seat]] = source[sitting[:, seat]]
+
     def get(self, agent: Agent, rows: Array, seats: Array) -> Array:
         """A copy, with a row for each of these tables and seats."""
         blank = self.arrays_of(agent, int(seats[0]))[0]
@@ -71,7 +77,7 @@ def _initial_state(agent: Any, count: int, row: tuple[int, ...] | None = None) -
         state = np.array(given)
     except (Exception, SystemExit) as error:
         raise AgentError(
-            f"agent {name_of(agent)} raised {short_repr(error)} in initial_state"
+            f"agent {name_of(agent)} raised {described(error)} in initial_state"
         ) from error
     if isinstance(given, tuple):
         raise AgentError(f"agent {name_of(agent)} must join the parts of its state in one array")

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from oldmaid.agents.protocol import Agent
+from oldmaid.agents.protocol import Agent, is_stateful
 from oldmaid.agents.seating import Seating
 from oldmaid.engine.codes import EVENT_BYTES
 from oldmaid.engine.records import NOTES, RESULT, SEAT, TABLE, Array, BatchData
@@ -87,6 +87,17 @@ class Storage:
     def players(self, row: int) -> list[Agent | None]:
         """Who sits in each seat for this table's current match. None is the caller."""
         return [self.seating.candidates[player] for player in self._data.seats[row]["player"]]
+
+    def seats_of(self, number: int) -> Array:
+        """By table and seat, whether this one of the seating's agents sits there."""
+        return np.asarray(self._data.players["moved_by"][self._data.seats["player"]] == number)
+
+    def hand_over(self, number: int, reserve: int) -> None:
+        """Wherever the one agent sits, the other plays out the match, from the same state."""
+        sitting, agents = self.seats_of(number), self.seating.agents
+        self._data.seats["player"][sitting] = np.argmax(self._data.players["moved_by"] == reserve)
+        if is_stateful(agents[number]):
+            self.states.hand_over(agents[number], agents[reserve], sitting)
 
     def deal_code(self, row: int) -> DealCode | None:
         """None for chosen hands and re-dealt rounds."""

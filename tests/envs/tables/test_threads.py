@@ -16,7 +16,7 @@ from oldmaid import Habit
 from oldmaid.game import Game
 from oldmaid.rules.options import Options
 from oldmaid.tables.play import Tables
-from oldmaid.threads import share_out
+from oldmaid.threads import share_out, thread_count
 
 TINY = {"pictures": [["Cat", "Cat"], ["Peter"]]}  # a row of its masks is shorter than a vector
 
@@ -129,3 +129,10 @@ def test_an_agent_that_fails_only_when_it_draws_is_blamed_for_that_move():
 
     with pytest.raises(oldmaid.AgentError, match="returned NaN in seat"):
         trajectory(vector(8, opponents=[BadDrawer(Habit())] * 3))
+
+
+def test_every_core_means_those_that_the_process_may_use(monkeypatch):
+    monkeypatch.setattr(os, "cpu_count", lambda: 64)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: set(range(64)), raising=False)
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")  # which counts as a container's quota does
+    assert thread_count(None) == 1

@@ -220,6 +220,13 @@ def test_rounds_in_play_under_a_name_with_no_migration_are_refused(refused):
     refused("rounds in play differ in tables.draws", "train", "--out", "run", "--resume")
 
 
+def test_the_third_format_still_resumes_with_its_reserves_in_play(command):
+    Path("run").mkdir()
+    shutil.copy(FIXTURES / "checkpoint-format-3.safetensors", "run/checkpoint.safetensors")
+    assert "Resuming after 32 steps" in command("train", "--out", "run", "--resume").out
+    assert checkpoint.read(Path("run/checkpoint.safetensors")).progress.finished
+
+
 def test_the_second_format_still_resumes(command):
     Path("run").mkdir()
     saved = Path(

@@ -1,10 +1,12 @@
 """What the native trainer learns from: who is paid what, and with which probabilities."""
 
+import collections
+
 import numpy as np
 import pytest
 import torch
 
-from helpers import generator, same, within_sampling_error
+from helpers import generator, within_sampling_error
 from oldmaid_agents.networks.factory import build_network
 from oldmaid_training import seeds
 from oldmaid_training.config import stand_ins
@@ -12,7 +14,9 @@ from oldmaid_training.config.training import TrainConfig
 from oldmaid_training.trainer import buffer, ppo
 from oldmaid_training.trainer.buffer import ENDED, OPEN, TRUNCATED, RolloutBuffer
 from oldmaid_training.trainer.league import League
+from oldmaid_training.trainer.ranks import Ranks
 from oldmaid_training.trainer.rollout import Rollouts
+from oldmaid_training.trainer.run import Run
 
 
 def network_for(config, sharpness=1):
@@ -86,23 +90,34 @@ def test_the_entropy_is_that_of_actions_not_of_choices():
     assert entropy.item() == pytest.approx(legal.log().mean().item(), rel=1e-4)
 
 
-def test_past_agents_are_frozen_copies_drawn_as_often_as_any_other_entry():
+def test_past_is_a_uniform_sample_of_frozen_copies_drawn_as_often_as_any_other_entry():
     config = TrainConfig(vs="past/bruno,self")
-    learner = network_for(config)
-    league, before = League(learner, config.table.opponents_in_training(), 4), learner.weights()
-    assert [agent.name for agent in league.fill(config.table.opponents_in_training())[0]] == [
-        "past"
-    ] * 4 + ["bruno"] * 4
-    learner.head.bias.data += 1
-    assert all(same(frozen.weights(), before) for frozen in league.frozen)
+    learner, opponents = network_for(config), config.table.opponents_in_training()
+    filled = League(learner, opponents, 4).fill(opponents)
+    assert [agent.name for agent in filled[0]] == ["past"] * 4 + ["bruno"] * 4
 
-    league = League(learner, config.table.opponents_in_training(), 64)
+    league = League(learner, opponents, 64)
     for update in range(1, 2001):
         learner.head.bias.data[:] = update
-        league.consider(update, seeds.for_league(0, update))
-    ages = [frozen.head.bias[0].item() for frozen in league.frozen]
+        league.consider(update, seeds.for_league(0, update), Ranks())
+    ages = [member.network.head.bias[0].item() for member in league.members]
     assert len(set(ages)) > 50
     assert within_sampling_error(np.mean(np.less(ages, 1000)), 1064 / 2064, 64)
+
+
+def test_past_keeps_its_weights_for_a_whole_match():
+    config = TrainConfig(
+        vs="past,past/bruno", match_rounds=2, tables=16, steps=10_000, validations=0
+    )
+    run = Run(config, config.table.opponents_in_training(), Ranks())
+    batch, met = run.learner.algorithm.tables[0].batch, collections.defaultdict(set)
+    for _ in run.updates():
+        for row, match in enumerate(batch.tables["matches"].tolist()):
+            for seat, player in enumerate(batch.players(row)):
+                if getattr(player, "name", None) == "past":
+                    met[row, match, seat].add(player.network.weights()["head.bias"].tobytes())
+    assert {len(versions) for versions in met.values()} == {1}
+    assert len(set.union(*met.values())) > 4
 
 
 def test_validation_faces_the_opponents_that_do_not_change():

@@ -11,19 +11,27 @@ from oldmaid.limits import MAX_LOTS, MAX_POOL
 from oldmaid_agents.networks.agent import NeuralAgent
 from oldmaid_agents.networks.base import Network
 from oldmaid_training.config.stand_ins import PAST, in_lowest_terms
+from oldmaid_training.trainer.ranks import Ranks
+from oldmaid_training.trainer.rollout import Rollouts
 
 
 class League:
-    """A uniform sample of every version that the learner has been. At first all are the same."""
+    """A uniform sample of every version that the learner has been. At first all are the same.
+
+    An opponent is one agent for a whole match. So a member that is replaced leaves its weights to
+    a *reserve*, which plays out its matches. While no reserve is free, the replacement waits.
+    """
 
     def __init__(self, learner: Network, opponents: Sequence[Pool], size: int) -> None:
-        wanted = any(PAST in pool for pool in opponents)
-        self.learner = learner
-        self.frozen = [learner.frozen_copy() for _ in range(size * wanted)]
+        size *= any(PAST in pool for pool in opponents)
+        frozen = [NeuralAgent(learner.frozen_copy(), PAST.name) for _ in range(2 * size)]
+        self.learner, self.members, self.reserves = learner, frozen[:size], frozen[size:]
+        self.waiting = np.zeros(size, np.bool_)  # the members that are to be replaced
+        self.tables: list[Rollouts] = []  # at which they play
 
     def fill(self, opponents: Sequence[Pool]) -> list[Pool]:
-        """These seats, with the frozen agents in place of `past`."""
-        members = [NeuralAgent(network, PAST.name) for network in self.frozen]
+        """These seats, with the members in place of `past`."""
+        members = self.members
 
         def filled(pool: Pool) -> Pool:
             # The other entries are repeated, so that all of `past` is drawn as often as one.
@@ -36,9 +44,22 @@ class League:
 
         return [filled(pool) if PAST in pool else pool for pool in opponents]
 
-    def consider(self, updates: int, generator: np.random.Generator) -> None:
+    def plays_in(self, filled: Sequence[Pool]) -> bool:
+        return any(one is member for member in self.members[:1] for pool in filled for one in pool)
+
+    def consider(self, updates: int, generator: np.random.Generator, ranks: Ranks) -> None:
         """Reservoir sampling. The starting agent counts as a version for each place."""
-        if self.frozen:
-            place = generator.integers(len(self.frozen) + updates)
-            if place < len(self.frozen):
-                self.frozen[place].load_weights(self.learner.weights())
+        size = len(self.members)
+        self.waiting |= np.arange(size) == generator.integers(size + updates)
+        if not self.waiting.any():
+            return
+        playing = [any(table.is_playing(one) for table in self.tables) for one in self.reserves]
+        free = np.flatnonzero(~np.any(ranks.all_gather(playing), axis=0))
+        due = generator.permutation(np.flatnonzero(self.waiting))
+        for place, spare in zip(due, free, strict=False):
+            member, reserve = self.members[place], self.reserves[spare]
+            for table in self.tables:
+                table.hand_over(member, reserve)
+            reserve.network.load_weights(member.network.weights())
+            member.network.load_weights(self.learner.weights())
+            self.waiting[place] = False

@@ -46,6 +46,7 @@ class Learner:
     def groups(self, in_play: bool) -> dict[str, NamedArrays]:
         """What a checkpoint keeps of it."""
         groups = {name: one.weights() for name, one in self._networks().items()}
+        groups["league"] = {"waiting": self.league.waiting}
         for number, state in self.optimizer.state_dict()["state"].items():
             groups[f"optimizer/{number}"] = {k: v.numpy(force=True) for k, v in state.items()}
         if in_play:
@@ -54,13 +55,15 @@ class Learner:
         return groups
 
     def _networks(self) -> dict[str, Network]:
-        networks = {f"past/{number}": one for number, one in enumerate(self.league.frozen)}
+        frozen = enumerate([*self.league.members, *self.league.reserves])
+        networks = {f"past/{number}": agent.network for number, agent in frozen}
         magnet = {"magnet": self.algorithm.magnet} if self.algorithm.magnet else {}
         return {"network": self.network} | magnet | networks
 
     def _restore(self, stored: dict[str, NamedArrays]) -> None:
         for name, network in self._networks().items():
-            network.load_weights(stored[name])
+            network.load_weights(stored.get(name) or stored["network"])  # format 2 has no reserves
+        self.league.waiting[:] = stored.get("league", {}).get("waiting", False)
         state = self.optimizer.state_dict()
         for number in state["param_groups"][0]["params"]:
             if moments := stored.get(f"optimizer/{number}"):  # a user's parameter may go unused
@@ -102,7 +105,9 @@ class Learner:
         threads, tables = self.ranks.threads(config.run.threads), []
         each = max(1, threads // len(kinds)) if apart else threads
         for game, ppo, pools in kinds:
-            tables.append(Rollouts(network, game, ppo, pools, seed, each))
+            reserves = self.league.reserves if self.league.plays_in(pools) else []
+            tables.append(Rollouts(network, game, ppo, pools, seed, each, reserves))
+            self.league.tables += tables[-1:] if reserves else []
             seed += ppo.tables
         return NativePPO(network, self.optimizer, tables, len(sizes), self.ranks, threads, apart)
 

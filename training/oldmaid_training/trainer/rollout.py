@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from oldmaid import InputError
+from oldmaid import Agent, InputError
 from oldmaid.agents.seating import Pool, Seating
 from oldmaid.engine.codes import CALLER, NONE
 from oldmaid.engine.records import Array, NamedArrays
@@ -48,6 +48,7 @@ class Rollouts:
         opponents: Sequence[Pool],
         seed: int,
         threads: int = 1,
+        reserves: Sequence[Agent] = (),
     ) -> None:
         if (own := network.at(game.layout)) is None:
             raise InputError(
@@ -57,7 +58,7 @@ class Rollouts:
         self.network, self.config, self.device = own, config, network.device
         learner = StandIn(SELF.name, *game.layout.extras)
         pools = [tuple(learner if one is SELF else one for one in pool) for pool in opponents]
-        seating = Seating(game, [None, *pools])
+        seating = Seating(game, [None, *pools], reserves=reserves)
         self._others = [(n, one) for n, one in enumerate(seating.agents) if one is not learner]
         self.batch = batch = Batch(game, seating, config.tables, False, threads)
         self.movers = np.full(config.tables, CALLER)
@@ -117,6 +118,14 @@ class Rollouts:
         movers = self.movers[rows]
         self.batch.advance(rows, np.full(len(rows), NONE), movers)
         self.movers[rows] = movers
+
+    def is_playing(self, agent: Agent) -> bool:
+        return bool(self.batch.seats_of(self.batch.seating.number_of(agent)).any())
+
+    def hand_over(self, agent: Agent, reserve: Agent) -> None:
+        old, new = map(self.batch.seating.number_of, (agent, reserve))
+        self.batch.hand_over(old, new)
+        self.movers[self.movers == old] = new
 
     def in_play(self) -> NamedArrays:
         # A fixed number of rows, so that a fresh trainer's arrays have the stored shapes.

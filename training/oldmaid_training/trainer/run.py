@@ -73,7 +73,8 @@ class Run:
                 learner.optimizer.param_groups[0]["lr"] = config.ppo.learning_rate * (1 - before)
                 played, losses = self._update()
                 self._count(played, losses, time.perf_counter() - started)
-                learner.league.consider(progress.updates, seeds.for_league(seed, progress.updates))
+                chance = seeds.for_league(seed, progress.updates)
+                learner.league.consider(progress.updates, chance, self.ranks)
                 self.snapshots_due = _passed(config.run.snapshots, before, progress.spent)
                 if _passed(config.run.validations, before, progress.spent) and self.ranks.writes:
                     started += self.validator.validate(self.agent("in training"), progress)
