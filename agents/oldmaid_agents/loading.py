@@ -27,8 +27,8 @@ from oldmaid_agents.networks.spec import UsersModule
 
 AGENT_FILE = "agent.safetensors"
 _OPTIMAL = {"optimal": None} | {f"optimal-vs-{name}": bot for name, bot in BOTS.items()}
-EQUILIBRIUM = "equilibrium"
-_NAMES = {*BOTS, *_OPTIMAL, EQUILIBRIUM, *shipped.NAMES, *pools.ALL_NAMES}
+EQUILIBRIUM, BAYES = "equilibrium", "bayes"
+_NAMES = {*BOTS, *_OPTIMAL, EQUILIBRIUM, BAYES, *shipped.NAMES, *pools.ALL_NAMES}
 _ENDINGS = ("", f"/{AGENT_FILE}", ".zip")  # a file, a run's folder, and a name as SB3 takes it
 _SCRIPTED_OPENING = re.compile(r"\s*(habit|style)\s*\(", re.IGNORECASE)
 _IMPORT = re.compile(r"([^\W\d][\w.]*):([^\W\d][\w.]*)")
@@ -46,8 +46,9 @@ def load(
     Opening a file runs none of its contents. `module:attr` imports your module, so that does run.
 
     Args:
-        source: A bot, a shipped agent, `optimal-vs-BOT`, `equilibrium`, a habit or style as it is
-            printed, an agent file or its run folder, a Stable-Baselines3 zip, or `module:attr`.
+        source: A bot, a shipped agent, `optimal-vs-BOT`, `equilibrium`, `bayes`, a habit or style
+            as it is printed, an agent file or its run folder, a Stable-Baselines3 zip, or
+            `module:attr`.
         network: The torch module's class, if the file was trained with one of your own.
 
     Raises:
@@ -71,11 +72,12 @@ def load(
         from oldmaid_agents.solver.optimal import Optimal
 
         return Optimal(_OPTIMAL[normalise(source)], normalise(source))
-    if isinstance(source, str) and normalise(source) == EQUILIBRIUM:
+    if isinstance(source, str) and normalise(source) in (EQUILIBRIUM, BAYES):
+        from oldmaid_agents.solver.bayes import Bayes
         from oldmaid_agents.solver.optimal import Equilibrium
 
         _check_no_namesake(source)
-        return Equilibrium(EQUILIBRIUM)
+        return as_agent(Bayes()) if normalise(source) == BAYES else Equilibrium(EQUILIBRIUM)
     text = os.fspath(source).strip()
     if path := _agent_file(os.fspath(source)) or _agent_file(text):
         if path.suffix.lower() == ".py":
@@ -99,7 +101,7 @@ def load(
         return _imported(text)
     if Path(text).suffix or len(Path(text).parts) > 1:
         raise InputError(f"there is no agent file at {short_repr(text)}")
-    forms = ["optimal", EQUILIBRIUM, "Habit(...)", "an agent file", "module:attr"]
+    forms = ["optimal", EQUILIBRIUM, BAYES, "Habit(...)", "an agent file", "module:attr"]
     raise unknown("agent", text, [*BOTS, *shipped.NAMES, *forms])
 
 

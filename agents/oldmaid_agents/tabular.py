@@ -1,5 +1,7 @@
 """An agent for two seats that looks its play up by position, as the solver's agents do."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -7,6 +9,20 @@ from oldmaid import InputError, Layout
 from oldmaid.agents.protocol import as_batch
 from oldmaid.engine.codes import DRAW, NONE, RAISE
 from oldmaid.engine.records import Array
+
+
+class Position(NamedTuple):
+    """All that matters to one of two seats, up to which class is which. It has a row a table."""
+
+    gives: Array  # 1 if it is the giver
+    holds: Array  # 1 if it has the Old Maid
+    plain: Array  # the number of its other cards, which the other seat has too
+
+    @classmethod
+    def of(cls, layout: Layout, observations: Array) -> "Position":
+        giver, hand = (observations[:, layout.parts[name]] for name in ("giver", "hand"))
+        holds = hand[:, layout.odd_class or 0]
+        return cls(*np.array([giver[:, 0], holds, hand.sum(axis=1) - holds], np.int64))
 
 
 class TabularAgent:
@@ -39,21 +55,28 @@ class TabularAgent:
     ) -> NDArray[np.float64]:
         seen, legal = as_batch(observations, masks)
         self.layout.check_widths(self.name, seen, legal)
-        part = {name: seen[:, where] for name, where in self.layout.parts.items()}
-        odd, classes = self.layout.odd_class or 0, len(self.layout.classes)
-        plain = np.delete(part["hand"], odd, axis=1).astype(np.int64)
-        live = plain.sum(axis=1) if self.is_symmetric else plain @ (1 << np.arange(classes - 1))
-        rows = 2 * live + (part["hand"][:, odd] == 0)
+        at, odd = Position.of(self.layout, seen), self.layout.odd_class or 0
+        plain = np.delete(seen[:, self.layout.parts["hand"]], odd, axis=1).astype(np.int64)
+        live = at.plain if self.is_symmetric else plain @ (1 << np.arange(plain.shape[1]))
+        rows = 2 * live + 1 - at.holds
+        return as_probabilities(self.layout, seen, legal, self.raises[rows], self.takes[rows])
 
-        own = self.raises[rows]
-        shares = plain / np.maximum(live, 1)[:, None] if self.is_symmetric else 1
-        raises = np.insert(own[:, 1:] * shares, odd, own[:, 0], axis=1)
-        raises *= legal[:, 1 : 1 + classes] * part["phase"][:, [RAISE]]
 
-        slots, raised = legal[:, 1 + classes :], part["raised_slot"]
-        count, takes = np.maximum(slots.sum(axis=1, keepdims=True), 1), self.takes[rows, None]
-        heeds = (takes != NONE) & raised.any(axis=1, keepdims=True) & (count > 1)
-        heeding = np.where(raised > 0, takes, (1 - takes) / np.maximum(count - 1, 1))
-        draws = slots * np.where(heeds, heeding, 1 / count)
-        nothing = np.maximum(0, 1 - raises.sum(axis=1)) * (part["phase"][:, DRAW] == 0)
-        return np.column_stack([nothing, raises, draws])
+def as_probabilities(
+    layout: Layout, seen: Array, legal: Array, raises: Array, takes: Array
+) -> NDArray[np.float64]:
+    """From a row of `raises` and of `takes` for each table, as a `TabularAgent` has them."""
+    part = {name: seen[:, where] for name, where in layout.parts.items()}
+    odd, classes = layout.odd_class or 0, len(layout.classes)
+    plain = np.delete(part["hand"], odd, axis=1).astype(np.int64)
+    shares = plain / np.maximum(plain.sum(axis=1, keepdims=True), 1) if raises.shape[1] == 2 else 1
+    raises = np.insert(raises[:, 1:] * shares, odd, raises[:, 0], axis=1)
+    raises *= legal[:, 1 : 1 + classes] * part["phase"][:, [RAISE]]
+
+    slots, raised = legal[:, 1 + classes :], part["raised_slot"]
+    count, takes = np.maximum(slots.sum(axis=1, keepdims=True), 1), takes[:, None]
+    heeds = (takes != NONE) & raised.any(axis=1, keepdims=True) & (count > 1)
+    heeding = np.where(raised > 0, takes, (1 - takes) / np.maximum(count - 1, 1))
+    draws = slots * np.where(heeds, heeding, 1 / count)
+    nothing = np.maximum(0, 1 - raises.sum(axis=1)) * (part["phase"][:, DRAW] == 0)
+    return np.column_stack([nothing, raises, draws])

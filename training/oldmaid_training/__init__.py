@@ -5,12 +5,14 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from oldmaid_training.trainer.api import train
+    from oldmaid_training.trainer.reply import exploit
 
-__all__ = ["train"]
+__all__ = ["exploit", "train"]
+_MODULES = {"exploit": "reply", "train": "api"}
 
 
 def __getattr__(name: str) -> Any:
-    """It is loaded when first asked for, so that `oldmaid --help` is quick."""
+    """Each is loaded when first asked for, so that `oldmaid --help` is quick."""
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module("oldmaid_training.trainer.api"), name)
+    return getattr(importlib.import_module(f"{__name__}.trainer.{_MODULES[name]}"), name)

@@ -7,7 +7,7 @@ import numpy as np
 
 from oldmaid.engine.records import Array
 
-_TABLES, _BENCHMARK, _WEIGHTS, _UPDATE, _LEAGUE, _VALIDATION, _SUMMARY = range(7)
+_TABLES, _BENCHMARK, _WEIGHTS, _UPDATE, _LEAGUE, _VALIDATION, _SUMMARY, _PRACTICE = range(8)
 
 
 def for_tables(seed: int, update: int, rank: int) -> int:
@@ -26,6 +26,11 @@ def for_validation(seed: int) -> int:
 def for_summary(seed: int) -> int:
     """No run of a sweep has met these deals, in training or in choosing its best agent."""
     return _derived(seed, _SUMMARY)
+
+
+def for_practice(seed: int) -> int:
+    """A local reply is not measured on the deals that it has practised on."""
+    return _derived(seed, _PRACTICE)
 
 
 def for_update(seed: int, update: int, rank: int) -> np.random.Generator:

@@ -16,6 +16,7 @@ from oldmaid.engine.codes import NONE, PASS
 from oldmaid.engine.records import Array
 from oldmaid.game import Game
 from oldmaid.tables.asking import ask_probs
+from oldmaid.tables.batch import Batch
 from oldmaid.tables.play import Tables
 from oldmaid_agents.solver import positions
 from oldmaid_agents.solver.iteration import Graph, Policy
@@ -31,6 +32,15 @@ def duel_shape(game: Game) -> Shape:
     if not shape.public:
         raise BeyondSolverError("with a card set aside, no seat can tell which position it is in")
     return shape
+
+
+def reaches(game: Game) -> bool:
+    """Whether the game has the equilibrium, and so a local reply."""
+    try:
+        duel_shape(game)
+    except BeyondSolverError:
+        return False
+    return True
 
 
 def treats_classes_alike(agent: Agent | None) -> bool:
@@ -66,18 +76,20 @@ def _graph_of(shape: Shape) -> Graph:
     return Graph(cards, targets, *seats, numbers < 2, levels, np.tile(numbers, (2, 1)), chances)
 
 
+def check_memoryless(agents: Sequence[Agent]) -> None:
+    for agent in filter(looks_back, agents):
+        kept = "a state" if is_stateful(agent) else "memory"
+        raise BeyondSolverError(
+            f"agent {name_of(agent)} has {kept}, so the position alone does not fix its play"
+        )
+
+
 def for_agents(
     game: Game, agents: Sequence[Agent | None], on_progress: Callable[[float], None]
 ) -> tuple[Graph, Policy]:
     """Ask each seat's agent about every observation that it can have."""
     shape, game = duel_shape(game), game.one_round()
     playing = [None if agent is None else seat_agent(agent, game) for agent in agents]
-    for agent in playing:
-        if agent is not None and looks_back(agent):
-            kept = "a state" if is_stateful(agent) else "memory"
-            raise BeyondSolverError(
-                f"agent {name_of(agent)} has {kept}, so the position alone does not fix its play"
-            )
     counted = all(map(treats_classes_alike, playing))
     graph = positions.graph_of(shape) if counted else _graph_of(shape)
     policy = Policy(np.zeros(graph.cards.shape), np.full(len(graph.cards), float(NONE)))
@@ -108,21 +120,31 @@ def _ask(
             groups = np.arange(graph.cards.shape[1])  # the last takes all the classes left
             policy.raises[numbers[rows]] = np.add.reduceat(raises, groups, axis=1)
 
-    # The giver cannot choose the raised card's slot, so the drawer's answer is averaged over them.
     tables.step(np.full(len(numbers), PASS))
-    sizes = graph.cards[numbers].sum(axis=1)
     for seat, agent in enumerate(agents):
-        drawing = graph.drawers[numbers] == seat
-        if agent is not None and drawing.any():
-            policy.takes[numbers[drawing]] = 0
+        rows = np.flatnonzero(graph.drawers[numbers] == seat)
+        if agent is not None and len(rows):
             # With nothing raised its choice cannot matter, but it must be able to make one.
             tables.batch.move_raised_card(NONE)
-            ask_probs(tables.batch, agent, np.flatnonzero(drawing))
-            for slot in range(sizes[drawing].max()):
-                rows = np.flatnonzero(drawing & (sizes > slot))
-                tables.batch.move_raised_card(slot)
-                probs = ask_probs(tables.batch, agent, rows)[:, layout.draw_action(slot)]
-                policy.takes[numbers[rows]] += probs / sizes[rows]
+            ask_probs(tables.batch, agent, rows)
+            policy.takes[numbers[rows]] = chance_of_taking(tables.batch, agent, rows)
+
+
+def chance_of_taking(batch: Batch, agent: Agent, rows: Array) -> Array:
+    """If a card were raised at these tables, where the agent is to draw. It spoils the batch.
+
+    A giver cannot choose the raised card's slot, so the answer is the mean over them.
+    """
+    tables, layout = batch.tables, batch.game.layout
+    fans, takes = tables["sizes"][rows, tables["giver"][rows]], np.zeros(len(rows))
+    state = batch.state_of(agent, rows) if is_stateful(agent) else None
+    for slot in range(fans.max()):
+        batch.move_raised_card(slot)
+        probs = ask_probs(batch, agent, rows[has_slot := fans > slot])
+        takes[has_slot] += probs[:, layout.draw_action(slot)] / fans[has_slot]
+        if state is not None:
+            batch.states.set(agent, rows, tables["actor"][rows], state)
+    return takes
 
 
 def _laid_out(

@@ -18,26 +18,33 @@ from oldmaid_agents.tabular import TabularAgent
 NAME = "optimal"
 
 
+def duel_at(layout: Layout | None, name: str) -> Game:
+    """The game that a solved agent plays for at this table: its rounds have no cap on draws."""
+    if layout is None:
+        return Game(Options(), 2)
+    if layout.seats != 2 or layout.odd_class is None:
+        raise InputError(f"{name} plays two seats with a public Old Maid, not {layout}")
+    if layout.slots != len(layout.classes):
+        raise InputError(f"{name} does not play with a late discard")
+    given = layout.options or Options(rules=layout.rules)
+    kept = {"rules": given.rules, "stake": given.stake, "raising": given.raising}
+    return Game(Options(**kept, reward="last", fan="shuffled", late_discard=False), 2)
+
+
 class _Solved(ABC):
     """It works out its play when it sits down."""
 
     def __init__(self, name: str) -> None:
         self.name = name
-        self._latest: tuple[Options, TabularAgent] | None = None
+        self._latest: tuple[object, TabularAgent] | None = None
 
     @abstractmethod
     def _solve(self, game: Game) -> TabularAgent: ...
 
     def at_table(self, layout: Layout) -> Agent:
-        if layout.seats != 2 or layout.odd_class is None:
-            raise InputError(f"{self.name} plays two seats with a public Old Maid, not {layout}")
-        if layout.slots != len(layout.classes):
-            raise InputError(f"{self.name} does not play with a late discard")
-        given = layout.options or Options(rules=layout.rules)
-        if (latest := self._latest) is None or latest[0] != given:
-            kept = {"rules": given.rules, "stake": given.stake, "raising": given.raising}
-            game = Game(Options(**kept, reward="last", fan="shuffled", late_discard=False), 2)
-            latest = self._latest = given, self._solve(game)
+        if (latest := self._latest) is None or latest[0] != (layout, layout.options):
+            solved = self._solve(duel_at(layout, self.name))
+            latest = self._latest = (layout, layout.options), solved
         return latest[1]
 
     def probabilities(

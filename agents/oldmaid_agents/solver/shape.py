@@ -55,8 +55,6 @@ def shape_of(game: Game) -> Shape:
     rules = game.rules
     if rules.late_discard or rules.fan == "sorted":
         raise BeyondSolverError("it needs a shuffled fan, and pairs discarded at the deal")
-    if game.options.max_draws < MIN_MAX_DRAWS:
-        raise BeyondSolverError(f"it needs max_draws of at least {MIN_MAX_DRAWS:,}")
     layout, give_first, offer = game.layout, rules.order == "give-first", rules.opens == "offer"
     sizes, odd_class = list(layout.class_sizes), layout.odd_class
     if layout.seats > MAX_SOLVED_SEATS:
@@ -70,6 +68,11 @@ def shape_of(game: Game) -> Shape:
     holdings = math.comb(shape.even_classes + len(shape.even_sets), shape.even_classes)
     check_size(holdings * len(shape.odd_sets) * shape.seats)
     return shape
+
+
+def check_uncapped(game: Game) -> None:
+    if game.options.max_draws < MIN_MAX_DRAWS:
+        raise BeyondSolverError(f"it needs max_draws of at least {MIN_MAX_DRAWS:,}")
 
 
 def check_size(positions: int) -> None:

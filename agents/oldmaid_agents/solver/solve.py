@@ -3,6 +3,8 @@
 import dataclasses
 import itertools
 import math
+import operator
+from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple, cast
@@ -10,7 +12,7 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from oldmaid import Agent, Habit
-from oldmaid.agents.seating import Pool
+from oldmaid.agents.seating import Pool, seat_agent
 from oldmaid.game import Game
 from oldmaid_agents.solver import cache, duel, positions
 from oldmaid_agents.solver.iteration import Graph, Policy, Values, iterate_values
@@ -19,6 +21,7 @@ from oldmaid_agents.solver.shape import (
     BeyondSolverError,
     EndlessStakesError,
     Shape,
+    check_uncapped,
     shape_of,
 )
 from oldmaid_agents.tabular import TabularAgent
@@ -87,6 +90,7 @@ def best_reply(
     shape = duel.duel_shape(game)
     if game.options.stake and game.options.reward == "counters":
         raise BeyondSolverError("it does not count counters")
+    _check_reach(game, [agent])
     graph, policy = _graph_and_policy(game, shape, [None, agent], on_progress)
     values = _reply(game, graph, policy)
     reward = math.inf
@@ -95,6 +99,14 @@ def best_reply(
     # Positions run by live classes, the Old Maid's holder, and the drawer.
     tables = policy.raises[1::2], policy.takes[0::2]
     return Reply(TabularAgent(game.plain_layout, *tables, name), reward)
+
+
+def _check_reach(game: Game, agents: Sequence[Agent]) -> None:
+    """The cap comes last, because raising it helps only if nothing else is in the way."""
+    if _as_habits(game, agents) is None:
+        duel.duel_shape(game)
+        duel.check_memoryless([seat_agent(agent, game) for agent in agents])
+    check_uncapped(game)
 
 
 def _reply(game: Game, graph: Graph, policy: Policy) -> Values | None:
@@ -142,19 +154,25 @@ def _over_line_ups(
     on_progress: OnProgress,
     stake: float = 0,
 ) -> tuple[float, float]:
-    shape, count = shape_of(game), math.prod(map(len, opponents))
-    if count > MAX_LINE_UPS:
+    shape, members = shape_of(game), {id(one): one for pool in opponents for one in pool}
+    weights = [Counter(map(id, pool)) for pool in opponents]
+    if (count := math.prod(map(len, weights))) > MAX_LINE_UPS and game.seats > 2:
         raise BeyondSolverError(
-            f"its pools make {count:,} line-ups, and the limit is {MAX_LINE_UPS}"
+            f"its pools make {count:,} line-ups, and above two seats the limit is {MAX_LINE_UPS}"
         )
-    answers = []
-    for done, line_up in enumerate(itertools.product(*opponents)):
+    _check_reach(game, [*members.values(), *([] if agent is None else [agent])])
+    answers, shares = [], []
+    for done, drawn in enumerate(itertools.product(*weights)):
 
         def report(share: float, done: int = done) -> None:
             on_progress((done + share) / count)
 
-        answers.append(_by_first_seat(game, shape, [agent, *line_up], report, stake))
-    last_rate, mean_draws = np.average(np.mean(answers, axis=0), axis=1, weights=_firsts(game))
+        answers.append(
+            _by_first_seat(game, shape, [agent, *map(members.get, drawn)], report, stake)
+        )
+        shares.append(math.prod(map(operator.getitem, weights, drawn)))
+    by_first_seat = np.average(answers, axis=0, weights=shares)
+    last_rate, mean_draws = np.average(by_first_seat, axis=1, weights=_firsts(game))
     return float(last_rate), float(mean_draws)
 
 
@@ -182,8 +200,8 @@ def _by_first_seat(
             raise EndlessStakesError
         return values.at_the_deal(graph)
 
-    if (habits := _as_habits(game, players)) is None:
-        return answer()
+    if game.seats == 2 or (habits := _as_habits(game, players)) is None:
+        return answer()  # two seats are solved in less time than a file takes
     question = shape, replying, stake, list(map(dataclasses.astuple, habits))
     return cache.load_or_solve(question, shape.seats, answer)
 

@@ -142,12 +142,15 @@ def test_optimal_plays_either_seat_from_its_observation():
 @pytest.mark.parametrize(("bot", "value"), [("mochi", 0), ("bruno", 0.364673), ("rusty", 0.499937)])
 def test_the_bots_exploitability(command, bot, value):
     shown = json.loads(command("exploit", bot, "--json").out)
-    assert shown == {
+    expected = {
         "exploitability": pytest.approx(value, **SIX_PLACES),
         "exact": True,
         "best_reply_reward": 2 * shown["exploitability"],
         "unbounded": False,
+        "method": "exact",
+        "match_rounds": 1,
     }
+    assert {key: shown[key] for key in expected} == expected
 
 
 def test_a_habit_is_exploited_alike_by_both_methods_and_past_the_larger_ones_reach():
@@ -211,3 +214,14 @@ def test_an_answer_is_kept_and_a_bad_cache_costs_only_time(monkeypatch, tmp_path
         assert solve.best(*table("rusty,bruno")) == first
     monkeypatch.setenv("OLDMAID_CACHE", str(stored / "under-a-file"))
     assert np.array_equal(solve.best(*table("rusty,bruno")), first)
+
+
+def test_at_two_seats_a_pool_of_any_size_has_the_mean_of_its_members_best():
+    habits = [Habit(0.5, 0.1, take) for take in np.linspace(0, 1, 30).tolist()]
+    game, pool = table("mochi", stake=0.1)[0], (*habits, *[habits[0]] * 5)
+    each = [solve.best_reply(game, habit).mean_reward for habit in pool]
+    assert solve.best(game, [pool])[1:] == (False, pytest.approx(np.mean(each)))
+    with pytest.raises(BeyondSolverError, match="900 line-ups"):
+        solve.best(table("mochi,mochi")[0], [pool, pool])
+    with pytest.raises(BeyondSolverError, match=r"agent Style.* has memory"):
+        solve.best(*table("test-pool", max_draws=400))

@@ -28,9 +28,12 @@ def test_a_trained_reply_gives_a_bound_just_under_the_exact_value(command):
     # The solver does not take a cap on draws this low, though hardly a round reaches it.
     chosen = *QUICK, *settings(max_draws=500, eval_rounds=20_000), "--steps", 300_000
     bound = exploit(command, "bruno", *chosen)
+    trained = bound["replies"]["trained"]["last_rate_ci95"]
     assert not bound["exact"]
     assert bound["exploitability"] == pytest.approx(0.5 - bound["reply_last_rate_ci95"][1])
-    assert 0.33 < bound["exploitability"] < 0.364673 + 0.005  # four standard errors in all
+    assert (
+        0.33 < 0.5 - trained[1] <= bound["exploitability"] < 0.364673 + 0.005
+    )  # four standard errors in all
 
 
 @pytest.mark.parametrize(
@@ -42,7 +45,7 @@ def test_beyond_the_solver_it_says_that_it_gives_a_lower_bound(command, argument
     said = command("exploit", *arguments.split(), *tiny).out
     assert "This is a lower bound" in said
     assert f"{seats} seats" in said
-    assert f"chance is {1 / seats:.4f}" in said
+    assert f"by chance is {1 / seats:.4f}" in said
 
 
 def test_an_agent_made_for_more_seats_is_exploited_at_its_own_table(command):

@@ -305,22 +305,29 @@ def exploit(
     assignments: Assignments = None,
     config: Config = None,
     seconds: Annotated[
-        float | None, Option(metavar="S", help="Train a reply this long. [default: 30]")
+        float | None,
+        Option(
+            metavar="S", help="Train a reply too, for this long. [default: 30, if one is needed]"
+        ),
     ] = None,
     steps: Steps = None,
     seed: Seed = None,
+    rounds: Annotated[
+        int | None,
+        Option(metavar="N", help="To measure a reply. [default: 20,000; 200,000 if trained]"),
+    ] = None,
     out: Annotated[
-        Path | None, Option(metavar="FILE.safetensors", help="Keep the reply as an agent.")
+        Path | None, Option(metavar="FILE.safetensors", help="Keep an exact or trained reply.")
     ] = None,
     as_json: AsJson = False,
     network: Networks = None,
 ) -> None:
-    """Work out by how much a best reply beats an agent, or train one for a lower bound."""
+    """Find by how much a reply beats an agent: exactly, or by a local or trained reply."""
     from oldmaid_training.cli.exploit import run
 
-    table = {k: v for k, v in _settings(config, None).items() if k != "memory"}
-    flags = {"rules": rules, "seconds": seconds, "steps": steps, "seed": seed}
-    run(agent, table | _settings(None, assignments, **flags), players, out, as_json)
+    table = {k: v for k, v in _settings(config, None).items() if k not in ("memory", "dossiers")}
+    flags = {"rules": rules, "seconds": seconds, "steps": steps, "eval_rounds": rounds}
+    run(agent, table | _settings(None, assignments, seed=seed, **flags), players, out, as_json)
 
 
 @app.command()

@@ -1,16 +1,15 @@
 """`oldmaid bench` as a function, for an agent that lives in your own program."""
 
-import os
 from collections.abc import Sequence
 from typing import Unpack
 
-from oldmaid.agents.seating import Opponent, as_agent, opponent_seats
+from oldmaid.agents.seating import Opponent, opponent_seats
 from oldmaid.errors import check_integer
 from oldmaid.game import Game
 from oldmaid.limits import MAX_SEED
 from oldmaid.rules.options import GameOptions, Options
 from oldmaid_training.evaluation.core import Sampling, evaluate
-from oldmaid_training.evaluation.entrants import Entrant, load_entrants
+from oldmaid_training.evaluation.entrants import as_entrant
 from oldmaid_training.evaluation.results import Result
 
 
@@ -50,9 +49,5 @@ def benchmark(
     """
     others = opponent_seats(opponents, pool, players)
     game = Game(Options(**options), len(others) + 1)
-    if isinstance(agent, str | os.PathLike):
-        (entrant,) = load_entrants([os.fspath(agent)])
-    else:
-        entrant = Entrant.of(as_agent(agent))
     sampling = Sampling(rounds, check_integer("seed", seed, 0, MAX_SEED), threads)
-    return evaluate([entrant], game, others, sampling).results[0]
+    return evaluate([as_entrant(agent)], game, others, sampling).results[0]

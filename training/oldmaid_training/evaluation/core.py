@@ -4,6 +4,7 @@ import itertools
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from oldmaid.rules.deal_codes import DealCode
 from oldmaid.tables.play import Tables
 from oldmaid_agents.provenance import training_of
 from oldmaid_agents.solver import solve
+from oldmaid_agents.solver.local_reply import LOCAL_REPLY, LocalReply
 from oldmaid_agents.solver.shape import BeyondSolverError
 from oldmaid_training.evaluation.counts import RoundCounts
 from oldmaid_training.evaluation.entrants import Entrant
@@ -36,8 +38,10 @@ from oldmaid_training.evaluation.results import (
     Result,
     SolvedReference,
 )
+from oldmaid_training.seeds import for_practice
 
 SAMPLE_LOSSES = 3
+PRACTICE_ROUNDS, PRACTICE_MATCH_ROUNDS = 4000, 40  # at most, for a local reply
 ROUNDS_AT_ONCE = 16_384
 MIN_TABLES = 64  # in a batch of long matches, so that agents are still asked in bulk
 _FINISHED, _LASTS, _TRUNCATED, _UNDECIDED = np.eye(len(RoundCounts._fields))  # as weights
@@ -67,11 +71,31 @@ def play(
     matches = matches_for(game, sampling.rounds)
     size = max(ROUNDS_AT_ONCE // game.options.match_rounds, MIN_TABLES)
     size = min(size, math.ceil(matches / batches))
+    play_out = _with_local_reply(game, seats, sampling) or partial(_play_out, game, seats, sampling)
     for done, (deal_seeds, firsts) in enumerate(deals(game, sampling.rounds, sampling.seed, size)):
         sampling.show(done * size / matches, "playing")
-        tables = Tables(game, seats, len(deal_seeds), keep_results=True, threads=sampling.threads)
-        tables.start(deal_seeds, firsts)
-        yield tables.batch.results
+        yield play_out(deal_seeds, firsts)
+
+
+def _play_out(
+    game: Game, seats: Sequence[Pool], sampling: Sampling, deal_seeds: Array, firsts: Array
+) -> Array:
+    tables = Tables(game, seats, len(deal_seeds), keep_results=True, threads=sampling.threads)
+    tables.start(deal_seeds, firsts)
+    return tables.batch.results
+
+
+def _with_local_reply(
+    game: Game, seats: Sequence[Pool], sampling: Sampling
+) -> Callable[[Array, Array], Array] | None:
+    """What plays out these tables, if a local reply has a seat."""
+    for seat in (seat for seat, pool in enumerate(seats) if pool[0] is LOCAL_REPLY):
+        sampling.show(0, "a local reply is practising")
+        reply, rounds = LocalReply(game, seats[1 - seat][0]), min(sampling.rounds, PRACTICE_ROUNDS)
+        short = game.changed(match_rounds=min(game.options.match_rounds, PRACTICE_MATCH_ROUNDS))
+        reply.practise(short, *next(deals(short, rounds, for_practice(sampling.seed), rounds)))
+        return partial(reply.play, game, seat)
+    return None
 
 
 class _Totals:

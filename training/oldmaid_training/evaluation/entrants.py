@@ -11,7 +11,7 @@ import oldmaid_agents
 from oldmaid import Agent, InputError
 from oldmaid.agents import BOTS
 from oldmaid.agents.protocol import name_of
-from oldmaid.agents.seating import Pool, Seating, seat_agent
+from oldmaid.agents.seating import Pool, Seating, as_agent, seat_agent
 from oldmaid.agents.style import is_scripted
 from oldmaid.errors import reraise_agent_error
 from oldmaid.game import Game
@@ -64,6 +64,13 @@ def load_entrants(sources: Sequence[str]) -> list[Entrant]:
         Entrant(source.strip(), tuple(map(oldmaid_agents.load, _members(source))))
         for source in sources
     ]
+
+
+def as_entrant(agent: object) -> Entrant:
+    """From an agent, a function of the view, or a name or path that the commands take."""
+    if isinstance(agent, str | os.PathLike):
+        return load_entrants([os.fspath(agent)])[0]
+    return Entrant.of(as_agent(agent))
 
 
 def with_bots(entrants: Sequence[Entrant]) -> list[Entrant]:

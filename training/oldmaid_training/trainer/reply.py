@@ -1,64 +1,196 @@
-"""Training a reply to an agent, for a lower bound on its exploitability."""
+"""The strongest reply to an agent that we can find: exact, local or trained."""
 
+import math
+import os
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
-from oldmaid import Agent, InputError
+from oldmaid import Agent, InputError, Layout
+from oldmaid.agents import BOTS
+from oldmaid.files import check_output
+from oldmaid.game import Game, check_seat_count
+from oldmaid.settings import normalise_keys
 from oldmaid_agents.formats import agent_file
-from oldmaid_agents.solver import solve
+from oldmaid_agents.solver import duel, solve
+from oldmaid_agents.solver.local_reply import LOCAL_REPLY
+from oldmaid_agents.solver.shape import BeyondSolverError
 from oldmaid_training.config.sources import layered
+from oldmaid_training.config.training import TRAINING_KEYS, TrainConfig, TrainOptions
 from oldmaid_training.evaluation.core import Sampling, ShowProgress, evaluate
-from oldmaid_training.evaluation.entrants import Entrant
-from oldmaid_training.evaluation.figures import (
-    MEAN_REWARD,
-)
-from oldmaid_training.evaluation.results import Result
+from oldmaid_training.evaluation.entrants import Entrant, as_entrant, files_of
+from oldmaid_training.evaluation.figures import MEAN_REWARD
+from oldmaid_training.evaluation.intervals import Interval
+from oldmaid_training.evaluation.results import Benchmark, Result
 from oldmaid_training.trainer import plan
 from oldmaid_training.trainer.ranks import Ranks
 
-REPLY = {"seconds": 30, "memory": True, "validations": 0}
+LOCAL_ROUNDS = 20_000
+TRAINING = {"seconds": 30, "memory": True, "validations": 0, "round_gamma": 0.0, "gae_lambda": 0.5}
+TRAINING_MAX_DRAWS = 400  # so that a round that stalls does not hold its table for long
+_ASK_FOR_TRAINING = {*TRAINING_KEYS} - {"eval_rounds", "threads"}
+Curve = list[tuple[int, float | None]]
 
 
-def train_reply(
-    agent: Agent, settings: dict[str, Any], out: Path | None, show: ShowProgress
-) -> tuple[Result, dict[str, Any]]:
-    """The reply has seat 0, and the agent every other."""
-    start = plan.new_run(layered(REPLY, settings))
-    config, game = start.config, start.config.table.game()
+@dataclass(frozen=True)
+class Exploit:
+    """How badly an agent can be beaten, by the strongest reply that was found.
+
+    Attributes:
+        method: How that reply was found: `"exact"`, `"local"` or `"trained"`.
+        exact: Whether no reply does better. Otherwise the next two figures are lower bounds.
+        best_reply_reward: Its mean reward, or the lower end of that figure's 95% interval. It is
+            None if that has no limit, and for an exact reply in a game for counters.
+        exploitability: At two seats, half of that reward.
+        players: The number of seats. The reply has one, and the agent has all the others.
+        match_rounds: The number of rounds in a match.
+        unbounded: Whether a reply can win stakes without end.
+        reply_mean_reward: The mean reward that the reply got in play, if it is not exact.
+        reply_mean_reward_ci95: The two ends of that figure's 95% interval.
+        beyond_solver: Why there is no exact reply.
+        replies: The results of each reply that was played, by its method.
+        steps: The number of steps for which a reply was trained.
+        learning_curve: Its steps and its mean reward, at points through that training.
+    """
+
+    method: str
+    exact: bool
+    best_reply_reward: float | None
+    exploitability: float | None
+    players: int
+    match_rounds: int
+    unbounded: bool = False
+    reply_mean_reward: float | None = None
+    reply_mean_reward_ci95: Interval | None = None
+    beyond_solver: str | None = None
+    replies: dict[str, Result] = field(default_factory=dict)
+    steps: int = 0
+    learning_curve: Curve = field(default_factory=list, repr=False)
+
+
+def exploit(
+    agent: object,
+    *,
+    players: int | None = None,
+    out: str | os.PathLike[str] | None = None,
+    **settings: Unpack[TrainOptions],
+) -> Exploit:
+    """Find by how much a reply beats an agent, as `oldmaid exploit` does.
+
+    Args:
+        agent: An agent, a function of the view, or a name or path that the commands take.
+        players: The number of seats. The default is a network's own number, or else 2.
+        out: A `.safetensors` file in which to keep the exact reply, or else a trained one.
+        **settings: Game options, such as `stake` and `match_rounds`, and `seed`. `eval_rounds` is
+            the number of rounds that a reply plays. A key of training, such as `seconds`, has a
+            reply trained beside the local one.
+
+    Raises:
+        InputError: A setting is wrong, or the agent cannot play at this table.
+        AgentError: The agent failed in play.
+
+    Examples:
+        >>> from oldmaid_training import exploit
+        >>> reply = exploit("bruno", stake=0.1)
+        >>> reply.method, round(reply.best_reply_reward, 3)
+        ('exact', 0.857)
+    """
+    entrant, file = as_entrant(agent), None if out is None else Path(out)
+    given = with_seats(entrant, normalise_keys(settings), players)
+    return strongest_reply(entrant, given, file, lambda share, note: None)
+
+
+def with_seats(entrant: Entrant, settings: dict[str, Any], players: int | None) -> dict[str, Any]:
+    """Their `vs` only counts the seats."""
+    if players is None and "vs" in settings:
+        return settings
+    own = getattr(entrant.agents[0], "layout", None)
+    usual = own.seats if isinstance(own, Layout) else 2
+    return settings | {
+        "vs": ["mochi"] * (check_seat_count(usual if players is None else players) - 1)
+    }
+
+
+def strongest_reply(
+    entrant: Entrant, settings: dict[str, Any], out: Path | None, show: ShowProgress
+) -> Exploit:
+    check_output("--out", out, ".safetensors", files_of([entrant.agents]))
+    config = TrainConfig(**settings)
+    if (game := config.table.game()).options.first is not None:
+        raise InputError("exploitability spreads the first seat evenly, so it takes no first")
+    # Facing a pool, plain `optimal` asks to be told which bot it is the reply to.
+    (agent,), *_ = entrant.seats(game, [tuple(BOTS.values())] * (game.seats - 1))
+    try:
+        return _exact(agent, game, out, show)
+    except BeyondSolverError as refusal:
+        beyond = refusal.reason
     if not config.run.eval_rounds:
-        raise InputError("a trained reply has to be measured, so eval_rounds cannot be 0")
-    opponents = [(agent,)] * (game.seats - 1)
-    from oldmaid_training.trainer.run import Run
+        raise InputError("a reply that is not exact has to be measured, so eval_rounds cannot be 0")
 
-    training = Run(config, opponents, Ranks(), start)
+    opponents, played = [(agent,)] * (game.seats - 1), {}
+    steps, curve = 0, Curve()
+    sampling = Sampling(config.run.eval_rounds, config.table.seed, config.run.threads, show)
+    if duel.reaches(game):
+        local = sampling if "eval_rounds" in settings else replace(sampling, rounds=LOCAL_ROUNDS)
+        played["local"] = evaluate([Entrant.of(LOCAL_REPLY)], game, opponents, local, solved=False)
+    if not played or out or settings.keys() & _ASK_FOR_TRAINING:
+        reply, steps, curve = _train(agent, game, settings, out, show)
+        played["trained"] = evaluate([Entrant.of(reply)], game, opponents, sampling, solved=False)
+    method = max(played, key=lambda one: (_bounds(played[one]), played[one].results[0].mean_reward))
+    (result,), (reward, exploitability) = played[method].results, _bounds(played[method])
+    return Exploit(
+        method=method,
+        exact=False,
+        best_reply_reward=reward,
+        exploitability=exploitability,
+        players=game.seats,
+        match_rounds=game.options.match_rounds,
+        reply_mean_reward=result.mean_reward,
+        reply_mean_reward_ci95=result.mean_reward_ci95,
+        beyond_solver=beyond,
+        replies={name: one.results[0] for name, one in played.items()},
+        steps=steps,
+        learning_curve=curve,
+    )
+
+
+def _exact(agent: Agent, game: Game, out: Path | None, show: ShowProgress) -> Exploit:
+    reply = solve.best_reply(game, agent, on_progress=lambda share: show(share, "solving"))
+    if out:
+        agent_file.write_tabular(reply.agent, out)
+    rounds = game.options.match_rounds
+    if reply.mean_reward == math.inf:
+        return Exploit("exact", True, None, None, 2, rounds, unbounded=True)
+    reward = None if game.options.reward == "counters" else reply.mean_reward
+    return Exploit("exact", True, reward, reply.exploitability, 2, rounds)
+
+
+def _train(
+    agent: Agent, game: Game, settings: dict[str, Any], out: Path | None, show: ShowProgress
+) -> tuple[Agent, int, Curve]:
+    """The reply, its steps, and its learning curve."""
+    from oldmaid_training.trainer.run import Run  # loads torch
+
+    capped = {"max_draws": min(game.options.max_draws, TRAINING_MAX_DRAWS)}
+    start = plan.new_run(layered(TRAINING, settings, capped))
+    training = Run(start.config, [(agent,)] * (game.seats - 1), Ranks(), start)
+    progress = training.progress
     for _ in training.updates():
-        show(training.progress.spent, f"{training.progress.steps:,} steps")
-    reply = training.agent("reply")
+        show(progress.spent, f"training a reply, {progress.steps:,} steps")
     if out:
         agent_file.write(training.network, out, training.training_record)
-    sampling = Sampling(config.run.eval_rounds, config.table.seed, training.threads, show)
-    measured = evaluate([Entrant.of(reply)], game, opponents, sampling, solved=False)
-    (result,), (cases,) = measured.results, measured.cases
+    curve = [(point.steps, point.mean_reward) for point in progress.points]
+    return training.agent("trained reply"), progress.steps, curve
+
+
+def _bounds(played: Benchmark) -> tuple[float, float]:
+    """On a best reply's reward and on exploitability. They are the far ends of the intervals, so
+    that luck does not lift them over the true values."""
+    (result,), (cases,), seats = played.results, played.cases, played.game.seats
     if result.last_rate_ci95 is None:
         raise InputError(f"all {result.truncated:,} rounds were truncated: raise max_draws")
-    # The interval's far end, so that luck does not lift the bound over the true value.
-    bound = max(0.0, 1 / game.seats - cases.as_paid[1])
-    reward = bound * game.seats / (game.seats - 1)
-    if measured.figure == MEAN_REWARD:
+    gained = max(0.0, 1 / seats - cases.as_paid[1])
+    reward = gained * seats / (seats - 1)
+    if played.figure == MEAN_REWARD:
         reward = max(0.0, (result.mean_reward_ci95 or (0, 0))[0])
-    return result, {
-        "exploitability": solve.exploitability_from(reward) if game.options.stake else bound,
-        "best_reply_reward": reward,
-        "reply_mean_reward": result.mean_reward,
-        "reply_mean_reward_ci95": result.mean_reward_ci95,
-        "exact": False,
-        "players": game.seats,
-        "reply_last_rate": result.last_rate,
-        "reply_last_rate_ci95": result.last_rate_ci95,
-        "rounds": result.rounds,
-        "truncated": result.truncated,
-        "undecided": result.undecided,
-        "best_case": result.best_case,
-        "worst_case": result.worst_case,
-        "steps": training.progress.steps,
-    }
+    return reward, solve.exploitability_from(reward) if played.game.options.stake else gained
