@@ -12,7 +12,7 @@ import numpy as np
 from oldmaid import Agent, Habit
 from oldmaid.agents.protocol import is_stateful, looks_back, name_of, unwrapped
 from oldmaid.agents.seating import seat_agent
-from oldmaid.engine.codes import NONE, PASS
+from oldmaid.engine.codes import NONE
 from oldmaid.engine.records import Array
 from oldmaid.game import Game
 from oldmaid.tables.asking import ask_probs
@@ -120,30 +120,30 @@ def _ask(
             groups = np.arange(graph.cards.shape[1])  # the last takes all the classes left
             policy.raises[numbers[rows]] = np.add.reduceat(raises, groups, axis=1)
 
-    tables.step(np.full(len(numbers), PASS))
     for seat, agent in enumerate(agents):
         rows = np.flatnonzero(graph.drawers[numbers] == seat)
         if agent is not None and len(rows):
             # With nothing raised its choice cannot matter, but it must be able to make one.
-            tables.batch.move_raised_card(NONE)
-            ask_probs(tables.batch, agent, rows)
+            with tables.batch.supposing_draws(rows):
+                ask_probs(tables.batch, agent, rows)
             policy.takes[numbers[rows]] = chance_of_taking(tables.batch, agent, rows)
 
 
 def chance_of_taking(batch: Batch, agent: Agent, rows: Array) -> Array:
-    """If a card were raised at these tables, where the agent is to draw. It spoils the batch.
+    """If the givers at these tables were to raise a card. The agent's state stays as it is.
 
     A giver cannot choose the raised card's slot, so the answer is the mean over them.
     """
     tables, layout = batch.tables, batch.game.layout
     fans, takes = tables["sizes"][rows, tables["giver"][rows]], np.zeros(len(rows))
-    state = batch.state_of(agent, rows) if is_stateful(agent) else None
-    for slot in range(fans.max()):
-        batch.move_raised_card(slot)
-        probs = ask_probs(batch, agent, rows[has_slot := fans > slot])
-        takes[has_slot] += probs[:, layout.draw_action(slot)] / fans[has_slot]
-        if state is not None:
-            batch.states.set(agent, rows, tables["actor"][rows], state)
+    with batch.supposing_draws(rows):
+        state = batch.state_of(agent, rows) if is_stateful(agent) else None
+        for slot in range(fans.max()):
+            batch.move_raised_card(slot)
+            probs = ask_probs(batch, agent, rows[has_slot := fans > slot])
+            takes[has_slot] += probs[:, layout.draw_action(slot)] / fans[has_slot]
+            if state is not None:
+                batch.states.set(agent, rows, tables["actor"][rows], state)
     return takes
 
 

@@ -98,8 +98,7 @@ class LocalReply:
             at = Position.of(layout, batch.observe(seat, rows, layout)["observation"])
             gives, answers = at.gives == 1, Answers(np.zeros(len(rows)), np.zeros((len(rows), 3)))
             if len(giving := rows[gives]):
-                _advance(supposed := batch.clone(), giving, np.full(len(giving), PASS))
-                answers.take[gives] = duel.chance_of_taking(supposed, agent, giving)
+                answers.take[gives] = duel.chance_of_taking(batch, agent, giving)
             if len(drawing := rows[~gives]):
                 answers.raises[~gives] = _let_raise(batch, agent, drawing)
             _advance(batch, rows, self.actions(batch, rows, at, answers))

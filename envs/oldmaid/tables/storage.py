@@ -1,12 +1,14 @@
 """A batch's arrays, and what can be read from them without a kernel."""
 
+import contextlib
+from collections.abc import Iterator
 from functools import lru_cache
 
 import numpy as np
 
 from oldmaid.agents.protocol import Agent, is_stateful
 from oldmaid.agents.seating import Seating
-from oldmaid.engine.codes import EVENT_BYTES
+from oldmaid.engine.codes import DRAW, EVENT_BYTES
 from oldmaid.engine.records import NOTES, RESULT, SEAT, TABLE, Array, BatchData
 from oldmaid.engine.seeing import dossiers
 from oldmaid.game import Game
@@ -108,6 +110,16 @@ class Storage:
     def move_raised_card(self, slot: int) -> None:
         """At every table, the caller and not chance says which slot is raised."""
         self._data.tables["raised_slot"] = slot
+
+    @contextlib.contextmanager
+    def supposing_draws(self, rows: Array) -> Iterator[None]:
+        """Meanwhile the drawers at these tables can be questioned, before their givers choose."""
+        tables = self._data.tables
+        before = {name: tables[name].copy() for name in ("phase", "actor", "raised_slot")}
+        tables["phase"][rows], tables["actor"][rows] = DRAW, tables["drawer"][rows]
+        yield
+        for name, values in before.items():
+            tables[name] = values
 
 
 def _read_only(array: Array) -> Array:

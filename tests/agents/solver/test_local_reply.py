@@ -10,6 +10,7 @@ from oldmaid.agents import BOTS
 from oldmaid.engine.codes import DRAW
 from oldmaid.game import Game
 from oldmaid.rules.options import Options
+from oldmaid.tables.lone_batch import LoneBatch
 from oldmaid_agents import load
 from oldmaid_agents.solver import solve
 from oldmaid_agents.solver.bayes import CHANCES
@@ -53,7 +54,7 @@ class Peeking(LocalReply):
     def actions(self, batch, rows, at, answers):
         actions, layout = super().actions(batch, rows, at, answers), batch.game.plain_layout
         at_risk = (batch.tables["phase"][rows] == DRAW) & (at.holds == 0)
-        tried, first = batch.clone(), np.full(at_risk.sum(), layout.draw_action(0))
+        tried, first = LoneBatch.clone(batch), np.full(at_risk.sum(), layout.draw_action(0))
         tried.advance(rows[at_risk], first, np.empty_like(first))
         drawn = tried.tables["drawn_card"][rows[at_risk]]
         actions[at_risk] = first + (drawn == len(batch.game.pack.faces) - 1)
