@@ -10,13 +10,7 @@ import { LONG_NAME, nameOnOffer, portrait } from "./players.js";
 import * as store from "./store.js";
 
 const UP_FRONT = { seats: 3, rules: 2 }; // choices with a button each; the rest are in a list
-const HERO = [
-  ["A♠", 0],
-  ["7♥", 1],
-  ["Joker", 2],
-  ["Q♦", 3],
-  ["K♣", 4],
-];
+const HERO = ["A♠", "7♥", "Joker", "Q♦", "K♣"];
 const STAKE = 0.1;
 const YOU = { name: "you", about: "Or choose an agent here, and watch." };
 
@@ -30,7 +24,9 @@ export const remembered = () => ({ screen: "lobby" });
 export async function show({ offer, chosen }, signal) {
   const setup = new Setup(offer, chosen);
   const on = (id, type, action) => byId(id).addEventListener(type, withNotice(action), { signal });
-  byId("hero-cards").replaceChildren(...HERO.map((value) => stillCard(value, null)));
+  const hero = HERO.map((face) => stillCard([face, 0], null));
+  hero.forEach(({ style }, index) => style.setProperty("--turn", index - 2));
+  byId("hero-cards").replaceChildren(...hero);
   byId("code").value = "";
   byId("resume").hidden = !store.sitting.get();
   byId("resume").textContent = `Back to your ${store.sitting.get()?.counted ? "results" : "round"}`;

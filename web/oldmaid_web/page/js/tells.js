@@ -57,13 +57,10 @@ function profile(kept) {
 
 function raiseRow(situation, counts) {
   const offers = total(counts);
-  const parts = Object.entries(RAISES)
-    .filter(([kind]) => counts[kind])
-    .map(([kind, words]) => [
-      kind,
-      counts[kind] / offers,
-      `${words} ${percent(counts[kind] / offers)}`,
-    ]);
+  const parts = Object.keys(RAISES)
+    .filter((kind) => counts[kind])
+    .map((kind) => [kind, counts[kind] / offers])
+    .map(([kind, share]) => [kind, share, `${RAISES[kind]} ${percent(share)}`]);
   return row(situation, counted(offers, "offer"), parts);
 }
 
