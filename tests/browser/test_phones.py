@@ -115,7 +115,7 @@ def test_names_are_whole_where_they_fit_and_differ_where_they_do_not(new_tab, po
         expect(name).to_have_text(names[seat])
         expect(name.locator(".telling")).to_have_text(telling)
     assert not tab.page.evaluate(CUT_OFF, ".telling")
-    expect(tab.page.get_by_role("group", name="a_long_name_…_slow")).to_be_visible()
+    expect(tab.page.get_by_role("group", name="a_long_name_…tters_slow")).to_be_visible()
 
 
 @pytest.mark.parametrize(

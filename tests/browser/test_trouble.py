@@ -56,11 +56,17 @@ def test_a_slow_coach_says_so_and_need_not_be_waited_for(new_tab, port_with_gues
     expect(thinking).to_be_hidden()
 
 
+def asks_after_the_server(response):
+    return response.url.endswith("icon.svg") and response.request.resource_type == "fetch"
+
+
 def test_any_late_answer_has_a_sign_and_can_be_left(tab):
     held = []
     tab.page.route("**/api/round", lambda route: held.append(route))
-    tab.open(DEAL)
+    with tab.page.expect_response(asks_after_the_server):
+        tab.open(DEAL)
     expect(tab.page.locator("#waiting")).to_contain_text("Waiting for the agents…")
+    expect(tab.page.locator("#away")).to_be_hidden()
     tab.button("Leave").click()
     expect(tab.button("Start")).to_be_visible()
     with tab.page.expect_response("**/api/lobby?deal=*"):

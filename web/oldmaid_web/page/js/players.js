@@ -3,7 +3,7 @@
 import { html, svg } from "./dom.js";
 
 export const LONG_NAME = 32; // letters, past which a name crowds a sentence or a list
-const LONG_PART = /^(.{12}).{2,}/su;
+const LONG_PART = /^(.{12}).{2,}(.{5})$/su;
 const PIECES = /[^\p{L}\d]?(\p{L}{1,8}|\d[\d.]{0,7})|./gsu;
 
 const hasPortrait = (name) =>
@@ -29,7 +29,7 @@ export function nameTag(names, seat) {
 
 /** The name for a sentence. */
 export function seatName(names, seat) {
-  const cut = (text) => (names[seat].length > LONG_NAME ? text.replace(LONG_PART, "$1…") : text);
+  const cut = (text) => (names[seat].length > LONG_NAME ? text.replace(LONG_PART, "$1…$2") : text);
   return partsOf(names, seat).reduce((name, { text }) => name + cut(text), "");
 }
 
