@@ -170,7 +170,7 @@ class Seating:
     """The seats as the engine needs them. None is the caller's seat.
 
     An agent in several seats is one entry in `agents`. With `remember_all`, every seat keeps all
-    that any agent could ask for. With `observed`, every seat keeps what the game's options ask for.
+    that any agent could ask for. With `observed`, every seat sees and waits as the caller's do.
     `reserves` are in no pool, but can take over a seat from an agent that asks for the same.
     """
 
@@ -182,7 +182,7 @@ class Seating:
         observed: bool = False,
         reserves: Sequence[Agent] = (),
     ) -> None:
-        self.seats = list(seats)
+        self.seats, self.observed = list(seats), observed
         self.agents: list[Agent] = []  # those that Python asks
         self._numbers: dict[int, int] = {}
         by_seat = [

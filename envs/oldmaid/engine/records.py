@@ -193,6 +193,19 @@ RESULT = np.dtype(
     align=True,
 )
 
+# A note of a seat's decision, or of the end of its match.
+DECISION = np.dtype(
+    [
+        *((name, np.int64) for name in ("table", "step", "round", "seat", "player")),
+        *((name, np.int64) for name in ("phase", "raised_card", "action")),
+        ("probability", np.float64),  # of the action, which Python fills in
+        ("paid", np.float64),  # to the seat, since its decision before
+        ("triggered", np.bool_),  # a style followed its second habit
+        ("truncated", np.bool_),
+    ],
+    align=True,
+)
+
 
 class BatchData(NamedTuple):
     """Every array behind a batch of tables.

@@ -11,8 +11,8 @@ from oldmaid.agents.style import Style, as_player
 from oldmaid.engine import kernels
 from oldmaid.engine.codes import NONE, PAUSED
 from oldmaid.engine.machine.simd import SLACK
-from oldmaid.engine.playing import simple
-from oldmaid.engine.records import PLAYER, Array
+from oldmaid.engine.playing import simple, watch
+from oldmaid.engine.records import DECISION, PLAYER, Array
 from oldmaid.game import Game
 from oldmaid.layout import Layout
 from oldmaid.tables.openings import NO_HANDS
@@ -181,6 +181,14 @@ class Batch(Storage):
         ends = np.empty((self.count, 3), np.bool_)
         found, rounds, lasts = kernels.collect_rounds(self._lean, rows, rewards, ends)
         return RoundsEnded(rows[:found], rewards[:found], ends[:found], rounds, lasts)
+
+    def watch(self, latest: Array, players: Array, turns: int) -> tuple[Observation, Array]:
+        """`watch.play`, for so many turns at most: what each seat saw, and the notes."""
+        layout, room = self.game.layout, len(latest) * (turns + self.game.seats)
+        seen, notes = blank_observations(layout, room), np.zeros(room, DECISION)
+        extras = *map(int, layout.extras), layout.size
+        count = watch.play(tuple(self._data), latest, players, (extras, *seen.values()), notes)
+        return {key: rows[:count].copy() for key, rows in seen.items()}, notes[:count].copy()
 
     def triggered(self, style: Style, rows: Array) -> Array:
         """Whether the style would follow its second habit, for the seat to act."""

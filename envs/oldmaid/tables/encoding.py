@@ -57,5 +57,5 @@ def _write_seating(record: GameData, seating: Seating) -> None:
     for seat, pool in enumerate(seating.seats):
         size = 1 if pool is None else len(pool)
         record["pool_start"][seat], record["pool_size"][seat] = start, size
-        record["callers"] |= (pool is None) << seat
+        record["callers"] |= (pool is None or seating.observed) << seat
         start += size

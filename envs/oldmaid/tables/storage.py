@@ -54,12 +54,6 @@ class Storage:
     def seed(self, rows: Array, seeds: Array) -> None:
         self._data.tables["seed"][rows], self._data.tables["matches"][rows] = seeds, 0
 
-    def winnings(self, rows: Array) -> Array:
-        """By table and seat: the rewards that have not been collected, which this leaves."""
-        seats, game = self._data.seats, self.game
-        owed, stakes = seats["owed"][rows], seats["stakes"][rows]
-        return np.asarray(owed / (game.seats - 1) + game.options.stake * stakes)
-
     def state_of(self, agent: Agent, rows: Array) -> Array:
         """A copy of the agent's state, for the seat to act at each of these tables."""
         return self.states.get(agent, rows, self.note_asked(rows))

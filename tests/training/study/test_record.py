@@ -2,23 +2,27 @@
 
 import json
 import runpy
+from contextlib import nullcontext
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import oldmaid
+import oldmaid_agents
 from helpers import ROOT
 from oldmaid.agents import BOTS
 from oldmaid.game import Game
 from oldmaid.rules.options import Options
 from oldmaid_training.evaluation.core import Sampling
 from oldmaid_training.evaluation.entrants import Entrant
-from oldmaid_training.evaluation.profiles import summary
+from oldmaid_training.evaluation.profiles import RAISES, TAKE, move_rates
 from runs import settings
 
 OPTIONS = {"stake": 0.25, "match_rounds": 3, "memory": True, "max_draws": 30}
 TABLE = "generalist", "--vs", "bruno/rusty,Style('loss', bruno, rusty, at=1)", *settings(**OPTIONS)
+FARMYARD = "--config", ROOT / "configs" / "own-pack.toml"  # where hands often pair off at the deal
 
 
 def recorded(command, *arguments):
@@ -26,11 +30,20 @@ def recorded(command, *arguments):
     return pd.read_parquet("a.parquet")
 
 
-def test_the_rows_are_what_the_environment_gives_for_the_same_moves(command):
-    rows = recorded(command, *TABLE, "--rounds", 60)
-    assert (rows["match"].nunique(), set(rows["truncated"])) == (20, {True, False})
-    assert set(rows.loc[rows["seat"] == 1, "player"]) == {"bruno", "rusty"}
-    env = oldmaid.env(players=3, **OPTIONS)
+@pytest.mark.parametrize(
+    ("arguments", "phases"),
+    [
+        (TABLE, 2),
+        (("bruno", "--vs", "generalist,mochi,rusty,bruno,rusty", *FARMYARD), 3),
+        (("bruno", *settings(max_draws=1, raising=False, history=2)), 3),
+        (("bruno", "--vs", "mochi," * 7 + "rusty", *FARMYARD, *settings(match_rounds=2)), 2),
+    ],
+)
+def test_the_rows_are_what_the_environment_gives_for_the_same_moves(command, arguments, phases):
+    rows = recorded(command, *arguments, "--rounds", 60)
+    header = rows.attrs["oldmaid"]
+    assert rows["phase"].nunique() == phases
+    env = oldmaid.env(players=len(header["players"]), **header["options"])
     for _, match in rows.groupby("match"):
         env.reset(options={"deal": match["hidden_deal_code"].iloc[0]})
         due = {}
@@ -41,24 +54,48 @@ def test_the_rows_are_what_the_environment_gives_for_the_same_moves(command):
             assert np.array_equal(row.observation, seen["observation"])
             assert np.array_equal(row.action_mask, seen["action_mask"])
             view = env.view(env.agent_selection)
-            assert (row.phase, pd.isna(row.hidden_raised_card)) == (
-                view.phase,
-                view.raised_slot is None,
-            )
+            assert row.phase == view.phase
+            assert pd.isna(row.hidden_raised_card) == (view.raised_slot is None)
             if row.player in BOTS:
                 probs = BOTS[row.player].probabilities([row.observation], [row.action_mask])
                 assert row.probability == pytest.approx(probs[0, row.action])
-            due[row.seat] = row.reward
+            due[row.seat] = row.reward - reward * (row.seat not in due)  # what it won before
             env.step(row.action)
         ends = match[match["terminated"] | match["truncated"]]
         assert ends.index.tolist() == sorted(match.groupby("seat").tail(1).index)
-        assert set(ends["truncated"]) == {env.truncations["player_0"]}
+        assert ends.index.equals(match["final_observation"].dropna().index)
+        assert sorted(ends["seat"]) == [*range(env.max_num_agents)]
+        for row in ends.itertuples():
+            name = f"player_{row.seat}"
+            assert row.truncated == env.truncations[name]
+            assert np.array_equal(row.final_observation, env.observe(name)["observation"])
         assert match["reward"].sum() == pytest.approx(0)
 
 
+def test_by_default_it_holds_what_the_agent_acted_on(command):
+    rows = recorded(command, "bruno", "--vs", "generalist", "--rounds", 4)
+    own = rows[rows["seat"] == 1]
+    layout = oldmaid.env(players=2, memory=True, dossiers=True).layout
+    agent = oldmaid_agents.load("generalist").at_table(layout)
+    probs = agent.probabilities(np.stack(own["observation"]), np.stack(own["action_mask"]))
+    assert own["probability"].tolist() == pytest.approx(probs[range(len(own)), own["action"]])
+    arguments = "generalist", "--rounds", 1, "--set", "memory=false", "--out", "a.parquet"
+    assert "acted on memory that your settings leave out" in command("record", *arguments).out
+
+
+def test_a_style_has_the_probabilities_of_the_habit_that_it_followed(command):
+    style = "Style('late', Habit(0, 0, 0.9), Habit(0, 0, 0.2), at=2)"
+    rows = recorded(command, style, "--vs", "bruno", "--rounds", 200, "--set", "match_rounds=4")
+    start = rows.attrs["oldmaid"]["layout"]["parts"]["raised_slot"][0]
+    own = rows[(rows["seat"] == 0) & (rows["phase"] == "draw") & (rows["probability"] < 1)]
+    took = own[[row.observation[start + row.action - 15] == 1 for row in own.itertuples()]]
+    found = set(zip(took["round"], took["probability"].round(6), strict=True))
+    assert found == {(1, 0.9), (2, 0.9), (3, 0.2), (4, 0.2)}
+
+
 def test_a_match_played_again_from_its_code_gives_the_same_rows(command, monkeypatch):
-    monkeypatch.setattr("oldmaid_training.study.dataset.TABLES_AT_ONCE", 4)
-    monkeypatch.setattr("oldmaid_training.study.dataset._GROUP_BYTES", 20_000)
+    monkeypatch.setattr("oldmaid_training.study.decisions.GROUP_BYTES", 20_000)
+    monkeypatch.setattr("oldmaid_training.study.decisions._TURNS_AT_ONCE", 7)
     rows = recorded(command, *TABLE, "--rounds", 30)
     match = rows[rows["match"] == 7].sort_values("step", ignore_index=True)
     again = recorded(command, *TABLE, "--deal", match["hidden_deal_code"][0].lower())
@@ -66,21 +103,40 @@ def test_a_match_played_again_from_its_code_gives_the_same_rows(command, monkeyp
     pd.testing.assert_frame_equal(again.drop(columns="match"), match.drop(columns="match"))
 
 
-def test_it_records_the_benchmarks_rounds_and_says_what_it_holds(command):
-    arguments = "rusty", "--vs", "bruno", "--rounds", 300, "--seed", 5
+@pytest.mark.parametrize(
+    "table", [TABLE, ("rusty", "--vs", "train-pool," * 4 + "bruno", *FARMYARD)]
+)
+def test_it_records_the_benchmarks_rounds_and_says_what_it_holds(command, table):
+    arguments = *table, "--rounds", 300, "--seed", 5
     rows = recorded(command, *arguments)
     (result,) = json.loads(command("bench", *arguments, "--json").out)["results"]
-    assert rows.loc[rows["seat"] == 0, "reward"].sum() == pytest.approx(300 * result["mean_reward"])
+    played = result["rounds"] + result["truncated"]
+    assert rows.loc[rows["seat"] == 0, "reward"].sum() == pytest.approx(
+        played * result["mean_reward"]
+    )
     header = rows.attrs["oldmaid"]
-    assert (header["format"], header["layout"]["parts"]["phase"]) == (1, [0, 3])
+    assert (header["format"], header["layout"]["parts"]["phase"]) == (2, [0, 3])
     assert header["hidden_columns"] == [name for name in rows if name.startswith("hidden_")]
 
 
-def test_the_first_format_is_still_what_is_written(command):
-    stored = pd.read_parquet(ROOT / "tests" / "fixtures" / "decisions-format-1.parquet")
+@pytest.mark.parametrize("version", [1, 2])
+def test_each_format_is_still_written_within_the_latest(command, version):
+    stored = pd.read_parquet(ROOT / "tests" / "fixtures" / f"decisions-format-{version}.parquet")
     rows = recorded(command, "bruno", "--vs", "rusty", "--deal", "J201739204")
-    pd.testing.assert_frame_equal(rows, stored)
-    assert rows.attrs == stored.attrs
+    pd.testing.assert_frame_equal(rows[stored.columns], stored)
+    assert rows.attrs["oldmaid"] | {"format": version} == stored.attrs["oldmaid"]
+
+
+def test_a_long_match_shows_progress_and_has_no_file_that_a_kill_would_leave(command, monkeypatch):
+    shown = []
+
+    def show(share, note):
+        shown.append(share)
+        assert not any(Path().iterdir())
+
+    monkeypatch.setattr("oldmaid_training.reports.terminal.busy", lambda _: nullcontext(show))
+    recorded(command, "bruno", "--rounds", 200, "--set", "match_rounds=200")
+    assert np.diff([0, *shown, 1]).max() < 0.2
 
 
 def test_a_failure_leaves_the_file_that_was_there(command, refused, tmp_path, monkeypatch):
@@ -99,7 +155,9 @@ def test_the_clone_bluffs_as_bruno_does(command):
     recorded(command, "bruno", "--vs", "rusty,bruno", "--rounds", 5000)
     clone = runpy.run_path(str(ROOT / "examples" / "clone_bruno.py"))["clone"]("a.parquet")
     others = [(BOTS["rusty"],), (BOTS["bruno"],)]
-    found = summary(Entrant.of(clone), Game(Options(), 3), others, Sampling(3000, seed=1))
-    holding, otherwise = found.holding_old_maid, found.otherwise
-    rates = [holding.old_maid, holding.plain, otherwise.plain, *(one.taken for one in found.takes)]
-    assert rates == pytest.approx([0.75, 0, 0, 0.5, 0.5], abs=0.02)
+    found = move_rates(Entrant.of(clone), Game(Options(), 3), others, Sampling(3000, seed=1))
+    overall = {
+        (r.move, r.holding_old_maid): r.rate for r in found if not (r.opponent or r.hand_size)
+    }
+    cases = [(RAISES[0], True), (RAISES[1], True), (RAISES[1], False), (TAKE, False)]
+    assert [overall[case] for case in cases] == pytest.approx([0.75, 0, 0, 0.5], abs=0.02)

@@ -1,15 +1,20 @@
 """`oldmaid record`."""
 
 import importlib.util
-from collections.abc import Iterator, Sequence
+import itertools
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from oldmaid import InputError
+from oldmaid.agents.protocol import extras_of
+from oldmaid.agents.seating import Pool, seat_agent
 from oldmaid.engine.records import Array
 from oldmaid.files import check_output
+from oldmaid.game import Game
+from oldmaid.layout import Extras
 from oldmaid.rules.deal_codes import DealCode
 from oldmaid_training.cli.own_table import seats_or_advice
 from oldmaid_training.config.table import TableConfig, config_for
@@ -37,18 +42,25 @@ def run(
     with terminal.busy("Recording") as show:
         (entrant,), game, opponents = load_entrants([source]), config.game(), config.opponents()
         check_output("--out", out, ".parquet", [*inputs, *files_of([entrant.agents, *opponents])])
-        count = 1 if rounds is None else matches.matches_for(game, rounds)
-
-        def deals() -> Iterator[tuple[Array, Array]]:
-            if code:
-                yield np.array([code.seed]), np.array([code.first])
-                return
-            every = matches.deals(game, rounds or 1, config.seed, dataset.TABLES_AT_ONCE)
-            for number, some in enumerate(every):
-                show(number * dataset.TABLES_AT_ONCE / count, "")
-                yield some
-
-        rows = dataset.write(out, game, seats_or_advice(entrant, game, opponents), deals())
+        seats = seats_or_advice(entrant, game, opponents)
+        seen = _parts_seen(game, seats)
+        game = game.changed(**{part: seen[part] for part in seen.keys() - settings.keys()})
+        deals: Iterable[tuple[Array, Array]]
+        if code:
+            count, deals = 1, [(np.array([code.seed]), np.array([code.first]))]
+        else:
+            count = matches.matches_for(game, rounds or 0)
+            deals = matches.deals(game, rounds or 0, config.seed, dataset.tables_at_once(game))
+        rows = dataset.write(out, game, seats, deals, lambda played: show(played / count, ""))
     terminal.say(
         f"Wrote {out}: {rows:,} decisions, of every seat, from {count:,} match{'es' * (count > 1)}."
     )
+    if cut := [part for part in seen if seen[part] > getattr(game.options, part)]:
+        terminal.say(f"An agent acted on {' and '.join(cut)} that your settings leave out.")
+
+
+def _parts_seen(game: Game, seats: Sequence[Pool]) -> dict[str, int]:
+    """Of each optional part of the observation, the most that any agent asks for."""
+    agents = {id(agent): agent for agent in itertools.chain(*seats)}.values()
+    asked = [extras_of(seat_agent(agent, game)) for agent in agents]
+    return {part: max(getattr(one, part) for one in asked) for part in Extras._fields}

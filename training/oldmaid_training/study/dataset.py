@@ -1,16 +1,17 @@
 """Recorded decisions as a Parquet file, which is written as they are played."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+import shutil
+import tempfile
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 from pyarrow import parquet
 
 from oldmaid.agents.protocol import name_of
-from oldmaid.agents.seating import Pool, pool_name
+from oldmaid.agents.seating import Pool, Seating, pool_name
 from oldmaid.engine.codes import NONE
 from oldmaid.engine.records import Array, NamedArrays
 from oldmaid.files import replacing
@@ -19,44 +20,49 @@ from oldmaid.rules.deal_codes import DealCode
 from oldmaid.view import PHASES
 from oldmaid_training.study import decisions
 
-FORMAT = 1
-TABLES_AT_ONCE = 1024
+FORMAT = 2
 HIDDEN = "hidden_raised_card", "hidden_deal_code"  # which the seat could not know
-_GROUP_BYTES = 2**25  # of observations, which are held until they are written
+
+
+def tables_at_once(game: Game) -> int:
+    """Each seat's latest decision is held until its next, and those should fill half a group."""
+    return min(1024, 1 + decisions.GROUP_BYTES // (2 * game.seats * game.layout.high.nbytes))
 
 
 def write(
-    path: Path, game: Game, seats: Sequence[Pool], deals: Iterable[tuple[Array, Array]]
+    path: Path,
+    game: Game,
+    seats: Sequence[Pool],
+    deals: Iterable[tuple[Array, Array]],
+    on_progress: Callable[[float], None],
 ) -> int:
     """`deals` are the seeds and first seats of matches. Returns the number of rows."""
-    seating, schema = decisions.watched_seating(game, seats), _schema(game, seats)
+
+    def on_rounds(rounds: int) -> None:
+        on_progress(matches + rounds / game.options.match_rounds)
+
+    seating, matches = Seating(game, decisions.watched(game, seats), observed=True), 0
     names = {
         "player": [name_of(agent) for agent in seating.agents],
         "phase": PHASES,
         "hidden_raised_card": game.pack.faces,
     }
-    matches = rows = 0
-    with replacing(path) as file, parquet.ParquetWriter(file, schema, compression="zstd") as writer:
-        for deal_seeds, firsts in deals:
-            openings = zip(firsts.tolist(), deal_seeds.tolist(), strict=True)
-            names["hidden_deal_code"] = [
-                str(DealCode(game.letter, game.seats, *one)) for one in openings
-            ]
-            for group in _in_groups(decisions.play(game, seating, deal_seeds, firsts)):
-                group["hidden_raised_card"], group["hidden_deal_code"] = (
-                    group["raised_card"],
-                    group["table"],
-                )
-                group["match"], group["round"] = matches + group["table"] + 1, group["round"] + 1
-                columns = [
-                    _column(group[one.name], one.type, names.get(one.name)) for one in schema
+    # This file has no name, so however the process ends, the system removes it.
+    with tempfile.TemporaryFile(dir=path.resolve().parent) as spool:
+        with parquet.ParquetWriter(spool, _schema(game, seats), compression="zstd") as writer:
+            for deal_seeds, firsts in deals:
+                openings = zip(firsts.tolist(), deal_seeds.tolist(), strict=True)
+                names["hidden_deal_code"] = [
+                    str(DealCode(game.letter, game.seats, *one)) for one in openings
                 ]
-                writer.write_table(pa.table(columns, schema=schema))
-                rows += len(group["table"])
-                del group, columns  # or they would be held while the next are gathered
-                pa.default_memory_pool().release_unused()
-            matches += len(deal_seeds)
-    return rows
+                for group in decisions.play(game, seating, (deal_seeds, firsts), on_rounds):
+                    writer.write_table(_as_table(group, matches, names, writer.schema))
+                    pa.default_memory_pool().release_unused()
+                matches += len(deal_seeds)
+        spool.seek(0)
+        with replacing(path) as file:
+            shutil.copyfileobj(spool, file)
+        return int(parquet.read_metadata(spool).num_rows)
 
 
 def _schema(game: Game, seats: Sequence[Pool]) -> Any:
@@ -75,6 +81,7 @@ def _schema(game: Game, seats: Sequence[Pool]) -> Any:
         "reward": pa.float64(),
         **dict.fromkeys(("round_over", "terminated", "truncated"), pa.bool_()),
         **dict.fromkeys(HIDDEN, pa.string()),
+        "final_observation": pa.list_(pa.float32()),  # Parquet has no null list of a fixed size
     }
     parts = {name: [where.start, where.stop] for name, where in layout.parts.items()}
     header = {
@@ -89,25 +96,19 @@ def _schema(game: Game, seats: Sequence[Pool]) -> Any:
     return pa.schema(kinds.items(), metadata)
 
 
-def _in_groups(parts: Iterator[NamedArrays]) -> Iterator[NamedArrays]:
-    """Each is in order of table and step."""
-    while True:
-        held, size = [], 0
-        for part in parts:
-            held.append(part)
-            if (size := size + part["observation"].nbytes + 1024) >= _GROUP_BYTES:
-                break
-        if not held:
-            return
-        order = np.lexsort(
-            [np.concatenate([one[key] for one in held]) for key in ("step", "table")]
-        )
-        yield {key: np.concatenate([one.pop(key) for one in held])[order] for key in [*held[0]]}
+def _as_table(group: NamedArrays, before: int, names: dict[str, Any], schema: Any) -> Any:
+    """`before` is the number of matches that were played earlier."""
+    group["hidden_raised_card"], group["hidden_deal_code"] = group["raised_card"], group["table"]
+    group["match"], group["round"] = before + group["table"] + 1, group["round"] + 1
+    columns = {one.name: _column(group[one.name], one.type, names.get(one.name)) for one in schema}
+    ends = group["terminated"] | group["truncated"]
+    finals = columns["final_observation"].take(pa.array(ends.cumsum() - 1, mask=~ends))
+    return pa.table(columns | {"final_observation": finals}, schema=schema)
 
 
 def _column(values: Array, kind: Any, names: Sequence[str] | None) -> Any:
     if names is not None:
         return pa.array(names, kind).take(pa.array(values, mask=values == NONE))
     if values.ndim == 2:
-        return pa.FixedSizeListArray.from_arrays(values.ravel(), values.shape[1])
+        return pa.FixedSizeListArray.from_arrays(values.ravel(), values.shape[1]).cast(kind)
     return pa.array(values, kind)

@@ -1,82 +1,100 @@
-"""Every seat's decisions in a benchmark's matches, a few thousand at a time."""
+"""Every seat's decisions in a benchmark's matches, a group of bounded size at a time."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
+from oldmaid import Agent, Style
 from oldmaid.agents.protocol import Wrapper
 from oldmaid.agents.seating import Pool, Seating, seat_agent
-from oldmaid.agents.style import is_scripted
-from oldmaid.engine.codes import CALLER, NONE
-from oldmaid.engine.records import Array, NamedArrays
+from oldmaid.agents.style import as_player, is_scripted
+from oldmaid.engine.codes import NONE, OVER, WAIT
+from oldmaid.engine.records import DECISION, PLAYER, Array, NamedArrays
 from oldmaid.game import Game
 from oldmaid.tables.asking import ask
 from oldmaid.tables.batch import Batch
 
-_COPIED = {"round": "round", "seat": "actor", "phase": "phase", "raised_card": "raised_card"}
+GROUP_BYTES = 2**24  # of decisions, which are held until they are written
+_TURNS_AT_ONCE = 1024  # over all the tables
 
 
-def watched_seating(game: Game, seats: Sequence[Pool]) -> Seating:
-    """The engine plays no wrapped agent, so each decision comes back here, with the same move."""
+def watched(game: Game, seats: Sequence[Pool]) -> list[Pool]:
+    """The engine plays past no wrapped agent, so each decision can be noted, with the same move."""
     agents = {id(agent): agent for agent in itertools.chain(*seats)}
     wrapped = {
         key: Wrapper(agent if is_scripted(agent) else seat_agent(agent, game))
         for key, agent in agents.items()
     }
-    return Seating(game, [tuple(wrapped[id(one)] for one in pool) for pool in seats], observed=True)
+    return [tuple(wrapped[id(one)] for one in pool) for pool in seats]
 
 
-def play(game: Game, seating: Seating, deal_seeds: Array, firsts: Array) -> Iterator[NamedArrays]:
-    """Yields decisions as they close, when their seat next decides or their match ends."""
-    batch = Batch(game, seating, len(deal_seeds), keep_results=False)
-    rows, movers, still_open = batch.rows, np.empty_like(batch.rows), _OpenDecisions(batch)
-    batch.start(rows, deal_seeds, firsts)
-    batch.advance(rows, np.full(len(rows), NONE), movers)
-    for step in itertools.count():
-        if (over := movers == CALLER).any():
-            ended = np.repeat(rows[over], game.seats), np.tile(np.arange(game.seats), over.sum())
-            yield from still_open.close(*ended, match_over=True)
-        rows, movers = rows[~over], movers[~over]
-        if not len(rows):
-            return
-        made = batch.observe(NONE, rows, game.layout)
-        made |= {name: batch.tables[field][rows] for name, field in _COPIED.items()}
-        actions, chances = np.empty_like(rows), np.empty(len(rows))
-        for mover in np.unique(movers).tolist():
-            own = movers == mover
-            probs, actions[own] = ask(batch, seating.agents[mover], rows[own])
-            chances[own] = probs[np.arange(len(probs)), actions[own]] / probs.sum(axis=1)
-        made |= {"table": rows, "step": np.full(len(rows), step), "player": movers.copy()}
-        yield from still_open.close(rows, made["seat"], match_over=False)
-        still_open.open(rows, made | {"action": actions, "probability": chances})
-        batch.advance(rows, actions, movers)
+def play(
+    game: Game, seating: Seating, deals: tuple[Array, Array], on_rounds: Callable[[int], None]
+) -> Iterator[NamedArrays]:
+    """A decision comes once its seat has decided again, or its match has ended."""
+    batch = Batch(game, seating, len(deals[0]), keep_results=False)
+    agents = [one.agent for one in seating.agents if isinstance(one, Wrapper)]
+    players = np.array([as_player(one if is_scripted(one) else NONE) for one in agents], PLAYER)
+    latest, held, size = np.zeros(batch.count, DECISION), [], 0
+    latest["table"], latest["step"], latest["action"] = batch.rows, -1, NONE
+    batch.start(batch.rows, *deals)
+    while len(latest):
+        seen, notes = batch.watch(latest, players, max(1, _TURNS_AT_ONCE // len(latest)))
+        going = notes["phase"] != OVER
+        asked = going & (notes["action"] == NONE)
+        for player in np.unique(notes["player"][asked]).tolist():
+            own = asked & (notes["player"] == player)
+            probs, notes["action"][own] = ask(batch, seating.agents[player], notes["table"][own])
+            notes["probability"][own] = _chances(probs, notes["action"][own])
+        latest = notes[going & (np.diff(notes["table"], append=NONE) != 0)]
+        held.append(seen | {"notes": notes})
+        size += sum(array.nbytes for array in held[-1].values()) + 1024
+        on_rounds(int(batch.tables["round"].sum()))
+        if size >= GROUP_BYTES or not len(latest):
+            made = {key: np.concatenate([one.pop(key) for one in held]) for key in [*held[0]]}
+            closed, still_open = _close(made)
+            _add_scripted_chances(closed, agents)
+            held, size = [still_open], 0
+            yield closed
 
 
-class _OpenDecisions:
-    """The latest of each seat at each table, whose reward is not yet known."""
+def _close(made: NamedArrays) -> tuple[NamedArrays, NamedArrays]:
+    """The decisions that their seat's next note completes, by table and step; and the others."""
+    notes = made["notes"]
+    order = np.lexsort([notes[key] for key in ("step", "seat", "table")])
+    same_seat = ~np.diff([notes["table"][order], notes["seat"][order]]).any(axis=0)
+    following = np.full(len(notes), NONE)
+    following[order[:-1][same_seat]] = order[1:][same_seat]
+    now = np.flatnonzero(following != NONE)
+    now = now[np.lexsort([notes[key][now] for key in ("step", "table")])]
+    then = notes[following[now]]
+    ends = then["phase"] == OVER
+    closed = {key: notes[key][now] for key in DECISION.fields or ()} | {
+        "observation": made["observation"][now],
+        "action_mask": made["action_mask"][now],
+        "reward": then["paid"],
+        "round_over": then["round"] > notes["round"][now],
+        "terminated": ends & ~then["truncated"],
+        "truncated": ends & then["truncated"],
+        "final_observation": made["observation"][following[now][ends]],  # only where it ends
+    }
+    still_open = (following == NONE) & (notes["phase"] != OVER)
+    return closed, {key: values[still_open] for key, values in made.items()}
 
-    def __init__(self, batch: Batch) -> None:
-        self.batch, shape = batch, (batch.count, batch.game.seats)
-        self.is_open, self.counted = np.zeros(shape, np.bool_), np.zeros(shape)
-        self.columns: NamedArrays = {}
 
-    def open(self, rows: Array, made: NamedArrays) -> None:
-        for name, values in made.items():
-            if name not in self.columns:
-                self.columns[name] = np.empty(self.is_open.shape + values.shape[1:], values.dtype)
-            self.columns[name][rows, made["seat"]] = values
-        self.is_open[rows, made["seat"]] = True
+def _add_scripted_chances(closed: NamedArrays, agents: Sequence[Agent]) -> None:
+    """The engine picks a habit's move without working these out. Nobody is asked to wait."""
+    habits = 2 * closed["player"] + closed["triggered"]
+    for player, triggered in (divmod(one, 2) for one in np.unique(habits).tolist()):
+        if is_scripted(habit := agents[player]):
+            if isinstance(habit, Style):
+                habit = habit.triggered if triggered else habit.usual
+            own = habits == 2 * player + triggered
+            probs = habit.probabilities(closed["observation"][own], closed["action_mask"][own])
+            closed["probability"][own] = _chances(probs, closed["action"][own])
+    closed["probability"][closed["phase"] == WAIT] = 1
 
-    def close(self, rows: Array, seats: Array, match_over: bool) -> Iterator[NamedArrays]:
-        chosen = self.is_open[rows, seats]
-        rows, seats, tables = rows[chosen], seats[chosen], self.batch.tables
-        if len(rows):
-            closed = {name: values[rows, seats] for name, values in self.columns.items()}
-            won, cut = (
-                self.batch.winnings(rows)[np.arange(len(rows)), seats],
-                tables["truncated"][rows],
-            )
-            closed["reward"], self.counted[rows, seats] = won - self.counted[rows, seats], won
-            closed["round_over"] = tables["round"][rows] > closed["round"]
-            yield closed | {"terminated": match_over & ~cut, "truncated": match_over & cut}
+
+def _chances(probs: Array, actions: Array) -> Array:
+    return np.asarray(probs[np.arange(len(probs)), actions] / probs.sum(axis=1))

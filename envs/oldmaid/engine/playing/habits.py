@@ -19,14 +19,14 @@ _TINY = 2.0**-60
 def choose(batch: BatchData, row: int, player: PlayerData, raising: bool) -> int:
     """The move of a habit or a style, for the seat to act."""
     game, table, seats = batch.games[0], batch.tables[row], batch.seats[row]
-    habit = player.triggered if _is_triggered(batch, batch.notes, row, player) else player.usual
+    habit = player.triggered if is_triggered(batch, batch.notes, row, player) else player.usual
     if raising:
         return _choose_raise(game, table, seats[table.giver], habit)
     return _choose_draw(game, table, table.sizes[table.giver], habit)
 
 
 @compiled
-def _is_triggered(batch: BatchData, notes: Array | None, row: int, player: PlayerData) -> bool:
+def is_triggered(batch: BatchData, notes: Array | None, row: int, player: PlayerData) -> bool:
     if notes is None:
         return False
     game, table = batch.games[0], batch.tables[row]
