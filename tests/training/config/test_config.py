@@ -127,6 +127,11 @@ def test_a_bad_config(refused, text, cause):
         ("solve --set late_discard=true", "pairs discarded at the deal"),
         ("solve --set max_draws=50", "max_draws of at least 1,000"),
         ("solve --vs bruno/rusty/mochi,bruno/rusty,bruno/rusty", "12 line-ups"),
+        ("play --deal J201739204 --set First=1", "--deal takes no --first"),
+        ("record bruno --deal J201739204 --first 1 --out a.parquet", "--deal takes no --first"),
+        ("record bruno --deal J201739204 --seed 1 --out a.parquet", "--deal takes no --seed"),
+        ("exploit mochi --set vs=bruno", "takes no vs: give --players"),
+        ("tournament --set vs=bruno", "takes no vs: give --players"),
         ("exploit mochi --set first=0", "takes no first"),
         ("exploit mochi --players 13", "seats must be from 2 to 12"),
         ("exploit mochi --players 3 --set eval_rounds=0", "eval_rounds cannot be 0"),
@@ -148,3 +153,12 @@ def test_a_bad_config(refused, text, cause):
 def test_a_bad_command(refused, arguments, cause):
     Path("damaged.safetensors").write_bytes(AGENT.read_bytes()[:-9])
     refused(cause, *arguments.split())
+
+
+def test_a_flag_that_has_no_effect_is_pointed_out(command):
+    Path("sized.py").write_text("from torch.nn import Identity as Net")
+    sweep = "sweep", "--network", "sized:Net", "--seeds", 1, "--out", "s", "--dry-run"
+    assert "hidden_sizes has no effect" in command(*sweep, "--grid", "hidden_sizes=[8],[16]").err
+    assert (
+        command(*sweep, "--vs", "bruno", "--vs=rusty").err == "oldmaid: only the last --vs counts\n"
+    )

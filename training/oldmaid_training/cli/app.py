@@ -23,6 +23,8 @@ AGENTS = (
 )
 PICTURE = "Draw it here, as PNG, SVG or PDF."
 MISTAKE, INTERRUPTED = 2, 130
+_DEAL_FIXES = "a deal code fixes the deal and its first seat, so --deal takes no --{}"
+_PLAYERS_COUNTS = "this command fills the seats itself, so it takes no {}: give --players N"
 
 Vs = Annotated[
     str | None,
@@ -251,6 +253,8 @@ def record(
     from oldmaid_training.cli.record import run
 
     settings = _settings(config, assignments, vs=vs, rules=rules, first=first, seed=seed)
+    if deal is not None:
+        _takes_no(["first", "seed"], _DEAL_FIXES, assignments, first=first, seed=seed)
     run(agent, settings, rounds, deal, out, _given(config))
 
 
@@ -271,6 +275,7 @@ def tournament(
     from oldmaid_training.cli.tournament import run
 
     settings = _settings(config, assignments, rules=rules, seed=seed)
+    _takes_no(["vs"], _PLAYERS_COUNTS, assignments)
     run(agents or (), settings, players, rounds, csv, as_json, _given(config))
 
 
@@ -325,6 +330,7 @@ def exploit(
     """Find by how much a reply beats an agent: exactly, or by a local or trained reply."""
     from oldmaid_training.cli.exploit import run
 
+    _takes_no(["vs"], _PLAYERS_COUNTS, assignments)
     table = {k: v for k, v in _settings(config, None).items() if k not in ("memory", "dossiers")}
     flags = {"rules": rules, "seconds": seconds, "steps": steps, "eval_rounds": rounds}
     run(agent, table | _settings(None, assignments, seed=seed, **flags), players, out, as_json)
@@ -366,8 +372,8 @@ def play(
     from oldmaid_training.cli.play import run
 
     settings = _settings(config, assignments, vs=vs, rules=rules, first=first, seed=seed)
-    if deal is not None and first is not None:
-        _refuse("a deal code names its first seat, so --deal takes no --first")
+    if deal is not None:
+        _takes_no(["first"], _DEAL_FIXES, assignments, first=first)
     run(settings, deal, replays)
 
 
@@ -464,6 +470,9 @@ def main(arguments: list[str] | None = None) -> NoReturn:
     for stream, errors in (sys.stdin, "replace"), (sys.stdout, "oldmaid"), (sys.stderr, "oldmaid"):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors=errors)
+    for flag in ("--vs", "--config", "--score-vs"):  # which look as if they would add up
+        if sum(word.partition("=")[0] == flag for word in arguments) > 1:
+            print(f"oldmaid: only the last {flag} counts", file=sys.stderr)
     try:
         sys.exit(app(arguments or ["--help"], prog_name="oldmaid", standalone_mode=False))
     except (typer.Abort, KeyboardInterrupt):
@@ -498,6 +507,12 @@ def _settings(config: Path | None, assignments: list[str] | None, **flags: Any) 
     from oldmaid_training.config.sources import table_settings
 
     return table_settings(config, assignments, **flags)
+
+
+def _takes_no(keys: list[str], cause: str, assignments: list[str] | None, **flags: Any) -> None:
+    """A config may hold these keys for other commands, but one that was typed was meant."""
+    for key in sorted(_settings(None, assignments, **flags).keys() & keys):
+        _refuse(cause.format(key))
 
 
 def _own_network(assignments: list[str], names: list[str] | None) -> list[str]:

@@ -21,7 +21,7 @@ from oldmaid_agents.networks.spec import NetworkError, UsersModule
 from oldmaid_training.config import stand_ins
 from oldmaid_training.config.sources import gather, layered
 from oldmaid_training.config.table import OBJECT, as_stored
-from oldmaid_training.config.training import TrainConfig, TrainOptions
+from oldmaid_training.config.training import NetworkConfig, TrainConfig, TrainOptions
 from oldmaid_training.evaluation.figures import LAST_RATE, leading
 from oldmaid_training.evaluation.results import table_title
 from oldmaid_training.reports import terminal
@@ -96,6 +96,9 @@ def train(
 
 def with_own_network(settings: dict[str, Any], module: UsersModule) -> dict[str, Any]:
     """Its class may ask for parts of the observation, as a config can."""
+    usual = NetworkConfig.model_fields["hidden_sizes"].default
+    if settings.get("hidden_sizes", usual) not in (usual, [*usual]):
+        terminal.say(f"hidden_sizes has no effect on {module.name}, which builds its own layers.")
     asked = extras_of(module.make)._asdict().items()
     return {key: one for key, one in asked if one} | settings | {"network": module.name}
 
