@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,14 @@ from oldmaid.errors import InputError, short_repr, unknown
 def normalise(name: Any) -> Any:
     """A name as the code spells it, whatever its letter case and spacing."""
     return re.sub(r"[\s_-]+", "-", name.strip().lower()) if isinstance(name, str) else name
+
+
+def one_of(kind: str, name: object, choices: Collection[str]) -> str:
+    """The choice that this names, however it is spelt."""
+    for choice in choices:
+        if normalise(choice) == normalise(name):
+            return choice
+    raise unknown(kind, name, choices)
 
 
 def single_spaced(name: str) -> str:

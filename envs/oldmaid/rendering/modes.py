@@ -6,10 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from oldmaid.errors import unknown
 from oldmaid.rendering.scene import Scene, SeatScene, place_name, status
 from oldmaid.rules.pack import SUITS
-from oldmaid.settings import normalise
+from oldmaid.settings import one_of
 
 METADATA: dict[str, Any] = {"render_modes": ["ansi", "human", "rgb_array"], "render_fps": 2}
 BACK = "##"
@@ -17,12 +16,7 @@ _SUITS_AS_LETTERS = str.maketrans(SUITS, "CDHS")
 
 
 def check_render_mode(mode: object) -> str | None:
-    if mode is None:
-        return None
-    for known in METADATA["render_modes"]:
-        if normalise(mode) == normalise(known):
-            return str(known)
-    raise unknown("render mode", mode, METADATA["render_modes"])
+    return None if mode is None else one_of("render mode", mode, METADATA["render_modes"])
 
 
 def render(scene: Scene, mode: str | None) -> Any:

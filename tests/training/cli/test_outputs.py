@@ -155,5 +155,5 @@ def test_suits_are_letters_on_a_console_without_their_signs(command, monkeypatch
 def test_torch_running_out_of_memory_is_one_line(refused, monkeypatch):
     import torch
 
-    monkeypatch.setattr("oldmaid_training.cli.train.run", lambda *_: torch.empty(2**60))
+    monkeypatch.setattr("oldmaid_training.trainer.api.train", lambda *_, **__: torch.empty(2**60))
     refused("out of memory: lower hidden_sizes", "train")

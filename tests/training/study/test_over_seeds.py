@@ -29,9 +29,9 @@ def test_the_statistics_of_known_scores():
     assert ends[0] < mean == 3.5 < ends[1]
     assert interquartile_mean([1, 2, 3, np.inf]) == (2.5, None)
     assert interquartile_mean([1, 2, 3, 4, np.inf])[1][1] == np.inf
-    assert compare([1, 2, 3], [2, 0]) == (pytest.approx(4.5 / 6), None, False)
+    assert compare([1, 2, 3], [2, 0]) == (pytest.approx(4.5 / 6), None, "too few seeds to tell")
     found = compare([*range(10, 20)], [*range(10)])
-    assert found == (1, pytest.approx((0.025**0.1, 1)), True)
+    assert found == (1, pytest.approx((0.025**0.1, 1)), "better")
 
 
 @pytest.mark.parametrize("shape", SHAPES)
@@ -54,6 +54,6 @@ def test_the_chances_interval_holds_the_truth_where_that_is_hardest(count):
     """One setting always scores the same, so each of the other's runs wins or loses outright."""
     truths, wins = np.linspace(0.001, 0.999, 999), np.arange(count + 1)[:, None]
     found = [compare([1] * won + [-1] * (count - won), [0] * 7) for won in range(count + 1)]
-    low, high = np.array([one.chance_ci95 for one in found]).T[..., None]
+    low, high = np.array([interval for _, interval, _ in found]).T[..., None]
     held = stats.binom.pmf(wins, count, truths) * ((low <= truths) & (truths <= high))
     assert held.sum(axis=0).min() >= 0.95

@@ -90,13 +90,16 @@ def train(
     network: Networks = None,
 ) -> None:
     """Train an agent, save it, and compare it with the bots."""
-    from oldmaid_training.cli.train import run
     from oldmaid_training.config.sources import gather
+    from oldmaid_training.config.table import TableConfig, split_keys
+    from oldmaid_training.config.training import TRAINING_KEYS
+    from oldmaid_training.trainer import api
 
     flags = {"vs": vs, "rules": rules, "seconds": seconds, "steps": steps, "seed": seed}
     given = assignments or []
     settings = gather(None, given + _own_network(given, network), **flags)
-    run(config, settings, out, resume, overwrite)
+    split_keys(settings, TableConfig.KEYS, TRAINING_KEYS)  # so that none is taken for an argument
+    api.train(config, out=out, resume=resume, overwrite=overwrite, **settings)
 
 
 @app.command()

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from oldmaid import InputError
 from oldmaid.agents.seating import Pool, pool_name
-from oldmaid.errors import reraise_agent_error, unknown
+from oldmaid.errors import reraise_agent_error
 from oldmaid.files import PICTURE_FORMATS, check_output, write_atomic
-from oldmaid.settings import normalise
+from oldmaid.settings import one_of
 from oldmaid_agents.loading import importing_nothing
 from oldmaid_agents.solver import solve
 from oldmaid_training.config import stand_ins
@@ -36,8 +36,7 @@ def run(folders: Sequence[Path], out: Path, across: str, asked: Sequence[str]) -
     names = run_folder.CONFIG_FILE, run_folder.PROGRESS_FILE, run_folder.VALIDATION_FILE
     read = [folder / name for runs in groups.values() for folder in runs for name in names]
     check_output("--out", out, PICTURE_FORMATS, read)
-    if (across := normalise(across)) not in ACROSS:
-        raise unknown("axis", across, ACROSS)
+    across = one_of("axis", across, ACROSS)
     if len(groups) > curve.MAX_CURVES:
         raise InputError(f"plot at most {curve.MAX_CURVES} runs or settings, not {len(groups)}")
     firsts = [runs[0] for runs in groups.values()]
@@ -93,10 +92,8 @@ def _has_rows(run: Path) -> bool:
 def _over_seeds(label: str, curves: Sequence[curve.Curve], swept: bool) -> curve.Curve:
     if not swept:
         return curves[0]._replace(label=label)
-    across, values = over_seeds.on_common_axis([(one.across, one.values) for one in curves])
-    mean, ends = over_seeds.interquartile_mean(values)
-    band = [*zip(*(over_seeds.extremes(values) if ends is None else ends).tolist(), strict=True)]
-    return curve.Curve(label, across.tolist(), mean.tolist(), band=band)
+    across, mean, band = over_seeds.mean_curve([(one.across, one.values) for one in curves])
+    return curve.Curve(label, across, mean, band=band)
 
 
 def _figures(folder: Path, across: str) -> dict[str, curve.Curve]:
@@ -114,10 +111,7 @@ def _figures(folder: Path, across: str) -> dict[str, curve.Curve]:
 
 def _chosen(asked: Sequence[str], lead: str, runs: Sequence[dict[str, curve.Curve]]) -> list[str]:
     logged = dict.fromkeys(itertools.chain(*runs))
-    names = [normalise(name).replace("-", "_") for text in asked for name in text.split(",")]
-    for name in names:
-        if name not in logged:
-            raise unknown("figure", name, logged)
+    names = [one_of("figure", name, logged) for text in asked for name in text.split(",")]
     usual = (lead if lead in logged else "last_rate", "exploitability", *BEHAVIOUR_RATES)
     return [*dict.fromkeys(names)] or [name for name in usual if name in logged]
 
@@ -134,9 +128,9 @@ def _solvers_line(
     table: TableConfig, runs: Sequence[Path], figure: Figure, show: ShowProgress
 ) -> tuple[dict[str, float], str]:
     try:
-        if stand_ins.any_among(table.opponents_in_training()):
+        if stand_ins.any_among(opponents := table.opponents_in_training()):
             raise InputError("a league's opponents change")
-        now = fingerprints.of_opponents(opponents := table.opponents(), table.game())
+        now = fingerprints.of_opponents(opponents, table.game())
         for saved in filter(None, map(saved_in, runs)):
             check_same_agents(now, saved.opponents)
         best = solve.best(table.game(), opponents, lambda share: show(share, ""))

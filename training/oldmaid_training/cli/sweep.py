@@ -3,17 +3,16 @@
 import contextlib
 import json
 import shlex
-import sys
 import textwrap
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from oldmaid import InputError
-from oldmaid.errors import check_integer, printable, unknown
+from oldmaid.errors import check_integer
 from oldmaid.files import check_output, write_atomic
 from oldmaid.limits import MAX_THREADS
-from oldmaid.settings import normalise
+from oldmaid.settings import one_of
 from oldmaid_agents.loading import importing_nothing
 from oldmaid_training.config.table import TableConfig
 from oldmaid_training.evaluation.core import Sampling
@@ -23,7 +22,7 @@ from oldmaid_training.reports import csv_output, terminal
 from oldmaid_training.reports.text_tables import TextTable, number, span
 from oldmaid_training.study import summary
 from oldmaid_training.study.grid import Request, plan_sweep
-from oldmaid_training.study.jobs import Job, jobs_of, run_jobs
+from oldmaid_training.study.jobs import jobs_of, run_jobs
 from oldmaid_training.study.over_seeds import ENOUGH_SEEDS
 from oldmaid_training.study.summary import Scoring, Summary
 from oldmaid_training.study.sweep_folder import Plan, Setting, is_finished
@@ -40,8 +39,7 @@ class Output(NamedTuple):
 
 
 def scoring_by(figure: str | None, vs: str | None) -> Scoring:
-    if figure is not None and (figure := normalise(figure).replace("-", "_")) not in FIGURES:
-        raise unknown("figure", figure, FIGURES)
+    figure = None if figure is None else one_of("figure", figure, FIGURES)
     if vs is not None and figure == EXPLOITABILITY.name:
         raise InputError(f"{figure} has opponents of its own, so it takes no --score-vs")
     with terminal.busy("Checking"):
@@ -71,7 +69,8 @@ def run(request: Request, at_once: int | None, scoring: Scoring, output: Output)
         settings = (plan := Plan(request.out)).add(settings)
         plan.write()
         waiting = [job for job in jobs_of(settings) if not is_finished(job.folder)]
-        failures = _train(plan, waiting, at_once)
+        with terminal.busy("Sweep") as show:
+            failures = run_jobs(plan, waiting, at_once, show)
     _report(Plan(request.out), settings, scoring, output)  # read again, to check the new runs
     return SOME_FAILED if failures else 0
 
@@ -105,21 +104,6 @@ def _checked(request: Request, scoring: Scoring) -> list[Setting]:
         for setting in settings:
             scoring.check(setting.config.table.game())
     return settings
-
-
-def _train(plan: Plan, waiting: Sequence[Job], at_once: int) -> int:
-    failures = 0
-    with (
-        terminal.busy("Sweep") as show,
-        contextlib.closing(run_jobs(plan, waiting, at_once)) as ended,
-    ):
-        for done, (job, failure) in enumerate(ended, 1):
-            show(done / len(waiting), f"{done} of {len(waiting)} runs")
-            if failure:
-                failures += 1
-                said = f"oldmaid: {job.folder} failed: {failure} (see {job.log})"
-                print(printable(said), file=sys.stderr, flush=True)
-    return failures
 
 
 def _report(plan: Plan, settings: Sequence[Setting], scoring: Scoring, output: Output) -> None:

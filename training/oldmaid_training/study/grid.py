@@ -15,8 +15,7 @@ from oldmaid.limits import MAX_SEED, MAX_SWEEP_RUNS
 from oldmaid.settings import normalise_keys
 from oldmaid_agents.loading import users_module
 from oldmaid_training.config.sources import gather, layered
-from oldmaid_training.config.table import TableConfig, split_keys
-from oldmaid_training.config.training import BUDGETS, TRAINING_KEYS, TrainConfig
+from oldmaid_training.config.training import BUDGETS, TrainConfig
 from oldmaid_training.study.sweep_folder import Setting, label_of
 from oldmaid_training.trainer import api, footprint, plan, run_folder
 from oldmaid_training.trainer.ranks import Ranks
@@ -98,9 +97,7 @@ def _split(text: str) -> list[str]:
 def _checked(values: dict[str, Any]) -> TrainConfig:
     if values.get("network"):
         values = api.with_own_network(values, users_module(values["network"]))
-    config: TrainConfig = plan.new_run(
-        *split_keys(values, (*TableConfig.KEYS, *TRAINING_KEYS))
-    ).config
+    config = plan.new_run(values).config
     api.checked_opponents(config, Ranks())
     for table, _ in config.tables()[1:]:
         Seating(table.game(), [None, *table.opponents_in_training()])

@@ -4,12 +4,14 @@ import subprocess
 import sys
 import time
 from collections import deque
-from collections.abc import Generator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from oldmaid.errors import printable
 from oldmaid.files import write_atomic
 from oldmaid.threads import thread_count
+from oldmaid_training.evaluation.core import ShowProgress
 from oldmaid_training.study.sweep_folder import Plan, Setting
 from oldmaid_training.trainer.run_folder import CONFIG_FILE
 
@@ -51,11 +53,10 @@ def jobs_of(settings: Sequence[Setting]) -> list[Job]:
     return [Job(one, seed, folder) for one in settings for seed, folder in one.runs.items()]
 
 
-def run_jobs(
-    plan: Plan, jobs: Sequence[Job], at_once: int
-) -> Generator[tuple[Job, str | None], None, None]:
-    """Yields each job as it ends, with why it failed if it did."""
+def run_jobs(plan: Plan, jobs: Sequence[Job], at_once: int, show: ShowProgress) -> list[Job]:
+    """Returns those that failed, having said why as each did."""
     waiting, running = deque(jobs), list[tuple[Job, subprocess.Popen[bytes]]]()
+    failed = []
     threads = max(1, thread_count(None) // max(1, min(at_once, len(jobs))))
     try:
         while waiting or running:
@@ -66,7 +67,13 @@ def run_jobs(
             for job, process in [pair for pair in running if pair[1].poll() is not None]:
                 running.remove((job, process))
                 process.communicate()
-                yield job, _failure(job, process.returncode)
+                done = len(jobs) - len(waiting) - len(running)
+                show(done / len(jobs), f"{done} of {len(jobs)} runs")
+                if process.returncode:
+                    failed.append(job)
+                    said = f"{job.folder} failed: {_cause(job, process.returncode)} (see {job.log})"
+                    print(f"oldmaid: {printable(said)}", file=sys.stderr, flush=True)
+        return failed
     finally:
         for _, process in running:
             process.terminate()  # on which a run saves itself
@@ -84,8 +91,8 @@ def _start(job: Job, threads: int) -> subprocess.Popen[bytes]:
         return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=log, stderr=log)
 
 
-def _failure(job: Job, status: int) -> str | None:
-    if status <= 0:
-        return f"it was ended by signal {-status}" if status else None
+def _cause(job: Job, status: int) -> str:
+    if status < 0:
+        return f"it was ended by signal {-status}"
     lines = job.log.read_text(encoding="utf-8", errors="replace").strip().splitlines()
     return lines[-1].removeprefix("oldmaid: ") if lines else f"it exited with status {status}"

@@ -2,7 +2,7 @@
 at five seeds. Their bootstrap draws on many tasks, and with one it is far too narrow."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 from scipy import stats
@@ -13,12 +13,6 @@ from oldmaid_training.evaluation.intervals import UPPER, Interval
 ENOUGH_SEEDS = 5  # fewer may well all fall on one side, and no interval can then know of the other
 _LEVEL = 0.05
 _ENDLESS = 1e100  # stands for an exploitability with no limit, since sums of infinities are NaN
-
-
-class Comparison(NamedTuple):
-    chance: float  # that a run of one setting is higher than a run of the other; ties count half
-    chance_ci95: Interval | None
-    clear: bool  # by the Mann-Whitney test, at 5%
 
 
 def interquartile_mean(scores: Sequence[float] | Array) -> tuple[Array, Array | None]:
@@ -39,11 +33,8 @@ def interquartile_mean(scores: Sequence[float] | Array) -> tuple[Array, Array | 
     return _unbounded(mean), _unbounded(ends)
 
 
-def extremes(scores: Array) -> Array:
-    return _unbounded(np.array([scores.min(axis=-1), scores.max(axis=-1)]))
-
-
-def compare(one: Sequence[float], other: Sequence[float]) -> Comparison:
+def compare(one: Sequence[float], other: Sequence[float]) -> tuple[float, Interval | None, str]:
+    """The chance that a run of one setting is higher, its interval, and the verdict on that."""
     test, count = stats.mannwhitneyu(one, other), min(len(one), len(other))
     chance = float(test.statistic) / (len(one) * len(other))
     # Clopper and Pearson's interval. However unlike the two spreads are, the chance varies no more
@@ -51,18 +42,18 @@ def compare(one: Sequence[float], other: Sequence[float]) -> Comparison:
     wins, losses = chance * count, (1 - chance) * count
     low = float(stats.beta.ppf(1 - UPPER, wins, losses + 1)) if wins else 0.0
     high = float(stats.beta.ppf(UPPER, wins + 1, losses)) if losses else 1.0
-    interval = (low, high) if count >= ENOUGH_SEEDS else None
-    return Comparison(chance, interval, bool(test.pvalue < _LEVEL))
+    verdict = "better" if chance > 0.5 else "worse"
+    verdict = verdict if test.pvalue < _LEVEL else "too few seeds to tell"
+    return chance, (low, high) if count >= ENOUGH_SEEDS else None, verdict
 
 
-def on_common_axis(
-    curves: Sequence[tuple[Sequence[float], Sequence[float]]],
-) -> tuple[Array, Array]:
-    """The points of the curve that ends first, and each curve's value there, a column each."""
+def mean_curve(curves: Sequence[tuple[Sequence[float], Sequence[float]]]) -> list[list[Any]]:
+    """The points of the curve that ends first, the interquartile mean there, and its band."""
     across = np.array(min((own for own, _ in curves), key=max))
-    return across, np.column_stack(
-        [np.interp(across, x, np.minimum(y, _ENDLESS)) for x, y in curves]
-    )
+    values = np.column_stack([np.interp(across, x, np.minimum(y, _ENDLESS)) for x, y in curves])
+    mean, ends = interquartile_mean(values)
+    band = _unbounded(np.sort(values)[:, [0, -1]]) if ends is None else ends.T
+    return [across.tolist(), mean.tolist(), band.tolist()]
 
 
 def _mean_of_half(ordered: Array, start: float) -> Array:

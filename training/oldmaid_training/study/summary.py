@@ -2,6 +2,7 @@
 
 import dataclasses
 import itertools
+import json
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -122,15 +123,8 @@ def summarise(
 
 def as_json(summary: Summary) -> Any:
     """JSON has no infinity, so an exploitability with no limit is null."""
-
-    def finite(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {key: finite(one) for key, one in value.items()}
-        if isinstance(value, list | tuple):
-            return [finite(one) for one in value]
-        return None if isinstance(value, float) and math.isinf(value) else value
-
-    return {"format": FORMAT} | finite(dataclasses.asdict(summary))
+    text = json.dumps({"format": FORMAT} | dataclasses.asdict(summary))
+    return json.loads(text, parse_constant=lambda _: None)
 
 
 def _opponents(plan: Plan, table: TableConfig, scoring: Scoring) -> list[Pool]:
@@ -152,16 +146,8 @@ def _score(
 
 
 def _pairings(rows: Sequence[SettingSummary], sign: int) -> list[Pairing]:
-    pairings = []
     ranked = sorted((row for row in rows if row.runs), key=lambda row: -sign * (row.iqm or 0))
-    pairs = itertools.combinations(ranked, 2)
-    for one, other in itertools.islice(
-        pairs, len(ranked) - 1 if len(ranked) > _ALL_PAIRS else None
-    ):
-        found = over_seeds.compare(
-            *([sign * s for s in row.scores.values()] for row in (one, other))
-        )
-        verdict = "better" if found.chance > 0.5 else "worse"
-        verdict = verdict if found.clear else "too few seeds to tell"
-        pairings.append(Pairing(one.setting, other.setting, *found[:2], verdict))
-    return pairings
+    scored = [(row.setting, [sign * score for score in row.scores.values()]) for row in ranked]
+    pairs = itertools.combinations(scored, 2)
+    wanted = itertools.islice(pairs, len(ranked) - 1 if len(ranked) > _ALL_PAIRS else None)
+    return [Pairing(one, other, *over_seeds.compare(a, b)) for (one, a), (other, b) in wanted]
