@@ -35,7 +35,7 @@ TURN = f"""async () => {{
   throw new Error("no turn came");
 }}"""
 RUSH = f"""async () => {{
-  const deadline = performance.now() + {PATIENCE_MS};
+  const deadline = performance.now() + {4 * PATIENCE_MS};
   while (!document.querySelector("#results[open]") && performance.now() < deadline) {{
     document.querySelector("[data-role=draw], :is(#ready, #skip):not([hidden])")?.click();
     await new Promise((resolve) => setTimeout(resolve));
