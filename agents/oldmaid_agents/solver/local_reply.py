@@ -28,6 +28,10 @@ from oldmaid_agents.tabular import Position, as_probabilities
 PATIENCE, _DISCOUNT = 100, 0.999
 _SWEEPS, _SETTLED = 200, 1e-4
 _ENDGAME = 2  # plain cards
+# A tactic forgoes small gains, so that an agent that adapts learns less, or wrongly. It says
+# whether to raise nothing without the Old Maid, whether to raise nothing with it before the
+# endgame, and whether to pass over the raised card of a giver who lacks it.
+_TACTICS = np.array([*itertools.product((False, True), repeat=3)])
 
 
 @dataclass(frozen=True)
@@ -44,14 +48,6 @@ class _Placeholder:
 LOCAL_REPLY = _Placeholder()
 
 
-class Tactic(NamedTuple):
-    """Where it forgoes a small gain, so that an agent that adapts learns less, or wrongly."""
-
-    hides_when_safe: bool = False  # it raises nothing unless it holds the Old Maid
-    hides_early: bool = False  # it raises nothing before the endgame, if it holds the Old Maid
-    passes_when_safe: bool = False  # it passes over a raised card while it holds the Old Maid
-
-
 class Answers(NamedTuple):
     """The agent's chances in a draw, with a row for each table."""
 
@@ -64,7 +60,7 @@ class LocalReply:
 
     def __init__(self, game: Game, agent: Agent) -> None:
         most = duel.duel_shape(game).even_classes
-        self.agent, self.tactic = agent, Tactic()
+        self.agent, self.tactics = agent, _TACTICS[:1]  # the tables take them in turn
         self.fitted = self.equilibrium = Lookahead.of_equilibrium(most, game.options.stake)
 
     def practise(self, game: Game, deal_seeds: Array, firsts: Array) -> None:
@@ -75,15 +71,12 @@ class LocalReply:
             *at, take, raises = map(np.concatenate, zip(*met, strict=True))
             self._fit(Position(*at), Answers(take, raises))
         if looks_back(self.agent):
-            rewards = {}
-            for self.tactic in itertools.starmap(
-                Tactic, itertools.product((False, True), repeat=3)
-            ):
-                results = self.play(game, 0, deal_seeds, firsts)
-                paid = results["owed"] + game.options.stake * results["stakes"]  # in a match so far
-                played = results["played"]
-                rewards[self.tactic] = np.diff(paid, prepend=0).mean(where=played)
-            self.tactic = max(rewards, key=rewards.__getitem__)
+            self.tactics, count = _TACTICS, len(_TACTICS)
+            results = self.play(game, 0, deal_seeds.repeat(count), firsts.repeat(count))
+            results = results.reshape(-1, count, game.options.match_rounds)
+            paid = results["owed"] + game.options.stake * results["stakes"]  # in the match so far
+            rewards = np.diff(paid, prepend=0).mean(axis=(0, 2), where=results["played"])
+            self.tactics = _TACTICS[[rewards.argmax()]]
 
     def play(
         self, game: Game, seat: int, deal_seeds: Array, firsts: Array, met: list[Any] | None = None
@@ -114,11 +107,10 @@ class LocalReply:
         both = self.fitted, self.equilibrium
         raises = np.where(patient[:, None], *(one.best_raises(at, answers.take) for one in both))
         takes = np.where(patient, *(one.best_takes(at, answers.raises) for one in both))
-        safe, tactic = at.gives != at.holds, self.tactic
-        raises[
-            np.where(safe, tactic.hides_when_safe, tactic.hides_early & (at.plain > _ENDGAME))
-        ] = 0
-        takes[safe & tactic.passes_when_safe] = 0
+        hides, hides_early, passes = self.tactics[rows % len(self.tactics)].T
+        safe = at.gives != at.holds
+        raises[np.where(safe, hides, hides_early & (at.plain > _ENDGAME))] = 0
+        takes[safe & passes] = 0
         layout = batch.game.plain_layout
         seen, legal = batch.observe(NONE, rows, layout).values()
         return batch.sample(rows, as_probabilities(layout, seen, legal, raises, takes))[0]

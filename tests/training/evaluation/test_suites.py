@@ -17,12 +17,15 @@ from oldmaid.agents import pools
 from oldmaid.agents.protocol import Wrapper
 from oldmaid.tables.batch import Batch
 from oldmaid_agents.provenance import training_of
+from oldmaid_training.evaluation.core import Sampling
+from oldmaid_training.evaluation.scorecards import aggregate_of
 from oldmaid_training.evaluation.suites import SUITES
 from runs import SMALL, settings
 
 
 @pytest.mark.parametrize(
-    ("version", "released"), [(1, "6921678b0f1fbec7"), (2, "fbefbf3eb0b70564")]
+    ("version", "released"),
+    [(1, "6921678b0f1fbec7"), (2, "fbefbf3eb0b70564"), (3, "9377ecb20ef6338f")],
 )
 def test_a_released_suite_never_changes(version, released):
     """Each digest covers every option and every opponent's numbers, as they were on release."""
@@ -91,7 +94,7 @@ def test_every_member_is_described_and_its_name_reads_back(command, refused):
     ran = command("bench", style, "--vs", f"{style}/bruno,mochi", "--rounds", 20, "--json")
     assert json.loads(ran.out)["vs"] == [f"{style}/bruno", "mochi"]
     refused("is a pool, and not one agent", "bench", "test-pool")
-    refused("--version must be from 1 to 2", "suite", "mochi", "--version", 3)
+    refused("--version must be from 1 to 3", "suite", "mochi", "--version", 4)
 
 
 @pytest.mark.parametrize("threads", [1, 2])
@@ -112,3 +115,40 @@ def test_version_1_is_the_first_suite(command, with_tables):
     with_tables(1, dict([*SUITES[1].tables.items()][:1]))
     small = "mochi", "--rounds", 50, "--json"
     assert command("suite", *small, "--version", 1).out == command("bench", *small, "--suite").out
+
+
+def test_the_duel_follows_from_its_tables(command):
+    flags = "--version", 3, "--rounds", 400, "--seed", 2, "--json"
+    shown = json.loads(command("suite", "bruno", "optimal", *flags).out)
+    (card, void), tables = shown["scores"], {one["name"]: one for one in shown["tables"]}
+    assert (void["score"], void["stakes"], void["void"][:14]) == (None, [], "it cannot play")
+    assert [duel["stake"] for duel in card["stakes"]] == [0, 0.1]
+    for duel, exact in zip(card["stakes"], (0.729345, 0.857450), strict=True):
+
+        def mean(names, stake=duel["stake"]):
+            return np.mean(
+                [tables[f"stake-{stake}/{n}"]["results"][0]["mean_reward"] for n in names]
+            )
+
+        assert duel["pool_reward"] == pytest.approx(mean(pools.families("test-pool")))
+        assert duel["families"]["copying"]["score"] == pytest.approx(mean(["copying"]))
+        assert duel["bots_reward"] == pytest.approx(mean(["bruno", "rusty", "mochi"]))
+        assert abs(duel["reply_reward"] - exact) < np.ptp(duel["reply_reward_ci95"]) < 0.3
+        assert duel["aggregate"] == pytest.approx(duel["pool_reward"] - duel["reply_reward"])
+        widths = [np.ptp(duel[f"{name}_ci95"]) for name in ("pool_reward", "reply_reward")]
+        assert np.ptp(duel["aggregate_ci95"]) == pytest.approx(np.hypot(*widths))
+        assert duel["reply_is_lower_bound"]
+    assert card["score"] == pytest.approx(np.mean([duel["aggregate"] for duel in card["stakes"]]))
+    assert aggregate_of(oldmaid_agents.load("bruno"), Sampling(400, 2)) == card["score"]
+
+
+def test_the_trade_off_has_each_agent_beside_the_yardsticks(command, refused, with_tables):
+    tables = SUITES[3].tables.items()
+    with_tables(3, {n: t._replace(settings=t.settings | {"match_rounds": 1}) for n, t in tables})
+    flags = "--version", 3, "--rounds", 1, "--plot", "a.svg"
+    said = command("suite", "Habit(0.1, 0.2)", "Bruno", *flags).out
+    assert said.count("a local reply takes") == 2
+    labels = re.findall(r"<!-- (.*) -->", Path("a.svg").read_text())
+    assert labels[-5:] == ["Habit(0.1, 0.2)", "equilibrium", "bruno", "rusty", "mochi"]
+    refused("needs --version 3", "suite", "mochi", "--plot", "b.svg")
+    refused(".png", "suite", "mochi", "--version", 3, "--plot", "b.txt")

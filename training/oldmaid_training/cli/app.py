@@ -203,18 +203,24 @@ def bench(
 @app.command("suite")
 def run_suite(
     agents: Annotated[list[str], Argument(metavar="AGENT...", help=AGENTS)],
-    version: Annotated[int, Option(metavar="N", help="1 is the bots' tables alone.")] = 2,
+    version: Annotated[
+        int, Option(metavar="N", help="1 is the bots' tables, and 3 is the duel.")
+    ] = 2,
     rounds: Annotated[
-        int | None, Option(metavar="N", help="At each table. [default: 10,000; 200,000 in 1]")
+        int | None,
+        Option(metavar="N", help="At each table. [default: 10,000; 200,000 in 1; 20,000 in 3]"),
     ] = None,
     seed: Seed = None,
+    plot: Annotated[
+        Path | None, Option(metavar="FILE", help="Draw suite 3's gain against what a reply takes.")
+    ] = None,
     as_json: AsJson = False,
     network: Networks = None,
 ) -> None:
     """Score agents in matches against strangers, by family of opponent and by round."""
     from oldmaid_training.cli.bench import Outputs, run
 
-    run(agents, {"seed": seed or 0}, version, rounds, None, Outputs(as_json))
+    run(agents, {"seed": seed or 0}, version, rounds, None, Outputs(as_json, plot=plot))
 
 
 @app.command()

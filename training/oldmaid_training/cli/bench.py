@@ -6,17 +6,21 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from oldmaid import InputError
 from oldmaid.errors import check_integer
-from oldmaid.files import check_output, write_atomic
+from oldmaid.files import PICTURE_FORMATS, check_output, write_atomic
+from oldmaid.settings import normalise
 from oldmaid_training.cli.own_table import seats_or_advice
 from oldmaid_training.config.table import TableConfig
 from oldmaid_training.evaluation.core import Sampling, evaluate
 from oldmaid_training.evaluation.entrants import files_of, load_entrants
+from oldmaid_training.evaluation.figures import AGGREGATE
 from oldmaid_training.evaluation.scorecards import Played, play_suite
-from oldmaid_training.evaluation.suites import SUITES
+from oldmaid_training.evaluation.suites import SUITES, Suite
 from oldmaid_training.reports import csv_output, json_output, suite_tables, terminal, text_tables
 
 REPORT_ROUNDS = 20_000  # at most, for each bluff profile and each meeting of the report's matrix
+YARDSTICKS = "equilibrium", "bruno", "rusty", "mochi"
 
 
 class Outputs(NamedTuple):
@@ -25,6 +29,7 @@ class Outputs(NamedTuple):
     report: Path | None = None
     inputs: Sequence[Path] = ()  # which they must not replace
     flags: Sequence[str] = ()  # that chose the table and the networks, which a replay needs too
+    plot: Path | None = None
 
 
 def run(
@@ -45,6 +50,11 @@ def run(
         inputs = [*outputs.inputs, *files_of([*opponents, *(one.agents for one in entrants)])]
         check_output("--csv", outputs.csv, ".csv", inputs)
         check_output("--report", outputs.report, ".html", inputs)
+        check_output("--plot", outputs.plot, PICTURE_FORMATS, inputs)
+        if outputs.plot and not (suite and suite.figure == AGGREGATE):
+            raise InputError(
+                "--plot draws gain against what a reply takes, so it needs --version 3"
+            )
         if suite:
             played = play_suite(suite, entrants, sampling)
         else:
@@ -54,6 +64,8 @@ def run(
     with contextlib.ExitStack() as afterwards:  # so that one output's failure costs no other
         if outputs.report:
             afterwards.callback(_write_report, outputs.report, played, outputs.flags)
+        if outputs.plot and suite:
+            afterwards.callback(_write_plot, outputs.plot, suite, played)
         if outputs.csv:
             afterwards.callback(write_atomic, outputs.csv, csv_output.of_benchmarks(played))
         if outputs.as_json:
@@ -71,6 +83,17 @@ def _print(played: Played) -> None:
         terminal.say(f"{name}{' (control)' * suite.tables[name].control}: ", end="")
         terminal.print_parts([benchmark.title, *text_tables.summary(benchmark), ""])
     terminal.print_parts(suite_tables.summary(suite, played))
+
+
+def _write_plot(path: Path, suite: Suite, played: Played) -> None:
+    from oldmaid_training.reports import trade_off  # loads matplotlib
+
+    with terminal.busy("The equilibrium and the bots") as show:
+        sampling = dataclasses.replace(played.sampling, show=show)
+        yardsticks = play_suite(suite, load_entrants(YARDSTICKS), sampling).scorecards
+    cards = [card for card in played.scorecards if normalise(card.agent) not in YARDSTICKS]
+    key = f"Mean reward a round in suite {suite.version}, with 95% intervals"
+    write_atomic(path, trade_off.draw(cards, yardsticks, key, path.suffix))
 
 
 def _write_report(path: Path, played: Played, flags: Sequence[str]) -> None:

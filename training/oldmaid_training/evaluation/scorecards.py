@@ -1,31 +1,51 @@
-"""Playing a suite, and scoring each agent as a whole, by family, and by round of the match."""
+"""Playing a suite, and working out each agent's scorecard."""
 
 import math
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import ndtri
 
-from oldmaid import InputError
+from oldmaid import Agent, InputError
 from oldmaid_agents.provenance import training_of
 from oldmaid_training.config.table import TableConfig
 from oldmaid_training.evaluation.core import Sampling, evaluate
 from oldmaid_training.evaluation.entrants import Entrant, digest_of
+from oldmaid_training.evaluation.figures import AGGREGATE
 from oldmaid_training.evaluation.intervals import UPPER, Interval, Z
 from oldmaid_training.evaluation.results import Benchmark
-from oldmaid_training.evaluation.suites import MIXED, Suite
+from oldmaid_training.evaluation.suites import MIXED, REPLY, STAKES, SUITES, THE_BOTS, Suite
 
 _MAX_LISTED = 8
+Estimate = tuple[float, Interval | None]
 
 
 @dataclass(frozen=True)
 class Score:
-    """A mean of seats times last rate, so that 1 is chance. None where it is void."""
+    """A mean over some tables. None where it is void."""
 
     score: float | None = None
     score_ci95: Interval | None = None
+
+
+@dataclass(frozen=True)
+class Duel:
+    """An agent's mean rewards at one stake, and a local reply's against it."""
+
+    stake: float
+    pool_reward: float
+    pool_reward_ci95: Interval | None
+    bots_reward: float
+    bots_reward_ci95: Interval | None
+    reply_reward: float
+    reply_reward_ci95: Interval | None
+    aggregate: float  # the pool's figure less the reply's
+    aggregate_ci95: Interval | None
+    families: dict[str, Score]
+    reply_is_lower_bound: bool = True  # a stronger reply may exist, and would lower the aggregate
 
 
 @dataclass(frozen=True)
@@ -33,17 +53,18 @@ class Scorecard:
     """One agent's results, with what is needed to cite them."""
 
     agent: str
-    score: float | None
-    score_ci95: Interval | None
-    worst: float | None  # the score against the family that does it most harm
-    worst_ci95: Interval | None
-    worst_family: str | None
-    void: str | None  # why there is no score
-    families: dict[str, Score]
-    by_round: list[Score]
     sha256: str | None
     training_steps: int | None
     trained_on_test_pool: bool
+    void: str | None = None  # why there is no score
+    score: float | None = None
+    score_ci95: Interval | None = None
+    worst: float | None = None  # the score against the family that does it most harm
+    worst_ci95: Interval | None = None
+    worst_family: str | None = None
+    families: dict[str, Score] = field(default_factory=dict)
+    by_round: list[Score] = field(default_factory=list)
+    stakes: list[Duel] = field(default_factory=list)
 
 
 class Played(NamedTuple):
@@ -71,7 +92,66 @@ def play_suite(suite: Suite, entrants: Sequence[Entrant], sampling: Sampling) ->
     return Played(entrants, benchmarks, sampling, suite, cards)
 
 
+def aggregate_of(agent: Agent, sampling: Sampling) -> float:
+    """Its score in suite 3, which is the mean of its aggregates at the two stakes."""
+    (card,) = play_suite(SUITES[3], [Entrant.of(agent)], sampling).scorecards
+    if card.score is None:
+        raise InputError(f"{card.agent} has no aggregate: {card.void}")
+    return card.score
+
+
 def _card(entrant: Entrant, suite: Suite, benchmarks: Mapping[str, Benchmark]) -> Scorecard:
+    records = [training_of(agent) for agent in entrant.agents]
+    steps = [record.steps for record in records if record.steps is not None]
+    figures = _of_duels if suite.figure == AGGREGATE else _of_last_rates
+    return Scorecard(
+        agent=entrant.name,
+        sha256=digest_of(entrant.agents),
+        training_steps=sum(steps) if len(steps) == len(records) else None,
+        trained_on_test_pool=any(record.met_test_pool for record in records),
+        **figures(entrant, suite, benchmarks),
+    )
+
+
+def _of_duels(entrant: Entrant, suite: Suite, played: Mapping[str, Benchmark]) -> dict[str, Any]:
+    """A truncated round has a reward, so it does not void these."""
+    if void := _missed(entrant, [*suite.tables], played):
+        return {"void": void}
+    duels = []
+    for stake in STAKES:
+        tables: dict[Any, list[Estimate]] = defaultdict(list)
+        for name, table in suite.tables.items():
+            if table.settings["stake"] == stake:
+                result = played[name].result_of(entrant)
+                tables[table.family].append((result.mean_reward, result.mean_reward_ci95))
+        bots, reply = _average(tables.pop(THE_BOTS)), _sum(tables.pop(REPLY), [-1])
+        families = {family: _average(own) for family, own in tables.items()}
+        pool = _average([*families.values()])  # they are all of one size
+        scores = {family: Score(*reward) for family, reward in families.items()}
+        duels.append(Duel(stake, *pool, *bots, *reply, *_sum([pool, reply], [1, -1]), scores))
+    score, ends = _average([(duel.aggregate, duel.aggregate_ci95) for duel in duels])
+    return {"score": score, "score_ci95": ends, "stakes": duels}
+
+
+def _average(figures: Sequence[Estimate]) -> Estimate:
+    return _sum(figures, [1 / len(figures)] * len(figures))
+
+
+def _sum(figures: Sequence[Estimate], weights: Sequence[float]) -> Estimate:
+    """Of figures from different tables, whose errors are independent."""
+    values, intervals = zip(*figures, strict=True)
+    total = float(np.dot(weights, values))
+    if None in intervals:  # a single match has none
+        return total, None
+    reach = math.hypot(*np.multiply(weights, np.ptp(intervals, axis=1) / 2))
+    return total, (total - reach, total + reach)
+
+
+def _of_last_rates(
+    entrant: Entrant, suite: Suite, benchmarks: Mapping[str, Benchmark]
+) -> dict[str, Any]:
+    """Each score is a mean of seats times last rate, so that 1 is chance."""
+
     def score(names: Sequence[str]) -> Score:
         if _void(entrant, names, benchmarks):
             return Score()
@@ -83,34 +163,27 @@ def _card(entrant: Entrant, suite: Suite, benchmarks: Mapping[str, Benchmark]) -
         family: score([name for name in scored if suite.tables[name].family == family])
         for family in filter(None, dict.fromkeys(one.family for one in suite.tables.values()))
     }
-    whole = Score() if void else score(scored)
-    worst_family, worst = _worst(families) if families and not void else (None, Score())
-    in_matches = suite.match_rounds and not void
-    records = [training_of(agent) for agent in entrant.agents]
-    steps = [record.steps for record in records if record.steps is not None]
-    return Scorecard(
-        agent=entrant.name,
-        score=whole.score,
-        score_ci95=whole.score_ci95,
-        worst=worst.score,
-        worst_ci95=worst.score_ci95,
-        worst_family=worst_family,
-        void=void,
-        families=families,
-        by_round=_by_round(entrant, [benchmarks[name] for name in scored]) if in_matches else [],
-        sha256=digest_of(entrant.agents),
-        training_steps=sum(steps) if len(steps) == len(records) else None,
-        trained_on_test_pool=any(record.met_test_pool for record in records),
-    )
+    if void:
+        return {"void": void, "families": families}
+    figures: dict[str, Any] = vars(score(scored)) | {"families": families}
+    if families:
+        figures["worst_family"], figures["worst"], figures["worst_ci95"] = _worst(families)
+    if suite.match_rounds:
+        figures["by_round"] = _by_round(entrant, [benchmarks[name] for name in scored])
+    return figures
+
+
+def _missed(entrant: Entrant, names: Sequence[str], played: Mapping[str, Benchmark]) -> str | None:
+    missed = [name for name in names if name not in played or entrant not in played[name].entrants]
+    return f"it cannot play {_listed(missed)}" if missed else None
 
 
 def _void(entrant: Entrant, names: Sequence[str], played: Mapping[str, Benchmark]) -> str | None:
-    """Why these tables give it no score."""
-    if missed := [n for n in names if n not in played or entrant not in played[n].entrants]:
-        return f"it cannot play {_listed(missed)}"
-    if cut := [name for name in names if played[name].result_of(entrant).undecided]:
-        return f"rounds were truncated at {_listed(cut)}"
-    return None
+    """Why these tables give it no last rate."""
+    if missed := _missed(entrant, names, played):
+        return missed
+    cut = [name for name in names if played[name].result_of(entrant).undecided]
+    return f"rounds were truncated at {_listed(cut)}" if cut else None
 
 
 def _listed(names: Sequence[str]) -> str:
@@ -119,20 +192,17 @@ def _listed(names: Sequence[str]) -> str:
 
 
 def _mean(entrant: Entrant, benchmarks: Sequence[Benchmark]) -> Score:
-    rates, reaches = [], []
-    for benchmark in benchmarks:
-        seats, result = benchmark.game.seats, benchmark.result_of(entrant)
-        low, high = result.last_rate_ci95 or (0, 1)
-        rates.append(seats * result.worst_case)
-        reaches.append(seats * (high - low) / 2)
-    return _within(sum(rates) / len(rates), math.hypot(*reaches) / len(rates))
+    results = [one.result_of(entrant) for one in benchmarks]
+    weights = [one.game.seats / len(benchmarks) for one in benchmarks]
+    score, ends = _sum([(one.worst_case, one.last_rate_ci95) for one in results], weights)
+    return Score(score, ends and (max(0.0, ends[0]), ends[1]))
 
 
 def _within(score: float, reach: float) -> Score:
     return Score(score, (max(0.0, score - reach), score + reach))
 
 
-def _worst(families: Mapping[str, Score]) -> tuple[str, Score]:
+def _worst(families: Mapping[str, Score]) -> tuple[str, float, Interval]:
     """The highest of several is a little unlucky, so the interval's lower end allows for that."""
     scored = {
         name: (one.score, *one.score_ci95)
@@ -142,7 +212,7 @@ def _worst(families: Mapping[str, Score]) -> tuple[str, Score]:
     widening = float(ndtri(1 - (1 - UPPER) / len(scored))) / Z  # Bonferroni's
     low = max(score - widening * (high - score) for score, _, high in scored.values())
     family, high = max(scored, key=scored.__getitem__), max(high for *_, high in scored.values())
-    return family, Score(scored[family][0], (max(0.0, low), high))
+    return family, scored[family][0], (max(0.0, low), high)
 
 
 def _by_round(entrant: Entrant, benchmarks: Sequence[Benchmark]) -> list[Score]:

@@ -7,10 +7,13 @@ import itertools
 from typing import Any, NamedTuple
 
 from oldmaid.agents import BOTS, pools
-from oldmaid_training.evaluation.figures import LAST_RATE, Figure
+from oldmaid_agents.solver.local_reply import LOCAL_REPLY
+from oldmaid_training.evaluation.figures import AGGREGATE, LAST_RATE, Figure
 
 MATCH_ROUNDS = 20
 MIXED, THE_BOTS = "mixed", "bots"  # beside the families: all of test-pool, and the three bots
+REPLY = "local-reply"
+STAKES = 0, 0.1
 
 
 class SuiteTable(NamedTuple):
@@ -62,7 +65,18 @@ _AGAINST_STRANGERS = {
     "all-mochi": SuiteTable({"vs": ["mochi"] * 3} | _MATCHES, control=True),
 }
 
+_DUELLISTS = [
+    *((name, pool, name) for name, pool in pools.families(pools.TEST_POOL).items()),
+    *((name, name, THE_BOTS) for name in BOTS),
+    (REPLY, LOCAL_REPLY, REPLY),
+]
+_DUELS = {
+    f"stake-{stake}/{name}": SuiteTable({"vs": [vs], "stake": stake} | _MATCHES, family=family)
+    for stake, (name, vs, family) in itertools.product(STAKES, _DUELLISTS)
+}
+
 SUITES = {
     1: Suite(1, _AGAINST_BOTS, LAST_RATE, 200_000, solved=True),
     2: Suite(2, _AGAINST_STRANGERS, LAST_RATE, 10_000, MATCH_ROUNDS),
+    3: Suite(3, _DUELS, AGGREGATE, 20_000, MATCH_ROUNDS),
 }

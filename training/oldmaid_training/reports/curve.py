@@ -18,9 +18,9 @@ from oldmaid.rendering import fonts
 
 # Okabe and Ito's colours, which the colour-blind can tell apart, less their yellow. Past the
 # seventh curve they come again with other dashes.
-_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
 _DASHES = ("-", (0, (5, 1.5)), (0, (1, 1)))
-MAX_CURVES = len(_COLOURS) * len(_DASHES)
+MAX_CURVES = len(COLOURS) * len(_DASHES)
 _LEVELS = (("#000000", "--"), ("#777777", ":"), ("#777777", "-."), ("#aaaaaa", (0, (8, 3))))
 # Text stays text, in fonts that publishers accept, and equal pictures are equal files.
 _FOR_PAPERS: Any = {"pdf.fonttype": 42, "svg.hashsalt": "oldmaid"}
@@ -52,7 +52,7 @@ def draw(
     figure = Figure(figsize=(8, 1.1 + sum(heights)), dpi=150, layout="constrained")
     grid = figure.add_gridspec(len(rows), 6, height_ratios=heights)
     labels = dict.fromkeys(curve.label for panel in panels for curve in panel.curves)
-    styles = dict(zip(labels, itertools.cycle(itertools.product(_DASHES, _COLOURS))))
+    styles = dict(zip(labels, itertools.cycle(itertools.product(_DASHES, COLOURS))))
     legend: dict[str, Any] = {}
     for number, row in enumerate(rows):
         for column, panel in enumerate(row):
@@ -63,18 +63,24 @@ def draw(
     title = fonts.legible(textwrap.shorten(title, 240), fonts.REGULAR)[0]
     columns = 90 * len(title) // max(1, cell_len(title)) or 90  # Chinese is twice as wide
     _as_written(figure.suptitle(textwrap.fill(title, columns), fontsize=11))
-    order = [*labels, *(name for name in legend if name not in labels)]
-    names = [_shortened(fonts.legible(name, fonts.REGULAR)[0]) for name in order]
     banded = any(low != high for p in panels for curve in p.curves for low, high in curve.band)
+    return finish(figure, labels | legend, key * banded, suffix)
+
+
+def finish(figure: Figure, legend: Mapping[str, Any], key: str, suffix: str) -> bytes:
+    """The picture's file, with `key` and the legend at its foot."""
+    names = [_shortened(fonts.legible(name, fonts.REGULAR)[0]) for name in legend]
+    fitting = max(1, min(6, 115 // (max(map(cell_len, names), default=0) + 5)))
+    rows = math.ceil(len(names) / fitting) or 1
     box = figure.legend(
-        [legend[name] for name in order],
+        [*legend.values()],
         names,
         loc="outside lower center",
-        ncols=max(1, min(6, 115 // (max(map(cell_len, names), default=0) + 5))),
+        ncols=math.ceil(len(names) / rows) or 1,
         frameon=False,
         fontsize="small",
         columnspacing=1.2,
-        title=key * banded or None,
+        title=key or None,
         title_fontsize="small",
     )
     for text in box.get_texts():

@@ -1,34 +1,60 @@
 """A suite's results as text, which the terminal and the report both show."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from oldmaid.agents import pools
+from oldmaid_training.evaluation.figures import AGGREGATE
 from oldmaid_training.evaluation.scorecards import Played, Score, Scorecard
 from oldmaid_training.evaluation.suites import Suite
 from oldmaid_training.reports.text_tables import TextTable, number, span, warnings
 
+_LAST_RATES = "A score is the mean of seats times last rate. 1 is chance, and lower is better."
+_DUELS = (
+    "Figures are mean rewards, with their 95% intervals. An aggregate is the agent's against "
+    "test-pool, less a local reply's\nagainst the agent. That reply is a lower bound on the best. "
+    "A score is the mean aggregate, and higher is better."
+)
+
 
 def summary(suite: Suite, played: Played) -> list[str | TextTable]:
     sampling, cards = played.sampling, played.scorecards
-    pool = f", pools of version {pools.VERSION}" * bool(cards[0].families)
+    families = any(table.family for table in suite.tables.values())
+    pool = f", pools of version {pools.VERSION}" * families
     matches = f", in matches of {suite.match_rounds}" * bool(suite.match_rounds)
     parts: list[str | TextTable] = [
         f"Suite {suite.version}{pool}, seed {sampling.seed}: "
-        f"{sampling.rounds:,} rounds a table{matches}.",
-        "A score is the mean of seats times last rate. 1 is chance, and lower is better.",
-        _by_family(cards),
-        _by_round(cards),
-        *[_controls(suite, played)] * (not suite.solved),
-        _scores(cards),
+        f"{sampling.rounds:,} rounds a table{matches}."
     ]
+    if suite.figure == AGGREGATE:
+        parts += [_DUELS, *_duels([card for card in cards if card.stakes])]
+    else:
+        parts += [_LAST_RATES, _by_family(cards), _by_round(cards)]
+        parts += [_controls(suite, played)] * (not suite.solved)
+    parts.append(_scores(cards))
     parts += [f"{card.agent} has no score: {card.void}." for card in cards if card.void]
     return parts + warnings(one for table in played.benchmarks.values() for one in table.results)
 
 
 def _shown(one: Score) -> str:
     if one.score is None or one.score_ci95 is None:
-        return number(None)
+        return number(one.score, ".3f")
     return f"{one.score:.3f} ± {one.score_ci95[1] - one.score:.3f}"
+
+
+def _duels(cards: Sequence[Scorecard]) -> Iterator[TextTable]:
+    for duels in zip(*(card.stakes for card in cards), strict=True):
+        columns = [
+            {"test-pool": Score(duel.pool_reward, duel.pool_reward_ci95)}
+            | {f"  {family}": score for family, score in duel.families.items()}
+            | {
+                "the bots": Score(duel.bots_reward, duel.bots_reward_ci95),
+                "a local reply takes": Score(duel.reply_reward, duel.reply_reward_ci95),
+                "aggregate": Score(duel.aggregate, duel.aggregate_ci95),
+            }
+            for duel in duels
+        ]
+        rows = [[name, *(_shown(column[name]) for column in columns)] for name in columns[0]]
+        yield TextTable([f"stake {duels[0].stake:g}", *(card.agent for card in cards)], rows)
 
 
 def _by_family(cards: Sequence[Scorecard]) -> TextTable:
