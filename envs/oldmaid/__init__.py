@@ -7,6 +7,7 @@ from oldmaid.aec import env, env_from
 from oldmaid.agents import Agent, Habit
 from oldmaid.agents.protocol import StatefulAgent
 from oldmaid.agents.style import Style
+from oldmaid.agents.text_agent import TextAgent
 from oldmaid.errors import AgentError, InputError
 from oldmaid.layout import Layout
 from oldmaid.parallel import parallel_env
@@ -27,6 +28,7 @@ __all__ = [
     "SimpleAgent",
     "StatefulAgent",
     "Style",
+    "TextAgent",
     "View",
     "env",
     "env_from",

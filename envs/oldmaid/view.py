@@ -181,12 +181,8 @@ class View:
         lines = [f"Seat {self.drawer} is to draw from seat {self.giver}{offer}."]
         if not self.legal_actions:
             return [*lines, "It is not your turn."]
-        if self.phase == "raise":
-            names = ("nothing", *self.layout.classes)
-            moves = [f"raise {names[action]}" for action in self.legal_actions]
-        else:
-            moves = [f"take slot {slot}" for slot in range(len(self.legal_actions))]
-            moves += ["take the raised card"] * (self.raised_slot is not None)
+        moves = [wording.move_text(self.layout, action) for action in self.legal_actions]
+        moves += ["take the raised card"] * (self.phase == "draw" and self.raised_slot is not None)
         return [*lines, f"Answer with one of: {'; '.join(moves)}."]
 
 

@@ -1,5 +1,6 @@
 """The rules in words."""
 
+from oldmaid.engine.round.pay import ANTE, OLD_MAIDS_FINE
 from oldmaid.layout import Layout
 from oldmaid.rules.options import Options
 
@@ -17,11 +18,6 @@ def rules_text(layout: Layout) -> str:
         old_maid = "One card is set aside unseen, so nobody knows which card has lost its mate."
     else:
         old_maid = f"The Old Maid is the last card of the class {layout.classes[odd]}."
-    pay = {
-        "last": "Only coming last is penalised.",
-        "places": "The sooner you go out, the more you are paid.",
-        "counters": "Each pair earns a counter from every other seat, and the loser pays each 2.",
-    }
     side = "after" if options.rules.order == "give-first" else "before"
     fan = "in pack order" if options.rules.fan == "sorted" else "shuffled for every draw"
     late = " Nobody discards until the dealer has drawn." * options.rules.late_discard
@@ -39,5 +35,25 @@ def rules_text(layout: Layout) -> str:
         f"pairs are discarded.{late} {old_maid} In turn, each player draws a card from the nearest "
         f"player {side} them who has cards. That giver's cards lie face down in numbered slots, "
         f"{fan}. {raising if options.raising else 'No card may be raised.'} A player with no cards "
-        f"is out. The one who is left with the Old Maid comes last. {pay[options.reward]}"
+        f"is out. The one who is left with the Old Maid comes last. {_pay(options, layout.seats)} "
+        f"A round that reaches {options.max_draws:,} draws stops, and pays no more."
+    )
+
+
+def move_text(layout: Layout, action: int) -> str:
+    raises = ("nothing", *layout.classes)
+    return (
+        f"raise {raises[action]}" if action < len(raises) else f"take slot {action - len(raises)}"
+    )
+
+
+def _pay(options: Options, seats: int) -> str:
+    if options.reward == "last":
+        return f"Coming last costs 1, and every other player wins {1 / (seats - 1):.3g}."
+    if options.reward == "places":
+        amounts = ", ".join(f"{1 - 2 * place / (seats - 1):+.3g}" for place in range(seats))
+        return f"The places pay {amounts}, from the first player out to the last."
+    return (
+        f"Each pair wins 1 from every other player. Everyone puts {ANTE} in a pot, which the pair "
+        f"with {options.rules.sweep} takes. The last pays each other player {OLD_MAIDS_FINE}."
     )

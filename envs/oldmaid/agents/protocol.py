@@ -2,6 +2,7 @@
 
 import numbers
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 from oldmaid.engine.records import Array
 from oldmaid.errors import InputError, check_integer
 from oldmaid.layout import Extras
-from oldmaid.limits import MAX_HISTORY
+from oldmaid.limits import MAX_HISTORY, MAX_THREADS
 
 
 @runtime_checkable
@@ -116,6 +117,18 @@ def extras_of(agent: object) -> Extras:
     counts = isinstance(history, numbers.Integral) and not isinstance(history, bool)
     events = check_integer("an agent's history", history, 0, MAX_HISTORY) if counts else 0
     return Extras(memory is True, dossiers is True, events)
+
+
+def concurrency_of(agent: Any) -> int | None:
+    """How many questions it takes at a time, if it says. That marks it as slow or paid for."""
+    given = getattr(unwrapped(agent), "concurrency", None)
+    return None if given is None else check_integer("concurrency", given, 1, MAX_THREADS)
+
+
+def refuse_slow(agents: Iterable[Any], why: str) -> None:
+    """`why` says what would be asked of one."""
+    for agent in filter(concurrency_of, agents):
+        raise InputError(f"{name_of(agent)} is slow or paid for, and {why}")
 
 
 def is_stateful(agent: object) -> bool:

@@ -1,5 +1,6 @@
 """A plain function of the readable view, as an agent."""
 
+import copy
 import numbers
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -7,7 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from oldmaid.agents.protocol import extras_of
+from oldmaid.agents.at_once import awaited, for_each_row
+from oldmaid.agents.protocol import concurrency_of, extras_of
 from oldmaid.errors import InputError, short_repr
 from oldmaid.layout import Layout
 from oldmaid.view import View, decode
@@ -23,20 +25,27 @@ class ViewAgent:
     ) -> None:
         self.function, self.name, self.layout = function, name, layout
         self.memory, self.dossiers, self.history = extras_of(function)
+        self.concurrency = concurrency_of(function)
 
     def at_table(self, layout: Layout) -> "ViewAgent":
-        return ViewAgent(self.function, self.name, layout)
+        seated = copy.copy(self)
+        seated.layout = layout
+        return seated
 
     def probabilities(
         self, observations: NDArray[np.float32], masks: NDArray[np.int8]
     ) -> NDArray[np.float64]:
-        if self.layout is None:
+        if (layout := self.layout) is None:
             raise InputError(f"{self.name} needs a table to read: call at_table(env.layout) first")
         out = np.zeros(masks.shape)
-        for probs, observation, mask in zip(out, observations, masks, strict=True):
-            answer = self.function(decode(self.layout, observation, mask))
+
+        def decide(row: int) -> None:
+            probs, answer = out[row], self.function(decode(layout, observations[row], masks[row]))
+            answer = awaited(answer)
             for action, chance in (answer if isinstance(answer, Mapping) else {answer: 1}).items():
                 if not isinstance(action, numbers.Integral) or not 0 <= int(action) < len(probs):
                     raise InputError(f"{short_repr(action)} is not an action: {_ADVICE}")
                 probs[int(action)] = chance
+
+        for_each_row(decide, len(out), self.concurrency or 1)
         return out

@@ -5,9 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from oldmaid.agents.protocol import Agent, Watcher, is_stateful, name_of, unwrapped
+from oldmaid.agents.protocol import Agent, Watcher, concurrency_of, is_stateful, name_of, unwrapped
 from oldmaid.agents.seating import layout_for
 from oldmaid.agents.style import Style
+from oldmaid.agents.text_agent import Decision, seated_text
+from oldmaid.agents.view_agent import ViewAgent
 from oldmaid.engine.codes import BAD_TOTAL, ILLEGAL_MOVE, NEGATIVE, NONE, NOT_A_NUMBER
 from oldmaid.engine.records import Array
 from oldmaid.errors import AgentError, described
@@ -35,7 +37,12 @@ def ask(batch: Batch, agent: Agent, rows: Array) -> tuple[Array, Array]:
     try:
         probs, state = _answer(batch, agent, rows, given)
     except (Exception, SystemExit) as error:
-        row = _first_to_fail(lambda some: _answer(batch, agent, some, inputs(some)), rows)
+        if concurrency_of(agent) or isinstance(unwrapped(agent), ViewAgent):
+            row = rows[getattr(error, "failed_row", 0)]  # so it need not be asked again
+        else:
+            row = _first_to_fail(lambda some: _answer(batch, agent, some, inputs(some)), rows)
+        if isinstance(error, AgentError):  # which has put its cause in words
+            raise AgentError(f"{_blame(batch, agent, row, 'failed')}: {error}") from error
         raise _blame(batch, agent, row, f"raised {described(error)}") from error
     if probs.shape != (shape := (len(rows), layout.actions)):
         raise _blame(batch, agent, rows[0], f"returned the shape {probs.shape}, not {shape},")
@@ -62,9 +69,21 @@ def _answer(
     elif type(style := unwrapped(agent)) is Style:
         usual, other = (habit.probabilities(*given) for habit in (style.usual, style.triggered))
         probs = np.where(batch.triggered(style, rows)[:, None], other, usual)
+    elif text := seated_text(agent):
+        probs = text.probabilities(given[0], given[1], _decisions(batch, rows, given[1]))
     else:
         probs = agent.probabilities(*given)
     return np.array(probs, np.float64, order="C"), state
+
+
+def _decisions(batch: Batch, rows: Array, masks: Array) -> list[Decision]:
+    at_random = batch.sample(rows, masks / masks.sum(axis=1, keepdims=True))[0].tolist()
+    places = batch.tables[["deal_seed", "round", "actor", "draws"]][rows].tolist()
+    codes = [code and str(code) for code in map(batch.deal_code, rows)]
+    return [
+        Decision(seed, code, ended + 1, seat, draws, action)
+        for (seed, ended, seat, draws), code, action in zip(places, codes, at_random, strict=True)
+    ]
 
 
 def _keep_state(batch: Batch, agent: Agent, rows: Array, old: Array, new: Array) -> None:

@@ -1,0 +1,72 @@
+"""Putting several slow questions at a time."""
+
+import asyncio
+import functools
+import inspect
+import os
+import queue
+import threading
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+
+def for_each_row(work: Callable[[int], None], count: int, concurrency: int) -> None:
+    """After a failure no row is begun, and those under way finish, as they may be paid for.
+
+    The first row's error is raised, with that row's number as its `failed_row`.
+    """
+    waiting, errors = queue.SimpleQueue[int](), dict[int, BaseException]()
+    for row in range(count):
+        waiting.put(row)
+    stop = threading.Event()
+
+    def serve() -> None:
+        while not stop.is_set():
+            try:
+                row = waiting.get_nowait()
+            except queue.Empty:
+                return
+            try:
+                work(row)
+            except BaseException as error:
+                errors[row] = error
+                stop.set()
+
+    # An executor's threads would hold the process, after Ctrl-C, until every answer had come.
+    helpers = [threading.Thread(target=serve, daemon=True) for _ in range(min(concurrency, count))]
+    try:
+        if len(helpers) == 1:
+            serve()
+        else:
+            for step in (threading.Thread.start, threading.Thread.join):
+                for helper in helpers:
+                    step(helper)
+    finally:
+        stop.set()
+    if errors:
+        vars(error := errors[min(errors)])["failed_row"] = min(errors)
+        raise error
+
+
+def awaited(answer: Any) -> Any:
+    """What a function returned, whether it was plain or async."""
+
+    async def result(awaitable: Awaitable[Any]) -> Any:
+        return await awaitable
+
+    if not inspect.isawaitable(answer):
+        return answer
+    with _STARTING:
+        loop = _loop(os.getpid())
+    return asyncio.run_coroutine_threadsafe(result(answer), loop).result()
+
+
+_STARTING = threading.Lock()
+
+
+@functools.cache
+def _loop(process: int) -> asyncio.AbstractEventLoop:
+    """An async client keeps to one loop, and a notebook's own is busy with the caller."""
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, daemon=True).start()
+    return loop

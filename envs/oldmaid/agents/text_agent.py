@@ -1,0 +1,215 @@
+"""A function from a prompt to an answer, such as a language model, as an agent."""
+
+import hashlib
+import os
+import re
+import uuid
+from collections import Counter
+from collections.abc import Awaitable, Callable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from oldmaid import wording
+from oldmaid.agents.at_once import awaited, for_each_row
+from oldmaid.agents.protocol import Agent, extras_of, unwrapped
+from oldmaid.agents.transcript import Attempt, Transcript
+from oldmaid.engine.records import Array
+from oldmaid.errors import AgentError, InputError, check_integer, short_repr
+from oldmaid.layout import Layout
+from oldmaid.limits import MAX_THREADS
+from oldmaid.rules.options import Options
+from oldmaid.rules.rule_sets import as_keywords
+from oldmaid.view import View, decode
+
+ATTEMPTS = 2
+PROMPT = """{rules}
+
+Play for the most reward. You may think first, briefly. Then end with a line of the form \
+`Answer: MOVE`, where MOVE is one of the moves that are listed below.
+
+{view}"""
+
+
+class Reply(NamedTuple):
+    """An answer, with what its server says of it."""
+
+    text: str
+    fault: str | None = None  # why it must not be read
+    tokens: int = 0
+
+
+class Decision(NamedTuple):
+    """Where a table asks. This goes in the transcript, and never to the model."""
+
+    deal_seed: int
+    deal: str | None
+    round: int
+    seat: int
+    draws: int
+    at_random: int  # the action that the seat's stream takes if all are as likely
+
+
+class TextAgent:
+    """Plays by putting each decision to a function, such as a call to a language model.
+
+    An answer that `View.parse` refuses is asked for once more, with the reason, and then a move is
+    made at random. A decision with one legal move is not asked about. Nor is one asked about twice:
+    at the same point of the same deal, shown the same, the agent repeats its move.
+
+    Args:
+        ask: A plain or async function from a prompt to the text of an answer.
+        concurrency: How many tables may wait for an answer at once.
+        transcript: A `.jsonl` file that keeps each answer as it comes, and from which the agent
+            goes on if it is there already.
+        prompt: Text in which `{rules}` and `{view}` are filled in, or a function from a `View` to
+            the prompt. A function may set `memory`, `dossiers` and `history`, as an agent does.
+        name: The model's name in results and in the transcript. The default is that of `ask`.
+
+    Raises:
+        InputError: The transcript is of another model or prompt, or cannot be written.
+
+    Examples:
+        >>> table = oldmaid.env(players=2)
+        >>> table.reset(options={"hands": [["2C", "7C"], ["2D", "7D", "Joker"]]})
+        >>> agent = oldmaid.TextAgent(lambda prompt: "Answer: raise the joker")
+        >>> table.act(agent) == table.layout.raise_action("Joker")
+        True
+    """
+
+    def __init__(
+        self,
+        ask: Callable[[str], str | Reply | Awaitable[str]],
+        concurrency: int = 1,
+        transcript: str | os.PathLike[str] | None = None,
+        prompt: str | Callable[[View], str] = PROMPT,
+        name: str | None = None,
+    ) -> None:
+        if not callable(ask):
+            raise InputError(f"ask is a function from a prompt to an answer, not {short_repr(ask)}")
+        self.ask, self.name = ask, name or _name_of(ask)
+        self.concurrency = check_integer("concurrency", concurrency, 1, MAX_THREADS)
+        self.on_answer: Callable[[Reply], None] | None = None
+        self.use(prompt, Path(transcript) if transcript else None)
+
+    def use(self, prompt: str | Callable[[View], str], transcript: Path | None) -> None:
+        if not callable(prompt) and "{view}" not in str(prompt):
+            raise InputError("a prompt must hold {view}, where the cards and the legal moves go")
+        self.prompt, own = prompt, extras_of(prompt)
+        self.memory, self.dossiers = getattr(prompt, "memory", True) is True, own.dossiers
+        self.history = own.history if hasattr(prompt, "history") else 8
+        version = _name_of(prompt) if callable(prompt) else f"text {_digest(prompt)}"
+        wanted = f"{version} with {extras_of(self)._asdict()}"
+        self.transcript = Transcript(transcript, {"model": self.name, "prompting": wanted})
+
+    def at_table(self, layout: Layout) -> "SeatedText":
+        return SeatedText(self, layout)
+
+    def probabilities(self, observations: Any, masks: Any) -> NDArray[np.float64]:
+        raise InputError(f"{self.name} needs a table to read: call at_table(env.layout) first")
+
+
+class SeatedText:
+    """A `TextAgent` at one kind of table. It counts its answers, and those that were no move."""
+
+    def __init__(self, agent: TextAgent, layout: Layout) -> None:
+        self.player, self.layout, self.name = agent, layout, agent.name
+        self.memory, self.dossiers, self.history = extras_of(agent)
+        self.concurrency = agent.concurrency
+        self.answers = self.unreadable = 0
+        self.costs: Callable[[Array, Array], Array | None] | None = None  # by row and action
+        options = layout.options or Options()
+        self._game = as_keywords(options.rules), options.reward, options.bluffing, options.max_draws
+
+    def probabilities(
+        self, observations: Array, masks: Array, decisions: Sequence[Decision] | None = None
+    ) -> NDArray[np.float64]:
+        """Without `decisions` a row cannot be told from another, so each is a new question."""
+        probs = np.asarray(masks / masks.sum(axis=1, keepdims=True))
+        rows, keys = np.flatnonzero(masks.sum(axis=1) > 1), self._keys(observations, decisions)
+        costs = self.costs(observations, masks) if self.costs else None
+
+        def decide(row: int) -> None:
+            if masks[row].sum() > 1:
+                view = decode(self.layout, observations[row], masks[row])
+                where = None if decisions is None else decisions[row]
+                last = self._decide(view, keys[row], where, None if costs is None else costs[row])
+                if not last.unreadable:
+                    probs[row] = np.arange(self.layout.actions) == last.action
+
+        for_each_row(decide, len(masks), self.player.concurrency)
+        self.answers += len(rows)
+        self.unreadable += int((probs[rows].max(axis=1) < 1).sum())
+        return probs
+
+    def _keys(self, observations: Array, decisions: Sequence[Decision] | None) -> list[str]:
+        """Names that every run gives these decisions. Tables with one deal are told apart."""
+        if decisions is None:
+            return [uuid.uuid4().hex for _ in observations]
+        keys, met = [], Counter[str]()
+        for seen, where in zip(observations, decisions, strict=True):
+            key = _digest((self._game, where.deal_seed, where.seat, where.draws, seen.tolist()))
+            met[key] += 1
+            keys.append(f"{key}-{met[key]}")
+        return keys
+
+    def _decide(self, view: View, key: str, where: Decision | None, costs: Array | None) -> Attempt:
+        transcript, prompt = self.player.transcript, _prompt(self.player.prompt, view)
+        digest = _digest(prompt)
+        for attempt in range(1, ATTEMPTS + 1):
+            if (key, attempt) not in transcript.attempts:
+                reply, action, fault = self._put(prompt, view)
+                action = where.at_random if fault and where and attempt == ATTEMPTS else action
+                move = None if action is None else wording.move_text(view.layout, action)
+                transcript.keep(
+                    {
+                        name: getattr(where, name, None)
+                        for name in ("deal", "round", "seat", "draws")
+                    }
+                    | {"phase": view.phase, "attempt": attempt, "prompt": prompt}
+                    | {"answer": reply.text, "tokens": reply.tokens, "unreadable": fault}
+                    | {"action": action, "move": move}
+                    | {"cost": None if action is None or costs is None else float(costs[action])}
+                    | {"decision": key, "prompt_digest": digest}
+                )
+                if self.player.on_answer:
+                    self.player.on_answer(reply)
+            kept = transcript.attempts[key, attempt]
+            if kept.prompt_digest != digest:
+                raise AgentError("its transcript was made with another prompt")
+            if not kept.unreadable:
+                break
+            prompt += f"\n\nYour last answer could not be read: {kept.unreadable}"
+        return kept
+
+    def _put(self, prompt: str, view: View) -> tuple[Reply, int | None, str | None]:
+        """The reply, and either its action or why it has none."""
+        given = awaited(self.player.ask(prompt))
+        if not isinstance(given, str | Reply | None):
+            raise AgentError(f"ask must return text, not {short_repr(given)}")
+        reply = given if isinstance(given, Reply) else Reply(given or "")
+        try:
+            return reply, None if reply.fault else view.parse(reply.text), reply.fault
+        except InputError as fault:
+            return reply, None, str(fault)
+
+
+def seated_text(agent: Agent) -> SeatedText | None:
+    return inner if isinstance(inner := unwrapped(agent), SeatedText) else None
+
+
+def _prompt(prompt: str | Callable[[View], str], view: View) -> str:
+    if callable(prompt):
+        return prompt(view)
+    parts = {"{rules}": wording.rules_text(view.layout), "{view}": view.text()}
+    return re.sub("{rules}|{view}", lambda found: parts[found[0]], prompt)
+
+
+def _name_of(function: object) -> str:
+    return str(getattr(function, "__name__", type(function).__name__))
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(ascii(value).encode()).hexdigest()[:20]
