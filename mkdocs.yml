@@ -33,6 +33,8 @@ nav:
       - how-to/measure.md
       - how-to/sweep.md
       - how-to/record.md
+      - how-to/models.md
+      - how-to/people.md
       - agents.md
       - libraries.md
       - table.md

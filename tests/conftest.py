@@ -5,11 +5,16 @@ from typing import NamedTuple
 import pytest
 from hypothesis import HealthCheck, settings
 
+from chat_server import KEY, ChatServer
+
 # Two test workers with two torch threads each would spend their time waiting for each other.
 os.environ["OMP_NUM_THREADS"] = "1"
 # Or onnxruntime would report to its makers, and Ray would start a cluster when first asked for one.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 os.environ["RAY_ENABLE_AUTO_CONNECT"] = "0"
+
+# No test may reach the chat client's default host, or use a key of the user's.
+os.environ |= {"OPENAI_BASE_URL": "http://127.0.0.1:9/v1", "OPENAI_API_KEY": "none"}
 
 # A shell's background job ignores Ctrl-C, and so would the tests of it and what they start.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -32,6 +37,17 @@ def _own_solver_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("OLDMAID_CACHE", str(folder))
         yield
+
+
+@pytest.fixture
+def chat_server(monkeypatch):
+    server = ChatServer()
+    monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    yield server
+    server.shutdown()
+    server.server_close()
 
 
 class Ran(NamedTuple):

@@ -54,7 +54,7 @@ def text_of(page):
         if page != LIBRARIES
     ],
 )
-def test_examples(page, command, monkeypatch):
+def test_examples(page, command, monkeypatch, chat_server):
     run_examples(page, command, monkeypatch)
 
 
@@ -74,6 +74,8 @@ def run_examples(page, command, monkeypatch):
             elif program != "source":
                 assert program == "oldmaid"
                 smaller = () if "--summary" in arguments else SMALLER.get(arguments[0], ())
+                if "--replays" in arguments or "--transcript" in arguments:
+                    smaller = ("--rounds", "2") * ("--rounds" in arguments)
                 assert command(*arguments, *smaller).out
 
 

@@ -21,7 +21,7 @@ from oldmaid.agents.style import is_scripted
 from oldmaid.errors import short_repr, unknown
 from oldmaid.limits import MAX_POOL
 from oldmaid.settings import normalise
-from oldmaid_agents import shipped
+from oldmaid_agents import chat, shipped
 from oldmaid_agents.formats import agent_file, scripted
 from oldmaid_agents.networks.spec import UsersModule
 
@@ -79,6 +79,8 @@ def load(
         _check_no_namesake(source)
         return as_agent(Bayes()) if normalise(source) == BAYES else Equilibrium(EQUILIBRIUM)
     text = os.fspath(source).strip()
+    if isinstance(source, str) and chat.is_named(text):
+        return chat.chat_agent(text.partition(":")[2].strip())
     if path := _agent_file(os.fspath(source)) or _agent_file(text):
         if path.suffix.lower() == ".py":
             raise InputError(f"name the agent in {path.name} as {path.stem}:NAME_OF_ITS_FUNCTION")
@@ -126,6 +128,9 @@ def split_pool(text: str, also: Collection[str] = ()) -> Iterator[str]:
         return bool(is_name(text) or _IMPORT.fullmatch(text) or _agent_file(text))
 
     while start < len(parts):
+        if chat.is_named(parts[start]):  # a model's name may have slashes
+            yield "/".join(parts[start:])
+            return
         furthest = start + 1
         while furthest < len(parts) and _is_folder("/".join(parts[start:furthest])):
             furthest += 1

@@ -17,7 +17,7 @@ AGAINST_RUSTY = [
     "tianshou_ppo.py",
     "torchrl_ppo.py",
 ]
-OWN_AGENTS = ["own_network.py", "recurrent_counter.py", "rollout_planner.py", "text_agent.py"]
+OWN_AGENTS = ["own_network.py", "recurrent_counter.py", "rollout_planner.py"]
 
 
 @pytest.mark.parametrize("example", AGAINST_RUSTY)
@@ -45,15 +45,6 @@ def test_a_counter_reads_an_unknown_bot_from_the_history(tmp_path):
 def test_the_planner_beats_mochi_against_bruno(tmp_path):
     planner, mochi = intervals(output_of("rollout_planner.py", "300", folder=tmp_path))
     assert planner[1] < mochi[0]
-
-
-def test_a_text_agents_unreadable_answers_are_counted(tmp_path):
-    output = output_of("text_agent.py", folder=tmp_path)
-    unread, asked = (
-        int(n.replace(",", "")) for n in re.search(r"(\S+) of (\S+) answers", output).groups()
-    )
-    assert 0 < unread < asked / 2
-    assert intervals(output)[0][1] < 0.05
 
 
 def test_a_module_of_ones_own_trains(tmp_path):

@@ -19,9 +19,9 @@ class Server:
         assert response.status_code == status, response.text
         return response.json()
 
-    def sit(self, deal, opponents=None, memory=""):
+    def sit(self, deal, opponents=None, memory="", **more):
         opponents = opponents or default_opponents(int(deal[1], 36))
-        return Sitting(self, {"deal": deal, "players": [None, *opponents], "memory": memory})
+        return Sitting(self, {"deal": deal, "players": [None, *opponents], "memory": memory} | more)
 
 
 class Sitting:
@@ -56,9 +56,9 @@ def serve():
     """Starts a new server, with these agents as its guests."""
     running = []
 
-    def start(**guests):
+    def start(keeper=None, hosts=(), **guests):
         roster = Roster((name, partial(seat_agent, agent)) for name, agent in guests.items())
-        listener, uvicorn = listen(0), server_for(roster)
+        listener, uvicorn = listen(0), server_for(roster, keeper, hosts)
         thread = threading.Thread(target=uvicorn.run, args=([listener],))
         thread.start()
         client = httpx.Client(base_url=address(listener), trust_env=False, timeout=300)

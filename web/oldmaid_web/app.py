@@ -1,6 +1,7 @@
 """The page's files, and the requests that it makes."""
 
 import mimetypes
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -18,9 +19,10 @@ from oldmaid.limits import MAX_REPLAY_BYTES
 from oldmaid.replay.file import as_json, from_json, replay_of
 from oldmaid.rules.deal_codes import DealCode
 from oldmaid_web import lobby, steps
+from oldmaid_web.keeping import Keeper
 from oldmaid_web.messages import Move, NewDeal, Question, RoundSoFar, Wait, read, read_body
 from oldmaid_web.roster import Roster
-from oldmaid_web.rounds import OutOfTurnError, Rounds
+from oldmaid_web.rounds import OutOfTurnError, Round, Rounds
 
 HOST = "127.0.0.1"
 _STATUS = {OutOfTurnError: 409, AgentError: 502}
@@ -31,26 +33,33 @@ _PAGE_HEADERS = {
 }
 
 
-def make_app(roster: Roster) -> FastAPI:
+def make_app(roster: Roster, keeper: Keeper | None = None, hosts: Sequence[str] = ()) -> FastAPI:
+    """`hosts` are the names by which a reverse proxy is reached."""
     app, rounds = FastAPI(openapi_url=None), Rounds(roster)  # its docs would load outside scripts
+
+    async def news_of(round_: Round, asked: RoundSoFar) -> steps.Json:
+        news = await rounds.news(round_, asked.patience)
+        if keeper and round_.over and None in round_.players:
+            news["memory"] += await run_in_threadpool(keeper.keep, round_, asked)
+        return news
 
     @app.post("/api/move")
     async def move(request: Request) -> Response:
         asked = await read(request, Move)
         round_ = await rounds.take(asked)
         round_.move(asked.turn, asked.action)
-        return JSONResponse(await rounds.news(round_, asked.patience))
+        return JSONResponse(await news_of(round_, asked))
 
     @app.post("/api/wait")
     async def wait(request: Request) -> Response:
         asked = await read(request, Wait)
-        return JSONResponse(await rounds.news(await rounds.take(asked), asked.patience))
+        return JSONResponse(await news_of(await rounds.take(asked), asked))
 
     @app.post("/api/round")
     async def whole_round(request: Request) -> Response:
         asked = await read(request, RoundSoFar)
         round_ = await rounds.from_the_deal(asked)
-        news = await rounds.news(round_, asked.patience)
+        news = await news_of(round_, asked)
         return JSONResponse({"table": steps.heading(round_.playthrough)} | news)
 
     @app.post("/api/coach")
@@ -78,7 +87,8 @@ def make_app(roster: Roster) -> FastAPI:
         game = lobby.game_of_code(DealCode.parse(deal)) if deal else game
         game = lobby.offered_game(game, stake, raising) if game else lobby.first_game(roster)
         seated = [player and player.name for player in roster.seats([watch, *vs], game)]
-        return JSONResponse(await lobby.choices(roster, game) | {"seated": seated})
+        more = {"seated": seated, "keeps_rounds": bool(keeper and keeper.has_room)}
+        return JSONResponse(await lobby.choices(roster, game) | more)
 
     @app.post("/api/record")
     async def record(request: Request) -> Response:
@@ -95,7 +105,7 @@ def make_app(roster: Roster) -> FastAPI:
     app.add_exception_handler(InputError, _refusal)
     app.add_exception_handler(RequestValidationError, _bad_query)
     # A site whose name is made to point here gets no answer.
-    app.add_middleware(TrustedHostMiddleware, allowed_hosts=[HOST, "localhost"])
+    app.add_middleware(TrustedHostMiddleware, allowed_hosts=[HOST, "localhost", *hosts])
     mimetypes.add_type("text/javascript", ".js")  # Windows may have it as plain text
     app.mount("/", _Page(directory=Path(__file__).with_name("page"), html=True))
     return app

@@ -3,6 +3,7 @@
 It is the tallies, then a tilde, then the rest: the dossiers, the history and the agents' states,
 compressed. Its size is fixed, so a move costs the same in a sitting's first round and its
 thousandth. Game links hold it, so its order can never change. Older ones end with the tallies.
+What follows a second tilde is `keeping`'s.
 """
 
 import base64
@@ -48,7 +49,7 @@ def restore(text: str, batch: LoneBatch, rest: Sequence[Array]) -> None:
         if text:
             batch.tallies = _tallies(counts, batch.tallies.shape)
         if tilde:
-            _fill(rest, base64.urlsafe_b64decode(packed))
+            _fill(rest, base64.urlsafe_b64decode(packed.partition("~")[0]))
     except (ValueError, zlib.error):
         raise InputError(
             "the agents' memory is cut short, or is not that of these players at a table of "

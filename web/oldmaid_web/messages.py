@@ -10,6 +10,7 @@ from oldmaid.limits import MAX_REPLAY_MOVES, MAX_SEATS
 from oldmaid.settings import Settings, describe_error
 
 MAX_MESSAGE_BYTES = 2**20
+MAX_PARTICIPANT = 100  # characters
 
 Message = TypeVar("Message", bound=Settings)
 
@@ -25,6 +26,8 @@ class RoundSoFar(Settings):
     moves: Annotated[tuple[int, ...], Field(max_length=MAX_REPLAY_MOVES)] = ()
     check: int | None = None  # from the answer to the last of these moves
     patience: Annotated[float, Field(ge=0, le=60)] | None = None  # in seconds, for slow agents
+    participant: Annotated[str, Field(max_length=MAX_PARTICIPANT)] = ""
+    seconds: tuple[Annotated[float, Field(ge=0, le=1e9)] | None, ...] = ()  # that each move took
 
 
 class Wait(RoundSoFar):
@@ -48,6 +51,8 @@ class NewDeal(Settings):
 
 async def read_body(request: Request, most: int) -> bytes:
     """Starlette's own limit answers without the `detail` that every refusal here has."""
+    if request.headers.get("sec-fetch-site", "none") not in ("none", "same-origin"):
+        raise HTTPException(403, "only the table's own page may play here")  # moves may cost money
     too_large = HTTPException(413, f"that is over the limit of {most / 2**20:g} MB")
     if int(request.headers.get("content-length", 0)) > most:
         raise too_large

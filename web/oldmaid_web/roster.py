@@ -13,7 +13,7 @@ import numpy as np
 
 from oldmaid import Agent, InputError
 from oldmaid.agents import BOTS
-from oldmaid.agents.protocol import looks_back
+from oldmaid.agents.protocol import concurrency_of, looks_back
 from oldmaid.agents.seating import DEFAULT_SEATS, default_opponents, seat_agent
 from oldmaid.engine.records import Array
 from oldmaid.errors import printable, reraise_agent_error, unknown
@@ -99,7 +99,7 @@ class RosterEntry:
 
 class Guest(RosterEntry):
     """A user's agent. It has a thread of its own: if it is slow then only its own tables wait,
-    and it is never called twice at once."""
+    and it is never called twice at once, unless it has set a `concurrency`."""
 
     def __init__(self, name: str, sit_down: SitDown) -> None:
         super().__init__(name, "Your own agent.", sit_down)
@@ -109,6 +109,8 @@ class Guest(RosterEntry):
         self._bytes_kept = 0
         self.home = self._thread.submit(self._first_table).result()
         self.remembers = looks_back(self.agent(self.home))
+        if concurrency := concurrency_of(self.agent(self.home)):
+            self._thread = ThreadPoolExecutor(concurrency)
 
     async def ask(self, work: Callable[[], Answer]) -> Answer:
         return await asyncio.wrap_future(self._thread.submit(work))

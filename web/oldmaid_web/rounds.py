@@ -50,6 +50,7 @@ class Round:
         self.steps = Steps(self.playthrough, YOU if self.players[YOU] is None else None)
         self.tells = Tells(game.layout)
         self.moves: list[int] = []
+        self.turns: list[int] = []  # where those stand among all the round's moves
         self._agents: dict[int, Agent] = {}  # by seat
         self._setting = _setting(asked)
         self._position = hash((str(code), asked.stake, asked.raising, *self.players, asked.memory))
@@ -125,6 +126,7 @@ class Round:
             raise InputError(f"that move is illegal: turn {turn} allows {legal}, not {action}")
         self.tells.note(self.playthrough.table.observe(YOU), action)
         self.moves.append(action)
+        self.turns.append(len(self.playthrough.moves))
         self._play(action)
 
     def news(self) -> Json:

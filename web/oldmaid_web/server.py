@@ -5,6 +5,7 @@ import errno
 import gc
 import socket
 import sys
+from collections.abc import Sequence
 
 import uvicorn
 
@@ -13,6 +14,7 @@ from oldmaid.agents.seating import DEFAULT_SEATS, default_opponents
 from oldmaid.errors import check_integer
 from oldmaid_web import lobby
 from oldmaid_web.app import HOST, make_app
+from oldmaid_web.keeping import Keeper
 from oldmaid_web.messages import MAX_MESSAGE_BYTES, RoundSoFar
 from oldmaid_web.roster import Roster, game_of
 from oldmaid_web.rounds import Rounds
@@ -45,10 +47,12 @@ def warm_up(roster: Roster) -> None:
     gc.freeze()  # or every table would pause whenever the collector went through the libraries
 
 
-def server_for(roster: Roster) -> uvicorn.Server:
+def server_for(
+    roster: Roster, keeper: Keeper | None = None, hosts: Sequence[str] = ()
+) -> uvicorn.Server:
     return uvicorn.Server(
         uvicorn.Config(
-            make_app(roster),
+            make_app(roster, keeper, hosts),
             log_level="warning",
             ws="none",
             h11_max_incomplete_event_size=MAX_MESSAGE_BYTES,  # a game link holds the memory

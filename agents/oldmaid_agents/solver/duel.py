@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from oldmaid import Agent, Habit
-from oldmaid.agents.protocol import is_stateful, looks_back, name_of, unwrapped
+from oldmaid.agents.protocol import is_stateful, looks_back, name_of, refuse_slow, unwrapped
 from oldmaid.agents.seating import seat_agent
 from oldmaid.engine.codes import NONE
 from oldmaid.engine.records import Array
@@ -82,6 +82,7 @@ def check_memoryless(agents: Sequence[Agent]) -> None:
         raise BeyondSolverError(
             f"agent {name_of(agent)} has {kept}, so the position alone does not fix its play"
         )
+    refuse_slow(agents, "the solver would ask it about every position")
 
 
 def for_agents(

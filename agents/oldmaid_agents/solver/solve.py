@@ -83,16 +83,23 @@ def exploitability(game: Game, agent: Agent) -> float:
     return best_reply(game, agent).exploitability
 
 
-def best_reply(
-    game: Game, agent: Agent, name: str = "reply", on_progress: OnProgress = _quietly
-) -> Reply:
-    """At two seats, with the first seat spread evenly."""
+def reply_values(
+    game: Game, agent: Agent, on_progress: OnProgress = _quietly
+) -> tuple[Graph, Policy, Values | None]:
+    """The policy has the best reply in seat 0. There are no values if it wins without end."""
     shape = duel.duel_shape(game)
     if game.options.stake and game.options.reward == "counters":
         raise BeyondSolverError("it does not count counters")
     _check_reach(game, [agent])
     graph, policy = _graph_and_policy(game, shape, [None, agent], on_progress)
-    values = _reply(game, graph, policy)
+    return graph, policy, _reply(game, graph, policy)
+
+
+def best_reply(
+    game: Game, agent: Agent, name: str = "reply", on_progress: OnProgress = _quietly
+) -> Reply:
+    """At two seats, with the first seat spread evenly."""
+    graph, policy, values = reply_values(game, agent, on_progress)
     reward = math.inf
     if values:
         reward = max(0.0, round(1 - 2 * float(np.mean(values.at_the_deal(graph)[0])), 10))

@@ -21,12 +21,13 @@ from oldmaid.settings import Settings, check_format, single_spaced
 from oldmaid.tables.openings import Opening, parse_hands
 
 FORMAT = 1
+KEPT_FORMAT = 2  # of a round that the browser table kept, which has more fields
 # The other options do not change how a round is played.
 _LEFT_OUT = ("first", "match_rounds", "memory", "dossiers", "history", "illegal")
 _USUAL = ("stake", 0), ("raising", True)  # left out too, so that earlier releases open the file
 
 
-def _label(name: str) -> str:
+def label(name: str) -> str:
     return printable(single_spaced(name))
 
 
@@ -41,6 +42,10 @@ class Replay(Settings):
         deal: The deal code. A round from chosen hands has `hands`, `first` and `seed` instead.
         moves: Each raise and draw, as the action of whichever seat was to act.
         forfeits: The seats that then sent an illegal action.
+        match: What the rounds of one sitting share, if `oldmaid serve --record` kept them.
+        round: Its number in that match, from 1.
+        participant: The label in that person's link.
+        seconds: For each move, how long the person took, or None if it was not theirs.
 
     Raises:
         InputError: The moves are illegal, or do not make exactly one round.
@@ -48,13 +53,17 @@ class Replay(Settings):
 
     format: int = FORMAT
     options: dict[str, Any]
-    players: tuple[Annotated[str, AfterValidator(_label)], ...]
+    players: tuple[Annotated[str, AfterValidator(label)], ...]
     deal: str | None = None
     hands: tuple[tuple[str, ...], ...] | None = None
     first: int | None = None
     seed: Annotated[int, Field(ge=0, le=MAX_SEED)] | None = None
     moves: Annotated[tuple[int, ...], Field(max_length=MAX_REPLAY_MOVES)]
     forfeits: tuple[int, ...] = ()
+    match: Annotated[str, AfterValidator(label)] | None = None
+    round: Annotated[int, Field(ge=1)] | None = None
+    participant: Annotated[str, AfterValidator(label)] | None = None
+    seconds: tuple[Annotated[float, Field(ge=0)] | None, ...] = ()
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Replay":
@@ -71,6 +80,8 @@ class Replay(Settings):
 
     @model_validator(mode="after")
     def _is_a_whole_round(self) -> Self:
+        if len(self.seconds) not in (0, len(self.moves)):
+            raise InputError("seconds must have an entry for each move")
         *_, playthrough = play_moves(self)
         close_round(playthrough, self.forfeits)
         return self
@@ -78,7 +89,7 @@ class Replay(Settings):
 
 def from_json(text: str | bytes, name: str) -> Replay:
     try:
-        return Replay(**check_format(json.loads(text), FORMAT))
+        return Replay(**check_format(json.loads(text), KEPT_FORMAT))
     except InputError as error:
         raise InputError(f"cannot use {name}: {error}") from None
     except (ValueError, RecursionError) as error:
@@ -104,7 +115,7 @@ def narrate(replay: Replay, seat: int | None) -> Iterator[tuple[Narrator, list[s
     yield narrator, narrator.ending(rewards)
 
 
-def _opened(replay: Replay) -> Playthrough:
+def start_of(replay: Replay) -> tuple[Game, Opening]:
     game = Game(Options(**replay.options), len(replay.players))
     chosen = replay.hands, replay.first, replay.seed
     if replay.deal is not None and chosen == (None, None, None):
@@ -115,14 +126,14 @@ def _opened(replay: Replay) -> Playthrough:
         opening = Opening(replay.seed or 0, first, parse_hands(replay.hands, game))
     else:
         raise InputError("it must start from either a deal code, or hands with first and seed")
-    playthrough = Playthrough(game, replay.players)
-    playthrough.deal(opening)
-    return playthrough
+    return game, opening
 
 
 def play_moves(replay: Replay) -> Iterator[Playthrough]:
     """The playthrough after the deal and after each move."""
-    playthrough, left = _opened(replay), deque(replay.moves)
+    game, opening = start_of(replay)
+    playthrough, left = Playthrough(game, replay.players), deque(replay.moves)
+    playthrough.deal(opening)
 
     def next_move(seat: int) -> int | None:
         if left and left[0] not in (legal := playthrough.legal_actions(seat)):

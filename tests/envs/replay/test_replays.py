@@ -119,7 +119,7 @@ def test_a_replay_as_people_save_it_reads_the_same(tmp_path):
         (lambda r: r["moves"].insert(0, -1), "move 1 is illegal"),
         (lambda r: r["moves"].insert(0, "0"), "moves.0 should be a valid integer"),
         (lambda r: r.update(moves=[0] * 100_001), "moves should have at most 100000 items"),
-        (lambda r: r.update(format=2), "it has format 2, and this release reads up to 1"),
+        (lambda r: r.update(format=3), "it has format 3, and this release reads up to 2"),
         (lambda r: r.pop("format"), "no format version"),
         (lambda r: r.pop("moves"), "moves is missing"),
         (lambda r: r.pop("deal"), "either a deal code, or hands"),

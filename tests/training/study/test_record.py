@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from pyarrow import parquet
 
 import oldmaid
 import oldmaid_agents
@@ -161,3 +162,20 @@ def test_the_clone_bluffs_as_bruno_does(command):
     }
     cases = [(RAISES[0], True), (RAISES[1], True), (RAISES[1], False), (TAKE, False)]
     assert [overall[case] for case in cases] == pytest.approx([0.75, 0, 0, 0.5], abs=0.02)
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        ["J200000001", "--vs", "bruno", "--set", "stake=0.1"],
+        ["PC10000024", "--set", "history=3", "--set", "memory=true"],
+        ["J400000002", "--set", "max_draws=5"],
+    ],
+)
+def test_a_replay_gives_the_rows_that_its_deal_does(command, table):
+    Path("rounds").mkdir()
+    command("replay", table[0], "rusty", *table[1:], "--save", "rounds/Round 1.JSON")
+    command("record", "rusty", "--deal", *table, "--out", "played.parquet")
+    command("record", "--replays", "rounds", *table[1:], "--out", "read.parquet")
+    played, read = (parquet.read_table(f"{name}.parquet") for name in ("played", "read"))
+    assert read.drop("probability").to_pylist() == played.drop("probability").to_pylist()

@@ -18,8 +18,8 @@ app = typer.Typer(
 )
 
 AGENTS = (
-    "Bots, shipped agents such as generalist, optimal, equilibrium, agent files, SB3 zips "
-    "or module:attr. a+b plays whichever fits the table."
+    "Bots, shipped agents such as generalist, optimal, equilibrium, agent files, SB3 zips, "
+    "chat:MODEL or module:attr. a+b plays whichever fits the table."
 )
 PICTURE = "Draw it here, as PNG, SVG or PDF."
 MISTAKE, INTERRUPTED = 2, 130
@@ -49,6 +49,18 @@ Config = Annotated[
 Steps = Annotated[int | None, Option(metavar="N", help="Train for this many steps.")]
 Csv = Annotated[Path | None, Option(metavar="FILE.csv", help="Write the results as CSV.")]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
+Concurrency = Annotated[
+    int | None, Option(metavar="N", help="Questions put to a model at once. [default: 8 for chat]")
+]
+Transcript = Annotated[
+    Path | None, Option(metavar="FILE.jsonl", help="Keep a model's answers, and go on from them.")
+]
+Prompt = Annotated[
+    Path | None, Option(metavar="FILE", help="A model's prompt, with {rules} and {view} in it.")
+]
+Replays = Annotated[
+    Path | None, Option(metavar="DIR", help="Read the replays here, and play no agent.")
+]
 
 
 def _use_networks(context: typer.Context, names: list[str] | None) -> list[str] | None:
@@ -173,7 +185,9 @@ def bench(
     rules: RuleSet = None,
     assignments: Assignments = None,
     config: Config = None,
-    rounds: Annotated[int, Option(metavar="N", help="Rounds for each agent.")] = 200_000,
+    rounds: Annotated[
+        int | None, Option(metavar="N", help="For each agent. [default: 200,000; 200 for a model]")
+    ] = None,
     first: First = None,
     seed: Seed = None,
     suite: Annotated[bool, Option("--suite", help="Play the fixed tables, for one score.")] = False,
@@ -184,10 +198,14 @@ def bench(
         Option(metavar="N", help="The results do not depend on it. [default: every core]"),
     ] = None,
     as_json: AsJson = False,
+    concurrency: Concurrency = None,
+    transcript: Transcript = None,
+    prompt: Prompt = None,
     network: Networks = None,
 ) -> None:
     """Measure how often each agent comes last from seat 0, beside the best possible."""
     from oldmaid_training.cli.bench import Outputs, run
+    from oldmaid_training.cli.models import Models
 
     chosen = [("--config", config), ("--vs", vs), ("--set", rules and f"rules={rules}")]
     chosen[1:1] = [("--set", assignment) for assignment in assignments or ()]
@@ -197,7 +215,8 @@ def bench(
     settings = _settings(config, assignments, vs=vs, rules=rules, first=first, seed=seed)
     flags += [word for name in network or () for word in ("--network", name)]
     outputs = Outputs(as_json, csv, report, _given(config), flags)
-    run(agents, settings, 1 if suite else None, rounds, threads, outputs)
+    with Models(concurrency, transcript, prompt) as models:
+        run(agents, settings, 1 if suite else None, rounds, threads, outputs, models)
 
 
 @app.command("suite")
@@ -208,46 +227,63 @@ def run_suite(
     ] = 2,
     rounds: Annotated[
         int | None,
-        Option(metavar="N", help="At each table. [default: 10,000; 200,000 in 1; 20,000 in 3]"),
+        Option(
+            metavar="N",
+            help="At each table. [default: 10,000; 200,000 in 1; 20,000 in 3; 20 for a model]",
+        ),
     ] = None,
     seed: Seed = None,
     plot: Annotated[
         Path | None, Option(metavar="FILE", help="Draw suite 3's gain against what a reply takes.")
     ] = None,
     as_json: AsJson = False,
+    concurrency: Concurrency = None,
+    transcript: Transcript = None,
+    prompt: Prompt = None,
     network: Networks = None,
 ) -> None:
     """Score agents in matches against strangers, by family of opponent and by round."""
     from oldmaid_training.cli.bench import Outputs, run
+    from oldmaid_training.cli.models import Models
 
-    run(agents, {"seed": seed or 0}, version, rounds, None, Outputs(as_json, plot=plot))
+    with Models(concurrency, transcript, prompt) as models:
+        run(agents, {"seed": seed or 0}, version, rounds, None, Outputs(as_json, plot=plot), models)
 
 
 @app.command()
 def profile(
-    agent: Annotated[str, Argument(metavar="AGENT", help=AGENTS)],
+    agent: Annotated[str | None, Argument(metavar="[AGENT]", help=AGENTS)] = None,
     vs: Vs = None,
     rules: RuleSet = None,
     assignments: Assignments = None,
     config: Config = None,
-    rounds: Annotated[int, Option(metavar="N", help="Rounds to watch.")] = 50_000,
+    rounds: Annotated[
+        int | None, Option(metavar="N", help="Rounds to watch. [default: 50,000; 200 for a model]")
+    ] = None,
+    replays: Replays = None,
     seed: Seed = None,
     csv: Csv = None,
     plot: Annotated[Path | None, Option(metavar="FILE", help=PICTURE)] = None,
     as_json: AsJson = False,
+    concurrency: Concurrency = None,
+    transcript: Transcript = None,
+    prompt: Prompt = None,
     network: Networks = None,
 ) -> None:
-    """Show what an agent raises and takes, by opponent and by hand size."""
+    """Show what an agent raises and takes, by opponent and by hand size, and what that costs."""
+    from oldmaid_training.cli.models import Models
     from oldmaid_training.cli.profile import run
 
     settings = _settings(config, assignments, vs=vs, rules=rules, seed=seed)
-    run(agent, settings, rounds, as_json, csv, plot, _given(config))
+    with Models(concurrency, transcript, prompt) as models:
+        run(agent, replays, settings, rounds, as_json, csv, plot, _given(config), models)
 
 
 @app.command()
 def record(
-    agent: Annotated[str, Argument(metavar="AGENT", help=AGENTS)],
     out: Annotated[Path, Option(metavar="FILE.parquet", help="Where the decisions go.")],
+    agent: Annotated[str | None, Argument(metavar="[AGENT]", help=AGENTS)] = None,
+    replays: Replays = None,
     rounds: Annotated[int | None, Option(metavar="N", help="Rounds to record.")] = None,
     deal: Annotated[str | None, Option(metavar="CODE", help="Record just this match.")] = None,
     vs: Vs = None,
@@ -256,15 +292,20 @@ def record(
     config: Config = None,
     first: First = None,
     seed: Seed = None,
+    concurrency: Concurrency = None,
+    transcript: Transcript = None,
+    prompt: Prompt = None,
     network: Networks = None,
 ) -> None:
     """Write every seat's decisions as a Parquet file, with the agent in seat 0."""
+    from oldmaid_training.cli.models import Models
     from oldmaid_training.cli.record import run
 
     settings = _settings(config, assignments, vs=vs, rules=rules, first=first, seed=seed)
     if deal is not None:
         _takes_no(["first", "seed"], _DEAL_FIXES, assignments, first=first, seed=seed)
-    run(agent, settings, rounds, deal, out, _given(config))
+    with Models(concurrency, transcript, prompt) as models:
+        run(agent, replays, settings, rounds, deal, out, _given(config), models)
 
 
 @app.command()
@@ -375,15 +416,20 @@ def play(
     first: First = None,
     seed: Annotated[int | None, Option(metavar="N", help="Fixes the deals.")] = None,
     replays: Annotated[Path | None, Option(metavar="DIR", help="Save each round here.")] = None,
+    concurrency: Concurrency = None,
+    transcript: Transcript = None,
+    prompt: Prompt = None,
     network: Networks = None,
 ) -> None:
     """Play in seat 0 against bots or agents."""
+    from oldmaid_training.cli.models import Models
     from oldmaid_training.cli.play import run
 
     settings = _settings(config, assignments, vs=vs, rules=rules, first=first, seed=seed)
     if deal is not None:
         _takes_no(["first"], _DEAL_FIXES, assignments, first=first)
-    run(settings, deal, replays)
+    with Models(concurrency, transcript, prompt) as models:
+        run(settings, deal, replays, models)
 
 
 @app.command()
@@ -416,12 +462,23 @@ def replay(
 def serve(
     agents: Annotated[list[str] | None, Argument(metavar="[AGENT]...", help=AGENTS)] = None,
     port: Annotated[int, Option(metavar="N", help="0 takes any free port.")] = 8000,
+    record: Annotated[
+        Path | None, Option(metavar="DIR", help="Keep each round that a person finishes here.")
+    ] = None,
+    allow_host: Annotated[
+        list[str] | None, Option(metavar="NAME", help="A reverse proxy's name. Can be repeated.")
+    ] = None,
+    concurrency: Concurrency = None,
+    transcript: Transcript = None,
+    prompt: Prompt = None,
     network: Networks = None,
 ) -> None:
     """Play the bots, the shipped agents and these agents at a table in the browser."""
+    from oldmaid_training.cli.models import Models
     from oldmaid_training.cli.serve import run
 
-    run(agents or (), port)
+    with Models(concurrency, transcript, prompt) as models:
+        run(agents or (), port, record, allow_host or (), models)
 
 
 @app.command()

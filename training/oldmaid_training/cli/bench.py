@@ -10,13 +10,15 @@ from oldmaid import InputError
 from oldmaid.errors import check_integer
 from oldmaid.files import PICTURE_FORMATS, check_output, write_atomic
 from oldmaid.settings import normalise
+from oldmaid_training.cli.models import Models
 from oldmaid_training.cli.own_table import seats_or_advice
 from oldmaid_training.config.table import TableConfig
 from oldmaid_training.evaluation.core import Sampling, evaluate
 from oldmaid_training.evaluation.entrants import files_of, load_entrants
 from oldmaid_training.evaluation.figures import AGGREGATE
+from oldmaid_training.evaluation.matches import FEW_ROUNDS, usual_rounds
 from oldmaid_training.evaluation.scorecards import Played, play_suite
-from oldmaid_training.evaluation.suites import SUITES, Suite
+from oldmaid_training.evaluation.suites import MATCH_ROUNDS, SUITES, Suite
 from oldmaid_training.reports import csv_output, json_output, suite_tables, terminal, text_tables
 
 REPORT_ROUNDS = 20_000  # at most, for each bluff profile and each meeting of the report's matrix
@@ -39,15 +41,19 @@ def run(
     rounds: int | None,
     threads: int | None,
     outputs: Outputs,
+    models: Models,
 ) -> None:
     """Plays the suite of that version, or else the table that the settings choose."""
     suite = None if version is None else SUITES[check_integer("--version", version, 1, len(SUITES))]
     config = TableConfig(**settings)
-    rounds = SUITES[version or 1].rounds if rounds is None else rounds
     with terminal.busy("Suite" if suite else "Benchmark") as show:
-        entrants, sampling = load_entrants(sources), Sampling(rounds, config.seed, threads, show)
-        game, opponents = config.game(), config.opponents()
-        inputs = [*outputs.inputs, *files_of([*opponents, *(one.agents for one in entrants)])]
+        entrants, game, opponents = load_entrants(sources), config.game(), config.opponents()
+        models.prepare(everyone := [*opponents, *(one.agents for one in entrants)])
+        if rounds is None:
+            few = MATCH_ROUNDS if suite else FEW_ROUNDS
+            rounds = usual_rounds(everyone, SUITES[version or 1].rounds, few)
+        sampling = Sampling(rounds, config.seed, threads, show)
+        inputs = [*outputs.inputs, *files_of(everyone)]
         check_output("--csv", outputs.csv, ".csv", inputs)
         check_output("--report", outputs.report, ".html", inputs)
         check_output("--plot", outputs.plot, PICTURE_FORMATS, inputs)

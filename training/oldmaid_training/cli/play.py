@@ -17,6 +17,7 @@ from oldmaid.replay.playthrough import Playthrough
 from oldmaid.rules.deal_codes import DealCode
 from oldmaid.rules.pack import canonical_name
 from oldmaid.tables.lone import LoneTable
+from oldmaid_training.cli.models import Models
 from oldmaid_training.config.table import TableConfig, config_for
 from oldmaid_training.evaluation.results import pool_title
 from oldmaid_training.reports.terminal import say
@@ -25,8 +26,8 @@ YOU = 0
 _QUIT = ("quit", "exit")
 
 
-def run(settings: dict[str, Any], deal: str | None, replays: Path | None) -> None:
-    rounds = _rounds(settings, deal)
+def run(settings: dict[str, Any], deal: str | None, replays: Path | None, models: Models) -> None:
+    rounds = _rounds(settings, deal, models)
     opening_round = next(rounds)  # so that a mistake is refused before a folder is made
     if replays:
         replays.mkdir(parents=True, exist_ok=True)
@@ -55,11 +56,12 @@ def run(settings: dict[str, Any], deal: str | None, replays: Path | None) -> Non
 
 
 def _rounds(
-    settings: dict[str, Any], deal: str | None
+    settings: dict[str, Any], deal: str | None, models: Models
 ) -> Iterator[tuple[Playthrough, list[Agent | None]]]:
     """Dealt rounds, without end. The sitting is one match, unless `match_rounds` is given."""
     config = TableConfig(**settings) if deal is None else config_for(DealCode.parse(deal), settings)
     game, opponents = config.game(), config.opponents()
+    models.prepare(opponents)
     length = game.options.match_rounds if "match_rounds" in settings else None
     drawn = LoneTable(game.one_round(), [None, *opponents])
     drawn.reset(config.seed if "seed" in settings else None, {"deal": deal})

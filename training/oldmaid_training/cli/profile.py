@@ -1,51 +1,83 @@
 """`oldmaid profile`."""
 
-import dataclasses
 import itertools
 from collections.abc import Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from oldmaid import InputError
 from oldmaid.agents.seating import pool_name
+from oldmaid.agents.text_agent import seated_text
 from oldmaid.files import PICTURE_FORMATS, check_output, write_atomic
 from oldmaid.rendering.scene import seat_labels
+from oldmaid_training.cli.models import Models
 from oldmaid_training.cli.own_table import seats_or_advice
 from oldmaid_training.config.table import TableConfig
 from oldmaid_training.evaluation.core import Sampling
 from oldmaid_training.evaluation.entrants import files_of, load_entrants
-from oldmaid_training.evaluation.profiles import RAISES, TAKE, MoveRate, move_rates
-from oldmaid_training.evaluation.results import pool_title, table_title
+from oldmaid_training.evaluation.matches import usual_rounds
+from oldmaid_training.evaluation.profiles import RAISES, TAKE, MoveRate, rates_and_costs, watch
+from oldmaid_training.evaluation.results import at_random, pool_title, table_title
 from oldmaid_training.reports import csv_output, terminal, text_tables
+from oldmaid_training.study.replays import ReplayFolder
+
+ROUNDS = 50_000
 
 
 def run(
-    source: str,
+    source: str | None,
+    folder: Path | None,
     settings: dict[str, Any],
-    rounds: int,
+    rounds: int | None,
     as_json: bool,
     csv: Path | None,
     plot: Path | None,
     inputs: Sequence[Path],
+    models: Models,
 ) -> None:
-    config = TableConfig(**settings)
+    if (source is None) == (folder is None) or (folder and rounds is not None):
+        raise InputError("name an agent, or give --replays DIR with no agent and no --rounds")
     with terminal.busy("Profile") as show:
-        (entrant,), game, opponents = load_entrants([source]), config.game(), config.opponents()
-        inputs = [*inputs, *files_of([entrant.agents, *opponents])]
+        if folder:
+            models.prepare([])
+            found = ReplayFolder(folder, settings, show)
+            game, parts, rounds, text = found.game, found.watch(), len(found.rounds), None
+            name, vs, seed = str(folder), found.players[1:], None
+            titles, title = vs, f"Seat 0 of {found}"
+        else:
+            config = TableConfig(**settings)
+            (entrant,), game, pools = (
+                load_entrants([str(source)]),
+                config.game(),
+                config.opponents(),
+            )
+            models.prepare(everyone := [entrant.agents, *pools])
+            rounds = usual_rounds(everyone, ROUNDS) if rounds is None else rounds
+            inputs = [*inputs, *files_of(everyone)]
+            (agent,), *others = seats_or_advice(entrant, game, pools)
+            parts = watch(agent, game, others, Sampling(rounds, config.seed, None, show))
+            name, vs, seed = entrant.name, [*map(pool_name, pools)], config.seed
+            titles, title = [*map(pool_title, pools)], f"{name} at {table_title(game, pools)}"
+            text = seated_text(agent)
         check_output("--csv", csv, ".csv", inputs)
         check_output("--plot", plot, PICTURE_FORMATS, inputs)
-        seats_or_advice(entrant, game, opponents)
-        rates = move_rates(entrant, game, opponents, Sampling(rounds, config.seed, None, show))
-    title = f"{entrant.name} at {table_title(game, opponents)}"
-    names = seat_labels(["", *map(pool_title, opponents)])
+        rates, costs = rates_and_costs(game, parts)
+    names = seat_labels(["", *titles])
     if as_json:
-        table = {"options": game.options.as_keywords(), "vs": [*map(pool_name, opponents)]}
-        played = {"agent": entrant.name, "seed": config.seed, "rounds": rounds}
-        terminal.print_json(played | table | {"rates": [*map(dataclasses.asdict, rates)]})
+        terminal.print_json(
+            {"agent": name, "seed": seed, "rounds": rounds}
+            | {"options": game.options.as_keywords(), "vs": vs}
+            | {"rates": [*map(asdict, rates)], "costs": [*map(asdict, costs)]}
+            | {"answers": text and text.answers, "unreadable": text and text.unreadable}
+        )
     else:
         terminal.say(f"{title}; {rounds:,} rounds. Each rate has its 95% interval.")
-        terminal.print_parts(text_tables.profile(rates, names))
+        terminal.print_parts([*text_tables.profile(rates, names), text_tables.costs(costs)])
+        if text and text.answers:
+            terminal.say(f"\n{at_random(text.unreadable, text.answers)}.")
     if csv:
-        write_atomic(csv, csv_output.of_profile(entrant.name, rates, opponents))
+        write_atomic(csv, csv_output.of_profile(name, rates, vs))
     if plot:
         write_atomic(plot, _picture(rates, title, names, plot.suffix))
 

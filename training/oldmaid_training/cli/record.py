@@ -16,31 +16,46 @@ from oldmaid.files import check_output
 from oldmaid.game import Game
 from oldmaid.layout import Extras
 from oldmaid.rules.deal_codes import DealCode
+from oldmaid_training.cli.models import Models
 from oldmaid_training.cli.own_table import seats_or_advice
 from oldmaid_training.config.table import TableConfig, config_for
 from oldmaid_training.evaluation import matches
 from oldmaid_training.evaluation.entrants import files_of, load_entrants
 from oldmaid_training.reports import terminal
+from oldmaid_training.study.replays import ReplayFolder
 
 
 def run(
-    source: str,
+    source: str | None,
+    folder: Path | None,
     settings: dict[str, Any],
     rounds: int | None,
     deal: str | None,
     out: Path,
     inputs: Sequence[Path],
+    models: Models,
 ) -> None:
-    if (rounds is None) == (deal is None):
+    if (source is None) == (folder is None) or (folder and (rounds, deal) != (None, None)):
+        raise InputError("name an agent, or give --replays DIR with no agent, --rounds or --deal")
+    if not folder and (rounds is None) == (deal is None):
         raise InputError("give --rounds N, or --deal CODE for one match")
     if not importlib.util.find_spec("pyarrow"):
         raise InputError("recording needs one more package: pip install pyarrow")
     from oldmaid_training.study import dataset
 
+    if folder:
+        models.prepare([])
+        check_output("--out", out, ".parquet", inputs)
+        with terminal.busy("Recording") as show:
+            rows = dataset.write_replays(out, found := ReplayFolder(folder, settings, show))
+        terminal.say(f"Wrote {out}: {rows:,} decisions, of every seat, from {found}.")
+        return
     code = None if deal is None else DealCode.parse(deal)
     config = config_for(code, settings) if code else TableConfig(**settings)
     with terminal.busy("Recording") as show:
-        (entrant,), game, opponents = load_entrants([source]), config.game(), config.opponents()
+        (entrant,), opponents = load_entrants([str(source)]), config.opponents()
+        game = config.game()
+        models.prepare([entrant.agents, *opponents])
         check_output("--out", out, ".parquet", [*inputs, *files_of([entrant.agents, *opponents])])
         seats = seats_or_advice(entrant, game, opponents)
         seen = _parts_seen(game, seats)

@@ -1,6 +1,7 @@
 """`oldmaid serve`."""
 
 import contextlib
+import re
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -10,27 +11,39 @@ from oldmaid.game import Game
 from oldmaid.rules.options import Options
 from oldmaid.settings import normalise
 from oldmaid_agents.loading import AGENT_FILE
+from oldmaid_training.cli.models import Models
 from oldmaid_training.config.sources import gather
 from oldmaid_training.evaluation.entrants import Entrant, files_of, load_entrants
 from oldmaid_training.reports.terminal import say
 from oldmaid_training.trainer.run_folder import CONFIG_FILE, SNAPSHOTS
 from oldmaid_web import server
+from oldmaid_web.keeping import Keeper
 from oldmaid_web.roster import HOUSE, Roster
 
 
-def run(agents: Sequence[str], port: int) -> None:
+def run(
+    agents: Sequence[str], port: int, folder: Path | None, hosts: Sequence[str], models: Models
+) -> None:
+    hosts = [host.strip().lower() for host in hosts]
+    for host in hosts:
+        if not re.fullmatch(r"[a-z0-9.-]+", host):
+            raise InputError(f"--allow-host takes a name such as lab.example.org, not {host!r}")
     with server.listen(port) as listener:
         named = load_entrants(list(dict.fromkeys(agents)))
         entrants = [one for one in named if normalise(one.name) not in HOUSE]
+        models.prepare(one.agents for one in entrants)
         names = labels([one.name for one in entrants])
         roster = Roster(zip(names, (partial(_sit_down, one) for one in entrants), strict=True))
+        keeper = Keeper(folder) if folder else None
         server.warm_up(roster)
         for entrant, guest in zip(entrants, roster.guests, strict=True):
             guest.stake = stake_trained_for(entrant)
             say(f"{entrant.name} plays as {guest.name}")
+        if folder:
+            say(f"Each round that a person finishes is kept in {folder}")
         say(f"The table is at {server.address(listener)} (Ctrl+C stops it)")
         with contextlib.suppress(KeyboardInterrupt):
-            server.server_for(roster).run([listener])
+            server.server_for(roster, keeper, hosts).run([listener])
 
 
 def labels(sources: Sequence[str]) -> list[str]:
@@ -49,7 +62,7 @@ def labels(sources: Sequence[str]) -> list[str]:
 
 def _label(path: Path) -> str:
     name = path.stem if path.suffix.lower() in (".safetensors", ".zip") else path.name
-    return name.rpartition(":")[2]
+    return name.split(":", 1)[-1]  # a model's name may have a colon of its own
 
 
 def stake_trained_for(entrant: Entrant) -> float | None:

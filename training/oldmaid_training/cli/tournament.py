@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from oldmaid import InputError
+from oldmaid.agents.protocol import refuse_slow
 from oldmaid.files import check_output, write_atomic
 from oldmaid.game import Game
 from oldmaid_training.cli.own_table import seats_or_advice
@@ -33,6 +34,8 @@ def run(
         game = config.game() if seats is None else Game(config.options, seats)
         matches_for(game, rounds)
         entrants = with_bots(load_entrants(sources))
+        agents = [agent for one in entrants for agent in one.agents]
+        refuse_slow(agents, "a tournament keeps no transcript: meet each opponent with bench")
         check_output("--csv", csv, ".csv", [*inputs, *files_of(one.agents for one in entrants)])
         for entrant in entrants:  # one that cannot even meet a bot was made for another table
             seats_or_advice(

@@ -10,6 +10,7 @@ from oldmaid.limits import MAX_SEED
 from oldmaid.rules.options import GameOptions, Options
 from oldmaid_training.evaluation.core import Sampling, evaluate
 from oldmaid_training.evaluation.entrants import as_entrant
+from oldmaid_training.evaluation.matches import usual_rounds
 from oldmaid_training.evaluation.results import Result
 
 
@@ -19,7 +20,7 @@ def benchmark(
     *,
     pool: Opponent | None = None,
     players: int | None = None,
-    rounds: int = 200_000,
+    rounds: int | None = None,
     seed: int = 0,
     threads: int | None = 1,
     **options: Unpack[GameOptions],
@@ -32,7 +33,8 @@ def benchmark(
             default is Bruno, Rusty and Mochi.
         pool: Fills every opponent's seat afresh for each match.
         players: The number of seats, if `opponents` does not give it.
-        rounds: The number of rounds to play.
+        rounds: The number of rounds to play. The default is 200,000, or 200 if any agent is a
+            `TextAgent` or sets `concurrency`.
         seed: Fixes the deals.
         threads: The number of threads, or None for every core. The result does not depend on it.
         **options: The game options and switches of the manual's environment page, such as `rules`,
@@ -49,5 +51,7 @@ def benchmark(
     """
     others = opponent_seats(opponents, pool, players)
     game = Game(Options(**options), len(others) + 1)
+    entrant = as_entrant(agent)
+    rounds = usual_rounds([entrant.agents, *others], 200_000) if rounds is None else rounds
     sampling = Sampling(rounds, check_integer("seed", seed, 0, MAX_SEED), threads)
-    return evaluate([as_entrant(agent)], game, others, sampling).results[0]
+    return evaluate([entrant], game, others, sampling).results[0]

@@ -12,6 +12,7 @@ from oldmaid import Agent, InputError
 from oldmaid.agents import BOTS
 from oldmaid.agents.protocol import looks_back
 from oldmaid.agents.seating import Pool, Seating
+from oldmaid.agents.text_agent import seated_text
 from oldmaid.engine.records import Array
 from oldmaid.errors import reraise_agent_error
 from oldmaid.game import Game
@@ -112,6 +113,7 @@ class _Totals:
         self.places = np.zeros((game.seats, game.seats + 1), np.int64)
         self.by_round = np.zeros((2, game.options.match_rounds), np.int64)
         self.met_test_pool = training_of(seats[0][0]).met_test_pool
+        self.text = seated_text(seats[0][0])
         self.draws = self.opening_pairs = 0
         self.losses: list[LostRound] = []
 
@@ -157,6 +159,8 @@ class _Totals:
             mean_reward=reward,
             mean_reward_ci95=reward_ci95,
             leads_with_reward=leading(self.game.options) == MEAN_REWARD,
+            answers=self.text.answers if self.text else None,
+            unreadable=self.text.unreadable if self.text else None,
         )
         if not counts.decided:
             return result

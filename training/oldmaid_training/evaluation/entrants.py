@@ -13,9 +13,11 @@ from oldmaid.agents import BOTS
 from oldmaid.agents.protocol import name_of
 from oldmaid.agents.seating import Pool, Seating, as_agent, seat_agent
 from oldmaid.agents.style import is_scripted
+from oldmaid.agents.text_agent import seated_text
 from oldmaid.errors import reraise_agent_error
 from oldmaid.game import Game
 from oldmaid_agents.shipped import Shipped
+from oldmaid_agents.solver.costs import MoveCosts
 from oldmaid_agents.solver.optimal import aim_optimal_agents
 
 MAX_ENTRANTS = 64
@@ -37,7 +39,9 @@ class Entrant(NamedTuple):
         for agent in self.agents:
             try:
                 (own,), *others = aim_optimal_agents(game, [(agent,), *opponents])
-                return [(seat_agent(own, game),), *others]
+                if text := seated_text(seated := seat_agent(own, game)):
+                    text.costs = MoveCosts(game, others)  # for its transcript
+                return [(seated,), *others]
             except InputError as refusal:
                 reraise_agent_error(refusal)
                 refusals.append(str(refusal))

@@ -1,16 +1,24 @@
 """A benchmark's fixed deals, a batch at a time."""
 
+import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
+from oldmaid.agents.protocol import Agent, concurrency_of
 from oldmaid.engine.records import Array
 from oldmaid.errors import check_integer
 from oldmaid.game import Game
 from oldmaid_training.seeds import benchmark_deals
 
 MAX_ROUNDS = 10**12
+FEW_ROUNDS = 200  # for an agent that is slow or paid for
+
+
+def usual_rounds(pools: Iterable[Sequence[Agent]], usual: int, few: int = FEW_ROUNDS) -> int:
+    """How many to play if the user does not say."""
+    return few if any(map(concurrency_of, itertools.chain(*pools))) else usual
 
 
 def matches_for(game: Game, rounds: int) -> int:

@@ -1,18 +1,23 @@
-"""What an agent raises and takes, by opponent and by hand size, with intervals."""
+"""What an agent raises and takes, by opponent and by hand size, and what that costs it."""
 
 import contextlib
+import copy
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import stdtrit
 
+from oldmaid import Agent
 from oldmaid.agents.seating import Pool
+from oldmaid.agents.text_agent import seated_text
+from oldmaid.engine.codes import DRAW
 from oldmaid.engine.records import Array
 from oldmaid.game import Game
 from oldmaid_agents.profile import ProfilingAgent
 from oldmaid_agents.solver import duel, equilibrium
+from oldmaid_agents.solver.costs import MoveCosts
 from oldmaid_agents.solver.shape import BeyondSolverError
 from oldmaid_training.evaluation.core import Sampling, play
 from oldmaid_training.evaluation.entrants import Entrant
@@ -20,7 +25,11 @@ from oldmaid_training.evaluation.intervals import UPPER, Interval, wilson
 
 RAISES = ("raise-old-maid", "raise-plain", "raise-nothing")
 TAKE = "take-raised"
-_GROUPS = 32  # of matches. How they differ shows how far decisions hang together
+COST_CASES = (
+    *(f"{act} {has} the Old Maid" for act in ("raising", "drawing") for has in ("with", "without")),
+    *("any decision", "a whole round"),
+)
+GROUPS = 32  # of matches. How they differ shows how far decisions hang together
 
 
 @dataclass(frozen=True)
@@ -37,22 +46,69 @@ class MoveRate:
     equilibrium: float | None
 
 
+@dataclass(frozen=True)
+class MeanCost:
+    """The reward that an agent gave up, beside the best reply, in one kind of case."""
+
+    case: str
+    cases: int
+    mean_cost: float
+    mean_cost_ci95: Interval | None
+
+
+class Watched(ProfilingAgent):
+    """It also sums, for each of `COST_CASES`, the cases and the expected cost of its choices."""
+
+    def __init__(self, agent: Agent, costs: MoveCosts) -> None:
+        super().__init__(agent, costs.game.plain_layout)
+        self.costs, self.paid = costs, np.zeros((2, len(COST_CASES)))
+
+    def note(self, observations: Array, masks: Array, probs: Array) -> None:
+        super().note(observations, masks, probs)
+        if (costs := self.costs(observations, masks)) is not None:
+            draws = observations[:, self.layout.parts["phase"]][:, DRAW].astype(np.int64)
+            kinds = 2 * draws + ~observations[:, self.layout.parts["old_maid"]].any(axis=1)
+            amounts = masks.sum(axis=1) > 1, (costs * probs).sum(axis=1)
+            sums = np.array([np.bincount(kinds, amount, 4) for amount in amounts])
+            self.paid += np.column_stack([sums, sums.sum(axis=1), [0, sums[1].sum()]])
+
+    def note_rounds(self, rounds: int) -> None:
+        self.paid[0, -1] += rounds * bool(self.costs.solved)
+
+
 def move_rates(
     entrant: Entrant, game: Game, opponents: Sequence[Pool], sampling: Sampling
 ) -> list[MoveRate]:
+    (agent,), *others = entrant.seats(game, opponents)
+    return rates_and_costs(game, watch(agent, game, others, sampling))[0]
+
+
+def watch(
+    agent: Agent, game: Game, opponents: Sequence[Pool], sampling: Sampling
+) -> Iterator[Watched]:
+    """A seated agent plays. Yields after each group of matches."""
+    if text := seated_text(agent):  # it is asked at every table at once, and then remembers
+        list(play(game, [(agent,), *opponents], sampling))
+        agent = copy.copy(text)  # so that no answer counts twice
+    watched = Watched(agent, MoveCosts(game, opponents))
+    for results in play(game, [(watched,), *opponents], sampling, GROUPS):
+        watched.note_rounds(int(results["played"].sum()))
+        yield watched
+
+
+def rates_and_costs(game: Game, parts: Iterable[Watched]) -> tuple[list[MoveRate], list[MeanCost]]:
     # By move, holding, opponent and hand size. Index 0 of those last two is all of them together.
     sums = np.zeros((5, len(RAISES) + 1, 2, game.seats, game.layout.slots + 1))
-    (agent,), *others = entrant.seats(game, opponents)
-    watched, groups = ProfilingAgent(agent, game.plain_layout), 0
-    for _ in play(game, [(watched,), *others], sampling, _GROUPS):
+    paid, groups = np.zeros((5, len(COST_CASES))), 0
+    for watched in parts:
         groups += 1
         raises, takes = (np.moveaxis(one, -1, 0) for one in (watched.raises, watched.takes))
         group = np.array([[*[raises[0]] * len(RAISES), takes[0]], [*raises[1:], takes[1]]])
         group[..., 0] = group.sum(axis=-1)
         group[..., 0, :] = group.sum(axis=-2)
-        cases, hits = group
-        sums += cases, hits, cases * cases, cases * hits, hits * hits
-        raises[:] = takes[:] = 0
+        for total, (cases, hits) in (sums, group), (paid, watched.paid):
+            total += cases, hits, cases * cases, cases * hits, hits * hits
+        raises[:] = takes[:] = watched.paid[:] = 0
 
     exact, rates = _equilibrium(game), []
     seats = range(game.seats if game.seats > 2 else 1)
@@ -64,17 +120,32 @@ def move_rates(
                 rates.append(
                     MoveRate(*case, *_estimate(cell, groups), exact.get((move, holding, size)))
                 )
-    return rates
+    costs = zip(COST_CASES, paid.T, strict=True)
+    return rates, [_mean_cost(case, cell, groups) for case, cell in costs if cell[0]]
+
+
+def _variance(sums: Array, groups: int) -> float:
+    """Of a mean over cases, from how much the groups differ."""
+    cases, hits, of_cases, of_both, of_hits = sums.tolist()
+    spread = of_hits - 2 * hits / cases * of_both + (hits / cases) ** 2 * of_cases
+    return float(max(0, spread) / cases**2 * groups / (groups - 1))
+
+
+def _mean_cost(case: str, sums: Array, groups: int) -> MeanCost:
+    cases, mean = round(sums[0]), float(sums[1] / sums[0])
+    if groups < 2:
+        return MeanCost(case, cases, mean, None)
+    reach = float(stdtrit(groups - 1, UPPER) * _variance(sums, groups) ** 0.5)
+    return MeanCost(case, cases, mean, (max(0.0, mean - reach), mean + reach))
 
 
 def _estimate(sums: Array, groups: int) -> tuple[int, float, Interval]:
     """Wilson's interval, for as many independent cases as these are worth."""
-    cases, hits, of_cases, of_both, of_hits = sums.tolist()
+    cases, hits = sums[:2].tolist()
     rate = min(max(hits / cases, 0.0), 1.0)
     if groups < 2:  # one match says nothing of how matches differ
         return round(cases), rate, (0.0, 1.0)
-    variance = (of_hits - 2 * rate * of_both + rate * rate * of_cases) / cases**2
-    variance *= groups / (groups - 1)
+    variance = _variance(sums, groups)
     worth = min(cases, rate * (1 - rate) / variance) if variance > 1e-12 else cases
     return round(cases), rate, wilson(rate, max(worth, 1), float(stdtrit(groups - 1, UPPER)))
 

@@ -47,6 +47,8 @@ class Result:
         mean_reward: The mean reward of every round played, stakes included.
         mean_reward_ci95: Its 95% interval, which a single match does not give.
         leads_with_reward: Whether the reward depends on more than who comes last.
+        answers: The decisions that a `TextAgent` answered, or None for another agent.
+        unreadable: Those of them in which no move could be read, so that one was made at random.
     """
 
     agent: str
@@ -66,6 +68,8 @@ class Result:
     mean_reward: float = 0.0
     mean_reward_ci95: Interval | None = None
     leads_with_reward: bool = False
+    answers: int | None = None
+    unreadable: int | None = None
 
     @property
     def decided(self) -> int:
@@ -90,7 +94,15 @@ class Result:
             )
             + cases * (self.undecided > 0)
             + "; it was trained on test-pool" * self.trained_on_test_pool
+            + (f"; {at_random(self.unreadable or 0, self.answers)}" if self.answers else "")
         )
+
+
+def at_random(unreadable: int, answers: int) -> str:
+    share = unreadable / answers
+    return (
+        f"{unreadable:,} of {answers:,} answers ({share:.1%}) were unreadable, and played at random"
+    )
 
 
 class Cases(NamedTuple):

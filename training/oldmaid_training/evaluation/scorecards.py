@@ -10,6 +10,8 @@ import numpy as np
 from scipy.special import ndtri
 
 from oldmaid import Agent, InputError
+from oldmaid.agents.at_once import for_each_row
+from oldmaid.agents.protocol import concurrency_of, refuse_slow
 from oldmaid_agents.provenance import training_of
 from oldmaid_training.config.table import TableConfig
 from oldmaid_training.evaluation.core import Sampling, evaluate
@@ -78,14 +80,25 @@ class Played(NamedTuple):
 
 
 def play_suite(suite: Suite, entrants: Sequence[Entrant], sampling: Sampling) -> Played:
-    benchmarks, count = {}, len(suite.tables)
-    for number, (name, table) in enumerate(suite.tables.items()):
+    agents = [agent for one in entrants for agent in one.agents]
+    if suite.figure == AGGREGATE:
+        refuse_slow(agents, "this suite's reply must ask it about moves that are never played")
+    tables, done = [*suite.tables.items()], dict[int, Benchmark]()
+
+    def play_table(number: int) -> None:
         # Each table has deals of its own, so that their errors are independent.
-        config = TableConfig(**table.settings, seed=(sampling.seed * count + number) % 2**63)
+        name, table = tables[number]
+        config = TableConfig(**table.settings, seed=(sampling.seed * len(tables) + number) % 2**63)
         game, opponents = config.game(), config.opponents()
         if fitting := [entrant for entrant in entrants if entrant.fits(game, opponents)]:
-            own = replace(sampling.part(number, count, name), seed=config.seed)
-            benchmarks[name] = evaluate(fitting, game, opponents, own, suite.solved)
+            own = replace(sampling.part(number, len(tables), name), seed=config.seed)
+            done[number] = evaluate(fitting, game, opponents, own, suite.solved)
+
+    # A slow agent is asked once a match at a time, so tables of few matches are played together.
+    at_once = min(concurrency_of(agent) or 1 for agent in agents)
+    matches = math.ceil(max(sampling.rounds, 1) / (suite.match_rounds or 1))
+    for_each_row(play_table, len(tables), max(1, at_once // matches))
+    benchmarks = {tables[number][0]: done[number] for number in sorted(done)}
     if not benchmarks:
         raise InputError("no agent named can play any table of the suite")
     cards = [_card(one, suite, benchmarks) for one in entrants]

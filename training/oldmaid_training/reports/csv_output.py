@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from oldmaid.agents.seating import Pool, pool_name
+from oldmaid.agents.seating import pool_name
 from oldmaid_training.evaluation.profiles import MoveRate
 from oldmaid_training.evaluation.scorecards import Played
 from oldmaid_training.evaluation.tournament import Tournament
@@ -34,7 +34,7 @@ def of_benchmarks(played: Played) -> bytes:
     return _of_records(
         f"table rules options vs seed agent {_COUNTS} mean_draws mean_opening_pairs best_last_rate "
         f"exact gain_share suite_score {_CASES} table_seed trained_on_test_pool {_REWARDS} "
-        "best_mean_reward",
+        "best_mean_reward answers unreadable",
         rows,
     )
 
@@ -44,8 +44,8 @@ def of_tournament(tournament: Tournament) -> bytes:
     return _of_records(f"agent against {_COUNTS} verdict {_CASES} {_REWARDS}", rows)
 
 
-def of_profile(agent: str, rates: Sequence[MoveRate], opponents: Sequence[Pool]) -> bytes:
-    names = [None, *map(pool_name, opponents)]
+def of_profile(agent: str, rates: Sequence[MoveRate], opponents: Sequence[str]) -> bytes:
+    names = [None, *opponents]
     rows = [
         vars(r) | {"agent": agent, "opponent_seat": r.opponent, "opponent": names[r.opponent or 0]}
         for r in rates

@@ -32,7 +32,7 @@ def summary(suite: Suite, played: Played) -> list[str | TextTable]:
         parts += [_controls(suite, played)] * (not suite.solved)
     parts.append(_scores(cards))
     parts += [f"{card.agent} has no score: {card.void}." for card in cards if card.void]
-    return parts + warnings(one for table in played.benchmarks.values() for one in table.results)
+    return parts + warnings([one for b in played.benchmarks.values() for one in b.results])
 
 
 def _shown(one: Score) -> str:

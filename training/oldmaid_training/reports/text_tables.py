@@ -2,7 +2,8 @@
 
 import itertools
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from oldmaid.game import Game
@@ -14,8 +15,8 @@ from oldmaid_training.evaluation.figures import (
     MEAN_REWARD,
 )
 from oldmaid_training.evaluation.intervals import Interval
-from oldmaid_training.evaluation.profiles import RAISES, TAKE, MoveRate
-from oldmaid_training.evaluation.results import Benchmark, Result
+from oldmaid_training.evaluation.profiles import RAISES, TAKE, MeanCost, MoveRate
+from oldmaid_training.evaluation.results import Benchmark, Result, at_random
 from oldmaid_training.evaluation.tournament import Meeting, Tournament
 
 MISSING, _SIGNED = "-", "+.4f"
@@ -172,11 +173,20 @@ def _of_moves(
     return TextTable([SITUATIONS[holding], *headings, "cases"], rows)
 
 
-def warnings(results: Iterable[Result]) -> list[str]:
+def costs(means: Sequence[MeanCost]) -> TextTable:
+    rows = [[c.case, number(c.mean_cost), span(c.mean_cost_ci95), f"{c.cases:,}"] for c in means]
+    return TextTable(["cost beside the best reply", "mean", "95% interval", "cases"], rows)
+
+
+def warnings(results: Sequence[Result]) -> list[str]:
+    answers, unreadable = Counter[str](), Counter[str]()
+    for result in results:
+        answers[result.agent] += result.answers or 0
+        unreadable[result.agent] += result.unreadable or 0
     names = dict.fromkeys(result.agent for result in results if result.trained_on_test_pool)
     return [
         f"{name} was trained on test-pool, so its members are no strangers to it." for name in names
-    ]
+    ] + [f"{name}: {at_random(unreadable[name], count)}." for name, count in (+answers).items()]
 
 
 def exploitability(game: Game, reward: float) -> str:

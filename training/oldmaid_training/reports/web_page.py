@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import jinja2
 from matplotlib.ticker import MaxNLocator
 
+from oldmaid.agents.protocol import concurrency_of
 from oldmaid.game import Game
 from oldmaid.rendering.scene import seat_labels
 from oldmaid_training.evaluation.core import Sampling
@@ -58,7 +59,8 @@ def page(played: Played, flags: Sequence[str], sampling: Sampling) -> bytes:
         settings = suite.tables[name].settings if suite else {}
         own = [word for key, value in settings.items() for word in ("--set", f"{key}={value}")]
         sections.append(_section(name, benchmark, [*own, *flags], sampling))
-    tournament = round_robin(with_bots(played.entrants), sections[0].benchmark.game, sampling)
+    quick = [one for one in played.entrants if not any(map(concurrency_of, one.agents))]
+    tournament = round_robin(with_bots(quick), sections[0].benchmark.game, sampling)
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("oldmaid_training.reports", "."),
         autoescape=True,

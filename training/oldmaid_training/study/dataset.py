@@ -3,7 +3,7 @@
 import json
 import shutil
 import tempfile
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +18,9 @@ from oldmaid.files import replacing
 from oldmaid.game import Game
 from oldmaid.rules.deal_codes import DealCode
 from oldmaid.view import PHASES
+from oldmaid_agents.solver.costs import MoveCosts
 from oldmaid_training.study import decisions
+from oldmaid_training.study.replays import ReplayFolder
 
 FORMAT = 2
 HIDDEN = "hidden_raised_card", "hidden_deal_code"  # which the seat could not know
@@ -47,25 +49,47 @@ def write(
         "phase": PHASES,
         "hidden_raised_card": game.pack.faces,
     }
+    schema, costs = _schema(game, [*map(pool_name, seats)]), MoveCosts(game, seats[1:])
+
+    def tables() -> Iterator[Any]:
+        nonlocal matches
+        for deal_seeds, firsts in deals:
+            openings = zip(firsts.tolist(), deal_seeds.tolist(), strict=True)
+            names["hidden_deal_code"] = [
+                str(DealCode(game.letter, game.seats, *one)) for one in openings
+            ]
+            for group in decisions.play(game, seating, (deal_seeds, firsts), on_rounds):
+                yield _as_table(decisions.with_costs(group, costs), matches, names, schema)
+            matches += len(deal_seeds)
+
+    return _write(path, schema, tables())
+
+
+def write_replays(path: Path, found: ReplayFolder) -> int:
+    schema, codes = _schema(found.game, found.players), [one[0].deal for one in found.matches]
+    names = {
+        "phase": PHASES,
+        "hidden_raised_card": found.game.pack.faces,
+        "hidden_deal_code": codes,
+    }
+    return _write(path, schema, (_as_table(one, 0, names, schema) for one in found.groups()))
+
+
+def _write(path: Path, schema: Any, tables: Iterator[Any]) -> int:
     # This file has no name, so however the process ends, the system removes it.
     with tempfile.TemporaryFile(dir=path.resolve().parent) as spool:
-        with parquet.ParquetWriter(spool, _schema(game, seats), compression="zstd") as writer:
-            for deal_seeds, firsts in deals:
-                openings = zip(firsts.tolist(), deal_seeds.tolist(), strict=True)
-                names["hidden_deal_code"] = [
-                    str(DealCode(game.letter, game.seats, *one)) for one in openings
-                ]
-                for group in decisions.play(game, seating, (deal_seeds, firsts), on_rounds):
-                    writer.write_table(_as_table(group, matches, names, writer.schema))
-                    pa.default_memory_pool().release_unused()
-                matches += len(deal_seeds)
+        with parquet.ParquetWriter(spool, schema, compression="zstd") as writer:
+            for table in tables:
+                writer.write_table(table)
+                del table  # or it would be held while the next is gathered
+                pa.default_memory_pool().release_unused()
         spool.seek(0)
         with replacing(path) as file:
             shutil.copyfileobj(spool, file)
         return int(parquet.read_metadata(spool).num_rows)
 
 
-def _schema(game: Game, seats: Sequence[Pool]) -> Any:
+def _schema(game: Game, players: Sequence[str]) -> Any:
     layout = game.layout
     kinds = {
         "match": pa.int64(),
@@ -82,13 +106,16 @@ def _schema(game: Game, seats: Sequence[Pool]) -> Any:
         **dict.fromkeys(("round_over", "terminated", "truncated"), pa.bool_()),
         **dict.fromkeys(HIDDEN, pa.string()),
         "final_observation": pa.list_(pa.float32()),  # Parquet has no null list of a fixed size
+        "cost": pa.float64(),
+        "participant": pa.string(),
+        "seconds": pa.float64(),
     }
     parts = {name: [where.start, where.stop] for name, where in layout.parts.items()}
     header = {
         "format": FORMAT,
         "layout": layout.as_fields() | {"parts": parts},
         "options": game.options.as_keywords(),
-        "players": [pool_name(pool) for pool in seats],
+        "players": players,
         "hidden_columns": HIDDEN,
     }
     # pandas shows what is under its own key as a table's `attrs`.
@@ -100,7 +127,12 @@ def _as_table(group: NamedArrays, before: int, names: dict[str, Any], schema: An
     """`before` is the number of matches that were played earlier."""
     group["hidden_raised_card"], group["hidden_deal_code"] = group["raised_card"], group["table"]
     group["match"], group["round"] = before + group["table"] + 1, group["round"] + 1
-    columns = {one.name: _column(group[one.name], one.type, names.get(one.name)) for one in schema}
+    columns = {
+        one.name: _column(group[one.name], one.type, names.get(one.name))
+        if one.name in group
+        else pa.nulls(len(group["seat"]), one.type)
+        for one in schema
+    }
     ends = group["terminated"] | group["truncated"]
     finals = columns["final_observation"].take(pa.array(ends.cumsum() - 1, mask=~ends))
     return pa.table(columns | {"final_observation": finals}, schema=schema)
@@ -111,4 +143,4 @@ def _column(values: Array, kind: Any, names: Sequence[str] | None) -> Any:
         return pa.array(names, kind).take(pa.array(values, mask=values == NONE))
     if values.ndim == 2:
         return pa.FixedSizeListArray.from_arrays(values.ravel(), values.shape[1]).cast(kind)
-    return pa.array(values, kind)
+    return pa.array(values, kind, from_pandas=True)  # which takes NaN for null

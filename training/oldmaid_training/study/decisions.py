@@ -14,6 +14,7 @@ from oldmaid.engine.records import DECISION, PLAYER, Array, NamedArrays
 from oldmaid.game import Game
 from oldmaid.tables.asking import ask
 from oldmaid.tables.batch import Batch
+from oldmaid_agents.solver.costs import MoveCosts
 
 GROUP_BYTES = 2**24  # of decisions, which are held until they are written
 _TURNS_AT_ONCE = 1024  # over all the tables
@@ -53,13 +54,21 @@ def play(
         on_rounds(int(batch.tables["round"].sum()))
         if size >= GROUP_BYTES or not len(latest):
             made = {key: np.concatenate([one.pop(key) for one in held]) for key in [*held[0]]}
-            closed, still_open = _close(made)
+            closed, still_open = close(made)
             _add_scripted_chances(closed, agents)
             held, size = [still_open], 0
             yield closed
 
 
-def _close(made: NamedArrays) -> tuple[NamedArrays, NamedArrays]:
+def with_costs(closed: NamedArrays, costs: MoveCosts) -> NamedArrays:
+    """Of seat 0's actions. The others', and any beyond the solver, are NaN."""
+    own, cost = np.flatnonzero(closed["seat"] == 0), np.full(len(closed["seat"]), np.nan)
+    if (by_action := costs(closed["observation"][own], closed["action_mask"][own])) is not None:
+        cost[own] = by_action[np.arange(len(own)), closed["action"][own]]
+    return closed | {"cost": cost}
+
+
+def close(made: NamedArrays) -> tuple[NamedArrays, NamedArrays]:
     """The decisions that their seat's next note completes, by table and step; and the others."""
     notes = made["notes"]
     order = np.lexsort([notes[key] for key in ("step", "seat", "table")])

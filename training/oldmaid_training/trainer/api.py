@@ -1,6 +1,7 @@
 """`train`: a whole run, from its settings to the files that it leaves."""
 
 import contextlib
+import itertools
 import math
 import os
 import shlex
@@ -12,7 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 
 from oldmaid import Agent, AgentError, InputError, Layout
-from oldmaid.agents.protocol import extras_of
+from oldmaid.agents.protocol import extras_of, refuse_slow
 from oldmaid.agents.seating import Pool, Seating
 from oldmaid.errors import described, short_repr
 from oldmaid.settings import normalise_keys
@@ -201,6 +202,8 @@ def _is_false(answer: Any) -> bool:
 def checked_opponents(config: TrainConfig, ranks: Ranks) -> list[Pool]:
     opponents = config.table.opponents_in_training()
     Seating(config.table.game(), [None, *opponents])  # refuses an agent that does not fit
+    pools = [pool for table, _ in config.tables()[1:] for pool in table.opponents_in_training()]
+    refuse_slow(itertools.chain(*opponents, *pools), "training would ask it millions of times")
     if config.ppo.algorithm == "sb3" and (stand_ins.any_among(opponents) or ranks.count > 1):
         raise InputError("self, past and several processes need the native algorithm, not sb3")
     return opponents

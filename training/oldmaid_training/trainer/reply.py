@@ -8,6 +8,7 @@ from typing import Any, Unpack
 
 from oldmaid import Agent, InputError, Layout
 from oldmaid.agents import BOTS
+from oldmaid.agents.protocol import refuse_slow
 from oldmaid.files import check_output
 from oldmaid.game import Game, check_seat_count
 from oldmaid.settings import normalise_keys
@@ -114,6 +115,7 @@ def with_seats(entrant: Entrant, settings: dict[str, Any], players: int | None) 
 def strongest_reply(
     entrant: Entrant, settings: dict[str, Any], out: Path | None, show: ShowProgress
 ) -> Exploit:
+    refuse_slow(entrant.agents, "a reply must ask it about moves that are never played")
     check_output("--out", out, ".safetensors", files_of([entrant.agents]))
     config = TrainConfig(**settings)
     if (game := config.table.game()).options.first is not None:

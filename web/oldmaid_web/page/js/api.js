@@ -1,6 +1,7 @@
 // Asking the server. Every request holds all that its answer needs, so it is safe to send again.
 
-import { showServerAway } from "./notices.js";
+import { showKeeping, showServerAway } from "./notices.js";
+import * as store from "./store.js";
 
 const RETRY_MS = 1000;
 const PATIENCE_MS = 2500;
@@ -9,12 +10,14 @@ const AGENTS_SECONDS = 0.25; // after which the server tells what it has, and wh
 /** The server's reason for not doing something, in words fit to show. */
 export class Refusal extends Error {}
 
-export function lobby(query) {
+export async function lobby(query) {
   const search = new URLSearchParams();
   for (const [key, values] of Object.entries(query)) {
     for (const value of [values ?? []].flat()) search.append(key, value);
   }
-  return ask(`lobby?${search}`).then(JSON.parse);
+  const choices = JSON.parse(await ask(`lobby?${search}`));
+  showKeeping(choices.keeps_rounds);
+  return choices;
 }
 
 export const freshDeal = async (rules, seats, first) =>
@@ -36,8 +39,9 @@ export async function nextRound({ players }, { rules, seats, first, stake, raisi
 /** Who can play at this sitting's table. */
 export const lobbyFor = ({ deal, stake = 0, raising = true }) => lobby({ deal, stake, raising });
 
-function soFar({ deal, stake, raising, players, memory, moves, check }) {
-  return { deal, stake, raising, players, memory, moves, check, patience: AGENTS_SECONDS };
+function soFar({ deal, stake, raising, players, memory, moves, check, seconds }) {
+  const ofTab = { patience: AGENTS_SECONDS, participant: store.participant.get() };
+  return { deal, stake, raising, players, memory, moves, check, seconds, ...ofTab };
 }
 
 const post = (path, message) => ask(path, JSON.stringify(message)).then(JSON.parse);

@@ -2,6 +2,7 @@
 
 import { Refusal } from "./api.js";
 import { notify } from "./notices.js";
+import * as store from "./store.js";
 
 // Version 2 adds `stake` and `raising`. A link without them is of version 1, as older releases need.
 const VERSION = 2;
@@ -25,9 +26,15 @@ export async function copyLink({ deal, stake, raising = true, players, memory },
 
 /** The round that the page's address asks for, or null. */
 export function takeLink() {
-  const { href } = location;
+  const { href, search } = location;
+  const label = new URLSearchParams(search).get("participant");
+  if (label !== null && label !== store.participant.get()) {
+    // The next person at a shared machine must not take over the last one's round.
+    for (const kept of [store.place, store.sitting, store.latestTable]) kept.set(null);
+    store.participant.set(label);
+  }
   // The address is cleared, or a reload would begin the round again.
-  if (location.search) history.replaceState(history.state, "", location.pathname);
+  if (search) history.replaceState(history.state, "", location.pathname);
   return sittingIn(href);
 }
 

@@ -33,6 +33,13 @@ export function showWaiting(text) {
   byId("ask-again").hidden = true;
 }
 
+/** Then a raise waits for Ready, so that it and its time are the person's own. */
+export const isKeeping = () => !byId("keeping").hidden;
+
+export function showKeeping(keeps) {
+  byId("keeping").hidden = !keeps;
+}
+
 export function showServerAway(away) {
   byId("away").togglePopover(away);
 }

@@ -7,7 +7,7 @@ import { Coach } from "./coach.js";
 import { byId, onClick } from "./dom.js";
 import { Hand } from "./hand.js";
 import { showHeading } from "./heading.js";
-import { notify } from "./notices.js";
+import { isKeeping, notify } from "./notices.js";
 import { perform } from "./perform.js";
 import { addRound } from "./record.js";
 import { offerResults } from "./results.js";
@@ -72,7 +72,10 @@ class Play {
 
   /** If the server refuses the move, the turn is offered again. */
   async #takeTurn(turn, refused = false) {
+    const offered = performance.now();
     const action = await this.#choose(turn, refused);
+    const seconds = this.sitting.moves.map((_, number) => this.sitting.seconds?.[number] ?? null);
+    this.#save({ seconds: [...seconds, Math.round(performance.now() - offered) / 1000] });
     const before = { ...this.sitting };
     const raised = turn.kind === "raise" ? null : this.sitting.raised;
     this.#save({ moves: [...before.moves, action], check: null, raised });
@@ -102,7 +105,7 @@ class Play {
     coach.advise(turn);
     const action = await (turn.kind === "draw"
       ? drawTurn(board, turn, signal)
-      : raiseTurn(board, hand, turn, () => refused || coach.isOn, signal));
+      : raiseTurn(board, hand, turn, () => refused || coach.isOn || isKeeping(), signal));
     hand.locked = turn.kind === "raise";
     coach.advise(null);
     return action;

@@ -43,6 +43,9 @@ export const place = new Kept("sessionStorage", "place", { screen: "lobby" });
 /** The person's latest round: its `deal`, `players`, `memory` and `moves`, and how it went. */
 export const sitting = new Kept("sessionStorage", "sitting", null);
 
+/** The label that came in this tab's link, under which a server may keep its rounds. */
+export const participant = new Kept("sessionStorage", "participant", "");
+
 /** What the lobby has chosen: the `table`, and the names of the `players`. */
 export const choices = new Kept("sessionStorage", "choices", { table: {}, players: [] });
 

@@ -1,0 +1,166 @@
+"""The decisions in a folder of replays, such as people's rounds at the browser table."""
+
+import contextlib
+import functools
+import itertools
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import oldmaid_agents
+from oldmaid import InputError, Replay
+from oldmaid.agents import BOTS
+from oldmaid.engine.codes import DRAW, NONE, OVER, PASS, WAIT
+from oldmaid.engine.records import DECISION, NamedArrays
+from oldmaid.game import Game
+from oldmaid.layout import Extras
+from oldmaid.replay.file import start_of
+from oldmaid.rules.options import Options
+from oldmaid.settings import normalise
+from oldmaid.tables.lone import LoneTable
+from oldmaid_agents.loading import EQUILIBRIUM
+from oldmaid_agents.solver.costs import MoveCosts
+from oldmaid_training.config.table import TableConfig
+from oldmaid_training.evaluation.core import ShowProgress
+from oldmaid_training.evaluation.profiles import GROUPS, Watched
+from oldmaid_training.study import decisions
+
+
+class ReplayFolder:
+    """The rounds of one game. The settings choose it, and the optional parts of its observation."""
+
+    def __init__(self, folder: Path, settings: dict[str, Any], show: ShowProgress) -> None:
+        self.folder, self.show, self.costs = folder, show, functools.cache(self._costs)
+        paths = sorted(path for path in folder.iterdir() if path.suffix.lower() == ".json")
+        paths = [path for path in paths if not path.name.startswith(".")]  # a Mac's own notes
+        extras = {part: settings[part] for part in Extras._fields if part in settings}
+        chosen = {key: settings[key] for key in settings.keys() - extras.keys()}
+        if idle := chosen.keys() & {"seed", "first", "match_rounds"}:
+            raise InputError(f"replays have been dealt already, so they take no {min(idle)}")
+        seats, named = chosen.pop("players", None), TableConfig(**chosen).vs
+        vs = [*map(normalise, named)] if chosen.pop("vs", None) else None
+
+        by_match: dict[object, dict[int, Replay]] = {}
+        self.left_out = 0
+        for number, path in enumerate(paths):
+            show(number / len(paths), "reading")
+            one = Replay.load(path)
+            if not _is_chosen(one, chosen, seats, vs):
+                self.left_out += 1
+            elif by_match.setdefault(one.match or path, {}).setdefault(one.round or 1, one) != one:
+                raise InputError(f"{path} and another file are both round {one.round} of a match")
+        self.matches = [[match[number] for number in sorted(match)] for match in by_match.values()]
+        self.rounds = list(itertools.chain(*self.matches))
+        self.game = self._one_game().changed(**extras)
+        names = zip(*(one.players for one in self.rounds), strict=True)
+        self.players = ["/".join(dict.fromkeys(seat)) for seat in names]
+        for match in self.matches if any(self.game.layout.extras) else ():
+            if (match[-1].round or 1) != len(match):
+                raise InputError(f"match {match[0].match} lacks a round, so its past is not known")
+
+    def __str__(self) -> str:
+        more = f" ({self.left_out:,} of other tables are left out)" * bool(self.left_out)
+        return f"the replays in {self.folder}{more}"
+
+    def _one_game(self) -> Game:
+        if not self.rounds:
+            raise InputError(f"no round is among {self}")
+        first, kinds = self.rounds[0], Counter(map(_kind, self.rounds))
+        if len(kinds) > 1:
+            listed = "; ".join(f"{count:,} of {kind}" for kind, count in kinds.most_common(4))
+            raise InputError(f"{self} are of several games, so choose one with --set: {listed}")
+        return start_of(first)[0]
+
+    def _costs(self, opponents: tuple[str, ...]) -> MoveCosts:
+        """A replay's names are never loaded, but these few stand for the package's own agents."""
+        known = all(name in (*BOTS, EQUILIBRIUM) for name in opponents)
+        return MoveCosts(self.game, [(oldmaid_agents.load(name),) for name in opponents * known])
+
+    def groups(self) -> Iterator[NamedArrays]:
+        """Every seat's decisions, as `dataset` writes them."""
+        held, size = [], 0
+        for number, match in enumerate(self.matches, 1):
+            self.show(number / len(self.matches), "writing")
+            made = decisions.with_costs(self._decisions(match), self.costs(match[0].players[1:]))
+            held.append(made | {"table": made["table"] + number - 1})
+            size += made["observation"].nbytes
+            if size >= decisions.GROUP_BYTES or number == len(self.matches):
+                yield {key: np.concatenate([one[key] for one in held]) for key in held[0]}
+                held, size = [], 0
+
+    def watch(self) -> Iterator[Watched]:
+        """Seat 0's decisions, in groups that keep together each participant's, or each match's."""
+        for unit in ("participant", "match", None):
+            owners = [getattr(one, unit or "", None) or id(one) for one in self.rounds]
+            if len(set(owners)) > 1:
+                break
+        group_of = {owner: number % GROUPS for number, owner in enumerate(dict.fromkeys(owners))}
+        watched = Watched(BOTS["mochi"], self.costs(()))  # who is never asked
+        for group in range(min(GROUPS, len(group_of))):
+            for one in itertools.compress(self.rounds, (group_of[key] == group for key in owners)):
+                made, watched.costs = self._decisions([one]), self.costs(one.players[1:])
+                own = made["seat"] == 0
+                watched.note_actions(
+                    *(made[k][own] for k in ("observation", "action_mask", "action"))
+                )
+                watched.note_rounds(1)
+            yield watched
+
+    def _decisions(self, match: Sequence[Replay]) -> NamedArrays:
+        """Plays the rounds at one table, so that each seat remembers what it did at the time."""
+        game, notes, seen, about = self.game, list[Any](), list[Any](), list[Any]()
+        table, owed = LoneTable(game, [None] * game.seats), np.zeros(game.seats)
+        table.warns, acted = False, set[int]()
+
+        def note(seat: int, action: int, seconds: float | None) -> None:
+            one = np.zeros((), DECISION)
+            for field in ("round", "phase", "raised_card", "truncated"):
+                one[field] = table.record[field]
+            one["step"], one["seat"], one["action"] = len(notes), seat, action
+            owed[:] += table.rewards()
+            if seat in acted:  # what it won before its first decision counts towards that
+                one["paid"], owed[seat] = owed[seat], 0
+            acted.add(seat)
+            notes.append(one)
+            seen.append(table.observe(seat))
+            label = replay.participant if seat == 0 else None
+            about.append((replay.players[seat], label, seconds, (replay.round or 1) - 1))
+
+        for replay in match:
+            (table.deal if replay is match[0] else table.deal_on)(start_of(replay)[1])
+            moves = itertools.zip_longest(replay.moves, replay.seconds)
+            while (phase := table.record["phase"]) != OVER:
+                seat, illegal = (
+                    int(table.record["actor"]),
+                    (game.layout.actions - 1) * (phase != DRAW),
+                )
+                waits = phase == WAIT and seat not in replay.forfeits
+                action, seconds = next(moves, (PASS if waits else int(illegal), None))
+                note(seat, action, seconds)
+                table.play(action)
+        for seat in range(game.seats):
+            note(seat, NONE, None)
+        parts = {key: np.array([one[key] for one in seen]) for key in seen[0]}
+        made = decisions.close(parts | {"notes": np.array(notes)})[0]
+        columns = "player", "participant", "seconds", "round"
+        made |= zip(columns, np.array(about, np.object_)[made["step"]].T, strict=True)
+        del made["probability"]
+        return made
+
+
+def _is_chosen(replay: Replay, options: dict[str, Any], seats: object, vs: object) -> bool:
+    others = [*map(normalise, replay.players[1:])]
+    with contextlib.suppress(InputError):  # these options do not go with its own
+        same = not options or Options(**replay.options | options) == Options(**replay.options)
+        return same and seats in (None, len(replay.players)) and vs in (None, others)
+    return False
+
+
+def _kind(replay: Replay) -> str:
+    options = {"players": len(replay.players)} | Options(**replay.options).as_keywords()
+    usual = Options().as_keywords()
+    shown = ("rules", "stake")
+    return " ".join(f"{k}={v}" for k, v in options.items() if k in shown or usual.get(k) != v)

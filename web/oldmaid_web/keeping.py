@@ -1,0 +1,87 @@
+"""Keeping people's finished rounds in a folder, as replays."""
+
+import hashlib
+import re
+import sys
+import threading
+from pathlib import Path
+
+from oldmaid import InputError, Replay
+from oldmaid.files import check_output
+from oldmaid.replay.file import KEPT_FORMAT, label, replay_of
+from oldmaid_web.messages import RoundSoFar
+from oldmaid_web.rounds import Round
+
+MAX_KEPT_BYTES = 2**30
+_BLOCK = 4096  # the least room that a file takes
+_PLACE = re.compile(r"~.*~([0-9a-f]{16})\.([0-9]{1,9})\Z")
+
+
+class Keeper:
+    """A round's match and number go on the end of the `memory` that the page hands to the next.
+
+    So a match outlasts a restart, and a round that is sent again comes to the same file.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        check_output("--record", folder / "a round.json", ".json")
+        self.folder, self._lock = folder, threading.Lock()
+        self._bytes = sum(map(_room_of, folder.glob("*.json")))
+        if not self.has_room:
+            raise InputError(self._is_full())
+
+    @property
+    def has_room(self) -> bool:
+        return self._bytes < MAX_KEPT_BYTES
+
+    def keep(self, round_: Round, asked: RoundSoFar) -> str:
+        """Returns what to put on the end of the memory. Play goes on if a round cannot be kept."""
+        times = dict(zip(round_.turns, asked.seconds, strict=False))
+        played = replay_of(round_.playthrough).model_copy(
+            update={
+                "format": KEPT_FORMAT,
+                "participant": label(asked.participant) or None,
+                "seconds": tuple(map(times.get, range(len(round_.playthrough.moves)))),
+            }
+        )
+        with self._lock:
+            try:
+                match, number = self._place(played, asked.memory)
+                if self.has_room and not (path := self._path(match, number)).exists():
+                    played.model_copy(update={"match": match, "round": number}).save(path)
+                    self._bytes += _room_of(path)
+                    if not self.has_room:
+                        print(f"oldmaid: {self._is_full()}", file=sys.stderr)
+            except (OSError, InputError) as error:
+                print(f"oldmaid: round {played.deal} was not kept: {error}", file=sys.stderr)
+                return ""
+        return f"~{match}.{number}"
+
+    def _place(self, played: Replay, memory: str) -> tuple[str, int]:
+        """A new match, unless this person played the round before, and no other after it."""
+        if found := _PLACE.search(memory):
+            match, number = found[1], int(found[2])
+            before, after = (self._stored(match, one) for one in (number, number + 1))
+            same_person = before and before.participant == played.participant
+            if same_person and _identity(after or played) == _identity(played):
+                return match, number + 1
+        return hashlib.sha256(ascii((_identity(played), memory)).encode()).hexdigest()[:16], 1
+
+    def _stored(self, match: str, number: int) -> Replay | None:
+        return Replay.load(path) if (path := self._path(match, number)).exists() else None
+
+    def _path(self, match: str, number: int) -> Path:
+        return self.folder / f"{match}-{number:04}.json"
+
+    def _is_full(self) -> str:
+        limit = f"{MAX_KEPT_BYTES >> 20:,} MB"
+        return f"{self.folder} has reached the limit of {limit}, so no more rounds are kept there"
+
+
+def _identity(played: Replay) -> object:
+    return played.participant, played.options, played.players, played.deal, played.moves
+
+
+def _room_of(path: Path) -> int:
+    return max(_BLOCK, path.stat().st_size)
