@@ -1,41 +1,11 @@
 """An agent's bluff profile: what it raises, and whose raised cards it takes."""
 
-from dataclasses import dataclass
-from typing import Any
-
 import numpy as np
 
 from oldmaid import Agent, Layout
 from oldmaid.agents.protocol import Watcher
 from oldmaid.engine.codes import DRAW, PASS, RAISE
 from oldmaid.engine.records import Array
-
-
-@dataclass(frozen=True)
-class Raises:
-    """Shares of some offers, or None for each if there were none."""
-
-    offers: int
-    old_maid: float | None
-    plain: float | None
-    nothing: float | None
-
-
-@dataclass(frozen=True)
-class Takes:
-    """Of one seat's raised cards that could have been refused."""
-
-    seat: int
-    raises: int
-    taken: float | None
-    by_chance: float | None  # what ignoring the raise would give
-
-
-@dataclass(frozen=True)
-class Profile:
-    holding_old_maid: Raises
-    otherwise: Raises  # every offer, where the Old Maid is secret
-    takes: list[Takes]
 
 
 class ProfilingAgent(Watcher):
@@ -70,20 +40,8 @@ class ProfilingAgent(Watcher):
         """As if it had given each of these probability 1."""
         self.note(observations, masks, np.eye(self.layout.actions)[actions])
 
-    def profile(self) -> Profile:
-        """Opponents are numbered from the agent's own seat."""
-        otherwise, holding = (Raises(*_shares(sums)) for sums in self.raises.sum(axis=(1, 2)))
-        by_seat = self.takes.sum(axis=(0, 2))
-        takes = [Takes(seat, *_shares(by_seat[seat])) for seat in range(1, self.layout.seats)]
-        return Profile(holding, otherwise, takes)
-
 
 def _add(sums: Array, cells: Array, columns: list[Array], chosen: Array) -> None:
     flat = sums.reshape(-1, len(columns))
     for total, column in zip(flat.T, columns, strict=True):
         total += np.bincount(cells, column * chosen, len(flat))
-
-
-def _shares(sums: Any) -> list[Any]:
-    count, *totals = sums.tolist()
-    return [round(count), *(max(0.0, total / count) if count else None for total in totals)]

@@ -6,7 +6,7 @@ import numpy as np
 
 from oldmaid import Habit, Layout
 from oldmaid.tables.outputs import Observation
-from oldmaid_agents.profile import ProfilingAgent, Raises
+from oldmaid_agents.profile import ProfilingAgent
 
 
 class Tells:
@@ -21,25 +21,17 @@ class Tells:
         self._sums.note_actions(*rows, np.array([action]))
 
     def counts(self) -> dict[str, Any]:
-        profile = self._sums.profile()
-        otherwise = "secret" if self.layout.odd_class is None else "otherwise"
+        otherwise, holding = (
+            dict(zip(("old_maid", "plain", "nothing"), map(round, raised), strict=True))
+            for _, *raised in self._sums.raises.sum(axis=(1, 2)).tolist()
+        )
+        by_seat = enumerate(self._sums.takes.sum(axis=(0, 2)).tolist())
+        lacking = "secret" if self.layout.odd_class is None else "otherwise"
         return {
-            "raises": {
-                "holding": _raises(profile.holding_old_maid),
-                otherwise: _raises(profile.otherwise),
-            },
+            "raises": {"holding": holding, lacking: otherwise},
             "takes": {
-                takes.seat: {
-                    "raises": takes.raises,
-                    "taken": round(takes.raises * (takes.taken or 0)),
-                    "by_chance": takes.raises * (takes.by_chance or 0),
-                }
-                for takes in profile.takes
-                if takes.raises
+                seat: {"raises": round(faced), "taken": round(taken), "by_chance": by_chance}
+                for seat, (faced, taken, by_chance) in by_seat
+                if faced
             },
         }
-
-
-def _raises(shares: Raises) -> dict[str, int]:
-    kinds = ("old_maid", "plain", "nothing")
-    return {kind: round(shares.offers * (getattr(shares, kind) or 0)) for kind in kinds}

@@ -154,14 +154,8 @@ def _laid_out(
     """The engine's own tables, so that agents are shown just what they would see in play."""
     tables, pack = Tables(game, [None, None], len(live)), game.pack
     hands = np.zeros((len(live), 3, len(pack.faces)), np.int8)
-    cards = [
-        [
-            pack.faces.index(card)
-            for card, own in zip(pack.cards, pack.class_of, strict=True)
-            if own == c
-        ]
-        for c in classes
-    ]
+    faces = np.array([*map(pack.faces.index, pack.cards)])
+    cards = [faces[np.equal(pack.class_of, one)] for one in classes]
     hands[tables.rows, holders, cards[0][0]] = 1
     for seat in range(2):
         hands[:, seat, [group[seat] for group in cards[1:]]] = live

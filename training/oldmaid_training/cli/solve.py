@@ -6,10 +6,7 @@ from oldmaid_agents.solver import solve
 from oldmaid_training.cli.own_table import seats_or_advice
 from oldmaid_training.config.table import TableConfig
 from oldmaid_training.evaluation.entrants import load_entrants
-from oldmaid_training.evaluation.figures import (
-    MEAN_REWARD,
-    leading,
-)
+from oldmaid_training.evaluation.figures import MEAN_REWARD, leading
 from oldmaid_training.evaluation.results import table_title
 from oldmaid_training.reports import terminal
 
@@ -18,38 +15,25 @@ def run(source: str | None, settings: dict[str, Any], as_json: bool) -> None:
     config = TableConfig(**settings)
     with terminal.busy("Solving") as show:
         game, opponents = config.game(), config.opponents()
-        by_reward = leading(game.options) == MEAN_REWARD
         if source is None:
             rate, exact, reward = solve.best(game, opponents, lambda share: show(share, ""))
-            figures = {
-                "best_last_rate": round(rate, 10),
-                "exact": exact,
-                "best_mean_reward": _rounded(reward),
-            }
-            floor = "A floor, for a seat that sees every hand. The last rate cannot be under"
-            said = f"{'The best possible last rate is' if exact else floor} {rate:.6f}"
-            if by_reward and reward is not None:
-                best = (
-                    "The best possible mean reward is"
-                    if exact
-                    else "The mean reward cannot be over"
-                )
-                said = f"{best} {reward:+.6f}\n{said}"
+            figures = {"best_last_rate": rate, "exact": exact, "best_mean_reward": reward}
+            said = (
+                "The best possible"
+                if exact
+                else "A bound, for a seat that knows every hand and habit"
+            )
+            rest = f"last rate {rate:.6f}"
         else:
             (agent,), *others = seats_or_advice(load_entrants([source])[0], game, opponents)
             rate, draws, reward = solve.solve(game, agent, others, lambda share: show(share, ""))
-            figures = {
-                "last_rate": round(rate, 10),
-                "mean_draws": round(draws, 8),
-                "mean_reward": _rounded(reward),
-            }
-            lead = f"mean reward {reward:+z.6f}, " if by_reward and reward is not None else ""
-            said = f"{source.strip()}: {lead}last rate {rate:.6f}, mean draws {draws:.6f}"
+            figures = {"last_rate": rate, "mean_draws": round(draws, 8), "mean_reward": reward}
+            said, rest = source.strip(), f"last rate {rate:.6f}, mean draws {draws:.6f}"
     if as_json:
-        terminal.print_json(figures)
-    else:
-        terminal.say(f"{table_title(game, opponents)}\n{said}")
-
-
-def _rounded(reward: float | None) -> float | None:
-    return None if reward is None else round(reward, 10)
+        terminal.print_json(
+            {k: round(v, 10) if type(v) is float else v for k, v in figures.items()}
+        )
+        return
+    leads = leading(game.options) == MEAN_REWARD and reward is not None
+    lead = f"mean reward {reward:+z.6f}, " if leads else ""
+    terminal.say(f"{table_title(game, opponents)}\n{said}: {lead}{rest}")

@@ -24,11 +24,7 @@ from oldmaid_agents.solver.local_reply import LOCAL_REPLY, LocalReply
 from oldmaid_agents.solver.shape import BeyondSolverError
 from oldmaid_training.evaluation.counts import RoundCounts
 from oldmaid_training.evaluation.entrants import Entrant
-from oldmaid_training.evaluation.figures import (
-    LAST_RATE,
-    MEAN_REWARD,
-    leading,
-)
+from oldmaid_training.evaluation.figures import LAST_RATE, MEAN_REWARD, leading
 from oldmaid_training.evaluation.intervals import Interval, Rate, RateEstimator
 from oldmaid_training.evaluation.matches import deals, matches_for
 from oldmaid_training.evaluation.results import (
@@ -100,7 +96,17 @@ def _with_local_reply(
 
 
 class _Totals:
-    def __init__(self, game: Game, agent: int, seats: Sequence[Pool]) -> None:
+    """Of one agent. The two estimators hold every agent's counts, so that they can be paired."""
+
+    def __init__(
+        self,
+        game: Game,
+        agent: int,
+        seats: Sequence[Pool],
+        rates: RateEstimator,
+        rewards: RateEstimator,
+    ) -> None:
+        self.rates, self.rewards = rates, rewards
         self.game, self.counts = game, RoundCounts(0, 0, 0, 0)
         self.best_case, self.worst_case, self.as_paid = (
             Rate(agent, _LASTS + more, _FINISHED + _TRUNCATED, _kinds_of_match(game, seats))
@@ -139,15 +145,9 @@ class _Totals:
         self.counts = RoundCounts(*(by_match.sum(axis=1) + self.counts).tolist())
         return by_match
 
-    def result(
-        self,
-        name: str,
-        rates: RateEstimator,
-        rewards: RateEstimator,
-        reference: SolvedReference | None,
-    ) -> Result:
+    def result(self, name: str, reference: SolvedReference | None) -> Result:
         counts, rounds = self.counts, self.counts.rounds
-        reward, reward_ci95 = rewards.mean((1, self.reward))
+        reward, reward_ci95 = self.rewards.mean((1, self.reward))
         result = Result(
             agent=name,
             rounds=rounds,
@@ -164,7 +164,7 @@ class _Totals:
         )
         if not counts.decided:
             return result
-        placed, cases = self.places[:, 1:], self.cases(rates)  # place 0 is a seat still in
+        placed, cases = self.places[:, 1:], self.cases()  # place 0 is a seat still in
         figure = MEAN_REWARD if self.game.options.stake else LAST_RATE  # as the solver's is
         return replace(
             result,
@@ -177,19 +177,14 @@ class _Totals:
             sample_losses=tuple(self.losses),
         )
 
-    def cases(self, rates: RateEstimator) -> Cases:
-        return Cases(*map(rates.interval, (self.best_case, self.worst_case, self.as_paid)))
+    def cases(self) -> Cases:
+        return Cases(*map(self.rates.interval, (self.best_case, self.worst_case, self.as_paid)))
 
-    def less(
-        self, other: "_Totals", rates: RateEstimator, rewards: RateEstimator
-    ) -> tuple[float, Interval, float, Interval | None]:
-        low = rates.difference(self.best_case, other.worst_case)[0]
-        high = rates.difference(self.worst_case, other.best_case)[1]
-        return (
-            self.counts.last_rate - other.counts.last_rate,
-            (low, high),
-            *rewards.mean((1, self.reward), (-1, other.reward)),
-        )
+    def less(self, other: "_Totals") -> tuple[float, Interval, float, Interval | None]:
+        low = self.rates.difference(self.best_case, other.worst_case)[0]
+        high = self.rates.difference(self.worst_case, other.best_case)[1]
+        rewards = self.rewards.mean((1, self.reward), (-1, other.reward))
+        return self.counts.last_rate - other.counts.last_rate, (low, high), *rewards
 
 
 def evaluate(
@@ -202,9 +197,9 @@ def evaluate(
     line_ups = [entrant.seats(game, opponents) for entrant in entrants]
     for seats in line_ups:
         Seating(game, seats)  # refuses an opponent that does not fit, before any play
-    totals = [_Totals(game, number, seats) for number, seats in enumerate(line_ups)]
-    rates = RateEstimator(len(entrants), len(RoundCounts._fields))
-    rewards, by_round = RateEstimator(len(entrants), 3), not any(t.reward.kinds for t in totals)
+    rates, rewards = (RateEstimator(len(entrants), n) for n in (len(RoundCounts._fields), 3))
+    totals = [_Totals(game, number, seats, rates, rewards) for number, seats in enumerate(line_ups)]
+    by_round = not any(one.reward.kinds for one in totals)
     plays = [play(game, seats, sampling) for seats in line_ups]
     for batches in zip(*plays, strict=True):
         rates.add(np.array([one.add(batch) for one, batch in zip(totals, batches, strict=True)]))
@@ -212,13 +207,13 @@ def evaluate(
 
     reference, beyond = _reference(game, opponents, sampling.show) if solved else (None, None)
     named = [(entrant.name, one) for entrant, one in zip(entrants, totals, strict=True)]
-    results = [one.result(name, rates, rewards, reference) for name, one in named]
+    results = [one.result(name, reference) for name, one in named]
     differences = [
-        Difference(name, others_name, *one.less(other, rates, rewards))
+        Difference(name, others_name, *one.less(other))
         for (name, one), (others_name, other) in itertools.combinations(named, 2)
         if one.counts.decided and other.counts.decided
     ]
-    details = [one.cases(rates) for one in totals], [one.by_round for one in totals]
+    details = [one.cases() for one in totals], [one.by_round for one in totals]
     return Benchmark(
         entrants, game, opponents, sampling.seed, results, differences, reference, beyond, *details
     )

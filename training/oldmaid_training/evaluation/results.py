@@ -9,10 +9,7 @@ from oldmaid.engine.records import Array
 from oldmaid.game import Game
 from oldmaid.rules import rule_sets
 from oldmaid_training.evaluation.entrants import Entrant
-from oldmaid_training.evaluation.figures import (
-    Figure,
-    leading,
-)
+from oldmaid_training.evaluation.figures import Figure, leading
 from oldmaid_training.evaluation.intervals import Interval
 
 _NO_GAIN = 1e-6

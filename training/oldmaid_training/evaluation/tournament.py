@@ -8,12 +8,7 @@ from typing import Any
 from oldmaid.game import Game
 from oldmaid_training.evaluation.core import Sampling, evaluate
 from oldmaid_training.evaluation.entrants import Entrant
-from oldmaid_training.evaluation.figures import (
-    LAST_RATE,
-    MEAN_REWARD,
-    Figure,
-    leading,
-)
+from oldmaid_training.evaluation.figures import LAST_RATE, MEAN_REWARD, Figure, leading
 from oldmaid_training.evaluation.intervals import Interval
 from oldmaid_training.evaluation.results import Benchmark
 

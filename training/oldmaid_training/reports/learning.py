@@ -9,9 +9,7 @@ from oldmaid import InputError
 from oldmaid.files import read_text
 from oldmaid.limits import MAX_CONFIG_BYTES
 from oldmaid.settings import normalise_keys
-from oldmaid_training.evaluation.figures import (
-    FIGURES,
-)
+from oldmaid_training.evaluation.figures import FIGURES
 from oldmaid_training.reports.curve import Curve, Panel
 
 Row = Mapping[str, float | None]

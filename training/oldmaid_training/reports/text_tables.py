@@ -10,10 +10,7 @@ from oldmaid.game import Game
 from oldmaid.rendering.scene import place_name
 from oldmaid_agents.solver.shape import EndlessStakesError
 from oldmaid_agents.solver.solve import exploitability_from
-from oldmaid_training.evaluation.figures import (
-    LAST_RATE,
-    MEAN_REWARD,
-)
+from oldmaid_training.evaluation.figures import LAST_RATE, MEAN_REWARD
 from oldmaid_training.evaluation.intervals import Interval
 from oldmaid_training.evaluation.profiles import RAISES, TAKE, MeanCost, MoveRate
 from oldmaid_training.evaluation.results import Benchmark, Result, at_random
