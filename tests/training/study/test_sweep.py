@@ -145,6 +145,17 @@ def test_an_agents_file_cannot_change_under_a_sweep(command, refused, started, k
         refused("seed-1 met has changed", *SUMMARY)
 
 
+@pytest.mark.slow
+def test_the_aggregate_is_each_agents_score_in_suite_3(
+    command,
+):
+    shutil.copytree(FIXTURES / "sweep-without-plan/epochs=1/seed-1", "s/epochs=1/seed-1")
+    found = shown(command, *SUMMARY, "--figure", "Aggregate", "--rounds", 40)
+    suite = "suite", "s/epochs=1/seed-1", "--version", 3, "--seed", seeds.for_summary(0)
+    (card,) = shown(command, *suite, "--rounds", 40)["scores"]
+    assert (found["figure"], found["settings"][0]["scores"]["1"]) == ("aggregate", card["score"])
+
+
 def test_every_setting_can_be_scored_against_the_same_opponents(command, refused, started):
     arguments = "sweep", *SMALL, "--grid", "vs=rusty,test-pool", "--seeds", 1
     assert not shown(command, *arguments)["same_table"]
@@ -176,6 +187,8 @@ def test_every_setting_can_be_scored_against_the_same_opponents(command, refused
         ("--score-vs no-such-agent", "unknown agent 'no-such-agent'"),
         ("--score-vs bruno,rusty", "--score-vs fills 2 seats"),
         ("--score-vs bruno --figure exploitability", "takes no --score-vs"),
+        ("--score-vs bruno --figure aggregate", "takes no --score-vs"),
+        ("--figure aggregate", "needs an agent for joker at 2 seats"),
         ("--dry-run --figure fame", "unknown figure"),
         ("--dry-run --summary", "only one of"),
         ("--grid epochs=1 --grid Epochs=2", "is given twice"),

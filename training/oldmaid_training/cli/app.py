@@ -142,7 +142,9 @@ def sweep(
     ] = False,
     figure: Annotated[
         str | None,
-        Option(metavar="NAME", help="Score by last_rate, mean_reward or exploitability."),
+        Option(
+            metavar="NAME", help="Score by last_rate, mean_reward, exploitability or aggregate."
+        ),
     ] = None,
     score_vs: Annotated[
         str | None,
@@ -151,7 +153,10 @@ def sweep(
             help="Score every setting against this, as in test-pool. [default: its own opponents]",
         ),
     ] = None,
-    rounds: Annotated[int, Option(metavar="N", help="Rounds to score each agent.")] = 100_000,
+    rounds: Annotated[
+        int | None,
+        Option(metavar="N", help="Rounds to score each agent. [default: 100,000, or suite 3's]"),
+    ] = None,
     csv: Csv = None,
     as_json: AsJson = False,
     network: Networks = None,

@@ -16,8 +16,9 @@ from oldmaid.settings import one_of
 from oldmaid_agents.loading import importing_nothing
 from oldmaid_training.config.table import TableConfig
 from oldmaid_training.evaluation.core import Sampling
-from oldmaid_training.evaluation.figures import EXPLOITABILITY, FIGURES
+from oldmaid_training.evaluation.figures import AGGREGATE, EXPLOITABILITY, FIGURES
 from oldmaid_training.evaluation.matches import MAX_ROUNDS
+from oldmaid_training.evaluation.suites import SUITES
 from oldmaid_training.reports import csv_output, terminal
 from oldmaid_training.reports.text_tables import TextTable, number, span
 from oldmaid_training.study import summary
@@ -29,22 +30,23 @@ from oldmaid_training.study.sweep_folder import Plan, Setting, is_finished
 from oldmaid_training.trainer import footprint, run_folder
 
 SOME_FAILED = 1
+ROUNDS = 100_000
 _HOW_TO_NAME = ": name it yourself, with --network or --score-vs, or give the sweep's whole command"
 
 
 class Output(NamedTuple):
-    rounds: int
+    rounds: int | None
     as_json: bool
     csv: Path | None
 
 
-def scoring_by(figure: str | None, vs: str | None) -> Scoring:
-    figure = None if figure is None else one_of("figure", figure, FIGURES)
-    if vs is not None and figure == EXPLOITABILITY.name:
-        raise InputError(f"{figure} has opponents of its own, so it takes no --score-vs")
+def scoring_by(name: str | None, vs: str | None) -> Scoring:
+    figure = None if name is None else FIGURES[one_of("figure", name, FIGURES)]
+    if vs is not None and figure in summary.WITH_OWN_OPPONENTS:
+        raise InputError(f"{name} has opponents of its own, so it takes no --score-vs")
     with terminal.busy("Checking"):
         opponents = () if vs is None else TableConfig(vs=vs).opponents()
-    return Scoring(FIGURES.get(figure or ""), opponents)
+    return Scoring(figure, opponents)
 
 
 def print_commands(request: Request, scoring: Scoring, fixes_plan: bool) -> None:
@@ -93,7 +95,8 @@ def summarise(request: Request, scoring: Scoring, output: Output) -> None:
 
 
 def _check(output: Output, out: Path) -> None:
-    check_integer("--rounds", output.rounds, 1, MAX_ROUNDS)
+    if output.rounds is not None:
+        check_integer("--rounds", output.rounds, 1, MAX_ROUNDS)
     if output.csv and (out.exists() or output.csv.parent != out):
         check_output("--csv", output.csv, ".csv")
 
@@ -102,13 +105,14 @@ def _checked(request: Request, scoring: Scoring) -> list[Setting]:
     with terminal.busy("Checking"):
         settings = plan_sweep(request)
         for setting in settings:
-            scoring.check(setting.config.table.game())
+            scoring.check(setting.config)
     return settings
 
 
 def _report(plan: Plan, settings: Sequence[Setting], scoring: Scoring, output: Output) -> None:
+    rounds = output.rounds or (SUITES[3].rounds if scoring.figure == AGGREGATE else ROUNDS)
     with terminal.busy("Scoring") as show:
-        found = summary.summarise(plan, settings, scoring, Sampling(output.rounds, 0, None, show))
+        found = summary.summarise(plan, settings, scoring, Sampling(rounds, 0, None, show))
     if output.as_json:
         terminal.print_json(summary.as_json(found))
     else:
@@ -121,6 +125,7 @@ def _report(plan: Plan, settings: Sequence[Setting], scoring: Scoring, output: O
 def _print(found: Summary) -> None:
     figure, opponents = FIGURES[found.figure], found.settings[0].scored_vs
     played = "exactly" if figure == EXPLOITABILITY else f"over {found.rounds:,} fresh rounds"
+    played += " at each table of suite 3" * (figure == AGGREGATE)
     if opponents and found.same_table:
         played += f" against {textwrap.shorten(', '.join(opponents), 200)}"
     terminal.say(f"Each final agent's {figure.words}, {played}; {figure.better} is better.")

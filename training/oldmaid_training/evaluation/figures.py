@@ -49,7 +49,7 @@ LAST_RATE = Figure("last_rate", -1, "rate")
 MEAN_REWARD = Figure("mean_reward", 1, "free")
 EXPLOITABILITY = Figure("exploitability", -1, "log")
 AGGREGATE = Figure("aggregate", 1, "free")  # what strangers pay, less what a local reply takes
-FIGURES = {figure.name: figure for figure in (LAST_RATE, MEAN_REWARD, EXPLOITABILITY)}
+FIGURES = {figure.name: figure for figure in (LAST_RATE, MEAN_REWARD, EXPLOITABILITY, AGGREGATE)}
 
 
 def leading(*tables: Options) -> Figure:

@@ -18,14 +18,17 @@ from oldmaid_agents.solver.shape import BeyondSolverError
 from oldmaid_training import seeds
 from oldmaid_training.config import stand_ins
 from oldmaid_training.config.table import TableConfig, as_stored
+from oldmaid_training.config.training import TrainConfig
 from oldmaid_training.evaluation.core import Sampling, result_of
-from oldmaid_training.evaluation.figures import EXPLOITABILITY, Figure, leading
+from oldmaid_training.evaluation.figures import AGGREGATE, EXPLOITABILITY, Figure, leading
 from oldmaid_training.evaluation.intervals import Interval
+from oldmaid_training.evaluation.scorecards import aggregate_of
 from oldmaid_training.study import over_seeds
 from oldmaid_training.study.sweep_folder import Plan, Setting, check_same_agents, is_finished
 from oldmaid_training.trainer import fingerprints
 
 FORMAT = 1
+WITH_OWN_OPPONENTS = EXPLOITABILITY, AGGREGATE
 _ALL_PAIRS = 12  # with more settings than this, only the best is compared with the others
 
 
@@ -66,9 +69,14 @@ class Scoring(NamedTuple):
     figure: Figure | None = None  # None is the one that the tables lead with
     opponents: Sequence[Pool] = ()  # none are each setting's own, and one fills every seat
 
-    def check(self, game: Game) -> None:
+    def check(self, config: TrainConfig) -> None:
         """Refuses, before any training, a table that cannot be scored so."""
-        if self.figure == EXPLOITABILITY:
+        game = config.table.game()
+        if self.figure == AGGREGATE:
+            duels = TableConfig(vs="mochi").game().layout
+            if config.network.architecture != "general" and game.plain_layout != duels:
+                raise InputError(f"the aggregate needs an agent for {duels}, not {game.layout}")
+        elif self.figure == EXPLOITABILITY:
             duel.duel_shape(game)
             if any(game.layout.extras):
                 raise BeyondSolverError(
@@ -87,16 +95,17 @@ def summarise(
     plan: Plan, settings: Sequence[Setting], scoring: Scoring, sampling: Sampling
 ) -> Summary:
     figure = scoring.figure or leading(*(one.config.table.options for one in settings))
-    fresh = Sampling(sampling.rounds, seeds.for_summary(sampling.seed), sampling.threads)
+    fresh = dataclasses.replace(sampling, seed=seeds.for_summary(sampling.seed))
     rows, tables, least = [], [], -math.inf if figure.scale == "free" else 0.0
     for number, setting in enumerate(settings):
-        sampling.show(number / len(settings), setting.label)
+        share = fresh.part(number, len(settings), setting.label)
         table, scores, met_test_pool = setting.config.table, {}, False
         opponents = _opponents(plan, table, scoring)
-        for seed, run in setting.runs.items():
+        for at, (seed, run) in enumerate(setting.runs.items()):
+            (part := share.part(at, len(setting.seeds), "")).show(0, "")
             if is_finished(run):
                 agent = oldmaid_agents.load(run, setting.config.network.network)
-                scores[seed] = _score(agent, table.game(), opponents, figure, fresh)
+                scores[seed] = _score(agent, table.game(), opponents, figure, part)
                 met_test_pool |= training_of(agent).met_test_pool
         iqm, ends = over_seeds.interquartile_mean([*scores.values()]) if scores else (None, None)
         row = SettingSummary(
@@ -113,7 +122,7 @@ def summarise(
         rows.append(row)
         # Without what only the learner observes.
         options = table.game().changed(memory=False, dossiers=False, history=0).options
-        tables.append((options, row.scored_vs))
+        tables.append(None if figure == AGGREGATE else (options, row.scored_vs))
     if not any(row.runs for row in rows):
         raise InputError("no run of the sweep has finished, so there is nothing to summarise")
     too_few = any(row.runs < over_seeds.ENOUGH_SEEDS for row in rows)
@@ -128,7 +137,7 @@ def as_json(summary: Summary) -> Any:
 
 
 def _opponents(plan: Plan, table: TableConfig, scoring: Scoring) -> list[Pool]:
-    if scoring.figure == EXPLOITABILITY:
+    if scoring.figure in WITH_OWN_OPPONENTS:
         return []
     if scoring.opponents:
         return scoring.seated(table.game())
@@ -140,6 +149,8 @@ def _opponents(plan: Plan, table: TableConfig, scoring: Scoring) -> list[Pool]:
 def _score(
     agent: Agent, game: Game, opponents: list[Pool], figure: Figure, sampling: Sampling
 ) -> float:
+    if figure == AGGREGATE:
+        return aggregate_of(agent, sampling)
     if figure == EXPLOITABILITY:
         return solve.exploitability(game, agent)
     return figure.score(result_of(agent, game, opponents, sampling))
