@@ -24,12 +24,14 @@ from oldmaid.settings import normalise
 from oldmaid_agents import chat, shipped
 from oldmaid_agents.formats import agent_file, scripted
 from oldmaid_agents.networks.spec import UsersModule
+from oldmaid_agents.solver.guard import USUAL_RISK, guard
 
 AGENT_FILE = "agent.safetensors"
 _OPTIMAL = {"optimal": None} | {f"optimal-vs-{name}": bot for name, bot in BOTS.items()}
 EQUILIBRIUM, BAYES = "equilibrium", "bayes"
 _NAMES = {*BOTS, *_OPTIMAL, EQUILIBRIUM, BAYES, *shipped.NAMES, *pools.ALL_NAMES}
 _ENDINGS = ("", f"/{AGENT_FILE}", ".zip")  # a file, a run's folder, and a name as SB3 takes it
+_GUARD = re.compile(r"\s*guard\s*\((.+?)(?:,\s*(?:risk\s*=)?([^,()]*))?\)\s*", re.IGNORECASE)
 _SCRIPTED_OPENING = re.compile(r"\s*(habit|style)\s*\(", re.IGNORECASE)
 _IMPORT = re.compile(r"([^\W\d][\w.]*):([^\W\d][\w.]*)")
 
@@ -47,8 +49,8 @@ def load(
 
     Args:
         source: A bot, a shipped agent, `optimal-vs-BOT`, `equilibrium`, `bayes`, a habit or style
-            as it is printed, an agent file or its run folder, a Stable-Baselines3 zip, or
-            `module:attr`.
+            as it is printed, `guard(AGENT, RISK)`, an agent file or its run folder, a
+            Stable-Baselines3 zip, or `module:attr`.
         network: The torch module's class, if the file was trained with one of your own.
 
     Raises:
@@ -67,7 +69,7 @@ def load(
         return as_agent(source)
     if isinstance(source, str) and normalise(source) in shipped.NAMES:
         _check_no_namesake(source)
-        return shipped.Shipped(normalise(source))
+        return shipped.agent(normalise(source))
     if isinstance(source, str) and normalise(source) in _OPTIMAL:
         from oldmaid_agents.solver.optimal import Optimal
 
@@ -93,6 +95,8 @@ def load(
         from oldmaid_agents.formats import sb3_zip
 
         return sb3_zip.read(*model)
+    if guarded := split_guard(text):
+        return guard(load(guarded[0]), guarded[1])
     if _SCRIPTED_OPENING.match(text):
         return scripted.from_text(text)
     if normalise(text) in pools.ALL_NAMES:
@@ -103,8 +107,20 @@ def load(
         return _imported(text)
     if Path(text).suffix or len(Path(text).parts) > 1:
         raise InputError(f"there is no agent file at {short_repr(text)}")
-    forms = ["optimal", EQUILIBRIUM, BAYES, "Habit(...)", "an agent file", "module:attr"]
-    raise unknown("agent", text, [*BOTS, *shipped.NAMES, *forms])
+    forms = ["Habit(...)", "guard(AGENT, RISK)", "an agent file", "module:attr"]
+    raise unknown("agent", text, [*BOTS, *shipped.NAMES, "optimal", EQUILIBRIUM, BAYES, *forms])
+
+
+def split_guard(text: str) -> tuple[str, float] | None:
+    """The agent's name and the risk in `guard(generalist, 0.1)`."""
+    if not (parts := _GUARD.fullmatch(text)):
+        return None
+    if _GUARD.fullmatch(parts[1]):
+        raise InputError(f"{short_repr(text)} has two guards, and one is enough")
+    try:
+        return parts[1].strip(), USUAL_RISK if parts[2] is None else float(parts[2])
+    except ValueError:
+        raise InputError(f"the risk in {short_repr(text)} must be a number, such as 0.1") from None
 
 
 def split_seats(text: str) -> list[str]:
@@ -121,7 +137,7 @@ def split_pool(text: str, also: Collection[str] = ()) -> Iterator[str]:
 
     def is_name(text: str) -> bool:
         text = _weighted(text).player
-        return normalise(text) in names or bool(_SCRIPTED_OPENING.match(text))
+        return normalise(text) in names or bool(_SCRIPTED_OPENING.match(text) or split_guard(text))
 
     def names_an_agent(text: str) -> bool:
         text = _weighted(text).player.strip()
@@ -174,11 +190,13 @@ def _weighted(entry: str | Agent) -> Weighted:
 
 
 def _split(text: str, separator: str) -> list[str]:
-    """Like `str.split`, but a habit's or style's brackets are not split."""
-    return re.findall(
-        rf"{separator}((?:(?i:habit|style)\s*\((?:[^()]|\([^()]*\))*\)|[^{separator}])*+)",
-        separator + text,
-    )
+    """Like `str.split`, but the brackets of a habit, a style or a guard are not split."""
+    inside = "[^()]"
+    for _ in range(3):  # a habit, in a style, in a guard
+        brackets = rf"\((?:{inside})*\)"
+        inside = f"[^()]|{brackets}"
+    entry = rf"(?:(?i:habit|style|guard)\s*{brackets}|[^{separator}])*+"
+    return re.findall(f"{separator}({entry})", separator + text)
 
 
 def _check_no_namesake(name: str) -> None:

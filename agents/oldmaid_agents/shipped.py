@@ -16,12 +16,14 @@ from oldmaid.rules.options import Options
 from oldmaid_agents.formats import agent_file
 from oldmaid_agents.networks.agent import NeuralAgent
 from oldmaid_agents.provenance import TrainingRecord
+from oldmaid_agents.solver.guard import Guard
 
 FOLDER = Path(__file__).parent / "trained"
 
 # Each file is made by the config of the same name. An agent's first table is its own.
 FILES = {
     "generalist": {("joker", 2): "generalist"},
+    "sharp": {("joker", 2): "sharp"},
     "champion": {
         ("joker", 4): "champion",
         ("joker", 3): "champion-joker-3",
@@ -36,8 +38,14 @@ FILES = {
     "rusty-beater": {("joker", 2): "rusty"},
 }
 NAMES = tuple(FILES)
-_EXTRAS = {"generalist": Extras(True, True), "champion": Extras(True), "reader": Extras(True)}
-_ANY_TABLE = "generalist"
+_ANY_TABLE = "generalist", "sharp"  # as far as their networks go
+_EXTRAS = {"champion": Extras(True), "reader": Extras(True)}
+_EXTRAS |= dict.fromkeys(_ANY_TABLE, Extras(True, True))
+_RISKS = {"sharp": 0.1}
+
+
+def agent(name: str) -> Agent:
+    return Guard(Shipped(name), _RISKS[name], name) if name in _RISKS else Shipped(name)
 
 
 class Shipped:
@@ -53,7 +61,7 @@ class Shipped:
         return _read(self.name, self._files[self.layout]).training
 
     def at_table(self, layout: Layout) -> Agent:
-        if self.name == _ANY_TABLE:
+        if self.name in _ANY_TABLE:
             return _read(self.name, self._files[self.layout]).at_table(layout)
         if layout not in self._files:
             tables = ", ".join(f"{rules} at {seats} seats" for rules, seats in FILES[self.name])
@@ -68,7 +76,7 @@ class Shipped:
         tables = (
             _layout("joker", seats, extras_of(self)) for seats in range(MIN_SEATS, MAX_SEATS + 1)
         )
-        layouts = tables if self.name == _ANY_TABLE else self._files
+        layouts = tables if self.name in _ANY_TABLE else self._files
         layout = next((one for one in layouts if shape == (one.size,)), self.layout)
         return self.at_table(layout).probabilities(observations, masks)
 
@@ -80,6 +88,6 @@ def _layout(rules: str, seats: int, extras: Extras) -> Layout:
 
 @cache
 def _read(name: str, file: str) -> NeuralAgent:
-    agent = agent_file.read(FOLDER / f"{file}.safetensors")
-    agent.name = name
-    return cast(NeuralAgent, agent)
+    network = agent_file.read(FOLDER / f"{file}.safetensors")
+    network.name = name
+    return cast(NeuralAgent, network)

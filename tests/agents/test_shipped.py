@@ -7,6 +7,7 @@ import oldmaid_agents
 from helpers import ROOT, same, vector
 from oldmaid.agents.seating import seat_agent
 from oldmaid_agents import shipped
+from oldmaid_agents.solver.guard import risk_of
 from oldmaid_training.config.sources import gather, table_settings
 from oldmaid_training.config.table import TableConfig
 from oldmaid_training.evaluation import benchmark
@@ -30,7 +31,7 @@ def test_every_file_is_used_and_all_are_small():
 @pytest.mark.parametrize(("name", "file"), NETWORKS)
 def test_each_network_is_what_its_config_makes(name, file):
     config = plan.new_run(gather(CONFIGS / f"{file}.toml", None)).config
-    agent = oldmaid_agents.load(name)
+    agent = shipped.Shipped(name)
     own = seat_agent(agent, config.table.game())
     assert (own.name, own.network.spec) == (name, config.network_spec())
     table = {
@@ -76,6 +77,25 @@ def test_reader_reads_an_unknown_bot(command):
         last_rate(command, "reader", "--vs", "bruno/rusty/mochi", "--set", "match_rounds=20")
         < 0.225
     )
+
+
+@pytest.mark.parametrize(("stake", "least"), [(0, 0.54), (0.1, 0.78)])
+def test_sharp_reads_bots_inside_its_guard_and_has_never_met_the_test_pool(stake, least):
+    table = {"pool": "bruno/rusty/mochi", "players": 2, "match_rounds": 20, "stake": stake}
+    result = benchmark("sharp", rounds=30_000, **table)
+    assert result.mean_reward > least
+    assert (risk_of(oldmaid_agents.load("sharp")), result.trained_on_test_pool) == (0.1, False)
+
+
+def test_sharp_reads_the_stake_from_its_table():
+    network, seen = shipped.Shipped("sharp"), vector(64, players=2, memory=True, dossiers=True)
+    seen = seen.reset(seed=0)[0].values()
+    layouts = [
+        oldmaid.env(players=2, memory=True, dossiers=True, stake=s).layout for s in (0, 0.1, 0)
+    ]
+    none, some, again = (network.at_table(layout).probabilities(*seen) for layout in layouts)
+    assert same(none, again)
+    assert abs(none - some).max() > 0.1
 
 
 def test_poker_face_cannot_be_read(command):

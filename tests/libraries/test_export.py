@@ -10,6 +10,7 @@ import torch
 
 import oldmaid_agents
 from helpers import generator, random_legal, vector
+from oldmaid_agents import shipped
 from oldmaid_agents.formats import onnx_file
 
 PLAIN = Path(__file__).parents[1] / "fixtures" / "agent-format-1.safetensors"
@@ -29,6 +30,11 @@ PLAIN = Path(__file__).parents[1] / "fixtures" / "agent-format-1.safetensors"
             "generalist",
             ["--vs", "mochi,mochi"],
             {"players": 3, "dossiers": True, "match_rounds": 5},
+        ),
+        (
+            str(shipped.FOLDER / "sharp.safetensors"),
+            ["--vs", "mochi", "--set", "stake=0.1"],
+            {"players": 2, "dossiers": True, "stake": 0.1},
         ),
     ],
 )

@@ -84,8 +84,9 @@ def test_the_lobby_knows_the_stakes_in_the_shipped_agents_configs(server):
     stakes = {
         one["name"]: one["stake"] for one in server.client.get("/api/lobby").json()["players"]
     }
-    for name, files in shipped.FILES.items():
-        for file in files.values():
+    assert stakes["sharp"] is None  # it has met several
+    for name in shipped.FILES.keys() - {"sharp"}:
+        for file in shipped.FILES[name].values():
             config = tomllib.loads((FIXTURES.parents[1] / f"configs/{file}.toml").read_text())
             assert stakes[name] == config.get("stake", 0)
 
@@ -114,7 +115,7 @@ def test_an_agent_that_breaks_as_it_sits_down_is_not_passed_over(serve):
 
 @pytest.mark.parametrize("name", shipped.NAMES)
 def test_a_shipped_agent_plays_and_coaches(server, name):
-    seats = oldmaid_agents.load(name).layout.seats
+    seats = shipped.Shipped(name).layout.seats
     sitting = server.sit(f"J{seats}00000001", [name] * (seats - 1))
     probs = server.post("coach", sitting.so_far | {"coach": name})["probabilities"]
     assert sum(probs[action] for action in sitting.turn["actions"]) == pytest.approx(1)

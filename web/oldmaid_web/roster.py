@@ -26,9 +26,10 @@ from oldmaid_agents import shipped
 from oldmaid_agents.loading import EQUILIBRIUM
 from oldmaid_agents.solver.optimal import Equilibrium
 
-USUAL = ("generalist", *BOTS)  # who head the list, and take the seats that nobody has chosen for
+# They head the list, and take the seats that nobody has chosen for, where they fit.
+USUAL = ("sharp", "generalist", *BOTS)
 HOUSE: dict[str, Agent] = {
-    **{name: BOTS.get(name) or shipped.Shipped(name) for name in (*USUAL, *shipped.NAMES)},
+    **{name: BOTS.get(name) or shipped.agent(name) for name in (*USUAL, *shipped.NAMES)},
     EQUILIBRIUM: Equilibrium(EQUILIBRIUM),
 }
 _ABOUT = {
@@ -36,6 +37,7 @@ _ABOUT = {
     "rusty": "Sly. Raises a safe card, and shuns yours.",
     "mochi": "Casual. Never raises, and draws at random.",
     "generalist": "Trained to read anyone, at any table.",
+    "sharp": "Reads you and bluffs, and cannot be exploited.",
     "champion": "Trained against Bruno, Rusty and Mochi.",
     "reader": "Trained to work out whom it faces.",
     "bluffer": "Trained against itself, for a stake.",
@@ -43,7 +45,7 @@ _ABOUT = {
     "poker-face": "Trained to give nothing away.",
     "rusty-beater": "Trained to beat Rusty.",
 }
-_TRAINED_FOR = dict.fromkeys(shipped.NAMES, 0.0) | {"bluffer": 0.1}  # the stake
+_TRAINED_FOR = dict.fromkeys(shipped.NAMES, 0.0) | {"bluffer": 0.1, "sharp": None}  # the stake
 _NEVER_RAISING = {  # where nobody knows the Old Maid
     "bruno": "Never raises here. Takes half of your raised cards.",
     "rusty": "Never raises here. Shuns your raised cards.",

@@ -20,14 +20,15 @@ from oldmaid.engine.seeing.dossiers import (
     TAKEN_BY_CHANCE,
     TRICKS,
 )
-from oldmaid_agents.networks.spec import NetworkSpec
+from oldmaid_agents.networks.spec import GENERAL, NetworkSpec
 
 _DOSSIER_SHAPE = 2, len(codes.DOSSIER_SELECTIONS), len(codes.DOSSIER_SUMS)
 
 
 def features_in_torch(spec: NetworkSpec) -> "_Features":
     """A function from observations to features and each action's choice."""
-    return {"symmetric": _Symmetric, "general": _General, "mlp": _Features}[spec.architecture](spec)
+    kinds = {"symmetric": _Symmetric, "mlp": _Features} | dict.fromkeys(GENERAL, _General)
+    return kinds[spec.architecture](spec)
 
 
 class _Features:
@@ -93,7 +94,7 @@ class _General(_Features):
     def __init__(self, spec: NetworkSpec) -> None:
         super().__init__(spec)
         self.class_sizes = torch.tensor(self.layout.class_sizes, dtype=torch.float32)[:, None]
-        self.odd = self.class_sizes % 2
+        self.odd, self.stakes = self.class_sizes % 2, spec.stake_features(spec.layout)
         self.steps = torch.arange(float(codes.SMALL_HANDS))[:, None]
         self.others = torch.arange(self.layout.seats - 1.0)[:, None]
 
@@ -127,6 +128,7 @@ class _General(_Features):
             by_kind((left - hand).clamp_(min=0)).sqrt_() / 2,
             *((role[:, None] * seats).sum(dim=0) for role in (*_roles(live), partner)),
             *_estimates(dossier, torch.stack([theirs, sizes[0]])),
+            *(blank + stake for stake in self.stakes),
         ]
         with_drawer = (part["drawer"][1:, None] * passed).sum(dim=0)
         known = _whereabouts(passed.sum(dim=0), with_drawer)

@@ -32,12 +32,13 @@ class StoredNetwork:
         if {name: array.shape for name, array in weights.items()} != shapes:
             raise InputError("its weights do not fit its header")
         self.spec, self._weights, self._compiled = spec, weights, spec.compiled(weights)
-        self._twins: dict[Layout, StoredNetwork] = {}
+        self._twins: dict[object, StoredNetwork] = {}
 
     def at(self, layout: Layout) -> "StoredNetwork | None":
-        if layout not in self._twins and (spec := self.spec.at(layout)):
-            self._twins[layout] = StoredNetwork(spec, self._weights)
-        return self._twins.get(layout)
+        table = layout, self.spec.stake_features(layout)
+        if table not in self._twins and (spec := self.spec.at(layout)):
+            self._twins[table] = StoredNetwork(spec, self._weights)
+        return self._twins.get(table)
 
     def compiled(self) -> CompiledNetwork:
         return self._compiled
@@ -67,7 +68,7 @@ class NeuralAgent(Compilable):
         return self._source.compiled()
 
     def at_table(self, layout: Layout) -> "NeuralAgent":
-        if layout == self.layout:
+        if self._source.spec.at(layout) is self._source.spec:
             return self
         if (network := self._source.at(layout)) is None:
             raise InputError(f"agent {self.name} was made for {self.layout}, not for {layout}")

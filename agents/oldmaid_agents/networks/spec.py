@@ -18,11 +18,13 @@ from oldmaid.engine.records import NETWORK, Array, NamedArrays
 from oldmaid.errors import short_repr
 from oldmaid.limits import MAX_AGENT_BYTES
 
-Architecture = Literal["symmetric", "mlp", "general", "custom"]
+Architecture = Literal["symmetric", "mlp", "general", "staked", "custom"]
+GENERAL = ("general", "staked")  # the second also reads its table's stake
 HiddenSizes = Annotated[tuple[Annotated[int, Field(ge=1)], ...], Field(min_length=1, max_length=16)]
 
 _WHEREABOUTS = 3  # of a passed card, with memory: unknown, with another seat, with the drawer
 _HEADER_ROOM = 2**16
+_USUAL_STAKE = 0.1
 # The engine takes one row at a time, so it beats torch only while the weights fit in a cache.
 MAX_COMPILED_WEIGHTS = 2**18
 
@@ -55,8 +57,10 @@ class NetworkSpec:
     module: UsersModule | None = None
 
     def __post_init__(self) -> None:
-        if self.architecture == "general" and self.layout.extras != (True, True, 0):
-            raise InputError("the general network needs memory and dossiers, and takes no history")
+        if self.architecture in GENERAL and self.layout.extras != (True, True, 0):
+            raise InputError(
+                f"the {self.architecture} network needs memory and dossiers, and takes no history"
+            )
         if (self.architecture == "custom") != (self.module is not None):
             raise InputError("the architecture is custom when a network is given, and only then")
         size = 4 * self.weight_count
@@ -77,10 +81,17 @@ class NetworkSpec:
 
     def at(self, layout: Layout) -> "NetworkSpec | None":
         """The one that plays such a table with the same weights, if there is one."""
-        if layout == self.layout:
+        if layout == self.layout and self.stake_features(layout) == self.stake_features(
+            self.layout
+        ):
             return self
-        fits = self.architecture == "general" and layout.extras == self.layout.extras
+        fits = self.architecture in GENERAL and layout.extras == self.layout.extras
         return replace(self, layout=layout) if fits else None
+
+    def stake_features(self, layout: Layout) -> tuple[float, ...]:
+        """What it reads of a table's stake: nothing, or a number that is under 2 however high."""
+        stake = layout.options.stake if layout.options else 0.0
+        return (2 * stake / (stake + _USUAL_STAKE),) * (self.architecture == "staked")
 
     def layers(self) -> dict[str, tuple[int, int]]:
         """Each layer's inputs and outputs, under the name of its weights."""
@@ -101,6 +112,7 @@ class NetworkSpec:
         layout, kinds, record = self.layout, self.kinds(), np.zeros(1, NETWORK)
         numbers = layout.extras._asdict() | {
             "architecture": ARCHITECTURES.index(self.architecture),
+            "stake": sum(self.stake_features(layout)),
             "seats": layout.seats,
             "classes": len(kinds),
             "slots": layout.slots,
@@ -124,8 +136,9 @@ class NetworkSpec:
         layout = self.layout
         if self.architecture == "custom":
             return [layout.size + layout.actions, self.choices() + 1]
-        if self.architecture == "general":
-            return [general_features.COUNT, *self.hidden_sizes, self.choices() + 1]
+        if self.architecture in GENERAL:
+            features = general_features.COUNT + len(self.stake_features(layout))
+            return [features, *self.hidden_sizes, self.choices() + 1]
         if self.architecture == "mlp":
             return [layout.size, *self.hidden_sizes, self.choices() + SHARED_LOGITS + 1]
         parts, kinds = layout.parts, self.kind_count()
@@ -145,7 +158,7 @@ class NetworkSpec:
     def choices(self) -> int:
         if self.sees_slots:
             return self.layout.actions
-        if self.architecture == "general":
+        if self.architecture in GENERAL:
             return FIRST_RAISE + GENERAL_KINDS * _WHEREABOUTS
         return FIRST_RAISE + self.kind_count() * (_WHEREABOUTS if self.layout.memory else 1)
 

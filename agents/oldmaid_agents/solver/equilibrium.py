@@ -8,8 +8,6 @@ card, because raising at random is never worse than raising nothing.
 
 from typing import NamedTuple
 
-from scipy.optimize import brentq
-
 _EXACT = 1e-15
 
 
@@ -23,6 +21,8 @@ class Mix(NamedTuple):
 
 def mixes(most: int, stake: float) -> list[Mix]:
     """For each number of plain cards from none, when the round is lost, up to `most`."""
+    from scipy.optimize import brentq  # which is slow to load
+
     found = [Mix(0.0, 1.0, -1.0)]
     for plain in range(1, most + 1):
         # Once a plain card has gone, the other seat gives, and so another pair goes too.

@@ -2,8 +2,8 @@
 
 import numbers
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
-from typing import Any, Protocol, runtime_checkable
+from collections.abc import Callable, Iterable
+from typing import Any, NoReturn, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -90,6 +90,32 @@ class Watcher(Wrapper, ABC):
     @abstractmethod
     def note(self, observations: Array, masks: Array, probs: Array) -> None:
         """It is shown each of its agent's answers, once that has been found sound."""
+
+
+class Reviser(Wrapper, ABC):
+    """It has a state, and changes its agent's answers. A table asks that agent in its usual way."""
+
+    @abstractmethod
+    def revise(
+        self, observations: Array, masks: Array, state: Array, ask: Callable[..., tuple[Any, Any]]
+    ) -> tuple[Array, Array]:
+        """`step`, where `ask` takes its agent's inputs, and gives its probabilities and state."""
+
+    def step(self, observations: Array, masks: Array, state: Array) -> tuple[Array, Array]:
+        def ask(*given: Array) -> Any:
+            agent: Any = self.agent
+            return agent.step(*given) if is_stateful(agent) else (agent.probabilities(*given), None)
+
+        return self.revise(observations, masks, state, ask)
+
+    def probabilities(self, observations: Any, masks: Any) -> NoReturn:
+        raise InputError(f"{self.name} has a state: call initial_state, and then step")
+
+
+def reviser_in(agent: Agent) -> Reviser | None:
+    if isinstance(agent, Reviser):
+        return agent
+    return reviser_in(agent.agent) if isinstance(agent, Wrapper) else None
 
 
 def unwrapped(agent: Agent) -> Agent:

@@ -57,8 +57,8 @@ DOSSIER_SIZE = len(DOSSIER_DIRECTIONS) * len(DOSSIER_SELECTIONS) * len(DOSSIER_S
 DOSSIER_PRIOR = 4  # an observation divides each sum by the tricks and this, to keep it under 1
 
 # The networks that the engine can play. Zero is an agent that only Python can ask.
-ARCHITECTURES = (None, "symmetric", "mlp", "general")
-SYMMETRIC, MLP, GENERAL = 1, 2, 3
+ARCHITECTURES = (None, "symmetric", "mlp", "general", "staked")
+SYMMETRIC, MLP, GENERAL, STAKED = 1, 2, 3, 4
 # Actions that a network cannot tell apart make one choice. But for the plain network, those are to
 # pass, an unraised slot, the raised slot, and then the raises.
 UNRAISED, FIRST_RAISE = 1, 3

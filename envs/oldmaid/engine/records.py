@@ -41,6 +41,7 @@ NETWORK = np.dtype(
         *((name, np.int64) for name in ("architecture", "seats", "classes", "slots", "size")),
         *((name, np.int64) for name in ("memory", "dossiers", "history", "unsummed", "kinds")),
         *((name, np.int64) for name in ("features", "choices", "layers", "weights_at")),
+        ("stake", np.float32),  # as a feature
         ("widths", np.int64, (MAX_LAYERS,)),  # of each layer's outputs
         ("offsets", [(part, np.int64) for part in (*_PARTS, "dossiers")]),
         *((name, np.int64, (MAX_CLASSES,)) for name in ("class_sizes", "first_kind", "last_kind")),

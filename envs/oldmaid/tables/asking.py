@@ -5,7 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from oldmaid.agents.protocol import Agent, Watcher, concurrency_of, is_stateful, name_of, unwrapped
+from oldmaid.agents.protocol import (
+    Agent,
+    Watcher,
+    concurrency_of,
+    is_stateful,
+    name_of,
+    reviser_in,
+    unwrapped,
+)
 from oldmaid.agents.seating import layout_for
 from oldmaid.agents.style import Style
 from oldmaid.agents.text_agent import Decision, seated_text
@@ -61,7 +69,12 @@ def _answer(
     batch: Batch, agent: Any, rows: Array, given: list[Array]
 ) -> tuple[Array, Array | None]:
     state = None
-    if is_stateful(agent):
+    if reviser := reviser_in(agent):
+        seen, masks, state = given
+        probs, state = reviser.revise(
+            seen, masks, state, lambda *own: _answer(batch, reviser.agent, rows, [*own])
+        )
+    elif is_stateful(agent):
         answer = agent.step(*given)
         if not isinstance(answer, tuple | list) or len(answer) != 2:
             raise TypeError("step must return the probabilities and the new state")

@@ -19,7 +19,7 @@ from oldmaid_agents import load
 from oldmaid_agents.formats.onnx_features import features_in_torch
 from oldmaid_agents.networks.agent import NeuralAgent
 from oldmaid_agents.networks.factory import build_network
-from oldmaid_agents.networks.spec import NetworkSpec
+from oldmaid_agents.networks.spec import GENERAL, NetworkSpec
 
 
 def lively(spec):
@@ -42,11 +42,9 @@ def trajectory(opponents, steps=40, **options):
 
 
 @settings(max_examples=24)
-@given(
-    games(), st.sampled_from(["symmetric", "mlp", "general"]), st.sampled_from([(7,), (33, 100)])
-)
+@given(games(), st.sampled_from(["symmetric", "mlp", *GENERAL]), st.sampled_from([(7,), (33, 100)]))
 def test_the_compiled_sums_are_torchs(game, architecture, hidden):
-    general = {"memory": True, "dossiers": True, "history": 0} if architecture == "general" else {}
+    general = {"memory": True, "dossiers": True, "history": 0} if architecture in GENERAL else {}
     envs = vector(32, pool="train-pool", match_rounds=5, **game[0] | general)
     seen, chooser = envs.reset(seed=0)[0], generator()
     for _ in range(25):

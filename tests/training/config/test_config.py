@@ -59,7 +59,7 @@ def test_a_config_as_people_save_it_reads_the_same(tmp_path):
         ('algorithm = "sb3"\nminibatch = 32767', "leaves a single step"),
         ('algorithm = "sb3"\nround_gamma = 0', "round_gamma needs the native algorithm"),
         ('algorithm = "sb3"\nvs = "self"', "need the native algorithm"),
-        (f'league_size = 64\nvs = "past{"/mochi" * 64}"', "must be at most 4,096"),
+        ('league_size = 64\nvs = "past/mochi*4096"', "must be at most 131,072"),
         ('algorithm = "dqn"', "algorithm should be 'native' or 'sb3'"),
         ('device = "abacus"', "cannot train on the device abacus"),
         ('device = "cuda:99"', "cannot train on the device cuda:99"),

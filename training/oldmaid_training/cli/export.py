@@ -13,6 +13,7 @@ from oldmaid.files import check_output
 from oldmaid.tables.outputs import Observation
 from oldmaid_agents.formats import onnx_file
 from oldmaid_agents.networks.agent import NeuralAgent
+from oldmaid_agents.solver.guard import risk_of
 from oldmaid_training.config.table import TableConfig
 from oldmaid_training.evaluation.entrants import files_of
 from oldmaid_training.reports import terminal
@@ -32,6 +33,8 @@ def run(source: str, out: Path, settings: dict[str, Any]) -> None:
 
 def _network_for(agent: Agent, settings: dict[str, Any]) -> NeuralAgent:
     """With no table chosen, an agent plays at the one that it was made for."""
+    if risk_of(agent) is not None:
+        raise InputError(f"{name_of(agent)} has a guard, whose accounts an ONNX file cannot keep")
     layout, chosen = getattr(agent, "layout", None), agent
     if isinstance(layout, Layout) and hasattr(agent, "at_table"):
         chosen = (

@@ -10,7 +10,7 @@ from oldmaid import Agent, InputError
 from oldmaid.game import Game
 from oldmaid.rules.options import Options
 from oldmaid.settings import normalise
-from oldmaid_agents.loading import AGENT_FILE
+from oldmaid_agents.loading import AGENT_FILE, split_guard
 from oldmaid_training.cli.models import Models
 from oldmaid_training.config.sources import gather
 from oldmaid_training.evaluation.entrants import Entrant, files_of, load_entrants
@@ -51,12 +51,17 @@ def labels(sources: Sequence[str]) -> list[str]:
 
     Those that are alike, as a sweep's seeds are, take the names of the folders that they lie in.
     """
-    paths = [Path(source).absolute() for source in sources]
+    guards = [split_guard(source) or (source, None) for source in sources]
+    paths = [Path(source).absolute() for source, _ in guards]
     paths = [path.parent if path.name == AGENT_FILE else path for path in paths]
     names = [_label(path) for path in paths]
-    return [
+    names = [
         f"{path.parent.name}/{name}" if names.count(name) > 1 and path.exists() else name
         for path, name in zip(paths, names, strict=True)
+    ]
+    return [
+        name if risk is None else f"guard({name}, {risk:g})"
+        for name, (_, risk) in zip(names, guards, strict=True)
     ]
 
 

@@ -17,7 +17,7 @@ from oldmaid.limits import MAX_TABLES, MAX_THREADS
 from oldmaid.rules.options import GameOptions, Options
 from oldmaid.settings import Normalised, Settings, normalise, normalise_keys
 from oldmaid_agents.loading import users_module
-from oldmaid_agents.networks.spec import Architecture, HiddenSizes, NetworkSpec
+from oldmaid_agents.networks.spec import GENERAL, Architecture, HiddenSizes, NetworkSpec
 from oldmaid_training.config.table import Opponents, TableConfig, as_stored, split_keys
 
 FORMAT = 1
@@ -163,7 +163,7 @@ class TrainConfig:
             values = SB3_DEFAULTS | values
         if values.get("architecture") is None and (values.get("network") or values.get("mix")):
             values["architecture"] = "custom" if values.get("network") else "general"
-        if normalise(values.get("architecture")) == "general":
+        if normalise(values.get("architecture")) in GENERAL:
             values = {"memory": True, "dossiers": True} | values
         table, mix, network, ppo, run = split_keys(values, TableConfig.KEYS, ["mix"], *_PARTS)
         self.table, self.ppo, self.run = TableConfig(**table), PPOConfig(**ppo), RunConfig(**run)

@@ -18,6 +18,7 @@ from oldmaid.errors import reraise_agent_error
 from oldmaid.game import Game
 from oldmaid_agents.shipped import Shipped
 from oldmaid_agents.solver.costs import MoveCosts
+from oldmaid_agents.solver.guard import risk_of, unguarded
 from oldmaid_agents.solver.optimal import aim_optimal_agents
 
 MAX_ENTRANTS = 64
@@ -32,6 +33,16 @@ class Entrant(NamedTuple):
     @classmethod
     def of(cls, agent: Agent) -> "Entrant":
         return cls(name_of(agent), (agent,))
+
+    @property
+    def risk(self) -> float | None:
+        """The most that a reply can expect from it a round, if that is promised."""
+        risks = [risk for risk in map(risk_of, self.agents) if risk is not None]
+        return max(risks) if len(risks) == len(self.agents) else None
+
+    @property
+    def unguarded(self) -> str:
+        return "+".join(name_of(unguarded(agent)) for agent in self.agents)
 
     def seats(self, game: Game, opponents: Sequence[Pool]) -> list[Pool]:
         """Every seat, with the first of its agents that fits this table in seat 0."""
@@ -84,13 +95,13 @@ def with_bots(entrants: Sequence[Entrant]) -> list[Entrant]:
 
 def files_of(pools: Iterable[Sequence[Agent]]) -> list[Path]:
     """The files that these agents were loaded from, after which they are named."""
-    names = {name_of(agent) for pool in pools for agent in pool if not is_scripted(agent)}
+    names = {name_of(unguarded(one)) for pool in pools for one in pool if not is_scripted(one)}
     return [Path(name) for name in sorted(names) if os.path.isfile(name)]  # noqa: PTH113
 
 
 def module_file(agent: Agent) -> Path | None:
     """The source of an agent that was loaded as `module:attr`."""
-    module, colon, _ = name_of(agent).partition(":")
+    module, colon, _ = name_of(unguarded(agent)).partition(":")
     source = getattr(sys.modules.get(module), "__file__", None) if colon else None
     return Path(source) if source and Path(source).is_file() else None
 
@@ -103,6 +114,9 @@ def digest_of(agents: Sequence[Agent]) -> str | None:
     """The SHA-256 of the files that hold these agents, or of a habit's or style's numbers."""
     digest = hashlib.sha256()
     for agent in agents:
+        if (risk := risk_of(agent)) is not None:
+            digest.update(f"guard {risk}".encode())
+            agent = unguarded(agent)
         files = (
             agent.files
             if isinstance(agent, Shipped)

@@ -166,7 +166,7 @@ def pool_title(pool: Pool) -> str:
     entries = name.split("/")
     if len(name) <= MAX_POOL_TITLE or len(entries) <= 3:
         return name
-    return f"a pool of {len(set(map(id, pool))):,} ({entries[0]}/{entries[1]}/...)"
+    return f"a pool of {len(pool):,} ({entries[0]}/{entries[1]}/...)"
 
 
 def table_title(

@@ -47,6 +47,7 @@ class Duel:
     aggregate: float  # the pool's figure less the reply's
     aggregate_ci95: Interval | None
     families: dict[str, Score]
+    upper_bound: float | None  # on any reply's reward, which a guard promises
     reply_is_lower_bound: bool = True  # a stronger reply may exist, and would lower the aggregate
 
 
@@ -67,6 +68,7 @@ class Scorecard:
     families: dict[str, Score] = field(default_factory=dict)
     by_round: list[Score] = field(default_factory=list)
     stakes: list[Duel] = field(default_factory=list)
+    unguarded: str | None = None  # its name without any guard
 
 
 class Played(NamedTuple):
@@ -141,9 +143,10 @@ def _of_duels(entrant: Entrant, suite: Suite, played: Mapping[str, Benchmark]) -
         families = {family: _average(own) for family, own in tables.items()}
         pool = _average([*families.values()])  # they are all of one size
         scores = {family: Score(*reward) for family, reward in families.items()}
-        duels.append(Duel(stake, *pool, *bots, *reply, *_sum([pool, reply], [1, -1]), scores))
+        aggregate = _sum([pool, reply], [1, -1])
+        duels.append(Duel(stake, *pool, *bots, *reply, *aggregate, scores, entrant.risk))
     score, ends = _average([(duel.aggregate, duel.aggregate_ci95) for duel in duels])
-    return {"score": score, "score_ci95": ends, "stakes": duels}
+    return {"score": score, "score_ci95": ends, "stakes": duels, "unguarded": entrant.unguarded}
 
 
 def _average(figures: Sequence[Estimate]) -> Estimate:

@@ -49,11 +49,13 @@ def _duels(cards: Sequence[Scorecard]) -> Iterator[TextTable]:
             | {
                 "the bots": Score(duel.bots_reward, duel.bots_reward_ci95),
                 "a local reply takes": Score(duel.reply_reward, duel.reply_reward_ci95),
+                "any reply, at most": Score(duel.upper_bound),
                 "aggregate": Score(duel.aggregate, duel.aggregate_ci95),
             }
             for duel in duels
         ]
-        rows = [[name, *(_shown(column[name]) for column in columns)] for name in columns[0]]
+        named = [name for name in columns[0] if any(one[name].score is not None for one in columns)]
+        rows = [[name, *(_shown(column[name]) for column in columns)] for name in named]
         yield TextTable([f"stake {duels[0].stake:g}", *(card.agent for card in cards)], rows)
 
 

@@ -1,6 +1,7 @@
 """Suite 3 as a picture: each agent's gain from strangers, against what a reply takes from it."""
 
 import itertools
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -14,23 +15,28 @@ from oldmaid_training.reports import curve
 _MARKERS = "osDPXh"  # so that it can be printed without colour
 # The equilibrium comes first, and is large enough to show behind Mochi, who has its place too.
 _YARDSTICKS = ("*", 15), ("^", 6), ("v", 6), ("<", 6)
+_LABEL: dict[str, Any] = {"textcoords": "offset points", "fontsize": "x-small"}
 
 
 def draw(
     cards: Sequence[Scorecard], yardsticks: Sequence[Scorecard], key: str, suffix: str
 ) -> bytes:
-    """A panel for each stake. The yardsticks are hollow and grey."""
+    """A panel for each stake. One agent at several risks is a curve. Yardsticks are grey."""
+    series: dict[object, list[Scorecard]] = {}
+    for card in sorted((card for card in cards if card.stakes), key=_risk):
+        series.setdefault(card.unguarded, []).append(card)
     styles = zip(itertools.cycle(curve.COLOURS), itertools.cycle(_MARKERS))
     looks: list[dict[str, Any]] = [
-        {"color": colour, "marker": marker, "ms": 5, "zorder": 3}
-        for colour, marker in itertools.islice(styles, len(cards))
+        {"color": colour, "marker": marker, "ms": 4.5, "zorder": 3}
+        for colour, marker in itertools.islice(styles, len(series))
     ]
     looks += [{"color": "#555", "mfc": "white", "marker": m, "ms": ms} for m, ms in _YARDSTICKS]
     figure = Figure(figsize=(7, 4.1), dpi=200, layout="constrained")
     panels, legend = figure.subplots(1, len(yardsticks[0].stakes), sharey=True), {}
-    for card, look in zip([*cards, *yardsticks], looks, strict=True):
-        for axes, duel in zip(panels, card.stakes, strict=False):  # a void card has none
-            legend[card.agent] = _point(axes, duel, look)
+    for own, look in zip([*series.values(), *([one] for one in yardsticks)], looks, strict=True):
+        name = own[0].agent if len(own) == 1 else f"{own[0].unguarded}, by risk"
+        for axes, *duels in zip(panels, *(card.stakes for card in own), strict=True):
+            legend[name] = _points(axes, duels, look)
     for axes, duel in zip(panels, yardsticks[0].stakes, strict=True):
         axes.set_title(f"Stake {duel.stake:g}" if duel.stake else "No stake", fontsize="medium")
         axes.set_xlabel("taken by a local reply (lower is better)")
@@ -43,12 +49,22 @@ def draw(
     return curve.finish(figure, legend, key, suffix)
 
 
-def _point(axes: Axes, duel: Duel, look: dict[str, Any]) -> Any:
-    across = _reach(duel.reply_reward, duel.reply_reward_ci95)
-    up = _reach(duel.pool_reward, duel.pool_reward_ci95)
-    at = duel.reply_reward, duel.pool_reward
-    return axes.errorbar(*at, yerr=up, xerr=across, ls="", elinewidth=0.8, capsize=2, **look)[0]
+def _risk(card: Scorecard) -> float:
+    return math.inf if (risk := card.stakes[0].upper_bound) is None else risk
 
 
-def _reach(value: float, interval: Interval | None) -> float | None:
-    return interval and interval[1] - value
+def _points(axes: Axes, duels: Sequence[Duel], look: dict[str, Any]) -> Any:
+    across, up = [duel.reply_reward for duel in duels], [duel.pool_reward for duel in duels]
+    for duel, at in zip(duels, zip(across, up, strict=True), strict=True):
+        if duel.upper_bound is not None:
+            axes.annotate(f"{duel.upper_bound:g}", at, (4, -8), color=look["color"], **_LABEL)
+    reaches: dict[str, Any] = {
+        "xerr": [_reach(duel.reply_reward, duel.reply_reward_ci95) for duel in duels],
+        "yerr": [_reach(duel.pool_reward, duel.pool_reward_ci95) for duel in duels],
+    }
+    line = "-" * (len(duels) > 1)
+    return axes.errorbar(across, up, ls=line, lw=1, elinewidth=0.8, capsize=2, **reaches, **look)[0]
+
+
+def _reach(value: float, interval: Interval | None) -> float:
+    return interval[1] - value if interval else 0.0

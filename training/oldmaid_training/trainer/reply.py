@@ -14,6 +14,7 @@ from oldmaid.game import Game, check_seat_count
 from oldmaid.settings import normalise_keys
 from oldmaid_agents.formats import agent_file
 from oldmaid_agents.solver import duel, solve
+from oldmaid_agents.solver.guard import risk_of
 from oldmaid_agents.solver.local_reply import LOCAL_REPLY
 from oldmaid_agents.solver.shape import BeyondSolverError
 from oldmaid_training.config.sources import layered
@@ -45,6 +46,7 @@ class Exploit:
         exploitability: At two seats, half of that reward.
         players: The number of seats. The reply has one, and the agent has all the others.
         match_rounds: The number of rounds in a match.
+        upper_bound: The most that any reply can expect a round, if the agent has a guard.
         unbounded: Whether a reply can win stakes without end.
         reply_mean_reward: The mean reward that the reply got in play, if it is not exact.
         reply_mean_reward_ci95: The two ends of that figure's 95% interval.
@@ -60,6 +62,7 @@ class Exploit:
     exploitability: float | None
     players: int
     match_rounds: int
+    upper_bound: float | None = None
     unbounded: bool = False
     reply_mean_reward: float | None = None
     reply_mean_reward_ci95: Interval | None = None
@@ -147,6 +150,7 @@ def strongest_reply(
         exploitability=exploitability,
         players=game.seats,
         match_rounds=game.options.match_rounds,
+        upper_bound=risk_of(agent),
         reply_mean_reward=result.mean_reward,
         reply_mean_reward_ci95=result.mean_reward_ci95,
         beyond_solver=beyond,

@@ -33,7 +33,7 @@ def write(network: NetworkData, scale: Array, seen: Array, out: Array, choices: 
         flag = seen[unsigned(network.offsets.raised_slot + slot)] > 0
         choices[unsigned(1 + network.classes + slot)] = UNRAISED + flag
         raised += flag
-    if network.architecture == codes.GENERAL:
+    if network.architecture >= codes.GENERAL:
         general_features.write(network, seen, raised, out, choices)
     else:
         _symmetric(network, scale, seen, raised, out, choices)

@@ -3,7 +3,8 @@
 It sees classes only as sums by *kind*: whether a class is the Old Maid's, and how many of its cards
 are left. It sees the other seats only as sums by *role*: the next seat with cards, the one after
 that, the previous one, the rest, and its partner in this draw. Of the partner it also reads the
-dossier. So no weight belongs to a class, a slot or a seat.
+dossier. So no weight belongs to a class, a slot or a seat. The staked network is this one, with
+its table's stake as one more feature.
 """
 
 import math
@@ -45,6 +46,8 @@ def write(network: NetworkData, seen: Array, raised: int, out: Array, choices: A
             _add_seat(at, sizes, seen, other, out, _PARTNER, 1.0)
             partner = other
     _estimates(at, seen, partner, out)
+    if network.architecture == codes.STAKED:
+        out[COUNT] = network.stake
 
 
 @compiled

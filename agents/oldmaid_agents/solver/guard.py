@@ -1,0 +1,166 @@
+"""Safe exploitation (Ganzfried and Sandholm, 2015): risk only an allowance, and what has been won.
+
+The guard keeps a purse. Each move is as near to its agent's wish as the purse covers, and after the
+draw the purse gets what that move gained or lost beside the equilibrium.
+"""
+
+import numbers
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from oldmaid import Agent, InputError, Layout
+from oldmaid.agents.protocol import Reviser, as_batch, is_stateful, name_of, reviser_in
+from oldmaid.agents.seating import as_agent, layout_for, seat_agent
+from oldmaid.engine.records import Array
+from oldmaid.errors import short_repr
+from oldmaid.game import Game
+from oldmaid.rules.options import Options
+from oldmaid_agents.solver import purse
+from oldmaid_agents.solver.equilibrium import mixes
+from oldmaid_agents.solver.lookahead import NOTHING, OLD_MAID, PASSED, PLAIN, Lookahead
+from oldmaid_agents.solver.purse import BOOKS
+
+FREE_DRAWS = 100  # of a round. Then it plays the equilibrium, so that it cannot be led to stall
+MIN_MAX_DRAWS = 2 * FREE_DRAWS
+STAKED_SHARE = 0.5  # of the purse, on one draw. With no stake, an empty one could never fill again
+USUAL_RISK, MAX_RISK = 0.1, 100
+
+
+class Guard(Reviser):
+    """Its state is bytes: its books, and then its agent's state, of whatever type that is."""
+
+    def __init__(self, agent: Agent, risk: float, name: str) -> None:
+        super().__init__(agent, name)
+        self.risk, self.history = risk, max(1, self.history)
+
+    def at_table(self, layout: Layout) -> "Guard":
+        return _Seated(self, Game(layout.options or Options(rules=layout.rules), layout.seats))
+
+    def initial_state(self, count: int) -> Array:
+        raise InputError(f"{self.name} needs a table: call at_table(env.layout) first")
+
+    def revise(self, *given: Any) -> Any:
+        return self.initial_state(0)
+
+
+class _Seated(Guard):
+    def __init__(self, guard: Guard, game: Game) -> None:
+        self._terms = tuple(_terms_of(game, guard))
+        super().__init__(seat_agent(guard.agent, game), guard.risk, guard.name)
+        self._layout, self._agents_size = layout_for(self, game), layout_for(self.agent, game).size
+        self._allowance, self._blank = self.risk * game.options.match_rounds, self._agents_state(1)
+
+    def _agents_state(self, count: int) -> Array:
+        agent: Any = self.agent
+        return (
+            np.asarray(agent.initial_state(count)) if is_stateful(agent) else np.zeros((count, 0))
+        )
+
+    def initial_state(self, count: int) -> Array:
+        books = np.zeros(count, BOOKS)
+        books["purse"] = self._allowance
+        return _packed(books, self._agents_state(count))
+
+    def revise(
+        self, observations: Array, masks: Array, state: Array, ask: Callable[..., tuple[Any, Any]]
+    ) -> tuple[Array, Array]:
+        seen, legal = as_batch(observations, masks)
+        self._layout.check_widths(self.name, seen, legal)
+        books, kept = books_in(state), state[:, BOOKS.itemsize :].copy().view(self._blank.dtype)
+        given = [seen[:, : self._agents_size].copy(), legal.copy()]  # it may write on them
+        if is_stateful(self.agent):
+            kept = kept.reshape(len(state), *self._blank.shape[1:])
+            wish, new = ask(*given, kept)
+            np.copyto(kept, np.reshape(new, kept.shape))
+        else:
+            wish = ask(*given)[0]
+        probs = np.array(wish, np.float64, order="C")
+        if probs.shape != legal.shape or not purse.revise(self._terms, books, seen, legal, probs):
+            raise InputError("the guarded agent gave no distribution over the legal actions")
+        return probs, _packed(books, kept)
+
+
+def books_in(state: Array) -> Array:
+    return state[:, : BOOKS.itemsize].copy().view(BOOKS)[:, 0]
+
+
+def _packed(books: Array, kept: Array) -> Array:
+    parts = books[:, None], np.ascontiguousarray(kept).reshape(len(books), -1)
+    return np.hstack([part.view(np.uint8) for part in parts])
+
+
+def _terms_of(game: Game, guard: Guard) -> purse.Terms:
+    if obstacle := _obstacle(game):
+        raise InputError(f"{guard.name} can promise nothing here: {obstacle}")
+    options, layout, most = game.options, layout_for(guard, game), len(game.pack.classes) - 1
+    stake = options.stake * options.raising
+    ahead = Lookahead.of_equilibrium(most, stake)
+    gains = ahead.payoffs - ahead.values[..., None, None]
+    drawing, giving = gains[..., [PLAIN, OLD_MAID], :]
+    honesty, takes, _ = np.array(mixes(most, stake)).T
+    return purse.Terms(
+        gains=np.array([drawing.swapaxes(-1, -2), giving]),
+        unraised_gains=gains[..., NOTHING, PASSED].copy(),
+        safe_chances=np.array([[takes, np.ones_like(takes)], [np.zeros_like(honesty), honesty]]),
+        risk=guard.risk,
+        share=STAKED_SHARE,
+        has_stake=stake > 0,
+        match_rounds=options.match_rounds,
+        patience=FREE_DRAWS,
+        old_maid=1 + (layout.odd_class or 0),
+        first_draw=layout.draw_action(0),
+        hand_at=layout.parts["hand"].start,
+        hand_size_at=layout.parts["hand_sizes"].start,
+        history_at=layout.parts["history"].start,
+    )
+
+
+def _obstacle(game: Game) -> str | None:
+    """What keeps this game from having the equilibrium on which the promise rests."""
+    if game.seats > 2:
+        return "at more than two seats, the others can gang up on any way of playing"
+    if game.layout.odd_class is None:
+        return "with a card set aside, it cannot tell who has the Old Maid"
+    if game.rules.late_discard or game.rules.fan == "sorted":
+        return "the equilibrium needs a shuffled fan, and pairs discarded at the deal"
+    if game.options.reward == "counters":
+        return "the equilibrium plays for the last place, and not for counters"
+    if game.options.max_draws < MIN_MAX_DRAWS:
+        return f"with max_draws under {MIN_MAX_DRAWS}, an opponent could get a lost round truncated"
+    return None
+
+
+def guard(agent: object, risk: float = USUAL_RISK) -> Agent:
+    """Let an agent exploit its opponent at two seats, but only as far as is safe.
+
+    No opponent, even one that knows the agent, can expect more than `risk` a round over a match,
+    beyond the value of the game. The guard uses only what its seat sees.
+
+    Args:
+        agent: An agent of either kind, a function of the view, or a bot's name. One that is
+            guarded already, such as `sharp`, gets this guard in place of its own.
+        risk: The allowance, in reward a round. At 0 it risks only what it has been given.
+
+    Raises:
+        InputError: `risk` is out of range. Or, as it sits down, the table has no exact equilibrium.
+
+    Examples:
+        >>> oldmaid_agents.guard(oldmaid_agents.load("generalist"), risk=0.05).name
+        'guard(generalist, 0.05)'
+    """
+    is_number = isinstance(risk, numbers.Real) and not isinstance(risk, bool)
+    if not is_number or not 0 <= risk <= MAX_RISK:
+        raise InputError(f"risk must be a number from 0 to {MAX_RISK}, not {short_repr(risk)}")
+    player = as_agent(agent)
+    return Guard(unguarded(player), float(risk), f"guard({name_of(player)}, {risk:g})")
+
+
+def risk_of(agent: Agent) -> float | None:
+    """The most that a guarded agent lets a reply expect, a round."""
+    return found.risk if isinstance(found := reviser_in(agent), Guard) else None
+
+
+def unguarded(agent: Agent) -> Agent:
+    return found.agent if isinstance(found := reviser_in(agent), Guard) else agent
