@@ -9,7 +9,7 @@ from gymnasium.utils.seeding import np_random
 
 from oldmaid.agents.seating import Opponent, opponent_seats, pool_name
 from oldmaid.engine.records import Array
-from oldmaid.errors import unknown
+from oldmaid.errors import InputError, short_repr, unknown
 from oldmaid.game import Game
 from oldmaid.limits import MAX_SEED
 from oldmaid.rendering import modes
@@ -30,6 +30,7 @@ class LearnerOptions(GameOptions, total=False):
     players: int | None
     render_mode: str | None
     threads: int | None
+    labels: bool
 
 
 class LearnerTables(Tables):
@@ -45,7 +46,10 @@ class LearnerTables(Tables):
         others = opponent_seats(opponents, given.pop("pool", None), given.pop("players", None))
         self.render_mode = modes.check_render_mode(given.pop("render_mode", None))
         # The learner is not told who was drawn from a pool, even in a picture.
-        self._labels = seat_labels(["you", *map(pool_name, others)])
+        self._names = seat_labels(["you", *map(pool_name, others)])
+        self.gives_labels = given.pop("labels", False)
+        if not isinstance(self.gives_labels, bool | np.bool_):
+            raise InputError(f"labels must be True or False, not {short_repr(self.gives_labels)}")
         threads = given.pop("threads", 1)
         game = Game(Options(**given), len(others) + 1)
         super().__init__(game, [None, *others], count, threads=threads)
@@ -79,6 +83,15 @@ class LearnerTables(Tables):
     def outcome(self, rows: Array | None = None) -> Outcome:
         return self.batch.collect(LEARNER, self.rows if rows is None else rows)
 
+    def infos(self, outcome: Outcome, rows: Array, **shared: Any) -> list[dict[str, Any]]:
+        """A dict for each of the outcome's tables."""
+        infos = outcome.infos(**shared)
+        if self.gives_labels:
+            labels = self.batch.labels(LEARNER, rows)
+            for info, *own in zip(infos, *labels.values(), strict=True):
+                info["labels"] = dict(zip(labels, own, strict=True))
+        return infos
+
     def masks(self) -> Array:
         self.require_dealt()
         return self.batch.observe(LEARNER, self.rows, self.game.plain_layout)["action_mask"].view(
@@ -90,7 +103,7 @@ class LearnerTables(Tables):
 
     def render(self, row: int) -> Any:
         """One table, as the learner sees it."""
-        return modes.render(scene_of(self, row, LEARNER, self._labels), self.render_mode)
+        return modes.render(scene_of(self, row, LEARNER, self._names), self.render_mode)
 
 
 class LearnerTable(LearnerTables, LoneTable):

@@ -33,8 +33,8 @@ class VecEnv(vec_env.VecEnv):
         opponents: Who sits in seats 1 onward: for each, a bot's name, an agent or a pool. The
             default is Bruno, Rusty and Mochi.
         seed: Fixes the deals from the first `reset` on.
-        **options: The game options and switches, and also `pool`, `players`, `render_mode` and
-            `threads`.
+        **options: The game options and switches, and also `pool`, `players`, `render_mode`,
+            `threads` and `labels`.
 
     Raises:
         InputError: An option is unknown or out of range.
@@ -71,7 +71,7 @@ class VecEnv(vec_env.VecEnv):
         self._reset_seeds()
         self._reset_options()
         self._returns[:] = self._lengths[:] = 0
-        self.reset_infos = self._tables.outcome().infos()
+        self.reset_infos = self._tables.infos(self._tables.outcome(), self._tables.rows)
         return self._hand_over(self._tables.observations())
 
     def step_async(self, actions: Array) -> None:
@@ -82,14 +82,14 @@ class VecEnv(vec_env.VecEnv):
         tables.step(self._actions)
         outcome = tables.outcome()
         dones = outcome.terminated | outcome.truncated
-        infos = outcome.infos(**{"TimeLimit.truncated": False})
+        infos = tables.infos(outcome, tables.rows, **{"TimeLimit.truncated": False})
         for row in np.flatnonzero(outcome.truncated):
             infos[row]["TimeLimit.truncated"] = True
 
         ended = np.flatnonzero(dones)
         final = tables.observations(ended)
         tables.advance(ended, np.full(len(ended), PASS))
-        fresh = tables.outcome(ended).infos()
+        fresh = tables.infos(tables.outcome(ended), ended)
         for row, seen, mask, info in zip(ended.tolist(), *final.values(), fresh, strict=True):
             infos[row]["terminal_observation"] = {"observation": seen, "action_mask": mask}
             self.reset_infos[row] = info

@@ -30,8 +30,8 @@ class OldMaidEnv(gymnasium.Env[Observation, Any]):
     Args:
         opponents: Who sits in seats 1 onward: for each, a bot's name, an agent or a pool. The
             default is Bruno, Rusty and Mochi.
-        **options: The game options and switches, and also `pool`, `players`, `render_mode` and
-            `threads`.
+        **options: The game options and switches, and also `pool`, `players`, `render_mode`,
+            `threads` and `labels`.
 
     Raises:
         InputError: An option is unknown or out of range.
@@ -97,7 +97,8 @@ class OldMaidEnv(gymnasium.Env[Observation, Any]):
             self.render()
         observation = self._table.observe(LEARNER)
         ends = bool(outcome.terminated[0]), bool(outcome.truncated[0])
-        return observation, float(outcome.rewards[0]), *ends, outcome.infos()[0]
+        (info,) = self._table.infos(outcome, self._table.rows)
+        return observation, float(outcome.rewards[0]), *ends, info
 
 
 class SimpleEnv(OldMaidEnv):

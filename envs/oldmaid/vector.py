@@ -12,7 +12,7 @@ from oldmaid.engine.codes import INFO_KEYS
 from oldmaid.engine.records import Array
 from oldmaid.errors import InputError
 from oldmaid.layout import Layout
-from oldmaid.one_seat import LearnerOptions, LearnerTables
+from oldmaid.one_seat import LEARNER, LearnerOptions, LearnerTables
 from oldmaid.rendering import modes
 from oldmaid.simple import SimpleAction, simple_spaces
 from oldmaid.tables.outputs import Observation, Outcome
@@ -30,8 +30,8 @@ class OldMaidVectorEnv(VectorEnv[Observation, Array, Array]):
         max_episode_steps: Must be None. `max_draws` limits a round.
         autoreset_mode: Must be `AutoresetMode.NEXT_STEP`.
         disable_env_checker: Is ignored.
-        **options: The game options and switches, and also `pool`, `players`, `render_mode` and
-            `threads`.
+        **options: The game options and switches, and also `pool`, `players`, `render_mode`,
+            `threads` and `labels`.
 
     Raises:
         InputError: An option is unknown or out of range.
@@ -77,12 +77,12 @@ class OldMaidVectorEnv(VectorEnv[Observation, Array, Array]):
         with self._tables.seeding(self, seeds) as dealing:
             self._tables.reset(dealing, options)
         self._show()
-        return self._tables.observations(), _info(self._tables.outcome())
+        return self._tables.observations(), self._info(self._tables.outcome())
 
     def step(self, actions: Array) -> tuple[Observation, Array, Array, Array, dict[str, Any]]:
         seen, outcome = self._tables.learner_step(actions)
         self._show()
-        return seen, outcome.rewards, outcome.terminated, outcome.truncated, _info(outcome)
+        return seen, outcome.rewards, outcome.terminated, outcome.truncated, self._info(outcome)
 
     def action_masks(self) -> Array:
         """A row for each table, with True for each legal action."""
@@ -95,6 +95,13 @@ class OldMaidVectorEnv(VectorEnv[Observation, Array, Array]):
     def render(self) -> tuple[Any, ...] | None:
         frames = tuple(self._tables.render(row) for row in range(self.num_envs))
         return None if frames[0] is None else frames
+
+    def _info(self, outcome: Outcome) -> dict[str, Any]:
+        info = _with_marks(dict(zip(INFO_KEYS, outcome.info.T, strict=True)), self.num_envs)
+        if self._tables.gives_labels:
+            labels = self._tables.batch.labels(LEARNER, self._tables.rows)
+            info |= _with_marks({"labels": _with_marks(labels, self.num_envs)}, self.num_envs)
+        return info
 
     def _show(self) -> None:
         if self.render_mode == "human":
@@ -121,11 +128,11 @@ class SimpleVectorEnv(OldMaidVectorEnv):
         return np.ones((self.num_envs, len(SimpleAction)), np.bool_)
 
 
-def _info(outcome: Outcome) -> dict[str, Any]:
-    info, everywhere = {}, np.ones(len(outcome.info), np.bool_)
-    for column, key in enumerate(INFO_KEYS):
-        # Gymnasium marks the tables that have each key. Here all do.
-        info[key], info[f"_{key}"] = outcome.info[:, column], everywhere
+def _with_marks(values: dict[str, Any], count: int) -> dict[str, Any]:
+    """Gymnasium marks the tables that have each key. Here all do."""
+    info, everywhere = {}, np.ones(count, np.bool_)
+    for key, value in values.items():
+        info[key], info[f"_{key}"] = value, everywhere
     return info
 
 

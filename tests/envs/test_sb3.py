@@ -132,3 +132,15 @@ def test_a_reset_starts_the_count_of_an_episode_again():
     whole = first_episode(20)
     assert first_episode(whole["l"] - 1) is None
     assert first_episode(20) == whole
+
+
+def test_labels_are_those_of_single_environments_under_sb3s_own_batch():
+    options = {"opponents": ["train-pool"], "labels": True, "max_draws": 6}
+    ours, theirs = VecEnv(3, **options), DummyVecEnv([lambda: single(**options)] * 3)
+    for envs in (ours, theirs):
+        envs.seed(0)
+        envs.reset()
+    for _ in range(20):
+        actions = ours.action_masks().argmax(axis=1)
+        both = [[*envs.step(actions)[3], *envs.reset_infos] for envs in (ours, theirs)]
+        assert same(*([info["labels"] for info in infos] for infos in both))

@@ -138,6 +138,13 @@ def members(name: str) -> tuple[Member, ...]:
     return families(pool)[family] if family else tuple(itertools.chain(*families(pool).values()))
 
 
+@cache
+def family_numbers() -> dict[Member | None, int]:
+    """Of every member of either pool, as labels give them."""
+    found = (item for pool in NAMES for item in families(pool).items())
+    return {member: [*_FAMILIES].index(family) for family, own in found for member in own}
+
+
 def has_test_member(pool: Sequence[object]) -> bool:
     scripted = {agent for agent in pool if is_scripted(agent)}
     return not scripted.isdisjoint(members(TEST_POOL))

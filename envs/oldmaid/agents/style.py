@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any, NoReturn, TypeGuard
 
 from oldmaid.agents.habit import Habit
+from oldmaid.agents.protocol import Wrapper
 from oldmaid.engine.codes import HABIT, NONE, READ, SPANS, TRIGGERS
 from oldmaid.errors import InputError, check_integer, short_repr, unknown
 from oldmaid.limits import MAX_MATCH_ROUNDS
@@ -94,6 +95,12 @@ class Style:
 def is_scripted(agent: object) -> TypeGuard[Habit | Style]:
     """Whether the engine plays it. A subclass may play otherwise."""
     return type(agent) in (Habit, Style)
+
+
+def script_of(agent: object) -> Habit | Style | None:
+    """The habit or style that it plays, even if it is wrapped so that the engine stops for it."""
+    inner = agent.agent if type(agent) is Wrapper else agent
+    return inner if is_scripted(inner) else None
 
 
 def as_player(agent: Habit | Style | int) -> tuple[Any, ...]:

@@ -194,6 +194,17 @@ RESULT = np.dtype(
     align=True,
 )
 
+# What a seat cannot know. The last two have an entry for each other seat, counted on from it.
+LABELS = np.dtype(
+    [
+        ("old_maid_seat", np.int8),
+        ("raised_is_old_maid", np.bool_),
+        ("player", np.uint32, (MAX_SEATS - 1,)),
+        ("habit", np.float32, (MAX_SEATS - 1, len(HABIT_DATA.names or ()))),
+    ],
+    align=True,
+)
+
 # A note of a seat's decision, or of the end of its match.
 DECISION = np.dtype(
     [
@@ -203,6 +214,7 @@ DECISION = np.dtype(
         ("paid", np.float64),  # to the seat, since its decision before
         ("triggered", np.bool_),  # a style followed its second habit
         ("truncated", np.bool_),
+        ("labels", LABELS),
     ],
     align=True,
 )

@@ -1,20 +1,21 @@
 """Playing and observing a batch, by calls of the kernels. It trusts what it is given."""
 
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 
 from oldmaid.agents.network import CompiledNetwork
 from oldmaid.agents.seating import Seating
-from oldmaid.agents.style import Style, as_player
+from oldmaid.agents.style import Style, as_player, script_of
 from oldmaid.engine import kernels
 from oldmaid.engine.codes import NONE, PAUSED
 from oldmaid.engine.machine.simd import SLACK
-from oldmaid.engine.playing import simple, watch
-from oldmaid.engine.records import DECISION, PLAYER, Array
+from oldmaid.engine.playing import labels, simple, watch
+from oldmaid.engine.records import DECISION, LABELS, PLAYER, Array, NamedArrays
 from oldmaid.game import Game
 from oldmaid.layout import Layout
+from oldmaid.tables.labels import Labeller
 from oldmaid.tables.openings import NO_HANDS
 from oldmaid.tables.outputs import Observation, Outcome, blank_observations
 from oldmaid.tables.storage import Storage
@@ -182,12 +183,27 @@ class Batch(Storage):
         found, rounds, lasts = kernels.collect_rounds(self._lean, rows, rewards, ends)
         return RoundsEnded(rows[:found], rewards[:found], ends[:found], rounds, lasts)
 
-    def watch(self, latest: Array, players: Array, turns: int) -> tuple[Observation, Array]:
+    def labels(self, seat: int, rows: Array) -> NamedArrays:
+        """What a seat cannot know, with a row for each table. NONE stands for the seat to act."""
+        records = np.empty(len(rows), LABELS)
+        labels.of_rows(tuple(self._data), rows, seat, self._scripts, records)
+        return self.labeller(records)
+
+    @cached_property
+    def labeller(self) -> Labeller:
+        return Labeller(self.seating)
+
+    @cached_property
+    def _scripts(self) -> Array:
+        return np.array([as_player(script_of(one) or NONE) for one in self.seating.agents], PLAYER)
+
+    def watch(self, latest: Array, turns: int) -> tuple[Observation, Array]:
         """`watch.play`, for so many turns at most: what each seat saw, and the notes."""
         layout, room = self.game.layout, len(latest) * (turns + self.game.seats)
         seen, notes = blank_observations(layout, room), np.zeros(room, DECISION)
         extras = *map(int, layout.extras), layout.size
-        count = watch.play(tuple(self._data), latest, players, (extras, *seen.values()), notes)
+        written = extras, *seen.values()
+        count = watch.play(tuple(self._data), latest, self._scripts, written, notes)
         return {key: rows[:count].copy() for key, rows in seen.items()}, notes[:count].copy()
 
     def triggered(self, style: Style, rows: Array) -> Array:

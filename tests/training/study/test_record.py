@@ -1,5 +1,6 @@
 """`oldmaid record`, read back with pandas alone."""
 
+import itertools
 import json
 import runpy
 from contextlib import nullcontext
@@ -12,8 +13,9 @@ from pyarrow import parquet
 
 import oldmaid
 import oldmaid_agents
-from helpers import ROOT
+from helpers import ROOT, single
 from oldmaid.agents import BOTS
+from oldmaid.engine.codes import TRIGGERS
 from oldmaid.game import Game
 from oldmaid.rules.options import Options
 from oldmaid_training.evaluation.core import Sampling
@@ -178,4 +180,36 @@ def test_a_replay_gives_the_rows_that_its_deal_does(command, table):
     command("record", "rusty", "--deal", *table, "--out", "played.parquet")
     command("record", "--replays", "rounds", *table[1:], "--out", "read.parquet")
     played, read = (parquet.read_table(f"{name}.parquet") for name in ("played", "read"))
-    assert read.drop("probability").to_pylist() == played.drop("probability").to_pylist()
+    unknown = ["probability", "hidden_member", "hidden_family", "hidden_habit"]
+    assert read.drop(unknown).to_pylist() == played.drop(unknown).to_pylist()
+
+
+@pytest.mark.parametrize("order", ["take-first", "give-first"])
+def test_the_labelled_habit_is_the_one_that_the_seat_then_follows(command, order):
+    habits = oldmaid.Habit(1, 0, 0, 1), oldmaid.Habit(0, 0, 1, 0)
+    styles = "/".join(oldmaid.Style(one, *habits, at=2, span="few").name for one in TRIGGERS)
+    table = "--vs", ",".join([styles] * 3), *settings(match_rounds=4, order=order, max_draws=200)
+    rows = recorded(command, "mochi", *table, "--rounds", 120).sort_values(["match", "step"])
+    raised, followed = slice(*rows.attrs["oldmaid"]["layout"]["parts"]["raised_slot"]), set()
+    for giver, drawer in itertools.pairwise(rows.itertuples()):
+        if (giver.phase, drawer.phase) == ("raise", "draw"):
+            between = (drawer.seat - giver.seat) % 4
+            if giver.seat:
+                assert drawer.hidden_habit[3 - between][3] == (giver.action > 0)
+            if giver.action and drawer.seat and drawer.action_mask.sum() > 1:
+                took = drawer.observation[raised][drawer.action - len(drawer.action_mask)]
+                assert giver.hidden_habit[between - 1][2] == took
+                followed.add((giver.hidden_member[between - 1], took))
+    assert len(followed) > 1.5 * len(TRIGGERS)
+
+
+def test_its_labels_are_the_environments(command):
+    rows = recorded(command, "mochi", "--vs", "train-pool,bruno/rusty", "--rounds", 10)
+    env = single(opponents=["train-pool", "bruno/rusty"], labels=True)
+    for _, match in rows[rows["seat"] == 0].groupby("match"):
+        info = env.reset(options={"deal": match["hidden_deal_code"].iloc[0]})[1]
+        for _, row in match.iterrows():
+            for name, label in info["labels"].items():
+                own = row[f"hidden_{name}"]
+                assert np.array_equal(np.stack(own) if name == "habit" else own, label)
+            info = env.step(row["action"])[-1]

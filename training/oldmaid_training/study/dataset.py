@@ -23,7 +23,6 @@ from oldmaid_training.study import decisions
 from oldmaid_training.study.replays import ReplayFolder
 
 FORMAT = 2
-HIDDEN = "hidden_raised_card", "hidden_deal_code"  # which the seat could not know
 
 
 def tables_at_once(game: Game) -> int:
@@ -104,11 +103,15 @@ def _schema(game: Game, players: Sequence[str]) -> Any:
         "probability": pa.float64(),
         "reward": pa.float64(),
         **dict.fromkeys(("round_over", "terminated", "truncated"), pa.bool_()),
-        **dict.fromkeys(HIDDEN, pa.string()),
+        **dict.fromkeys(("hidden_raised_card", "hidden_deal_code"), pa.string()),
         "final_observation": pa.list_(pa.float32()),  # Parquet has no null list of a fixed size
         "cost": pa.float64(),
         "participant": pa.string(),
         "seconds": pa.float64(),
+        "hidden_old_maid_seat": pa.int8(),
+        "hidden_raised_is_old_maid": pa.bool_(),
+        **dict.fromkeys(("hidden_member", "hidden_family"), pa.list_(pa.int32())),
+        "hidden_habit": pa.list_(pa.list_(pa.float32())),
     }
     parts = {name: [where.start, where.stop] for name, where in layout.parts.items()}
     header = {
@@ -116,7 +119,7 @@ def _schema(game: Game, players: Sequence[str]) -> Any:
         "layout": layout.as_fields() | {"parts": parts},
         "options": game.options.as_keywords(),
         "players": players,
-        "hidden_columns": HIDDEN,
+        "hidden_columns": [name for name in kinds if name.startswith("hidden_")],
     }
     # pandas shows what is under its own key as a table's `attrs`.
     metadata = {"oldmaid": json.dumps(header), "PANDAS_ATTRS": json.dumps({"oldmaid": header})}
@@ -141,6 +144,7 @@ def _as_table(group: NamedArrays, before: int, names: dict[str, Any], schema: An
 def _column(values: Array, kind: Any, names: Sequence[str] | None) -> Any:
     if names is not None:
         return pa.array(names, kind).take(pa.array(values, mask=values == NONE))
-    if values.ndim == 2:
-        return pa.FixedSizeListArray.from_arrays(values.ravel(), values.shape[1]).cast(kind)
+    if values.ndim > 1:
+        items = _column(values.reshape(-1, *values.shape[2:]), kind.value_type, None)
+        return pa.FixedSizeListArray.from_arrays(items, values.shape[1]).cast(kind)
     return pa.array(values, kind, from_pandas=True)  # which takes NaN for null

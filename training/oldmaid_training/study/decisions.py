@@ -8,9 +8,9 @@ import numpy as np
 from oldmaid import Agent, Style
 from oldmaid.agents.protocol import Wrapper
 from oldmaid.agents.seating import Pool, Seating, seat_agent
-from oldmaid.agents.style import as_player, is_scripted
+from oldmaid.agents.style import is_scripted
 from oldmaid.engine.codes import NONE, OVER, WAIT
-from oldmaid.engine.records import DECISION, PLAYER, Array, NamedArrays
+from oldmaid.engine.records import DECISION, Array, NamedArrays
 from oldmaid.game import Game
 from oldmaid.tables.asking import ask
 from oldmaid.tables.batch import Batch
@@ -36,12 +36,11 @@ def play(
     """A decision comes once its seat has decided again, or its match has ended."""
     batch = Batch(game, seating, len(deals[0]), keep_results=False)
     agents = [one.agent for one in seating.agents if isinstance(one, Wrapper)]
-    players = np.array([as_player(one if is_scripted(one) else NONE) for one in agents], PLAYER)
     latest, held, size = np.zeros(batch.count, DECISION), [], 0
     latest["table"], latest["step"], latest["action"] = batch.rows, -1, NONE
     batch.start(batch.rows, *deals)
     while len(latest):
-        seen, notes = batch.watch(latest, players, max(1, _TURNS_AT_ONCE // len(latest)))
+        seen, notes = batch.watch(latest, max(1, _TURNS_AT_ONCE // len(latest)))
         going = notes["phase"] != OVER
         asked = going & (notes["action"] == NONE)
         for player in np.unique(notes["player"][asked]).tolist():
@@ -57,7 +56,8 @@ def play(
             closed, still_open = close(made)
             _add_scripted_chances(closed, agents)
             held, size = [still_open], 0
-            yield closed
+            labels = batch.labeller(closed.pop("labels"))
+            yield closed | {f"hidden_{name}": label for name, label in labels.items()}
 
 
 def with_costs(closed: NamedArrays, costs: MoveCosts) -> NamedArrays:

@@ -28,6 +28,8 @@ from oldmaid_training.evaluation.core import ShowProgress
 from oldmaid_training.evaluation.profiles import GROUPS, Watched
 from oldmaid_training.study import decisions
 
+_CARD_LABELS = "old_maid_seat", "raised_is_old_maid"  # a replay holds no pools or habits
+
 
 class ReplayFolder:
     """The rounds of one game. The settings choose it, and the optional parts of its observation."""
@@ -120,6 +122,9 @@ class ReplayFolder:
             for field in ("round", "phase", "raised_card", "truncated"):
                 one[field] = table.record[field]
             one["step"], one["seat"], one["action"] = len(notes), seat, action
+            labels = table.batch.labels(seat, table.rows)
+            for name in _CARD_LABELS:
+                one["labels"][name] = labels[name][0]
             owed[:] += table.rewards()
             if seat in acted:  # what it won before its first decision counts towards that
                 one["paid"], owed[seat] = owed[seat], 0
@@ -148,7 +153,7 @@ class ReplayFolder:
         columns = "player", "participant", "seconds", "round"
         made |= zip(columns, np.array(about, np.object_)[made["step"]].T, strict=True)
         del made["probability"]
-        return made
+        return made | {f"hidden_{name}": made["labels"][name] for name in _CARD_LABELS}
 
 
 def _is_chosen(replay: Replay, options: dict[str, Any], seats: object, vs: object) -> bool:

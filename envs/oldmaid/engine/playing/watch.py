@@ -4,7 +4,7 @@ from typing import Any
 
 from oldmaid.engine.codes import DRAW, HABIT, NONE, OVER, PASS, RAISE, WAIT
 from oldmaid.engine.machine.compiler import compiled, kernel
-from oldmaid.engine.playing import habits, turns
+from oldmaid.engine.playing import habits, labels, turns
 from oldmaid.engine.records import Array, BatchData
 from oldmaid.engine.round import pay
 from oldmaid.engine.seeing import observe
@@ -30,6 +30,7 @@ def play(
                     observe.write(batch, row, seat, extras, observations[count], masks[count])
                     note, count = notes[count], count + 1
                     note.table, note.step, note.seat = row, before.step + step, seat
+                    labels.write(batch, row, seat, players, note.labels)
                     action = note.action = _decide(batch, players, note)
             if action == NONE:
                 break
