@@ -10,14 +10,11 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from oldmaid.agents.protocol import as_batch, extras_of
+from oldmaid.agents.simple_view import as_choices, spread_choices
 from oldmaid.engine import codes
-from oldmaid.engine.codes import TOTAL_TOLERANCE
-from oldmaid.engine.records import Array
 from oldmaid.errors import InputError, check_integer, short_repr
 from oldmaid.layout import Layout
 from oldmaid.limits import MAX_HISTORY
-
-_READ = ("old_maid", "hand", "raised_slot")
 
 
 class SimpleAction(IntEnum):
@@ -86,50 +83,5 @@ class SimpleAgent:
         seen, legal = as_batch(observations, masks)
         layout.check_widths(self.name, seen, legal)
         # A copy, because a policy may normalise its input in place.
-        choices = _as_probs(self.policy(seen[:, : layout.size].copy()), len(seen))
+        choices = as_choices(self.policy(seen[:, : layout.size].copy()), len(seen))
         return spread_choices(layout, seen, legal, choices)
-
-
-def _as_probs(answer: Any, rows: int) -> Array:
-    given = np.asarray(answer)
-    if given.shape == (rows,) and given.dtype.kind in "iu":
-        if len(strays := given[(given < 0) | (given >= len(SimpleAction))]):
-            raise InputError(f"action {strays[0]} is not one of 0 to {len(SimpleAction) - 1}")
-        return np.eye(len(SimpleAction)).take(given, axis=0)
-    if given.shape != (rows, len(SimpleAction)):
-        raise InputError(
-            f"a policy returns {len(SimpleAction)} probabilities or one whole number a row, "
-            f"not {given.dtype} of shape {given.shape}"
-        )
-    if not ((given >= 0).all() and (abs(given.sum(axis=1) - 1) <= TOTAL_TOLERANCE).all()):
-        raise InputError(
-            "a policy's rows must be probabilities that sum to 1, not logits or values"
-        )
-    return given.astype(np.float64)
-
-
-def spread_choices(
-    layout: Layout, seen: Array, legal: Array, choices: Array
-) -> NDArray[np.float64]:
-    """Share each choice's probability evenly among the cards or slots that it stands for."""
-    old_maid, hand, raised = (seen[:, layout.parts[name]] for name in _READ)
-    classes, slots = np.split(legal[:, 1:].astype(np.float64), [len(layout.classes)], axis=1)
-    meanings = {
-        SimpleAction.RAISE_OLD_MAID: classes * old_maid,
-        SimpleAction.RAISE_PLAIN: classes * hand * (1 - old_maid),
-        SimpleAction.TAKE_RAISED: slots * raised,
-        SimpleAction.TAKE_OTHER: slots * (1 - raised) * _any(raised),
-    }
-    shares = [choices[:, [choice]] * _evenly(among) for choice, among in meanings.items()]
-    rest = choices[:, [SimpleAction.RAISE_NOTHING]]
-    rest += sum(choices[:, [choice]] * ~_any(among) for choice, among in meanings.items())
-    raises, draws = shares[0] + shares[1], shares[2] + shares[3] + rest * _evenly(slots)
-    return np.concatenate([rest * ~_any(slots), raises, draws], axis=1)
-
-
-def _any(counts: Array) -> Array:
-    return np.asarray(counts.any(axis=1, keepdims=True))
-
-
-def _evenly(counts: Array) -> Array:
-    return counts / np.maximum(1, counts.sum(axis=1, keepdims=True))  # type: ignore[no-any-return]

@@ -8,7 +8,6 @@ from libraries.alone import EXAMPLES, assert_beats_rusty, output_of
 
 AGAINST_RUSTY = [
     "by_hand.py",
-    "sb3_recurrent.py",
     "sb3_with_masks.py",
     "sb3_without_masks.py",
     "sb3_without_masks.py a2c",
@@ -17,7 +16,7 @@ AGAINST_RUSTY = [
     "tianshou_ppo.py",
     "torchrl_ppo.py",
 ]
-OWN_AGENTS = ["own_network.py", "recurrent_counter.py", "rollout_planner.py"]
+OWN_AGENTS = ["recurrent_counter.py", "recurrent_reader.py", "rollout_planner.py"]
 
 
 @pytest.mark.parametrize("example", AGAINST_RUSTY)
@@ -47,8 +46,10 @@ def test_the_planner_beats_mochi_against_bruno(tmp_path):
     assert planner[1] < mochi[0]
 
 
-def test_a_module_of_ones_own_trains(tmp_path):
-    assert len(intervals(output_of("own_network.py", "1", folder=tmp_path))) == 1
+def test_a_gru_trains_and_says_how_well_it_reads_in_each_round(tmp_path):
+    output = output_of("recurrent_reader.py", "2", folder=tmp_path)
+    assert len(re.findall(r"round \d+: its guess is off by 0\.\d+", output)) == 20
+    assert len(intervals(output)) == 1
 
 
 def test_no_example_is_left_out():

@@ -22,7 +22,7 @@ from oldmaid.limits import (
 from oldmaid.rules.definition import Name
 from oldmaid.settings import Settings
 from oldmaid_agents.formats import tensor_file
-from oldmaid_agents.networks.agent import NeuralAgent, StoredNetwork
+from oldmaid_agents.networks.agent import NeuralAgent, StoredNetwork, agent_of
 from oldmaid_agents.networks.spec import Architecture, HiddenSizes, NetworkSpec, UsersModule
 from oldmaid_agents.provenance import TrainingRecord
 from oldmaid_agents.tabular import TabularAgent
@@ -113,7 +113,7 @@ def _agent_in(path: Path, modules: Sequence[UsersModule]) -> NeuralAgent | Tabul
         return NeuralAgent(StoredNetwork(spec, weights), str(path), training)
     from oldmaid_agents.networks.factory import build_network  # loads torch
 
-    return NeuralAgent(build_network(spec).load_weights(weights), str(path), training)
+    return agent_of(build_network(spec).load_weights(weights), str(path), training)
 
 
 def class_name(network: str) -> str:

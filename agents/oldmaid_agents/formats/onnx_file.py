@@ -40,6 +40,8 @@ class _Exported(nn.Module):
 
 def write(agent: NeuralAgent, path: Path, samples: Observation) -> float:
     """Returns the most by which onnxruntime and torch differ on the samples."""
+    if agent.network.has_state or agent.network.spec.is_simple:
+        raise InputError(f"{agent.name} cannot be exported: it has a state, or the simple view")
     if missing := [name for name in _NEEDED if not importlib.util.find_spec(name)]:
         raise InputError(f"exporting needs more packages: pip install {' '.join(missing)}")
     module = _Exported(agent.network).eval()

@@ -10,11 +10,11 @@ from torch import nn
 
 from oldmaid import Agent, InputError, Layout, SimpleAction, SimpleAgent
 from oldmaid.agents.protocol import as_batch, extras_of
+from oldmaid.agents.simple_view import spread_choices
 from oldmaid.engine.codes import EVENT_SIZE
 from oldmaid.engine.records import Array
 from oldmaid.layout import Extras
 from oldmaid.limits import MAX_HISTORY
-from oldmaid.simple import spread_choices
 from oldmaid_agents.formats.sb3_normalizer import Normalizer
 from oldmaid_agents.networks.agent import probs_in_chunks
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from oldmaid import InputError, Layout
 from oldmaid.agents.network import Compilable, CompiledNetwork
 from oldmaid.agents.protocol import as_batch
-from oldmaid.engine.records import NamedArrays
+from oldmaid.agents.simple_view import simple_masks, spread_choices
+from oldmaid.engine.records import Array, NamedArrays
 from oldmaid_agents.networks.spec import NetworkSpec
 from oldmaid_agents.provenance import TrainingRecord
 
@@ -72,7 +73,7 @@ class NeuralAgent(Compilable):
             return self
         if (network := self._source.at(layout)) is None:
             raise InputError(f"agent {self.name} was made for {self.layout}, not for {layout}")
-        return NeuralAgent(network, self.name, self.training)
+        return type(self)(network, self.name, self.training)
 
     def probabilities(
         self, observations: NDArray[np.float32], masks: NDArray[np.int8]
@@ -81,9 +82,39 @@ class NeuralAgent(Compilable):
         self.layout.check_widths(self.name, seen, legal)
         if compiled := self.compiled():
             return compiled.probabilities(seen, legal)
-        return probs_in_chunks(
-            lambda *row: self.network(*row)[0], seen[:, : self.layout.size], legal
-        )
+        probs = probs_in_chunks(lambda *row: self.network(*row)[0], *self._inputs(seen, legal))
+        return self._by_action(probs, seen, legal)
+
+    def _inputs(self, seen: Array, legal: Array) -> tuple[Array, Array]:
+        simple = self.network.spec.is_simple
+        return seen[:, : self.layout.size], simple_masks(len(seen)) if simple else legal
+
+    def _by_action(self, probs: Array, seen: Array, legal: Array) -> Array:
+        simple = self.network.spec.is_simple
+        return spread_choices(self.layout, seen, legal, probs) if simple else probs
+
+
+class RecurrentAgent(NeuralAgent):
+    def probabilities(self, observations: Array, masks: Array) -> NoReturn:
+        raise InputError(f"agent {self.name} has a state: call initial_state, and then step")
+
+    def initial_state(self, count: int) -> Array:
+        return self.network.initial_state(count).numpy(force=True).copy()
+
+    def step(self, observations: Array, masks: Array, state: Array) -> tuple[Array, Array]:
+        import torch
+
+        seen, legal = as_batch(observations, masks)
+        self.layout.check_widths(self.name, seen, legal)
+        with torch.inference_mode():
+            own, allowed = map(torch.tensor, self._inputs(seen, legal))
+            outputs = self.network.step(self.network.encode(own, allowed)[0], torch.tensor(state))
+            probs = outputs.logits.T.masked_fill(allowed == 0, -torch.inf).softmax(dim=1)
+        return self._by_action(probs.numpy(), seen, legal), outputs.state.numpy(force=True)
+
+
+def agent_of(network: "Network", name: str, training: TrainingRecord | None = None) -> NeuralAgent:
+    return (RecurrentAgent if network.has_state else NeuralAgent)(network, name, training)
 
 
 def probs_in_chunks(

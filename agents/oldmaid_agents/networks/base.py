@@ -1,7 +1,9 @@
 """What every policy and value network does."""
 
+import contextlib
 import copy
 from abc import ABC, abstractmethod
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -15,11 +17,20 @@ from oldmaid_agents.networks.spec import NetworkSpec
 MASKED_LOGIT = -1e9
 
 
+class Outputs(NamedTuple):
+    logits: Tensor  # as [choice, row], over which a softmax is ten times faster
+    values: Tensor
+    state: Any = None  # a tensor, if the network has one
+    extras: dict[str, Tensor] = {}  # noqa: RUF012 (never changed)
+
+
 class Network(nn.Module, ABC):
     """It encodes an observation with no weights, and then works out logits and a value.
 
     Actions that a network cannot tell apart make one *choice*, and share a logit.
     """
+
+    has_state = has_losses = False  # which only a user's own can have
 
     def __init__(self, spec: NetworkSpec) -> None:
         super().__init__()
@@ -65,8 +76,15 @@ class Network(nn.Module, ABC):
         """Each row's features, and the choice that each action belongs to. It uses no weights."""
 
     @abstractmethod
-    def logits_and_value(self, features: Tensor) -> tuple[Tensor, Tensor]:
-        """Logits as [choice, row], over which a softmax is ten times faster, and values."""
+    def step(self, features: Tensor, state: Tensor | None = None) -> Outputs:
+        """One decision for each row."""
+
+    def initial_state(self, count: int) -> Tensor:
+        raise NotImplementedError
+
+    def blaming(self, when: str = "") -> contextlib.AbstractContextManager[None]:
+        """Meanwhile an error is put down to the user, if the network is theirs."""
+        return contextlib.nullcontext()
 
     def forward(
         self, observations: Tensor, masks: Tensor, encoded: tuple[Tensor, Tensor] | None = None
@@ -76,6 +94,6 @@ class Network(nn.Module, ABC):
         For probabilities take their softmax, not `exp`, which is ten times slower on underflow.
         """
         features, choices = encoded or self.encode(observations, masks)
-        logits, values = self.logits_and_value(features)
+        logits, values, *_ = self.step(features)
         by_action = logits.T.gather(1, choices).masked_fill(masks == 0, MASKED_LOGIT)
         return by_action.log_softmax(dim=1), values

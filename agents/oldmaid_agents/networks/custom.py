@@ -1,7 +1,10 @@
 """A user's own torch module, as a network."""
 
 import contextlib
-from collections.abc import Iterator
+import numbers
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -11,30 +14,53 @@ from oldmaid import InputError
 from oldmaid.engine.records import NamedArrays
 from oldmaid.errors import described
 from oldmaid.limits import MAX_AGENT_BYTES
-from oldmaid_agents.networks.base import Network
+from oldmaid_agents.networks.base import Network, Outputs
 from oldmaid_agents.networks.shared_state import seeded
 from oldmaid_agents.networks.spec import NetworkError, NetworkSpec
+
+_LOSS_NAME = re.compile(r"[A-Za-z][\w/]*", re.ASCII)  # it heads a column of a spreadsheet
+
+
+class Minibatch(NamedTuple):
+    """What a module's `losses` is given, with a row for each decision."""
+
+    observations: Tensor
+    masks: Tensor
+    logits: Tensor
+    values: Tensor
+    actions: Tensor
+    log_probs: Tensor
+    old_log_probs: Tensor
+    advantages: Tensor
+    returns: Tensor
+    extras: dict[str, Tensor]
+    labels: dict[str, Tensor]
 
 
 class CustomNetwork(Network):
     """The module is always in evaluation mode, so that PPO learns from the policy that played."""
 
+    module: Any
+
     def __init__(self, spec: NetworkSpec, seed: int = 0) -> None:
         super().__init__(spec)
         assert spec.module is not None
         self._name = spec.module.name
-        with self._blaming(), seeded(seed):
+        with self.blaming(), seeded(seed):
             self.module = spec.module.make(spec.layout)
-            if isinstance(self.module, nn.Module) and any(map(is_lazy, self.parameters())):
-                masks = torch.ones(2, spec.layout.actions, dtype=torch.int8)
-                self.eval().module(torch.zeros(2, spec.layout.size), masks)  # which sizes them
-        if not isinstance(self.module, nn.Module) or not any(
-            p.requires_grad for p in self.parameters()
-        ):
+            self.has_state = callable(getattr(self.module, "initial_state", None))
+            self.has_losses = callable(getattr(self.module, "losses", None))
+            self.eval()
+            if any(map(is_lazy, self.parameters())):  # a first call sizes them
+                blank = torch.zeros(2, spec.layout.size), torch.ones(2, spec.choices())
+                self.step(self.encode(*blank)[0], self.initial_state(2) if self.has_state else None)
+        if not any(parameter.requires_grad for parameter in self.parameters()):
             raise self.fault("must be a torch module with parameters to train")
-        self.eval()
         if sum(tensor.nbytes for tensor in self.state_dict().values()) > MAX_AGENT_BYTES - 2**16:
             raise self.fault(f"is over the limit of {MAX_AGENT_BYTES >> 20} MB")
+        for layer in self.modules():
+            if isinstance(layer, nn.RNNBase):  # cuDNN has no backward pass in evaluation mode
+                layer.train().dropout = 0.0
 
     def randomise(self, generator: torch.Generator | None = None) -> "Network":
         seed = int(torch.randint(2**62, (), generator=generator))
@@ -52,42 +78,84 @@ class CustomNetwork(Network):
         return CustomNetwork(self.spec).load_weights(self.weights())
 
     def encode(self, observations: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
-        actions = torch.arange(self.layout.actions, device=observations.device)
+        actions = torch.arange(self.spec.choices(), device=observations.device)
         return torch.cat([observations, masks], dim=1), actions.expand(observations.shape[0], -1)
 
-    def logits_and_value(self, features: Tensor) -> tuple[Tensor, Tensor]:
-        observations, masks = features.split([self.layout.size, self.layout.actions], dim=1)
-        legal, rows = masks != 0, len(features)
-        with self._blaming():
-            answer = self.module(
-                observations.clone(memory_format=torch.contiguous_format), legal.to(torch.int8)
-            )
-        if not (isinstance(answer, tuple | list) and [type(one) for one in answer] == [Tensor] * 2):
-            raise self.fault("must return two tensors: logits and values")
-        logits, values = answer
+    def decode(self, features: Tensor) -> tuple[Tensor, Tensor]:
+        """The observations and masks, as copies, because a module may write on them."""
+        observations, masks = features.split([self.layout.size, self.spec.choices()], dim=1)
+        return observations.clone(memory_format=torch.contiguous_format), masks.to(torch.int8)
+
+    def initial_state(self, count: int) -> Tensor:
+        with self.blaming():
+            state = self.module.initial_state(count)
+        if not isinstance(state, Tensor) or state.shape[:1] != (count,):
+            raise self.fault(f"gave {_form(state)} as its state, not a tensor of {count} rows")
+        return state.to(self.device)
+
+    def step(self, features: Tensor, state: Tensor | None = None) -> Outputs:
+        observations, masks = self.decode(features)
+        illegal, rows, carried = masks == 0, len(features), [] if state is None else [state]
+        with self.blaming():
+            answer = self.module(observations, masks, *carried)
+        parts = [*answer] if isinstance(answer, tuple | list) else []
+        extras = dict(parts.pop()) if parts and isinstance(parts[-1], Mapping) else {}
+        if len(parts) != 2 + len(carried) or not all(isinstance(one, Tensor) for one in parts):
+            due = "logits, values and a state" if carried else "logits and values"
+            raise self.fault(f"must return {due}, each as one tensor")
+        logits, values, *after = parts
         if logits.shape != masks.shape or values.squeeze().shape != masks[:, 0].squeeze().shape:
             raise self.fault(
                 f"returned the shapes {tuple(logits.shape)} and {tuple(values.shape)}, "
                 f"not {tuple(masks.shape)} and {(rows,)}"
             )
-        logits = logits.masked_fill(~legal, 0)  # it may have masked them with minus infinity
+        if carried and _form(after[0]) != _form(state):
+            raise self.fault(f"returned a state of {_form(after[0])}, not {_form(state)}")
+        for name, extra in extras.items():
+            if not isinstance(extra, Tensor) or extra.shape[:1] != (rows,):
+                raise self.fault(f"returned {_form(extra)} as {name!r}, not {rows} rows")
+        logits = logits.masked_fill(illegal, 0)  # it may have masked them with minus infinity
         # On another device the test would make every step wait, so the run finds it afterwards.
         tested = logits.is_cpu and not torch.compiler.is_exporting()
         if tested and not (logits.sum() + values.sum()).isfinite():
             raise self.fault("returned NaN or infinity")
-        return logits.T.float(), values.reshape(rows).float()
+        state = after[0] if carried else None
+        return Outputs(logits.T.float(), values.reshape(rows).float(), state, extras)
+
+    def losses(self, batch: Minibatch) -> dict[str, Tensor]:
+        with self.blaming():
+            losses = self.module.losses(batch)
+        if not isinstance(losses, Mapping):
+            raise self.fault(f"must return its losses in a dict, by name, not {_form(losses)}")
+        checked = {}
+        for name, given in losses.items():
+            loss = batch.values.new_tensor(given) if isinstance(given, numbers.Real) else given
+            if not (isinstance(name, str) and _LOSS_NAME.fullmatch(name)):
+                raise self.fault(f"must name a loss by letters, digits and _, not {name!r}")
+            if not isinstance(loss, Tensor) or loss.numel() != 1:
+                raise self.fault(f"gave {_form(loss)} as the loss {name}, not a scalar")
+            if not loss.isfinite():
+                raise self.fault(f"gave NaN or infinity as the loss {name}")
+            checked[name] = loss.reshape(()).float()
+        return checked
 
     def fault(self, what: str) -> NetworkError:
         return NetworkError(f"the network {self._name} {what}")
 
     @contextlib.contextmanager
-    def _blaming(self) -> Iterator[None]:
+    def blaming(self, when: str = "") -> Iterator[None]:
         try:
             yield
         except InputError:
             raise
         except Exception as error:
-            raise self.fault(f"raised {described(error)}") from error
+            raise self.fault(f"raised {described(error)}{when}") from error
+
+
+def _form(value: object) -> str:
+    if isinstance(value, Tensor):
+        return f"{value.dtype} in the shape {tuple(value.shape)}".removeprefix("torch.")
+    return f"a {type(value).__name__}"
 
 
 def _plain(name: str) -> str:

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from oldmaid import Layout
-from oldmaid_agents.networks.base import Network
+from oldmaid_agents.networks.base import Network, Outputs
 from oldmaid_agents.networks.spec import NetworkSpec
 
 
@@ -32,7 +32,7 @@ class Perceptron(Network):
         """Weights can be finite, and yet so large that the outputs are not."""
         first = self.get_parameter("trunk.0.weight")
         probes = torch.ones_like(first[:1]), -torch.ones_like(first[:1])
-        outputs = self.logits_and_value(torch.cat(probes))
+        outputs = self.step(torch.cat(probes))[:2]
         return all(tensor.isfinite().all() for tensor in (*outputs, *self.parameters()))
 
     def at(self, layout: Layout) -> "Network | None":
@@ -50,7 +50,7 @@ class Perceptron(Network):
         self._encoder.evaluate(seen, features, choices, features[:0])
         return torch.from_numpy(features).to(self.device), torch.from_numpy(choices).to(self.device)
 
-    def logits_and_value(self, features: Tensor) -> tuple[Tensor, Tensor]:
+    def step(self, features: Tensor, state: Tensor | None = None) -> Outputs:
         hidden = features
         for layer in self.trunk:
             hidden = layer(hidden).relu_()
@@ -58,9 +58,9 @@ class Perceptron(Network):
             return self._with_shared_logits(features, self.head(hidden))
         outputs = torch.addmm(self.head.bias[:, None], self.head.weight, hidden.T)
         logits, values = outputs.split([self.head.out_features - 1, 1])
-        return logits, values[0]
+        return Outputs(logits, values[0])
 
-    def _with_shared_logits(self, features: Tensor, outputs: Tensor) -> tuple[Tensor, Tensor]:
+    def _with_shared_logits(self, features: Tensor, outputs: Tensor) -> Outputs:
         """The plain network has a logit for each action, and three that are added to whichever
         action raises the Old Maid, raises any card, or takes the raised slot. Without them, what is
         learnt about one slot or class would have to be learnt again for every other."""
@@ -70,4 +70,4 @@ class Perceptron(Network):
         )
         raises = raises + any_card + old_maid * features[:, parts["old_maid"]]
         draws = draws + raised * features[:, parts["raised_slot"]]
-        return torch.cat([nothing, raises, draws], dim=1).T, value[:, 0]
+        return Outputs(torch.cat([nothing, raises, draws], dim=1).T, value[:, 0])

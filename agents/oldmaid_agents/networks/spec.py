@@ -11,7 +11,8 @@ from pydantic import Field
 
 from oldmaid import AgentError, InputError, Layout
 from oldmaid.agents.network import CompiledNetwork
-from oldmaid.engine.codes import ARCHITECTURES, FIRST_RAISE, GENERAL_KINDS, SMALL_HANDS
+from oldmaid.agents.protocol import is_simple
+from oldmaid.engine.codes import ARCHITECTURES, CHOICES, FIRST_RAISE, GENERAL_KINDS, SMALL_HANDS
 from oldmaid.engine.networks import general_features
 from oldmaid.engine.networks.sums import SHARED_LOGITS
 from oldmaid.engine.records import NETWORK, Array, NamedArrays
@@ -135,7 +136,7 @@ class NetworkSpec:
         """From the features to the outputs, of which the last is the value."""
         layout = self.layout
         if self.architecture == "custom":
-            return [layout.size + layout.actions, self.choices() + 1]
+            return [layout.size + self.choices(), self.choices() + 1]
         if self.architecture in GENERAL:
             features = general_features.COUNT + len(self.stake_features(layout))
             return [features, *self.hidden_sizes, self.choices() + 1]
@@ -155,7 +156,13 @@ class NetworkSpec:
     def sees_slots(self) -> bool:
         return self.architecture in ("mlp", "custom")
 
+    @property
+    def is_simple(self) -> bool:
+        return self.module is not None and is_simple(self.module.make)
+
     def choices(self) -> int:
+        if self.is_simple:
+            return CHOICES
         if self.sees_slots:
             return self.layout.actions
         if self.architecture in GENERAL:

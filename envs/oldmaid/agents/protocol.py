@@ -22,6 +22,7 @@ class Agent(Protocol):
 
     - `name`, which is shown in results and messages.
     - `memory`, `dossiers` and `history`, which ask for those parts of the observation.
+    - `simple = True`, with which its actions and masks are the simple view's five.
     - `at_table(layout)`, which is called as it sits down. It returns the agent that is to play
       there, or raises `InputError` if there is none.
 
@@ -76,6 +77,7 @@ class Wrapper:
     def __init__(self, agent: Agent, name: str | None = None) -> None:
         self.agent, self.name = agent, name or name_of(agent)
         self.memory, self.dossiers, self.history = extras_of(agent)
+        self.simple = is_simple(agent)
 
     def probabilities(self, observations: Any, masks: Any) -> Any:
         return self.agent.probabilities(observations, masks)
@@ -155,6 +157,11 @@ def refuse_slow(agents: Iterable[Any], why: str) -> None:
     """`why` says what would be asked of one."""
     for agent in filter(concurrency_of, agents):
         raise InputError(f"{name_of(agent)} is slow or paid for, and {why}")
+
+
+def is_simple(agent: object) -> bool:
+    """Whether it chooses among the simple view's five actions."""
+    return getattr(agent, "simple", None) is True
 
 
 def is_stateful(agent: object) -> bool:

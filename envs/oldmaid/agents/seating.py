@@ -15,10 +15,12 @@ from oldmaid.agents.protocol import (
     Agent,
     StatefulAgent,
     extras_of,
+    is_simple,
     is_stateful,
     name_of,
     unwrapped,
 )
+from oldmaid.agents.simple_view import InSimpleView
 from oldmaid.agents.style import Style, as_player, is_scripted
 from oldmaid.agents.view_agent import ViewAgent
 from oldmaid.engine.codes import CALLER
@@ -157,13 +159,14 @@ def seat_agent(agent: Agent, game: Game) -> Agent:
     """The agent that plays for this one in this game."""
     at_table = getattr(agent, "at_table", None)
     try:
-        return as_agent(at_table(layout_for(agent, game))) if at_table else agent
+        seated = as_agent(at_table(layout_for(agent, game))) if at_table else agent
     except InputError:
         raise
     except Exception as error:
         raise AgentError(
             f"agent {name_of(agent)} raised {short_repr(error)} as it sat down"
         ) from error
+    return InSimpleView(seated, layout_for(seated, game)) if is_simple(seated) else seated
 
 
 class Seating:

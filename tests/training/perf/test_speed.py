@@ -15,7 +15,10 @@ def test_speed_measures_everything_and_names_any_missing_peer(command, monkeypat
     monkeypatch.setattr("oldmaid_training.perf.trainers.SCREENING_ROUNDS", 500)
     figures = json.loads(command("speed", "--seconds", 0.01, "--race", 0.01, "--json").out)
     training = figures["training"]
-    assert [one["to"] for one in training["ratios"]] == list(training["to_target"])[1:]
+    assert [one["to"] for one in training["ratios"]] == [
+        *[*training["to_target"]][1:],
+        "RecurrentPPO, tuned",
+    ]
     assert [(f["reached"], f["steps"]) for f in training["to_target"].values()] == [
         (False, steps) for steps in (65_536, 32_768, 2048)
     ]

@@ -180,14 +180,14 @@ def test_a_full_disk_stops_with_the_cause_and_the_run_goes_on_later(command, mon
 
 def test_a_late_divergence_leaves_the_last_good_checkpoint(command, monkeypatch):
     command("train", *OFTEN, "--out", "whole")
-    calls, losses = itertools.count(), ppo.losses
+    calls, loss_of = itertools.count(), ppo.loss_of
 
     def spoiling(*arguments):
-        factor = np.nan if next(calls) == 2 else 1
-        return tuple(loss * factor for loss in losses(*arguments))
+        loss, figures = loss_of(*arguments)
+        return loss * (np.nan if next(calls) == 2 else 1), figures
 
     with monkeypatch.context() as patch:
-        patch.setattr(ppo, "losses", spoiling)
+        patch.setattr(ppo, "loss_of", spoiling)
         assert "training diverged" in command("train", *OFTEN, "--out", "run", status=2).err
     assert "Resuming after 2,048 steps" in command("train", "--out", "run", "--resume").out
     assert outcome("run") == outcome("whole")

@@ -10,7 +10,7 @@ from helpers import generator, within_sampling_error
 from oldmaid_agents.networks.factory import build_network
 from oldmaid_training import seeds
 from oldmaid_training.config import stand_ins
-from oldmaid_training.config.training import TrainConfig
+from oldmaid_training.config.training import PPOConfig, TrainConfig
 from oldmaid_training.trainer import buffer, ppo
 from oldmaid_training.trainer.buffer import ENDED, OPEN, TRUNCATED, RolloutBuffer
 from oldmaid_training.trainer.league import League
@@ -73,10 +73,12 @@ def test_no_decision_is_lost_or_learnt_twice_between_rollouts():
 def test_actions_are_sampled_with_the_agents_own_probabilities(architecture):
     rollouts = rollouts_of(100, vs="bruno", tables=1024, architecture=architecture, memory=True)
     experience, _ = rollouts.play(generator(), 1)
-    policy_loss, *_ = ppo.losses(rollouts.network, experience, clip_range=1e-9)
-    assert policy_loss.item() == pytest.approx(-experience.advantages.mean().item(), abs=1e-5)
+    figures = ppo.loss_of(rollouts.network, experience, PPOConfig(clip_range=1e-9))[1]
+    assert figures["policy_loss"].item() == pytest.approx(
+        -experience.advantages.mean().item(), abs=1e-5
+    )
 
-    logits = rollouts.network.logits_and_value(experience.features)[0]
+    logits = rollouts.network.step(experience.features).logits
     probs = (logits + experience.log_counts.T).softmax(dim=0)
     shares = experience.choices.bincount(minlength=len(probs)) / len(experience.choices)
     assert shares.tolist() == pytest.approx(probs.mean(dim=1).tolist(), abs=0.02)
@@ -86,7 +88,7 @@ def test_the_entropy_is_that_of_actions_not_of_choices():
     rollouts = rollouts_of(0, vs="bruno", tables=64)
     experience, _ = rollouts.play(generator(), 1)
     legal = experience.log_counts.exp().sum(dim=1)
-    entropy = ppo.losses(rollouts.network, experience, 0.2)[2]
+    entropy = ppo.loss_of(rollouts.network, experience, PPOConfig())[1]["entropy"]
     assert entropy.item() == pytest.approx(legal.log().mean().item(), rel=1e-4)
 
 

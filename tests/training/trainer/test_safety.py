@@ -9,7 +9,7 @@ import pytest
 from helpers import within_sampling_error
 from oldmaid_training.evaluation.results import Result
 from oldmaid_training.trainer import checkpoint, footprint, validation
-from oldmaid_training.trainer.progress import Losses, Progress, RolloutCounts
+from oldmaid_training.trainer.progress import PPO_FIGURES, Progress, RolloutCounts
 from oldmaid_training.trainer.run import Run
 from runs import RUN_FILES, SMALL, files_in, rows_of, settings, weights
 
@@ -54,7 +54,7 @@ def test_progress_counts_truncated_rounds_as_validation_does(command, algorithm)
 
 
 def test_the_last_few_rounds_join_the_point_before():
-    progress, losses = Progress(), Losses(0, 0, 0)
+    progress, losses = Progress(), dict.fromkeys(PPO_FIGURES, 0)
     progress.count(RolloutCounts(1, 2000, 700, 900, 400), losses, 1, 0.5)
     progress.count(RolloutCounts(1, 10, 5, 7, 3), losses, 2, 1)
     (point,) = progress.points

@@ -21,7 +21,7 @@ from oldmaid_training.reports import curve, learning, terminal
 from oldmaid_training.study import over_seeds
 from oldmaid_training.study.sweep_folder import Plan, check_same_agents, saved_in
 from oldmaid_training.trainer import fingerprints, run_folder
-from oldmaid_training.trainer.progress import BEHAVIOUR_RATES
+from oldmaid_training.trainer.progress import BEHAVIOUR_RATES, ProgressRow, ValidationRow
 
 ACROSS = ("steps", "seconds")
 _SEEDS_KEY = (
@@ -113,7 +113,9 @@ def _chosen(asked: Sequence[str], lead: str, runs: Sequence[dict[str, curve.Curv
     logged = dict.fromkeys(itertools.chain(*runs))
     names = [one_of("figure", name, logged) for text in asked for name in text.split(",")]
     usual = (lead if lead in logged else "last_rate", "exploitability", *BEHAVIOUR_RATES)
-    return [*dict.fromkeys(names)] or [name for name in usual if name in logged]
+    known = *ProgressRow._fields, *(f"validation_{name}" for name in ValidationRow._fields)
+    own_losses = [name for name in logged if name not in (*usual, *known)]
+    return [*dict.fromkeys(names)] or [name for name in usual if name in logged] + own_losses
 
 
 def _title(table: TableConfig, name: Callable[[Pool], str]) -> str:

@@ -110,11 +110,13 @@ def measure(seconds: float, show: Callable[[float, str], None]) -> dict[str, Any
 def measure_trainers(
     seconds: float, race_seconds: float, show: Callable[[float, str], None]
 ) -> dict[str, Any]:
-    from oldmaid_training.perf.trainers import NATIVE, TARGET, TRAINEES, race  # loads torch
+    from oldmaid_training.perf.trainers import NATIVE, TARGET, TRAINEES, race, recurrent_trainers
 
     ready = {name: make().updates for name, make in TRAINEES.items()}
     turns = max(1, round(TRAINER_TURNS * min(seconds, 1)))
-    rates = _by_turns(ready, turns, seconds, show)
+    recurrent = recurrent_trainers()
+    rates = _by_turns(ready | recurrent, turns, seconds, show)
+    pairs = [*((NATIVE, other) for other in ready if other != NATIVE), [*recurrent]]
     finishes = {}
     for name, make in TRAINEES.items() if race_seconds else ():
         show(1, f"{name}, to {TARGET}")
@@ -122,7 +124,7 @@ def measure_trainers(
     short_run = math.ceil(SHORT_RUN * min(seconds, 1))
     return {
         "steps_per_second": {name: statistics.median(rates[name]) for name in rates},
-        "ratios": [ratio(NATIVE, to, rates)._asdict() for to in rates if to != NATIVE],
+        "ratios": [ratio(of, to, rates)._asdict() for of, to in pairs],
         "target_last_rate": TARGET,
         "to_target": finishes,
         "peak_megabytes_by_updates": dict(

@@ -149,3 +149,11 @@ def estimate_advantages(
             ahead = value if successor == TRUNCATED else 0.0
         worth = decisions.rewards[index] + gamma * decisions.discounts[index] * ahead
         advantages[index] = 0.0 if successor == OPEN else worth - value
+
+
+@kernel
+def join_sequences(successors: Array, start: int, keys: Array) -> None:
+    """From `start` onward, each decision hands its key on to the same seat's next."""
+    for index in range(start, len(keys)):
+        if successors[index] >= 0:
+            keys[successors[index]] = keys[index]

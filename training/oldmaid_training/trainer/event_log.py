@@ -10,7 +10,7 @@ from torch.utils.tensorboard import SummaryWriter
 
 from oldmaid_training.trainer.progress import (
     BEHAVIOUR_RATES,
-    Losses,
+    PPO_FIGURES,
     Progress,
     ProgressRow,
     ValidationRow,
@@ -32,7 +32,7 @@ def event_log(folder: Path, progress: Progress) -> Iterator[Callable[[], None]]:
         settled = progress.points if progress.finished else progress.points[:-1]
         rows: set[ProgressRow | ValidationRow] = {*settled, *progress.validations}
         for row in sorted(rows - written, key=lambda row: row.steps):
-            for tag, value in _scalars(row).items():
+            for tag, value in _scalars(row, progress).items():
                 writer.add_scalar(tag, value, row.steps, began + row.seconds)
             written.add(row)
         writer.flush()
@@ -49,13 +49,14 @@ def event_log(folder: Path, progress: Progress) -> Iterator[Callable[[], None]]:
         threading.excepthook = hook
 
 
-def _scalars(row: ProgressRow | ValidationRow) -> dict[str, float]:
+def _scalars(row: ProgressRow | ValidationRow, progress: Progress) -> dict[str, float]:
     names = ["last_rate", "mean_reward"]
     names += ["undecided", "best_case", "worst_case"] * bool(row.undecided)
     if isinstance(row, ValidationRow):
         figures = {f"validation/{name}": getattr(row, name) for name in [*names, "exploitability"]}
     else:
-        names += [*Losses._fields, *BEHAVIOUR_RATES]
+        names += [*PPO_FIGURES, *BEHAVIOUR_RATES]
         figures = {f"train/{name}": getattr(row, name) for name in names}
+        figures |= {f"train/{k}": v for k, v in progress.own_losses.get(row.steps, {}).items()}
         figures["train/steps_per_second"] = row.steps / max(row.seconds, 1e-3)
     return {tag: value for tag, value in figures.items() if value is not None}

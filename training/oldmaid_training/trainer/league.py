@@ -8,7 +8,7 @@ import numpy as np
 from oldmaid import InputError
 from oldmaid.agents.seating import Pool
 from oldmaid.limits import MAX_LOTS, MAX_POOL
-from oldmaid_agents.networks.agent import NeuralAgent
+from oldmaid_agents.networks.agent import agent_of
 from oldmaid_agents.networks.base import Network
 from oldmaid_training.config.stand_ins import PAST, in_lowest_terms
 from oldmaid_training.trainer.ranks import Ranks
@@ -24,7 +24,7 @@ class League:
 
     def __init__(self, learner: Network, opponents: Sequence[Pool], size: int) -> None:
         size *= any(PAST in pool for pool in opponents)
-        frozen = [NeuralAgent(learner.frozen_copy(), PAST.name) for _ in range(2 * size)]
+        frozen = [agent_of(learner.frozen_copy(), PAST.name) for _ in range(2 * size)]
         self.learner, self.members, self.reserves = learner, frozen[:size], frozen[size:]
         self.waiting = np.zeros(size, np.bool_)  # the members that are to be replaced
         self.tables: list[Rollouts] = []  # at which they play

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import torch
 
-from oldmaid import Agent
+from oldmaid import Agent, InputError
 from oldmaid.agents.network import Compilable
 from oldmaid.agents.seating import Pool
 from oldmaid.agents.style import is_scripted
@@ -83,6 +83,8 @@ class Learner:
             for (table, ppo), pools in zip(config.tables(), seats, strict=True)
         ]
         if config.ppo.algorithm == "sb3":
+            if network.has_state or network.has_losses or network.spec.is_simple:
+                raise InputError("initial_state, losses and simple need the native algorithm")
             from oldmaid_training.trainer.sb3 import StableBaselinesPPO
 
             with seeded(0):  # it makes layers of its own, which go unused

@@ -8,6 +8,7 @@ import copy
 import math
 from collections.abc import Sequence
 from functools import partial, reduce
+from typing import Any
 
 import numpy as np
 import torch
@@ -16,9 +17,12 @@ from torch import Tensor, nn
 from oldmaid.engine.records import NamedArrays
 from oldmaid.threads import share_out
 from oldmaid_agents.networks.base import Network
-from oldmaid_training.trainer.progress import Losses, RolloutCounts
+from oldmaid_agents.networks.custom import CustomNetwork, Minibatch
+from oldmaid_training.config.training import PPOConfig
+from oldmaid_training.trainer.progress import Losses, RolloutCounts, loss_columns, mean_losses
 from oldmaid_training.trainer.ranks import Ranks
 from oldmaid_training.trainer.rollout import Experience, Rollouts
+from oldmaid_training.trainer.through_time import replay
 
 _PART = 4096  # steps
 
@@ -69,26 +73,24 @@ class NativePPO:
                 total = reduce(torch.add, gradients)  # None, if a user's parameter goes unused
                 parameter.grad = None if total is None else total.contiguous()
             self.ranks.average_gradients(trained)
-            torch.nn.utils.clip_grad_norm_(trained, config.max_grad_norm)
+            norm = torch.nn.utils.clip_grad_norm_(trained, config.max_grad_norm)
+            if isinstance(self.network, CustomNetwork) and not norm.isfinite():
+                raise self.network.fault("has a gradient that is NaN or infinite")
             self.optimizer.step()
         if self.magnet:
             for slow, own in zip(self.magnet.parameters(), self.network.parameters(), strict=True):
                 slow.lerp_(own.detach(), config.magnet_rate)
-        return played, Losses(*torch.stack(history).mean(dim=0).tolist())
+        return played, mean_losses(history)
 
     def _gradients(
         self, trained: list[nn.Parameter], part: Experience
-    ) -> tuple[Tensor, Sequence[Tensor]]:
-        config = self.config
+    ) -> tuple[dict[str, Tensor], Sequence[Tensor]]:
         if self.parts > 1:  # a helper would take its count from whichever thread last set one
             torch.set_num_threads(1)
-        policy_loss, value_loss, entropy, pull = losses(
-            self.network, part, config.clip_range, self.magnet
-        )
-        loss = policy_loss + config.value_weight * value_loss - config.entropy_bonus * entropy
-        loss = (loss + config.magnet * pull if self.magnet else loss) / self.parts
-        gradients = torch.autograd.grad(loss, trained, allow_unused=True)
-        return torch.stack([policy_loss, value_loss, entropy]).detach(), gradients
+        loss, figures = loss_of(self.network, part, self.config, self.magnet)
+        with self.network.blaming(" in the backward pass"):
+            gradients = torch.autograd.grad(loss / self.parts, trained, allow_unused=True)
+        return {name: figure.detach() for name, figure in figures.items()}, gradients
 
     def in_play(self) -> NamedArrays:
         return {
@@ -101,30 +103,51 @@ class NativePPO:
 def _split(rollouts: Sequence[Experience], count: int) -> list[Experience]:
     """Parts, each with its share of every kind of table."""
 
-    def pieces(*by_table: Tensor) -> Sequence[Tensor]:
+    def pieces(*by_table: Any) -> Sequence[Any]:
+        if isinstance(by_table[0], dict):
+            named = {name: pieces(*(one[name] for one in by_table)) for name in by_table[0]}
+            return [{name: own[part] for name, own in named.items()} for part in range(count)]
         split = [column.tensor_split(count) for column in by_table]
         return split[0] if len(split) == 1 else [torch.cat(one) for one in zip(*split, strict=True)]
 
     return [Experience(*columns) for columns in zip(*map(pieces, *rollouts), strict=True)]
 
 
-def losses(
-    network: Network, made: Experience, clip_range: float, magnet: Network | None = None
-) -> tuple[Tensor, ...]:
-    """The clipped policy loss, the value loss, the entropy over actions, and KL(policy, magnet)."""
-    logits, values = network.logits_and_value(made.features)
+def loss_of(
+    network: Network, made: Experience, config: PPOConfig, magnet: Network | None = None
+) -> tuple[Tensor, dict[str, Tensor]]:
+    """The loss, and its figures for the logs. The entropy is over actions, not choices."""
+    logits, values, _, extras = replay(network, made)
     log_counts = made.log_counts.T.contiguous()
     # A choice is as likely as all its legal actions together.
     weights = logits + log_counts
     log_probs = weights.log_softmax(dim=0)
 
-    ratios = (log_probs.gather(0, made.choices[None])[0] - made.log_probs).exp()
-    clipped = ratios.clamp(1 - clip_range, 1 + clip_range)
+    chosen = log_probs.gather(0, made.choices[None])[0]
+    ratios = (chosen - made.log_probs).exp()
+    clipped = ratios.clamp(1 - config.clip_range, 1 + config.clip_range)
     policy_loss = -torch.minimum(ratios * made.advantages, clipped * made.advantages).mean()
     value_loss = torch.nn.functional.mse_loss(values, made.returns)
-    probs, pull = weights.softmax(dim=0), values.new_zeros(())
+    probs = weights.softmax(dim=0)
     entropy = (probs * (log_counts - log_probs)).sum(dim=0).mean()
+    figures = {"policy_loss": policy_loss, "value_loss": value_loss, "entropy": entropy}
+    terms = {
+        "policy": policy_loss,
+        "value": config.value_weight * value_loss,
+        "entropy": -config.entropy_bonus * entropy,
+    }
+
+    if isinstance(network, CustomNetwork) and network.has_losses:
+        outputs = weights.T, values, made.choices, chosen
+        played = made.log_probs, made.advantages, made.returns
+        own = network.losses(
+            Minibatch(*network.decode(made.features), *outputs, *played, extras, made.labels)
+        )
+        terms |= own
+        figures |= zip(loss_columns(own, network.fault), own.values(), strict=True)
+    loss = reduce(torch.add, terms.values())
+
     if magnet:
-        earlier = (magnet.logits_and_value(made.features)[0] + log_counts).log_softmax(dim=0)
-        pull = (probs * (log_probs - earlier)).sum(dim=0).mean()
-    return policy_loss, value_loss, entropy, pull
+        earlier = (replay(magnet, made).logits + log_counts).log_softmax(dim=0)
+        loss = loss + config.magnet * (probs * (log_probs - earlier)).sum(dim=0).mean()
+    return loss, figures

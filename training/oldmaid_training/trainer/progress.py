@@ -1,7 +1,8 @@
 """How far a training run has come. A checkpoint stores all of it."""
 
 import operator
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from pydantic import BaseModel
@@ -15,6 +16,9 @@ POINTS = 120  # on the curve of a whole run, at most
 MIN_ROUNDS = 2000  # behind a point, so that its rate means something
 WATCHED_DECISIONS = 512  # in each rollout, at most, for the rates of raising and taking
 BEHAVIOUR_RATES = "raise_old_maid_rate", "bluff_rate", "take_rate"
+PPO_FIGURES = "policy_loss", "value_loss", "entropy"
+
+Losses = dict[str, float]  # those, and a network's own
 
 
 class DivergedError(InputError):
@@ -68,10 +72,23 @@ class Tally:
         return RolloutCounts._make([steps, *self.rounds.tolist(), behaviour])
 
 
-class Losses(NamedTuple):
-    policy_loss: float
-    value_loss: float
-    entropy: float
+def mean_losses(each: Sequence[Mapping[str, Any]]) -> Losses:
+    """Of numbers or tensors. A network need not give every loss every time."""
+    names = dict.fromkeys(name for losses in each for name in losses)
+    found = {name: [losses[name] for losses in each if name in losses] for name in names}
+    return {name: float(sum(values) / len(values)) for name, values in found.items()}
+
+
+def loss_columns(names: Iterable[str], fault: Callable[[str], Exception]) -> list[str]:
+    """Where the logs keep a network's own losses. `plot` does not tell capitals apart."""
+    taken, columns = {*ProgressRow._fields, "exploitability", "steps_per_second"}, []
+    for name in names:
+        replaces = name in ("policy", "value", "entropy")
+        if name.lower() in taken and not replaces:
+            raise fault(f"cannot call a loss {name}, because the logs have that figure already")
+        taken.add(name.lower())
+        columns.append(f"{name}_loss" if replaces else name)
+    return columns
 
 
 class ProgressRow(NamedTuple):
@@ -126,6 +143,7 @@ class Progress(BaseModel):
     spent: float = 0.0  # the share of the budget that has gone
     points: list[ProgressRow] = []
     validations: list[ValidationRow] = []
+    own_losses: dict[int, Losses] = {}  # a network's, by the steps of their point
     # Of the agent that it started from, too.
     earlier_steps: int | None = 0
     met_test_pool: bool = False
@@ -165,10 +183,13 @@ class Progress(BaseModel):
             counts = RoundCounts(*map(operator.add, counts, self.points.pop().counts()))
             self.behaviour = self.behaviour.plus(self.behaviour_at_point)
         if (over and counts.decided) or (enough and spent - self.spent_at_point >= 1 / POINTS):
-            figures = self.seconds, self.steps, counts.rounds, counts.last_rate, *losses
+            own = dict(losses)
+            usual = map(own.pop, PPO_FIGURES)
+            figures = self.seconds, self.steps, counts.rounds, counts.last_rate, *usual
             cases = counts.truncated, counts.undecided, counts.best_case, counts.worst_case
             rates = self.behaviour.rates(counts.played)
             self.points.append(ProgressRow._make([*figures, *cases, *rates]))
+            self.own_losses |= {self.steps: own} if own else {}
             self.behaviour_at_point, self.behaviour = self.behaviour, Behaviour()
             self.spent_at_point, counts = spent, RoundCounts(0, 0, 0, 0)
         self.rounds, self.lasts, self.truncated, self.undecided = counts

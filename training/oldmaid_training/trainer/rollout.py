@@ -9,6 +9,7 @@ from torch import Tensor
 
 from oldmaid import Agent, InputError
 from oldmaid.agents.seating import Pool, Seating
+from oldmaid.agents.simple_view import simple_masks
 from oldmaid.engine.codes import CALLER, NONE
 from oldmaid.engine.records import Array, NamedArrays
 from oldmaid.game import Game
@@ -35,6 +36,8 @@ class Experience(NamedTuple):
     log_probs: Tensor
     advantages: Tensor
     returns: Tensor
+    history: dict[str, Tensor]  # for a network with a state: see `through_time`
+    labels: dict[str, Tensor]  # for a network with losses of its own
 
 
 class Rollouts:
@@ -69,15 +72,25 @@ class Rollouts:
         room, spec = config.tables * (config.rollout_steps + game.seats + 1), network.spec
         self.buffer = RolloutBuffer.blank(room, spec.widths()[0], spec.choices())
         self.latest = np.full((config.tables, game.seats), NONE)
+        # Further columns of the buffer, which no kernel reads.
+        self.history: NamedArrays = {}
+        self.labels: NamedArrays = {}
+        if own.has_state:
+            state = self._initial_state(1)
+            self.states = np.zeros((*self.latest.shape, *state.shape[1:]), state.dtype)
+            self.history = _with_room({"state": state, "opens_match": np.zeros(1, np.bool_)}, room)
+        if own.has_losses:
+            self.labels = _with_room(batch.labels(0, batch.rows[:1]), room)
 
     def play(
         self, generator: np.random.Generator, min_closed: int
     ) -> tuple[Experience, RolloutCounts]:
-        """Play a rollout. The decisions that it closed are returned in a random order."""
+        """Play a rollout. The decisions that it closed, or their sequences, are shuffled."""
         config, batch, arrays = self.config, self.batch, tuple(self.buffer)
         self._compiled = self.network.compiled()
         batch.reload_networks()  # a league's change
-        size, steps, tally = self._open_count(), 0, Tally(batch.game)
+        carried = size = self._open_count()
+        steps, tally = 0, Tally(batch.game)
         actors, first_slot = batch.tables["actor"], batch.game.layout.draw_action(0)
         places = batch.tables["places"][:, 0]
         while steps < batch.count * config.rollout_steps or size - self._open_count() < min_closed:
@@ -102,7 +115,7 @@ class Rollouts:
             undecided = int(np.count_nonzero(places[truncated] == 0))
             tally.rounds += ended.rounds, ended.lasts, len(truncated), undecided
             self._deal_again(ended.rows[ended.ends[:, 1]])
-        experience = self._closed(size, generator)
+        experience = self._closed(carried, size, generator)
         self._carry_over()
         return experience, tally.counts(steps)
 
@@ -129,12 +142,13 @@ class Rollouts:
 
     def in_play(self) -> NamedArrays:
         # A fixed number of rows, so that a fresh trainer's arrays have the stored shapes.
-        carried = {
-            f"open.{name}": array[: self.latest.size]
-            for name, array in self.buffer._asdict().items()
-        }
+        carried = {f"open.{k}": array[: self.latest.size] for k, array in self._columns().items()}
         own = {"latest": self.latest, "movers": self.movers}
-        return self.batch.in_play() | carried | own
+        states = {"states": self.states} if self.network.has_state else {}
+        return self.batch.in_play() | carried | own | states
+
+    def _columns(self) -> NamedArrays:
+        return self.buffer._asdict() | self.history | self.labels
 
     def _open_count(self) -> int:
         return int(np.count_nonzero(self.latest != NONE))
@@ -142,12 +156,16 @@ class Rollouts:
     def decide(self, rows: Array, start: int, generator: np.random.Generator) -> Array:
         seen, masks = self.batch.observe(NONE, rows, self.network.layout).values()
         new, arrays = slice(start, start + len(rows)), tuple(self.buffer)
+        if simple := self.network.spec.is_simple:
+            masks = simple_masks(len(rows))
+        for name, label in self.batch.labels(NONE, rows).items() if self.labels else ():
+            self.labels[name][new] = label
         features, values = self.buffer.features[new], self.buffer.values[new]
         choices, actions = np.empty(masks.shape, np.int64), np.empty(len(rows), np.int64)
         outputs = np.empty((len(rows), self.buffer.counts.shape[1] + 1), np.float32)
         fractions, compiled = generator.random(len(rows)), self._compiled
         if compiled is None:
-            features[:], choices[:], outputs[:] = self._evaluate_in_torch(seen, masks)
+            features[:], choices[:], outputs[:] = self._evaluate_in_torch(seen, masks, rows, new)
 
         def sample(some: slice) -> None:
             if compiled:
@@ -158,21 +176,49 @@ class Rollouts:
 
         threads = self.batch.threads
         share_out(sample, slices(len(rows), threads, _LEAST_DECISIONS), threads)
+        if simple:
+            everywhere = np.zeros_like(self.batch.rows)
+            everywhere[rows] = actions
+            return self.batch.from_simple(everywhere)[rows]
         return actions
 
     @torch.no_grad()
-    def _evaluate_in_torch(self, seen: Array, masks: Array) -> list[Array]:
+    def _evaluate_in_torch(self, seen: Array, masks: Array, rows: Array, new: slice) -> list[Array]:
         """For a user's network, and one too large for the engine."""
         inputs = (torch.from_numpy(array).to(self.device) for array in (seen, masks))
         features, choices = self.network.encode(*inputs)
-        logits, values = self.network.logits_and_value(features)
+        deciding = rows, self.batch.tables["actor"][rows]
+        logits, values, state, _ = self.network.step(features, self._recall(deciding, new))
+        if state is not None:
+            self.states[deciding] = state.numpy(force=True)
         outputs = torch.column_stack([logits.T, values])
         return [tensor.numpy(force=True) for tensor in (features, choices, outputs)]
 
-    def _closed(self, size: int, generator: np.random.Generator) -> Experience:
+    def _recall(self, deciding: tuple[Array, Array], new: slice) -> Tensor | None:
+        """These tables' and seats' states, which are noted as those of the `new` decisions."""
+        if not self.network.has_state:
+            return None
+        state, first = self.states[deciding], self.latest[deciding] == NONE
+        if first.any():
+            state[first] = self._initial_state(int(first.sum()))
+        self.history["state"][new], self.history["opens_match"][new] = state, first
+        return torch.from_numpy(state).to(self.device)
+
+    def _initial_state(self, count: int) -> Array:
+        with self.network.blaming(" in initial_state"):
+            return self.network.initial_state(count).numpy(force=True)
+
+    def _closed(self, carried: int, size: int, generator: np.random.Generator) -> Experience:
         made, config, advantages = self.buffer, self.config, np.empty(size, np.float32)
         buffer.estimate_advantages(tuple(made), config.gamma, config.gae_lambda, advantages)
-        order = generator.permutation(np.flatnonzero(made.successors[:size] != OPEN))
+        order, history = np.flatnonzero(made.successors[:size] != OPEN), dict(self.history)
+        if self.network.has_state:
+            # A decision that was carried over stands alone, because older weights made it.
+            history["sequence"] = keys = generator.integers(2**63, size=size)
+            buffer.join_sequences(made.successors, carried, keys)
+            order = order[keys[order].argsort(kind="stable")]
+        else:
+            order = generator.permutation(order)
 
         def taken(array: Array) -> Tensor:
             return torch.from_numpy(array.take(order, axis=0)).to(self.device)
@@ -185,11 +231,17 @@ class Rollouts:
             log_probs=taken(made.log_probs),
             advantages=taken(advantages),
             returns=taken(made.values[:size] + advantages),
+            history={name: taken(column) for name, column in history.items()},
+            labels={name: taken(column) for name, column in self.labels.items()},
         )
 
     def _carry_over(self) -> None:
         is_open = self.latest != NONE
         kept = self.latest[is_open]
-        for array in self.buffer:
+        for array in self._columns().values():
             array[: len(kept)] = array[kept]
         self.latest[is_open] = np.arange(len(kept))
+
+
+def _with_room(samples: NamedArrays, rows: int) -> NamedArrays:
+    return {name: np.zeros((rows, *one.shape[1:]), one.dtype) for name, one in samples.items()}

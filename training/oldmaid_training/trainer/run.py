@@ -6,13 +6,12 @@ import time
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
-import numpy as np
 import torch
 
 from oldmaid.agents.pools import has_test_member
 from oldmaid.agents.seating import Pool
 from oldmaid.engine.records import NamedArrays
-from oldmaid_agents.networks.agent import NeuralAgent
+from oldmaid_agents.networks.agent import NeuralAgent, agent_of
 from oldmaid_agents.networks.factory import build_network
 from oldmaid_agents.networks.shared_state import seeded, torch_threads
 from oldmaid_agents.provenance import TrainingRecord
@@ -21,7 +20,13 @@ from oldmaid_training.config.training import TrainConfig
 from oldmaid_training.trainer import fingerprints, footprint
 from oldmaid_training.trainer.checkpoint import Checkpoint
 from oldmaid_training.trainer.learner import Learner
-from oldmaid_training.trainer.progress import DivergedError, Losses, Progress, RolloutCounts
+from oldmaid_training.trainer.progress import (
+    DivergedError,
+    Losses,
+    Progress,
+    RolloutCounts,
+    mean_losses,
+)
 from oldmaid_training.trainer.ranks import Ranks
 from oldmaid_training.trainer.validation import Validator
 
@@ -121,7 +126,7 @@ class Run:
 
     def agent(self, name: str) -> NeuralAgent:
         """As it is now."""
-        return NeuralAgent(self.network.frozen_copy(), name, self.training_record)
+        return agent_of(self.network.frozen_copy(), name, self.training_record)
 
     def _random_weights(self) -> NamedArrays:
         generator = torch.Generator().manual_seed(seeds.for_weights(self.config.table.seed))
@@ -133,8 +138,8 @@ class Run:
         reports = self.ranks.all_gather((played, losses, seconds, self.interrupted))
         all_played, all_losses, clocks, interrupted = zip(*reports, strict=True)
         played = functools.reduce(RolloutCounts.plus, all_played)
-        losses = Losses(*np.mean(all_losses, axis=0).tolist())
-        if not (math.isfinite(sum(losses)) and self.network.is_finite()):
+        losses = mean_losses(all_losses)
+        if not (math.isfinite(sum(losses.values())) and self.network.is_finite()):
             raise DivergedError
         spent = self.config.run.share_of_budget(self.progress.steps + played.steps, clocks[0])
         self.progress.count(played, losses, clocks[0], spent)

@@ -30,8 +30,11 @@ class RunWriter:
 
     def note_progress(self, retry: bool = False) -> None:
         progress = self.run.progress
+        own = progress.own_losses
+        names = [*dict.fromkeys(name for losses in own.values() for name in losses)]
+        points = [(*row, *map(own.get(row.steps, {}).get, names)) for row in progress.points]
         for name, fields, rows in (
-            (run_folder.PROGRESS_FILE, ProgressRow._fields, progress.points),
+            (run_folder.PROGRESS_FILE, [*ProgressRow._fields, *names], points),
             (run_folder.VALIDATION_FILE, ValidationRow._fields, progress.validations),
         ):
             if self._noted.get(name) != rows[-1:] or (retry and name in self.held_open):

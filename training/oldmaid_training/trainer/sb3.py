@@ -21,6 +21,7 @@ from oldmaid.tables.outputs import Observation
 from oldmaid_agents.networks.base import Network
 from oldmaid_training.config.training import PPOConfig
 from oldmaid_training.trainer.progress import (
+    PPO_FIGURES,
     WATCHED_DECISIONS,
     DivergedError,
     Losses,
@@ -72,7 +73,8 @@ class StableBaselinesPPO:
         policy_loss, value_loss, entropy_loss = (
             float(logged[f"train/{name}_loss"]) for name in ("policy_gradient", "value", "entropy")
         )
-        return tally.counts(self.steps), Losses(policy_loss, value_loss, -entropy_loss)
+        figures = policy_loss, value_loss, -entropy_loss
+        return tally.counts(self.steps), dict(zip(PPO_FIGURES, figures, strict=True))
 
     def in_play(self) -> NamedArrays:
         return self.env.tables.batch.in_play()

@@ -1,0 +1,252 @@
+"""Users' networks that have a state, losses of their own, or the simple view."""
+
+import importlib
+import json
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+import oldmaid
+import oldmaid_agents
+from helpers import generator, same
+from oldmaid import AgentError, Habit, InputError
+from oldmaid_agents.loading import users_module, using_networks
+from oldmaid_training import train
+from oldmaid_training.config.training import TrainConfig
+from oldmaid_training.evaluation import benchmark
+from oldmaid_training.trainer import checkpoint, ppo
+from oldmaid_training.trainer.ranks import Ranks
+from oldmaid_training.trainer.run import Run
+from oldmaid_training.trainer.through_time import replay
+from runs import rows_of, settings
+
+QUICK = {"tables": 32, "rollout_steps": 8, "steps": 1024, "eval_rounds": 0, "validations": 0}
+SOURCE = """
+import torch
+from torch import nn
+
+class Recurrent(nn.Module):
+    history, simple = 1, False
+
+    def __init__(self, layout):
+        super().__init__()
+        self.cell, self.start = nn.GRUCell(layout.size, 8), nn.Parameter(torch.ones(8))
+        self.head = nn.Linear(8, 1 + (5 if self.simple else layout.actions))
+        self.guess = nn.Linear(8, 4)
+
+    def initial_state(self, count):
+        return self.start.expand(count, -1)
+
+    def forward(self, observations, masks, state):
+        state = self.cell(observations / 4, state)
+        outputs = 4 * self.head(state)
+        return outputs[:, 1:], outputs[:, 0], state, {"guess": self.guess(state)}
+
+class Reading(Recurrent):
+    simple = True
+
+    def losses(self, batch):
+        errors = batch.extras["guess"] - batch.labels["habit"][:, 0]
+        return {"read": errors[torch.randperm(len(errors))[:50]].square().mean()}
+"""
+
+
+@pytest.fixture(autouse=True)
+def own(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("own.py").write_text(SOURCE)
+    monkeypatch.syspath_prepend(tmp_path)
+    yield importlib.import_module("own")
+    del sys.modules["own"]
+
+
+def run_of(network, **values):
+    with using_networks(network):
+        config = TrainConfig(network=users_module(network).name, history=1, **QUICK | values)
+        return Run(config, config.table.opponents_in_training(), Ranks())
+
+
+@pytest.mark.parametrize(("name", "vs"), [("Recurrent", "self,past/bruno"), ("Reading", "rusty")])
+def test_replayed_from_the_stored_states_it_gives_the_probabilities_that_it_played_with(
+    own, name, vs
+):
+    run = run_of(getattr(own, name), vs=vs, match_rounds=2, max_draws=40)
+    (tables,), opened, longest = run.learner.algorithm.tables, 0, 0
+    for number in range(12):
+        played, _ = tables.play(generator(number), 1)
+        opened += played.history["opens_match"].sum()
+        longest = max(longest, played.history["sequence"].unique(return_counts=True)[1].max())
+        for part in ppo._split([played], 3):
+            weights = replay(run.network, part).logits.T + part.log_counts
+            chosen = weights.log_softmax(dim=1).gather(1, part.choices[:, None])[:, 0]
+            assert chosen.tolist() == pytest.approx(part.log_probs.tolist(), abs=1e-4)
+    assert (opened > 64, longest >= 4) == (True, True)
+
+
+def test_a_state_lasts_for_a_seats_match_in_training_and_in_play():
+    class Counting(torch.nn.Module):
+        """Its value is the number of its decisions, and the history says when a match is new."""
+
+        def __init__(self, layout):
+            super().__init__()
+            self.logits, self.events = torch.nn.Linear(1, layout.actions), layout.parts["history"]
+
+        def initial_state(self, count):
+            return torch.zeros(count, dtype=torch.int64)
+
+        def forward(self, observations, masks, state):
+            nothing_yet = ~observations[:, self.events].any(dim=1)
+            assert nothing_yet.equal(state == 0) or torch.is_grad_enabled()
+            counts.update(state.tolist())
+            return self.logits(observations[:, :1]), 0 * observations[:, 0], state + 1
+
+    counts = set()
+    run = run_of(Counting, vs="self/past", match_rounds=2, steps=6000, league_size=2)
+    [*run.updates()]
+    assert max(counts) > 2 * QUICK["rollout_steps"]
+    assert benchmark(run.agent("counting"), [run.agent("other")], match_rounds=2, rounds=40).rounds
+
+
+def test_gradients_reach_back_through_a_sequence_to_its_initial_state(own):
+    run = run_of(own.Recurrent, vs="rusty")
+    played, _ = run.learner.algorithm.tables[0].play(generator(), 1)
+    later = replay(run.network, played).values[~played.history["opens_match"]]
+    assert torch.autograd.grad(later.sum(), run.network.module.start)[0].any()
+
+
+def test_a_resumed_run_ends_with_the_same_weights(own):
+    options = {"vs": "self/past/train-pool", "mix": [{"match_rounds": 1}], "magnet": 0.1}
+    options |= QUICK | {"network": own.Reading, "match_rounds": 2, "steps": 3000, "minibatch": 200}
+    whole = train(out="whole", **options)
+    train(out="run", callback=lambda progress: progress.updates < 3, **options)
+    resumed = train(out="run", resume=True)
+    assert same(resumed.agent.network.weights(), whole.agent.network.weights())
+    assert resumed.progress.own_losses == whole.progress.own_losses != {}
+
+
+def test_its_losses_are_logged_by_name_and_it_works_in_the_commands(command, refused, monkeypatch):
+    network = "--network", "own:Reading"
+    quick = settings(**QUICK | {"steps": 2048, "validations": 1, "validation_rounds": 20})
+    command("train", *quick, *network, "--vs", "rusty", "--out", "run")
+    logged = [row["read"] for row in rows_of("run/progress.csv")]
+    events = EventAccumulator("run/tensorboard").Reload().Scalars("train/read")
+    assert [event.value for event in events] == pytest.approx(logged)
+    drawn = []
+    monkeypatch.setattr("oldmaid_training.reports.curve.draw", lambda *a: drawn.extend(a[0]) or b"")
+    command("plot", "run")
+    assert [panel.curves[0].values for panel in drawn if panel[0] == "read"] == [logged]
+
+    said = command("bench", "run", "--vs", "run", "--rounds", 50, *network, "--json").out
+    agent = oldmaid_agents.load("run", network="own:Reading")
+    assert (
+        json.loads(said)["results"][0]["last_rate"]
+        == benchmark(agent, [agent], rounds=50).last_rate
+    )
+    assert benchmark(oldmaid_agents.guard(agent), ["bruno"], match_rounds=2, rounds=20).rounds == 20
+    refused("it has a state", "export", "run", "a.onnx", *network)
+    refused("need the native algorithm", "train", *network, "--set", "algorithm=sb3")
+
+
+def test_a_loss_with_a_built_in_name_replaces_that(own):
+    class Restated(own.Recurrent):
+        def losses(self, batch):
+            ratios = (batch.log_probs - batch.old_log_probs).exp()
+            gains = torch.min(ratios * batch.advantages, ratios.clamp(0.8, 1.2) * batch.advantages)
+            choices = torch.distributions.Categorical(logits=batch.logits)
+            assert choices.log_prob(batch.actions).allclose(batch.log_probs, atol=1e-5)
+            assert batch.masks.gather(1, batch.actions[:, None]).all()
+            assert batch.observations.shape == (len(ratios), self.cell.input_size)
+            return {
+                "policy": -gains.mean(),
+                "value": 0.5 * (batch.values - batch.returns).square().mean(),
+                "entropy": -0.003 * choices.entropy().mean(),
+            }
+
+    plain, restated = (
+        train(network=one, vs="rusty", minibatch=64, **QUICK) for one in (own.Recurrent, Restated)
+    )
+    for name, weights in plain.agent.network.weights().items():
+        assert restated.agent.network.weights()[name] == pytest.approx(weights, abs=1e-4)
+    row = rows_of(restated.folder / "progress.csv")[-1]
+    assert row["entropy_loss"] == pytest.approx(-0.003 * row["entropy"])
+
+
+class Breaking(torch.autograd.Function):
+    forward = staticmethod(lambda _, values: values.mean())
+    backward = staticmethod(lambda *_: 1 / 0)
+
+
+@pytest.mark.parametrize(
+    ("losses", "state", "cause"),
+    [
+        (None, lambda s: s[:, 1:], r"a state of float32 in the shape \(32, 7\), not .*\(32, 8\)"),
+        (None, lambda s: (s, s), "logits, values and a state, each as one tensor"),
+        (lambda b: {"aux": b.values}, None, r"\(\d+,\) as the loss aux, not a scalar"),
+        (lambda b: {"aux": b.values.mean() * torch.nan}, None, "NaN or infinity as the loss aux"),
+        (lambda b: b.values.mean(), None, "its losses in a dict"),
+        (lambda b: {"Steps": 0}, None, "cannot call a loss Steps"),
+        (lambda b: {"=1+1": 0}, None, "must name a loss by letters"),
+        (lambda b: {"aux": Breaking.apply(b.values)}, None, "ZeroDivisionError.* backward pass"),
+        (lambda b: {"aux": (b.values * 0).sqrt().mean()}, None, "a gradient that is NaN"),
+    ],
+)
+def test_a_fault_names_the_class_and_leaves_the_last_checkpoint(own, losses, state, cause):
+    class Faulty(own.Recurrent):
+        def forward(self, *inputs):
+            logits, values, after, _ = super().forward(*inputs)
+            return logits, values, state(after) if state and updated else after
+
+        def losses(self, batch):
+            return losses(batch) if updated else {}
+
+    updated, options = [], QUICK | {"vs": "rusty", "checkpoint_seconds": 0}
+    with pytest.raises(AgentError, match=f"^the network .*Faulty .*{cause}.*$"):
+        train(out="run", network=Faulty, callback=updated.append, **options)
+    assert checkpoint.read(Path("run/checkpoint.safetensors")).progress.updates == 1
+
+
+def test_the_simple_views_choices_mean_the_same_in_training_and_for_every_kind_of_agent(own):
+    chances = np.array([0, 0.3, 0.1, 0.5, 0.1])
+
+    class Fixed(torch.nn.Module):
+        simple = True
+
+        def __init__(self, layout):
+            super().__init__()
+            self.value = torch.nn.Linear(layout.size, 1)
+
+        def forward(self, observations, masks):
+            return masks * torch.tensor(chances + 1e-12).log().float(), self.value(observations)
+
+    class Stateless:
+        simple = True
+
+        def probabilities(self, observations, masks):
+            return masks * chances
+
+    class Stateful:
+        simple = True
+
+        def initial_state(self, count):
+            return np.zeros(count)
+
+        def step(self, observations, masks, state):
+            return masks * chances, state + 1
+
+    run = run_of(Fixed, vs="bruno", tables=512, steps=60_000)
+    [*run.updates()]
+    known = oldmaid.SimpleAgent(lambda seen: np.tile(chances, (len(seen), 1)))
+    expected = benchmark(known, [Habit(0.9)], rounds=2000)
+    for agent in (run.agent("fixed"), Stateless(), Stateful()):
+        assert benchmark(agent, [Habit(0.9)], rounds=2000).last_rate == expected.last_rate
+    guarded = [oldmaid_agents.guard(agent) for agent in (known, Stateless(), Stateful())]
+    assert len({benchmark(agent, ["bruno"], rounds=200).last_rate for agent in guarded}) == 1
+    point = run.progress.points[-1]
+    assert point.raise_old_maid_rate == pytest.approx(0.3, abs=0.06)
+    assert point.take_rate == pytest.approx(0.6, abs=0.15)
+    with pytest.raises(InputError, match="has a state: call initial_state"):
+        run_of(own.Reading).agent("own").probabilities(None, None)
