@@ -83,6 +83,8 @@ def test_a_stored_sweep_needs_no_pictures_and_counts_what_is_missing(command, st
     shutil.copy("s/epochs=2/seed-1/agent.safetensors", "s/epochs=2/seed-0")
     assert [one["unfinished"] for one in shown(command, *SUMMARY)["settings"]] == [[1], [0]]
     assert "1 of 2" in command(*SUMMARY).out
+    with patch("oldmaid_training.reports.curve.draw", return_value=b"picture"):
+        assert "epochs=1: 1 of 2 runs" in command("plot", "s", "--figure", "entropy").out
     finished = shown(command, "sweep", *RELEASED, "--seeds", 2)
     assert ([one["runs"] for one in finished["settings"]], started.call_count) == ([2, 2], 2)
     assert Path("s/plan.json").read_text() == (FIXTURES / "plan-format-1.json").read_text()

@@ -77,6 +77,8 @@ def _groups(folders: Sequence[Path]) -> tuple[dict[str, list[Path]], bool]:
             label = f"{folder}: {setting.label}" if len(folders) > 1 else setting.label
             if begun := [run for run in setting.runs.values() if _has_rows(run)]:
                 groups[label if setting.values else str(folder)] = begun
+            if len(begun) < len(setting.seeds):
+                terminal.say(f"{label}: {len(begun)} of {len(setting.seeds)} runs have a log.")
         if not settings:
             groups[str(folder)] = [folder]
     if not groups:
