@@ -43,6 +43,7 @@ nav:
       - rules.md
       - strangers.md
       - bluffing.md
+      - duel.md
       - shipped.md
       - speed.md
   - Reference:

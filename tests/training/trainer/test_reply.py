@@ -36,8 +36,9 @@ def test_the_strongest_is_reported_and_the_trained_one_is_kept_with_its_curve(co
     assert "no reply was trained" in command("exploit", "bruno", "--seconds", 9).out
 
 
-def test_it_trains_where_the_local_reply_does_not_reach():
-    found = exploit("bruno", fan="sorted", tables=64, steps=1, eval_rounds=100)
+@pytest.mark.parametrize("more", [{}, pytest.param({"algorithm": "sb3"}, marks=pytest.mark.slow)])
+def test_it_trains_where_the_local_reply_does_not_reach(more):
+    found = exploit("bruno", fan="sorted", tables=64, steps=1, eval_rounds=100, **more)
     assert (found.method, [*found.replies]) == ("trained", ["trained"])
     assert found.learning_curve[-1][0] == found.steps > 0
 

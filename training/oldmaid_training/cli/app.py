@@ -18,8 +18,8 @@ app = typer.Typer(
 )
 
 AGENTS = (
-    "Bots, shipped agents such as generalist, optimal, equilibrium, agent files, SB3 zips, "
-    "chat:MODEL or module:attr. a+b plays whichever fits the table."
+    "Bots, shipped agents such as generalist, optimal, equilibrium, bayes, agent files, "
+    "SB3 zips, chat:MODEL or module:attr. a+b plays whichever fits the table."
 )
 PICTURE = "Draw it here, as PNG, SVG or PDF."
 MISTAKE, INTERRUPTED = 2, 130

@@ -91,7 +91,8 @@ def _reference(benchmark: Benchmark) -> str:
         return f"This table is beyond the solver: {benchmark.beyond_solver}."
     staked = benchmark.game.options.stake > 0
     figure = MEAN_REWARD if staked and known.best_mean_reward is not None else LAST_RATE
-    bound = "Floor, seeing every hand" if figure == LAST_RATE else "Ceiling, knowing the opponent"
+    sees_all = benchmark.game.seats == 2 and benchmark.game.layout.odd_class is not None
+    bound = f"{figure.bound.title()}, {'knowing the opponent' if sees_all else 'seeing every hand'}"
     best, mochi = (number(figure.of(known, who), figure.style()) for who in ("best_", "mochi_"))
     if benchmark.figure != LAST_RATE:
         best = f"a {figure.words} of {best}"

@@ -46,7 +46,7 @@ def _exploitability(training: "Run", folder: Path) -> str:
     except BeyondSolverError as refusal:
         return (
             f"Its exploitability is beyond the solver: {refusal.reason}. "
-            "`oldmaid exploit` trains a reply, for a lower bound."
+            "`oldmaid exploit` gives a lower bound."
         )
     lines = [f"{agent}: {text_tables.exploitability(game, reply.mean_reward)}."]
     if solved := [row for row in training.progress.validations if row.exploitability is not None]:

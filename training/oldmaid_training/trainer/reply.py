@@ -28,7 +28,9 @@ from oldmaid_training.trainer import plan
 from oldmaid_training.trainer.ranks import Ranks
 
 LOCAL_ROUNDS = 20_000
-TRAINING = {"seconds": 30, "memory": True, "validations": 0, "round_gamma": 0.0, "gae_lambda": 0.5}
+TRAINING = {"seconds": 30, "memory": True, "validations": 0}
+# What trains the strongest reply, with the native trainer and a network of our choosing.
+TUNED = {"round_gamma": 0.0, "gae_lambda": 0.3, "tables": 512, "minibatch": 1024}
 TRAINING_MAX_DRAWS = 400  # so that a round that stalls does not hold its table for long
 _ASK_FOR_TRAINING = {*TRAINING_KEYS} - {"eval_rounds", "threads"}
 Curve = list[tuple[int, float | None]]
@@ -178,7 +180,11 @@ def _train(
     from oldmaid_training.trainer.run import Run  # loads torch
 
     capped = {"max_draws": min(game.options.max_draws, TRAINING_MAX_DRAWS)}
-    start = plan.new_run(layered(TRAINING, settings, capped))
+    tuned: dict[str, Any] = {}
+    if not settings.keys() & {"algorithm", "network", "start_from"}:
+        architecture = "general" if game.rules.fan == "shuffled" else "mlp"
+        tuned = TUNED | {"architecture": architecture, "hidden_sizes": (64, 32)}
+    start = plan.new_run(layered(TRAINING, tuned, settings, capped))
     training = Run(start.config, [(agent,)] * (game.seats - 1), Ranks(), start)
     progress = training.progress
     for _ in training.updates():
