@@ -5,6 +5,7 @@ import importlib.util
 import os
 import re
 import sys
+import weakref
 from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import Any
@@ -38,12 +39,16 @@ def chat_agent(model: str) -> TextAgent:
     # A server on one's own machine needs no key, but the client insists on one.
     if not (os.environ.get("OPENAI_API_KEY") or os.environ.get("OPENAI_BASE_URL")):
         raise InputError(f"chat:{model} needs OPENAI_BASE_URL, OPENAI_API_KEY or both to be set")
+    if not re.fullmatch(r"(?i)https?://\S+", os.environ.get("OPENAI_BASE_URL", "https://usual")):
+        raise InputError("OPENAI_BASE_URL must be an address such as http://127.0.0.1:8080/v1")
     key = os.environ.get("OPENAI_API_KEY", "").strip() or "no-key-was-given"
     try:
         client = openai.OpenAI(api_key=key, max_retries=RETRIES)
-    except Exception:  # its message may quote a password in the address
-        raise InputError("OPENAI_BASE_URL is not an address such as http://HOST:PORT/v1") from None
-    return TextAgent(functools.partial(_ask, client, model), CONCURRENCY, name=f"chat:{model}")
+    except Exception as error:  # whose message may quote a password in the address
+        raise InputError(f"the OPENAI_ variables cannot be used: {type(error).__name__}") from None
+    agent = TextAgent(functools.partial(_ask, client, model), CONCURRENCY, name=f"chat:{model}")
+    weakref.finalize(agent, client.close)
+    return agent
 
 
 def _ask(client: Any, model: str, prompt: str) -> Reply:
@@ -69,7 +74,7 @@ def _reply(completion: Any) -> Reply:
 def _cause(error: Exception, client: Any) -> str:
     """A server may quote the key, or a part of it, when it turns one down."""
     status, body = getattr(error, "status_code", None), getattr(error, "body", None)
-    server = f"the server at {client.base_url.netloc.decode() or 'OPENAI_BASE_URL'}"
+    server = f"the server at {client.base_url.netloc.decode()}"
     if status == 401:
         return f"{server} refused the key in OPENAI_API_KEY"
     said = str(body.get("message", body) if isinstance(body, dict) else error)

@@ -49,6 +49,7 @@ def test_a_mistake_is_one_line(refused, cause, arguments):
         ("runs/first try/agent.safetensors", "first try"),
         ("runs/lr-0.01/", "lr-0.01"),
         ("/models/ppo.ZIP", "ppo"),
+        ("chat:org/small:1b", "org/small:1b"),
         ("my.agents:sly", "sly"),
         ("optimal-vs-bruno", "optimal-vs-bruno"),
     ],

@@ -150,7 +150,8 @@ def extras_of(agent: object) -> Extras:
 def concurrency_of(agent: Any) -> int | None:
     """How many questions it takes at a time, if it says. That marks it as slow or paid for."""
     given = getattr(unwrapped(agent), "concurrency", None)
-    return None if given is None else check_integer("concurrency", given, 1, MAX_THREADS)
+    counts = isinstance(given, numbers.Integral) and not isinstance(given, bool)
+    return check_integer("concurrency", given, 1, MAX_THREADS) if counts else None
 
 
 def refuse_slow(agents: Iterable[Any], why: str) -> None:

@@ -29,7 +29,7 @@ class Transcript:
         self.path, self.source = path, source
         self.attempts: dict[tuple[str, int], Attempt] = {}  # by decision and attempt
         if path:
-            check_output("transcript", path, ".jsonl")
+            check_output("transcript", path, path.suffix.lower())  # no other file is replaced
             if path.is_file():
                 self._read(path)
 

@@ -7,8 +7,10 @@ import subprocess
 import sys
 import threading
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
+import openai
 import pytest
 from pyarrow import parquet
 
@@ -88,7 +90,19 @@ def test_a_wrong_key_or_model_stops_at_once(chat_server, refused, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "sk-wrong")
     refused(": the server at 127.0.0.1:", "bench", "bruno", "--vs", CHAT, "--concurrency", 1)
     refused("refused the key in OPENAI_API_KEY\n", "bench", CHAT, "--concurrency", 1)
+    for address in "127.0.0.1:8080/v1", "http://me:secret@127.0.0.1:port/":
+        monkeypatch.setenv("OPENAI_BASE_URL", address)
+        refused("OPENAI_", "bench", CHAT)
     assert chat_server.requests == 3
+
+
+def test_a_request_that_times_out_is_sent_again(chat_server, command, monkeypatch):
+    arguments, ended = ["bench", CHAT, "--vs", "bruno", "--rounds", 1], threading.Event()
+    clean, stuck = command(*arguments), chat_server.requests + 2
+    monkeypatch.setattr(openai, "OpenAI", partial(openai.OpenAI, timeout=0.5))
+    chat_server.mishap = lambda number: number == stuck and ended.wait(60) and "drop"
+    assert command(*arguments).out == clean.out
+    ended.set()
 
 
 @pytest.mark.parametrize(
@@ -103,7 +117,7 @@ def test_a_wrong_key_or_model_stops_at_once(chat_server, refused, monkeypatch):
         ("are for chat:MODEL", ["bench", "bruno", *KEEPING]),
         ("is for chat:MODEL", ["suite", "bruno", "--concurrency", 4]),
         ("must be from 1 to 256", ["bench", CHAT, "--concurrency", 0]),
-        ("ends in .jsonl", ["bench", CHAT, "--transcript", "notes.txt"]),
+        ("no folder", ["bench", CHAT, "--transcript", "lost/t.jsonl"]),
         ("of one model", ["bench", CHAT, "chat:other", *KEEPING]),
     ],
 )

@@ -10,6 +10,7 @@ from oldmaid import Agent, InputError
 from oldmaid.game import Game
 from oldmaid.rules.options import Options
 from oldmaid.settings import normalise
+from oldmaid_agents import chat
 from oldmaid_agents.loading import AGENT_FILE, split_guard
 from oldmaid_training.cli.models import Models
 from oldmaid_training.config.sources import gather
@@ -54,7 +55,10 @@ def labels(sources: Sequence[str]) -> list[str]:
     guards = [split_guard(source) or (source, None) for source in sources]
     paths = [Path(source).absolute() for source, _ in guards]
     paths = [path.parent if path.name == AGENT_FILE else path for path in paths]
-    names = [_label(path) for path in paths]
+    names = [
+        source.partition(":")[2] if chat.is_named(source) else _label(path)
+        for source, path in zip(sources, paths, strict=True)
+    ]
     names = [
         f"{path.parent.name}/{name}" if names.count(name) > 1 and path.exists() else name
         for path, name in zip(paths, names, strict=True)
@@ -67,7 +71,7 @@ def labels(sources: Sequence[str]) -> list[str]:
 
 def _label(path: Path) -> str:
     name = path.stem if path.suffix.lower() in (".safetensors", ".zip") else path.name
-    return name.split(":", 1)[-1]  # a model's name may have a colon of its own
+    return name.rpartition(":")[2]
 
 
 def stake_trained_for(entrant: Entrant) -> float | None:
