@@ -62,6 +62,14 @@ def test_profile_and_record_go_on_from_the_same_answers(chat_server, command):
     assert any(move["cost"] for move in moves)
 
 
+def test_a_guarded_model_is_profiled_as_it_played(chat_server, command):
+    arguments = f"guard({CHAT}, 0)", *TABLE, *KEEPING, "--json"
+    (result,) = json.loads(command("bench", *arguments).out)["results"]
+    assert json.loads(command("profile", *arguments).out)["answers"] == result["answers"]
+    assert chat_server.requests == len(transcript())
+    assert len({line["decision"] for line in transcript()}) == result["answers"]
+
+
 @pytest.mark.slow
 def test_it_goes_on_after_ctrl_c_and_two_kills(chat_server, command):
     clean = command("bench", CHAT, *TABLE, "--json")

@@ -1,7 +1,6 @@
 """What an agent raises and takes, by opponent and by hand size, and what that costs it."""
 
 import contextlib
-import copy
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -89,7 +88,7 @@ def watch(
     """A seated agent plays. Yields after each group of matches."""
     if text := seated_text(agent):  # it is asked at every table at once, and then remembers
         list(play(game, [(agent,), *opponents], sampling))
-        agent = copy.copy(text)  # so that no answer counts twice
+        text.answers = text.unreadable = 0  # or each would count twice
     watched = Watched(agent, MoveCosts(game, opponents))
     for results in play(game, [(watched,), *opponents], sampling, GROUPS):
         watched.note_rounds(int(results["played"].sum()))
