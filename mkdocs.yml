@@ -44,6 +44,7 @@ nav:
       - strangers.md
       - bluffing.md
       - duel.md
+      - safety.md
       - shipped.md
       - speed.md
   - Reference:
