@@ -47,8 +47,10 @@ class Guard(Reviser):
 
 class _Seated(Guard):
     def __init__(self, guard: Guard, game: Game) -> None:
-        self._terms = tuple(_terms_of(game, guard))
+        if obstacle := _obstacle(game):
+            raise InputError(f"{guard.name} can promise nothing here: {obstacle}")
         super().__init__(seat_agent(guard.agent, game), guard.risk, guard.name)
+        self._terms = tuple(_terms_of(game, self))  # the seated agent may ask for other parts
         self._layout, self._agents_size = layout_for(self, game), layout_for(self.agent, game).size
         self._allowance, self._blank = self.risk * game.options.match_rounds, self._agents_state(1)
 
@@ -92,8 +94,6 @@ def _packed(books: Array, kept: Array) -> Array:
 
 
 def _terms_of(game: Game, guard: Guard) -> purse.Terms:
-    if obstacle := _obstacle(game):
-        raise InputError(f"{guard.name} can promise nothing here: {obstacle}")
     options, layout, most = game.options, layout_for(guard, game), len(game.pack.classes) - 1
     stake = options.stake * options.raising
     ahead = Lookahead.of_equilibrium(most, stake)
@@ -136,7 +136,7 @@ def guard(agent: object, risk: float = USUAL_RISK) -> Agent:
     """Let an agent exploit its opponent at two seats, but only as far as is safe.
 
     No opponent, even one that knows the agent, can expect more than `risk` a round over a match,
-    beyond the value of the game. The guard uses only what its seat sees.
+    beyond the value of the game, if no round is truncated. The guard uses only what its seat sees.
 
     Args:
         agent: An agent of either kind, a function of the view, or a bot's name. One that is

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
-from oldmaid import Agent
-from oldmaid.agents.protocol import Wrapper, looks_back
+from oldmaid import Agent, AgentError
+from oldmaid.agents.protocol import Wrapper, is_stateful, looks_back, name_of
 from oldmaid.agents.seating import Seating, seat_agent
 from oldmaid.engine.codes import NONE, OVER, PASS
 from oldmaid.engine.records import Array
@@ -93,6 +93,8 @@ class LocalReply:
             if len(giving := rows[gives]):
                 answers.take[gives] = duel.chance_of_taking(batch, agent, giving)
             if len(drawing := rows[~gives]):
+                if met is not None:
+                    _refuse_if_random(batch, agent, drawing)
                 answers.raises[~gives] = _let_raise(batch, agent, drawing)
             _advance(batch, rows, self.actions(batch, rows, at, answers))
             if len(giving):
@@ -129,6 +131,20 @@ class LocalReply:
             self.fitted = Lookahead(values, stake)
             if np.abs(values - before).max() < _SETTLED:
                 break
+
+
+def _refuse_if_random(batch: Batch, agent: Agent, rows: Array) -> None:
+    """The chances that such an agent gives are its move, which a player would not be shown."""
+    state, answers = batch.state_of(agent, rows) if is_stateful(agent) else None, []
+    for _ in range(2):
+        answers.append(ask(batch, agent, rows)[0])
+        if state is not None:
+            batch.states.set(agent, rows, batch.tables["actor"][rows], state)
+    if not np.allclose(answers[0], answers[1], atol=1e-4):
+        raise AgentError(
+            f"agent {name_of(agent)} draws its own random numbers, so a reply would see its moves: "
+            "make it return their probabilities"
+        )
 
 
 def _let_raise(batch: Batch, agent: Agent, rows: Array) -> Array:

@@ -5,7 +5,7 @@ import pytest
 
 import oldmaid
 import oldmaid_agents
-from helpers import FIXTURES, Uniform, random_legal
+from helpers import FIXTURES, Uniform, Wrapped, random_legal
 from oldmaid import AgentError, Habit, InputError, Style
 from oldmaid.agents.seating import layout_for, seat_agent
 from oldmaid.engine.codes import NONE, OVER, PASS, RAISE
@@ -234,6 +234,26 @@ def test_with_enough_to_risk_it_plays_as_its_agent(agent):
     table = {"pool": "test-pool", "players": 2, "rounds": 2000, "match_rounds": 10}
     guarded, alone = (benchmark(one, **table) for one in (guard(agent, 100), agent))
     assert guarded.mean_reward == pytest.approx(alone.mean_reward, abs=0.005)
+
+
+def test_it_keeps_its_books_if_its_agent_asks_for_more_as_it_sits_down():
+    class Late(Uniform):
+        def at_table(self, layout):
+            return Wrapped(RECKLESS["honest"], memory=True)
+
+    table = {"rounds": 400, "match_rounds": 20}
+    late, usual = (
+        benchmark("rusty", [guard(one)], **table) for one in (Late(), RECKLESS["honest"])
+    )
+    assert late.mean_reward == usual.mean_reward
+
+
+def test_the_local_reply_refuses_an_agent_whose_chances_are_its_move():
+    def at_random(view, generator=np.random.default_rng(0)):  # noqa: B008
+        return generator.choice(view.legal_actions)
+
+    with pytest.raises(AgentError, match="its own random numbers"):
+        exploit(guard(at_random), eval_rounds=40)
 
 
 def test_with_no_risk_it_exploits_what_it_is_given():

@@ -93,6 +93,16 @@ def test_a_full_disk_costs_no_result(load, monkeypatch):
     assert twice(2) == 4
 
 
+def test_a_kernel_is_kept_where_nothing_can_be_locked(load, monkeypatch):
+    def no_locks(*_, **__):
+        raise OSError("No locks available")
+
+    monkeypatch.setattr("filelock.FileLock", no_locks)
+    for hits in (0, 1):
+        twice = load()
+        assert (twice(3), sum(twice.dispatcher.stats.cache_hits.values())) == (6, hits)
+
+
 def test_a_lock_that_was_left_behind_is_named_and_not_waited_for_long(load, monkeypatch, capsys):
     monkeypatch.setattr("filelock.FileLock", filelock.SoftFileLock)  # as where there is no flock
     monkeypatch.setattr(cache, "_PATIENCE", 0.01)

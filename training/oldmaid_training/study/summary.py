@@ -12,6 +12,7 @@ import oldmaid_agents
 from oldmaid import Agent, InputError
 from oldmaid.agents.seating import Pool, Seating, pool_name
 from oldmaid.game import Game
+from oldmaid_agents.networks.spec import GENERAL
 from oldmaid_agents.provenance import training_of
 from oldmaid_agents.solver import duel, solve
 from oldmaid_agents.solver.shape import BeyondSolverError
@@ -74,7 +75,7 @@ class Scoring(NamedTuple):
         game = config.table.game()
         if self.figure == AGGREGATE:
             duels = TableConfig(vs="mochi").game().layout
-            if config.network.architecture != "general" and game.plain_layout != duels:
+            if config.network.architecture not in GENERAL and game.plain_layout != duels:
                 raise InputError(f"the aggregate needs an agent for {duels}, not {game.layout}")
         elif self.figure == EXPLOITABILITY:
             duel.duel_shape(game)

@@ -13,6 +13,7 @@ from oldmaid.layout import Extras
 from oldmaid_agents.formats.agent_file import class_name
 from oldmaid_agents.loading import AGENT_FILE
 from oldmaid_agents.networks.agent import NeuralAgent
+from oldmaid_agents.solver.guard import unguarded
 from oldmaid_training.config.sources import gather, layered
 from oldmaid_training.config.training import TrainConfig
 from oldmaid_training.evaluation.entrants import files_of
@@ -123,7 +124,7 @@ def new_run(settings: dict[str, Any]) -> Checkpoint:
         config.network_spec()  # refuses a network over the limit
         return Checkpoint(config, Progress(), {})
 
-    agent = seat_agent(oldmaid_agents.load(source), config.table.game())
+    agent = seat_agent(unguarded(oldmaid_agents.load(source)), config.table.game())
     if not isinstance(agent, NeuralAgent):
         raise InputError(f"start_from takes a trained agent, and {source} is not one")
     made = agent.network.spec

@@ -99,6 +99,8 @@ class _Files:
             except filelock.Timeout:
                 advice = f"If no other process is compiling, remove {self._lock}"
                 print(f"oldmaid: no longer waiting for a lock. {advice}", file=sys.stderr)
+            except OSError:
+                pass  # the file system has no locks, and the kernel is still worth keeping
             self.drop_unless_sealed()
             yield
             self._seal.write_bytes(self._checksum())

@@ -115,8 +115,8 @@ def _settle(batch: BatchData, seat: int, unseen: Unseen, key: rng.Word) -> None:
         one, other = rng.high_below(bits, len(cards)), rng.low_below(bits, len(cards))
         if holders[one] == holders[other]:
             continue
-        odds, change = _swap(batch, seat, unseen, one, other)
-        if rng.fraction(rng.word(key, rng.REDEAL, 2 * swaps + 1)) < odds:
+        ratio, change = _swap(batch, seat, unseen, one, other)
+        if rng.fraction(rng.word(key, rng.REDEAL, 2 * swaps + 1)) < ratio:
             clashes += change
         else:
             _swap(batch, seat, unseen, one, other)
@@ -126,18 +126,18 @@ def _settle(batch: BatchData, seat: int, unseen: Unseen, key: rng.Word) -> None:
 def _swap(batch: BatchData, seat: int, unseen: Unseen, one: int, other: int) -> tuple[float, int]:
     """Returns what the swap multiplies the deal's weight by, and the clashes that it adds."""
     game, table, (cards, holders, held) = batch.games[0], batch.tables[0], unseen
-    odds, pairs, strays = 1.0, 0, 0
+    ratio, pairs, strays = 1.0, 0, 0
     for here, there in ((one, other), (other, one)):
         card, source, target = cards[here], holders[here], holders[there]
         pairs += _put(game, table, held, source, card, -1)
         pairs += _put(game, table, held, target, card, 1)
         before, after = _weight(batch, seat, card, source), _weight(batch, seat, card, target)
-        odds *= after / before
+        ratio *= after / before
         strays += int(after == _CLASH) - int(before == _CLASH)
     cards[one], cards[other] = cards[other], cards[one]
     for _ in range(abs(pairs)):
-        odds *= _CLASH if pairs > 0 else 1 / _CLASH
-    return odds, pairs + strays
+        ratio *= _CLASH if pairs > 0 else 1 / _CLASH
+    return ratio, pairs + strays
 
 
 @compiled
