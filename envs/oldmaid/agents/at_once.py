@@ -4,8 +4,8 @@ import asyncio
 import functools
 import inspect
 import os
-import queue
 import threading
+from collections import deque
 from collections.abc import Awaitable, Callable
 from typing import Any
 
@@ -15,22 +15,19 @@ def for_each_row(work: Callable[[int], None], count: int, concurrency: int) -> N
 
     The first row's error is raised, with that row's number as its `failed_row`.
     """
-    waiting, errors = queue.SimpleQueue[int](), dict[int, BaseException]()
-    for row in range(count):
-        waiting.put(row)
-    stop = threading.Event()
+    waiting, errors = deque(range(count)), dict[int, BaseException]()
 
     def serve() -> None:
-        while not stop.is_set():
+        while True:
             try:
-                row = waiting.get_nowait()
-            except queue.Empty:
+                row = waiting.popleft()
+            except IndexError:
                 return
             try:
                 work(row)
             except BaseException as error:
                 errors[row] = error
-                stop.set()
+                waiting.clear()
 
     # An executor's threads would hold the process, after Ctrl-C, until every answer had come.
     helpers = [threading.Thread(target=serve, daemon=True) for _ in range(min(concurrency, count))]
@@ -42,7 +39,7 @@ def for_each_row(work: Callable[[int], None], count: int, concurrency: int) -> N
                 for helper in helpers:
                     step(helper)
     finally:
-        stop.set()
+        waiting.clear()
     if errors:
         vars(error := errors[min(errors)])["failed_row"] = min(errors)
         raise error

@@ -7,7 +7,6 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from types import TracebackType
 from typing import Any, Self
 
 from oldmaid import Agent, AgentError, InputError, TextAgent
@@ -55,7 +54,7 @@ class Models:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, kind: object, error: object, traceback: TracebackType | None) -> None:
+    def __exit__(self, kind: object, error: object, traceback: object) -> None:
         kept = {one.transcript.path: len(one.transcript.attempts) for one in self._agents}
         if not (self._used or any(kept.values())):
             return
