@@ -7,12 +7,11 @@ from typing import Any
 import numpy as np
 
 from oldmaid.agents.seating import Pool, Seating
-from oldmaid.engine.codes import CALLER, NONE
+from oldmaid.engine.codes import CALLER, CHOICES, NONE
 from oldmaid.engine.records import Array
 from oldmaid.errors import InputError, check_integer
 from oldmaid.game import Game
 from oldmaid.limits import MAX_TABLES
-from oldmaid.tables.actions import check_actions
 from oldmaid.tables.asking import ask
 from oldmaid.tables.batch import Batch
 from oldmaid.tables.openings import NO_HANDS, parse_reset_options, rows_to_reset, table_seeds
@@ -80,8 +79,24 @@ class Tables:
             self.warn_of_forfeit()
 
     def checked(self, actions: Any, simple: bool = False) -> Array:
+        """An action for every table, as the engine takes them: compiled code checks no bounds.
+
+        Simple ones become the full ones.
+        """
         self.require_dealt()
-        return check_actions(self.batch, actions, simple)
+        size = CHOICES if simple else self.game.layout.actions
+        strict = self.game.options.illegal == "error" and not simple
+        chosen = np.asarray(actions)
+        if chosen.shape != (self.count,) or chosen.dtype.kind not in "iu":
+            wanted = "a whole number" if self.count == 1 else f"{self.count} whole numbers"
+            raise InputError(f"step takes {wanted}, not {chosen.dtype} of shape {chosen.shape}")
+        # Every input must compile as one type, and simple choices are overwritten.
+        chosen = chosen.astype(np.int64, copy=simple or not chosen.flags.carray)
+        if (row := self.batch.first_refused(chosen, size, strict)) != NONE:
+            fault = "masked out" if 0 <= chosen[row] < size else f"not one of 0 to {size - 1}"
+            where = f" at table {row}" if self.count > 1 else ""
+            raise InputError(f"action {chosen[row]}{where} is {fault}")
+        return self.batch.from_simple(chosen) if simple else chosen
 
     def advance(self, rows: Array, actions: Array) -> bool:
         """Play on to the caller's next turns. Says whether anyone forfeited."""
