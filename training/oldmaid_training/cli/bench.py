@@ -83,7 +83,7 @@ def run(
 def _print(played: Played) -> None:
     if not (suite := played.suite):
         terminal.print_benchmark(played.benchmarks[""])
-        terminal.print_rows(text_tables.differences(played.benchmarks[""]))
+        terminal.print_parts([text_tables.differences(played.benchmarks[""])])
         return
     for name, benchmark in played.benchmarks.items() if suite.solved else ():
         terminal.say(f"{name}{' (control)' * suite.tables[name].control}: ", end="")

@@ -37,11 +37,8 @@ def _network_for(agent: Agent, settings: dict[str, Any]) -> NeuralAgent:
         raise InputError(f"{name_of(agent)} has a guard, whose accounts an ONNX file cannot keep")
     layout, chosen = getattr(agent, "layout", None), agent
     if isinstance(layout, Layout) and hasattr(agent, "at_table"):
-        chosen = (
-            seat_agent(agent, TableConfig(**settings).game())
-            if settings
-            else agent.at_table(layout)
-        )
+        game = TableConfig(**settings).game() if settings else None
+        chosen = seat_agent(agent, game) if game else agent.at_table(layout)
     if not isinstance(chosen, NeuralAgent):
         raise InputError(
             f"{name_of(agent)} is not one of this project's networks: "

@@ -87,11 +87,8 @@ def _play_round(playthrough: Playthrough, players: list[Agent | None]) -> None:
 
 
 def _your_move(narrator: Narrator) -> int:
-    scene, view, game = (
-        narrator.scene,
-        narrator.playthrough.table.view(YOU),
-        narrator.playthrough.game,
-    )
+    scene, game = narrator.scene, narrator.playthrough.game
+    view = narrator.playthrough.table.view(YOU)
     if view.phase == "raise" and not game.options.raising:
         return view.raise_action(None)
     hand = [card for card in scene.seats[YOU].cards if card]

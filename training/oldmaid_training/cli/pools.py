@@ -2,21 +2,18 @@
 
 from oldmaid import Habit, Style
 from oldmaid.agents import pools
-from oldmaid.errors import unknown
-from oldmaid.settings import normalise
+from oldmaid.settings import one_of
 from oldmaid_training.reports import terminal
 
 
 def run(name: str | None, as_json: bool) -> None:
-    if name is not None and normalise(name) not in pools.NAMES:
-        raise unknown("pool", name, pools.NAMES)
     listed = {
         pool: [
             {"family": family, "name": member.name, "description": _sentence(member)}
             for family, members in pools.families(pool).items()
             for member in members
         ]
-        for pool in (pools.NAMES if name is None else [normalise(name)])
+        for pool in (pools.NAMES if name is None else [one_of("pool", name, pools.NAMES)])
     }
     if as_json:
         terminal.print_json({"version": pools.VERSION, "pools": listed})

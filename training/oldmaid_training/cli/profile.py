@@ -15,7 +15,7 @@ from oldmaid_training.cli.models import Models
 from oldmaid_training.cli.own_table import seats_or_advice
 from oldmaid_training.config.table import TableConfig
 from oldmaid_training.evaluation.core import Sampling
-from oldmaid_training.evaluation.entrants import files_of, load_entrants
+from oldmaid_training.evaluation.entrants import as_entrant, files_of
 from oldmaid_training.evaluation.matches import usual_rounds
 from oldmaid_training.evaluation.profiles import RAISES, TAKE, MoveRate, rates_and_costs, watch
 from oldmaid_training.evaluation.results import at_random, pool_title, table_title
@@ -47,11 +47,7 @@ def run(
             titles, title = vs, f"Seat 0 of {found}"
         else:
             config = TableConfig(**settings)
-            (entrant,), game, pools = (
-                load_entrants([str(source)]),
-                config.game(),
-                config.opponents(),
-            )
+            entrant, game, pools = as_entrant(source), config.game(), config.opponents()
             models.prepare(everyone := [entrant.agents, *pools])
             rounds = usual_rounds(everyone, ROUNDS) if rounds is None else rounds
             inputs = [*inputs, *files_of(everyone)]

@@ -20,7 +20,7 @@ from oldmaid_training.cli.models import Models
 from oldmaid_training.cli.own_table import seats_or_advice
 from oldmaid_training.config.table import TableConfig, config_for
 from oldmaid_training.evaluation import matches
-from oldmaid_training.evaluation.entrants import files_of, load_entrants
+from oldmaid_training.evaluation.entrants import as_entrant, files_of
 from oldmaid_training.reports import terminal
 from oldmaid_training.study.replays import ReplayFolder
 
@@ -53,7 +53,7 @@ def run(
     code = None if deal is None else DealCode.parse(deal)
     config = config_for(code, settings) if code else TableConfig(**settings)
     with terminal.busy("Recording") as show:
-        (entrant,), opponents = load_entrants([str(source)]), config.opponents()
+        entrant, opponents = as_entrant(source), config.opponents()
         game = config.game()
         models.prepare([entrant.agents, *opponents])
         check_output("--out", out, ".parquet", [*inputs, *files_of([entrant.agents, *opponents])])

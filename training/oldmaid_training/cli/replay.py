@@ -14,7 +14,7 @@ from oldmaid.replay.matches import play_again
 from oldmaid.rules.deal_codes import DealCode
 from oldmaid.tables.lone import LoneTable
 from oldmaid_training.config.table import config_for
-from oldmaid_training.evaluation.entrants import files_of, load_entrants
+from oldmaid_training.evaluation.entrants import as_entrant, files_of
 from oldmaid_training.reports import terminal
 
 MAX_GIF_MOVES = 1000  # Pillow holds every frame, at 0.6 MB each, until it writes
@@ -38,7 +38,7 @@ def _from_code(code: DealCode, agent: str, settings: dict[str, Any], number: int
     config = config_for(code, settings)
     game = config.game()
     number = check_integer("--round", 1 if number is None else number, 1, game.options.match_rounds)
-    (entrant,), opponents = load_entrants([agent]), config.opponents()
+    entrant, opponents = as_entrant(agent), config.opponents()
     drawn = LoneTable(game.one_round(), entrant.seats(game, opponents))
     drawn.reset(options={"deal": str(code)})
     rounds = play_again(game, drawn, drawn.player_names())

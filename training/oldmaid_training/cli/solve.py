@@ -5,7 +5,7 @@ from typing import Any
 from oldmaid_agents.solver import solve
 from oldmaid_training.cli.own_table import seats_or_advice
 from oldmaid_training.config.table import TableConfig
-from oldmaid_training.evaluation.entrants import load_entrants
+from oldmaid_training.evaluation.entrants import as_entrant
 from oldmaid_training.evaluation.figures import MEAN_REWARD, leading
 from oldmaid_training.evaluation.results import table_title
 from oldmaid_training.reports import terminal
@@ -18,14 +18,11 @@ def run(source: str | None, settings: dict[str, Any], as_json: bool) -> None:
         if source is None:
             rate, exact, reward = solve.best(game, opponents, lambda share: show(share, ""))
             figures = {"best_last_rate": rate, "exact": exact, "best_mean_reward": reward}
-            said = (
-                "The best possible"
-                if exact
-                else "A bound, for a seat that knows every hand and habit"
-            )
+            bound = "A bound, for a seat that knows every hand and habit"
+            said = "The best possible" if exact else bound
             rest = f"last rate {rate:.6f}"
         else:
-            (agent,), *others = seats_or_advice(load_entrants([source])[0], game, opponents)
+            (agent,), *others = seats_or_advice(as_entrant(source), game, opponents)
             rate, draws, reward = solve.solve(game, agent, others, lambda share: show(share, ""))
             figures = {"last_rate": rate, "mean_draws": round(draws, 8), "mean_reward": reward}
             said, rest = source.strip(), f"last rate {rate:.6f}, mean draws {draws:.6f}"

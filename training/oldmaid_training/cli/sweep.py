@@ -129,28 +129,16 @@ def _print(found: Summary) -> None:
     if opponents and found.same_table:
         played += f" against {textwrap.shorten(', '.join(opponents), 200)}"
     terminal.say(f"Each final agent's {figure.words}, {played}; {figure.better} is better.")
-    rows = [
-        [
-            one.setting,
-            f"{one.runs} of {one.runs + len(one.unfinished)}",
-            number(one.iqm),
-            span(one.iqm_ci95),
-        ]
-        for one in found.settings
-    ]
-    terminal.print_rows(TextTable(["setting", "runs", "interquartile mean", "95% interval"], rows))
-    rows = [
-        [
-            one.setting,
-            one.other,
-            one.verdict,
-            number(one.chance, ".2f"),
-            span(one.chance_ci95, ".2f"),
-        ]
-        for one in found.comparisons
-    ]
-    headings = ["setting", "against", "verdict", "chance that it wins", "95% interval"]
-    terminal.print_rows(TextTable(headings, rows, words=3))
+    headings, rows = ["setting", "runs", "interquartile mean", "95% interval"], []
+    for one in found.settings:
+        runs = f"{one.runs} of {one.runs + len(one.unfinished)}"
+        rows.append([one.setting, runs, number(one.iqm), span(one.iqm_ci95)])
+    terminal.print_parts([TextTable(headings, rows)])
+    headings, rows = ["setting", "against", "verdict", "chance that it wins", "95% interval"], []
+    for pair in found.comparisons:
+        chance = number(pair.chance, ".2f"), span(pair.chance_ci95, ".2f")
+        rows.append([pair.setting, pair.other, pair.verdict, *chance])
+    terminal.print_parts([TextTable(headings, rows, words=3)])
     if found.too_few_seeds:
         terminal.say(f"\nAn interval needs {ENOUGH_SEEDS} finished runs of a setting, or more.")
     for one in found.settings:
@@ -176,7 +164,6 @@ def _as_csv(found: Summary) -> bytes:
             for v in map(one.values.get, keys)
         ]
         figures = found.figure, one.runs, one.iqm, *(one.iqm_ci95 or (None, None))
-        rows.append(
-            [one.setting, *values, *figures, *(chances.get((one.setting, o)) for o in others)]
-        )
+        beats = [chances.get((one.setting, other)) for other in others]
+        rows.append([one.setting, *values, *figures, *beats])
     return csv_output.of_rows(rows)

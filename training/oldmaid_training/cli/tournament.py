@@ -37,18 +37,17 @@ def run(
         agents = [agent for one in entrants for agent in one.agents]
         refuse_slow(agents, "a tournament keeps no transcript: meet each opponent with bench")
         check_output("--csv", csv, ".csv", [*inputs, *files_of(one.agents for one in entrants)])
+        bots = [BOT_ENTRANTS[0].agents] * (game.seats - 1)
         for entrant in entrants:  # one that cannot even meet a bot was made for another table
-            seats_or_advice(
-                entrant, game, [BOT_ENTRANTS[0].agents] * (game.seats - 1), takes_vs=False
-            )
+            seats_or_advice(entrant, game, bots, takes_vs=False)
         tournament = round_robin(entrants, game, Sampling(rounds, config.seed, None, show))
     try:
         if as_json:
             terminal.print_json(dataclasses.asdict(tournament) | {"wins": tournament.wins})
         else:
             terminal.say(text_tables.matrix_key(tournament))
-            terminal.print_rows(text_tables.matrix(tournament))
-            terminal.print_rows(text_tables.undecided_meetings(tournament))
+            tables = text_tables.matrix(tournament), text_tables.undecided_meetings(tournament)
+            terminal.print_parts(tables)
     finally:
         if csv:
             write_atomic(csv, csv_output.of_tournament(tournament))

@@ -117,11 +117,8 @@ def digest_of(agents: Sequence[Agent]) -> str | None:
         if (risk := risk_of(agent)) is not None:
             digest.update(f"guard {risk}".encode())
             agent = unguarded(agent)
-        files = (
-            agent.files
-            if isinstance(agent, Shipped)
-            else [*files_of([(agent,)]), *filter(None, [module_file(agent)])]
-        )
+        own = [*files_of([(agent,)]), *filter(None, [module_file(agent)])]
+        files = agent.files if isinstance(agent, Shipped) else own
         if not (files or is_scripted(agent)):
             return None
         digest.update(b"".join(Path(file).read_bytes() for file in files) or repr(agent).encode())

@@ -85,10 +85,8 @@ class Result:
             f"{self.best_case:.4f} at best, {self.worst_case:.4f} at worst"
         )
         return (
-            (
-                f"{opening}last in {self.last_rate:.4f} of {self.decided:,} rounds "
-                f"(95% interval {low:.4f} to {high:.4f})"
-            )
+            f"{opening}last in {self.last_rate:.4f} of {self.decided:,} rounds "
+            f"(95% interval {low:.4f} to {high:.4f})"
             + cases * (self.undecided > 0)
             + "; it was trained on test-pool" * self.trained_on_test_pool
             + (f"; {at_random(self.unreadable or 0, self.answers)}" if self.answers else "")
@@ -178,6 +176,5 @@ def table_title(
     rules = f"{game.rules.name} ({', '.join(switches)})" if switches else game.rules.name
     parts = [f"{rules}, seat 0 against {', '.join(map(name, opponents))}"]
     parts += [f"matches of {rounds:,} rounds"] * (rounds > 1)
-    return "; ".join(
-        [*parts, "first seat spread evenly" if first is None else f"seat {first} first"]
-    )
+    parts += ["first seat spread evenly" if first is None else f"seat {first} first"]
+    return "; ".join(parts)

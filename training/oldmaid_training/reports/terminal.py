@@ -89,11 +89,6 @@ def print_parts(parts: Iterable[str | text_tables.TextTable]) -> None:
     for part in parts:
         if isinstance(part, str):
             say(part)
-        else:
-            print_rows(part)
-
-
-def print_rows(rows: text_tables.TextTable) -> None:
-    if rows.rows:
-        say()
-        print_table(*rows.filled())
+        elif part.rows:
+            say()
+            print_table(*part.filled())

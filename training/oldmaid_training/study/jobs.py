@@ -43,10 +43,9 @@ class Job(NamedTuple):
     def write_config(self) -> Path:
         """A run reads its whole config from its own folder, and not from the user's file."""
         self.folder.mkdir(parents=True, exist_ok=True)
-        write_atomic(
-            self.folder / CONFIG_FILE, self.setting.config_of(self.seed).as_toml().encode()
-        )
-        return self.folder / CONFIG_FILE
+        path = self.folder / CONFIG_FILE
+        write_atomic(path, self.setting.config_of(self.seed).as_toml().encode())
+        return path
 
 
 def jobs_of(settings: Sequence[Setting]) -> list[Job]:
