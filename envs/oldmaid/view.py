@@ -16,9 +16,8 @@ from oldmaid.limits import MAX_ANSWER_LENGTH
 
 PHASES = ("raise", "draw", "wait", "over")
 
-Dossiers = dict[
-    int, dict[str, dict[str, dict[str, float]]]
-]  # by seat, direction, selection and sum
+# By seat, direction, selection and sum.
+Dossiers = dict[int, dict[str, dict[str, dict[str, float]]]]
 
 
 @dataclass(frozen=True)
@@ -269,14 +268,9 @@ def _events(layout: Layout, values: list[float]) -> tuple[Event, ...]:
         giver, drawer, fan_size, *flags, card, old_maid, raised_card, now, shown = map(int, event)
         if fan_size:
             raised, taken, paired, began = map(bool, flags)
-            cards = (
-                names[card],
-                bool(old_maid),
-                names[raised_card],
-                bool(now),
-                codes.SHOWINGS[shown],
-            )
-            events.append(Event(giver, drawer, fan_size, raised, taken, paired, began, *cards))
+            draw = giver, drawer, fan_size, raised, taken, paired, began
+            cards = names[card], bool(old_maid), names[raised_card]
+            events.append(Event(*draw, *cards, bool(now), codes.SHOWINGS[shown]))
     return tuple(events)
 
 

@@ -134,10 +134,8 @@ def _agent(
     inputs = _inputs(data["observation_space"])
     width = lstm.input_size if lstm else actor.get_parameter("0.weight").shape[1]
     size = width - actions * ("action_mask" in inputs)
-    found, widths = (
-        normalizers(path, data, statistics),
-        {"observation": size, "action_mask": actions},
-    )
+    found = normalizers(path, data, statistics)
+    widths = {"observation": size, "action_mask": actions}
     for key, normalizer in found.items():
         if key not in inputs or len(normalizer.mean) != widths[key]:
             raise InputError("its VecNormalize statistics are for other observations")

@@ -58,10 +58,8 @@ def graph_of(shape: Shape) -> Graph:
     count = len(positions.holdings) * positions.each
     groups = 1 + sum(kept & 1 for kept in shape.even_sets)
     cards, targets = np.zeros((count, groups), np.uint8), np.zeros((count, groups), np.uint32)
-    givers, drawers = (
-        np.zeros(count, np.int8),
-        np.tile(np.arange(seats, dtype=np.int8), count // seats),
-    )
+    givers = np.zeros(count, np.int8)
+    drawers = np.tile(np.arange(seats, dtype=np.int8), count // seats)
     lost = np.zeros(count, np.bool_)
     lost[positions.number(np.array(0), shape.odd_sets.index(1), 0)] = True
 

@@ -20,18 +20,12 @@ _WHEN = {
     "second-guess": "When, {span}, it has itself raised the Old Maid or taken raised cards",
     "copy": "When, {span}, its drawer has raised the Old Maid or its giver has taken raised cards",
 }
-_SPANS = dict(
-    zip(
-        SPANS,
-        (
-            "in the latest trick",
-            "in the last few tricks",
-            "in the last dozen or so tricks",
-            "over the match",
-        ),
-        strict=True,
-    )
-)
+_SPANS = {
+    "latest": "in the latest trick",
+    "few": "in the last few tricks",
+    "many": "in the last dozen or so tricks",
+    "match": "over the match",
+}
 
 
 @dataclass(frozen=True)

@@ -164,11 +164,9 @@ class OldMaidGame(pyspiel.Game):  # type: ignore[misc]
             raise InputError(f"an observer takes no parameters, not {short_repr(params)}")
         if not kind.public_info or kind.private_info != pyspiel.PrivateInfoType.SINGLE_PLAYER:
             return None  # OpenSpiel's word for a kind that a game lacks; its tools ask for several
-        return (
-            RecallingObserver(self._game, self._recall)
-            if kind.perfect_recall
-            else Observer(self._game)
-        )
+        if kind.perfect_recall:
+            return RecallingObserver(self._game, self._recall)
+        return Observer(self._game)
 
 
 class OldMaidState(pyspiel.State):  # type: ignore[misc]

@@ -1,4 +1,4 @@
-"""What a seat sees and what it looks_back, as OpenSpiel's strings and tensors."""
+"""What a seat sees and what it recalls, as OpenSpiel's strings and tensors."""
 
 import math
 from typing import Any

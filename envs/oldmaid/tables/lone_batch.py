@@ -69,10 +69,8 @@ class LoneBatch(Batch):
             data.tables[name][0] = value
         for name, values in position.seats.items():
             data.seats[name][0] = values
-        data.whereabouts[0, 0], data.notes["latest_offer"][0] = (
-            position.whereabouts,
-            position.offers,
-        )
+        data.whereabouts[0, 0] = position.whereabouts
+        data.notes["latest_offer"][0] = position.offers
         self.tallies = position.tallies
         data.events[0, : len(position.events), : position.events.shape[1]] = position.events
         data.dossiers[0, : self.game.seats] = position.dossiers

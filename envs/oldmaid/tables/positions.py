@@ -46,7 +46,8 @@ def position_of(view: View, game: Game, generator: np.random.Generator) -> Posit
     aside = unseen.pop() if view.layout.odd_class is None else NONE
     cards = iter(unseen)
     hands = [own, *([*itertools.islice(cards, size)] for size in view.hand_sizes[1:])]
-    discarding = _has_discarded(view, game)
+    # Before a late discard nothing is out, and that is all that a view shows of it.
+    discarding = not game.rules.late_discard or bool(view.discards)
     raised = NONE
     if view.raised_slot is not None:
         fan = sorted(hands[view.giver])
@@ -98,25 +99,16 @@ def _padded(values: Sequence[Any], length: int) -> list[Any]:
 def _cards(view: View, game: Game, generator: np.random.Generator) -> tuple[list[int], list[int]]:
     """A view names classes, so the faces in its hand and in the discards are chosen at random."""
     pack, own, unseen = game.pack, list[int](), list[int]()
+    faces = [pack.faces.index(card) for card in pack.cards]
     for number, name in enumerate(pack.classes):
-        cards = [
-            pack.faces.index(c)
-            for c, of in zip(pack.cards, pack.class_of, strict=True)
-            if of == number
-        ]
+        cards = np.compress(np.equal(pack.class_of, number), faces)
         left = generator.permutation(cards).tolist()[2 * view.discards.get(name, 0) :]
         own += left[: (held := view.hand.count(name))]
         unseen += left[held:]
-    if len(own) != view.hand_sizes[0] or len(unseen) != sum(view.hand_sizes[1:]) + (
-        view.layout.odd_class is None
-    ):
+    aside = view.layout.odd_class is None
+    if len(own) != view.hand_sizes[0] or len(unseen) != sum(view.hand_sizes[1:]) + aside:
         raise InputError("this view's hand, hand sizes and discards do not add up to the pack")
     return own, unseen
-
-
-def _has_discarded(view: View, game: Game) -> bool:
-    """Before a late discard nothing is out, and that is all that a view shows of it."""
-    return not game.rules.late_discard or bool(view.discards)
 
 
 def _whereabouts(view: View, game: Game, unseen: Sequence[int]) -> Array:
