@@ -19,12 +19,16 @@ CORRECTED = {
     "/commands/bench mochi --suite --rounds 40/tables/7/results/0/last_rate_ci95",
     "/commands/bench mochi --suite --rounds 40/scores/0/score_ci95",
 }
+# The solver has since taken larger pools, so another cause now keeps this one beyond it.
+NEW_REASON = "--vs train-pool/train-pool/bruno --set match_rounds=5 --rounds 200/beyond_solver"
 
 
 def assert_holds(now, then, path=""):
     """A later release may add keys, but not change or drop one."""
     if path in CORRECTED:
         assert now[0] < then[0] < then[1] < now[1], path
+    elif path.endswith(NEW_REASON):
+        assert "has memory" in now, path
     elif isinstance(then, dict):
         assert now.keys() >= then.keys(), path
         for key in then:

@@ -104,7 +104,7 @@ def test_damage_anywhere_is_noticed(path):
         ({"format": 3}, "it has format 3, and this release reads up to 2"),
         (
             {"architecture": "lstm"},
-            "architecture should be 'symmetric', 'mlp', 'general', 'custom' or",
+            "architecture should be 'symmetric', 'mlp', 'general', 'staked', 'custom' or",
         ),
         ({"hidden_sizes": [10**6, 10**6]}, "over the limit of 256 MB"),
         ({"hidden_sizes": [9]}, "its weights do not fit its header"),

@@ -130,8 +130,6 @@ def test_a_bad_config(refused, text, cause):
         ("play --deal J201739204 --set First=1", "--deal takes no --first"),
         ("record bruno --deal J201739204 --first 1 --out a.parquet", "--deal takes no --first"),
         ("record bruno --deal J201739204 --seed 1 --out a.parquet", "--deal takes no --seed"),
-        ("exploit mochi --set vs=bruno", "takes no vs: give --players"),
-        ("tournament --set vs=bruno", "takes no vs: give --players"),
         ("exploit mochi --set first=0", "takes no first"),
         ("exploit mochi --players 13", "seats must be from 2 to 12"),
         ("exploit mochi --players 3 --set eval_rounds=0", "eval_rounds cannot be 0"),
@@ -158,6 +156,7 @@ def test_a_bad_command(refused, arguments, cause):
 def test_a_flag_that_has_no_effect_is_pointed_out(command):
     Path("sized.py").write_text("from torch.nn import Identity as Net")
     sweep = "sweep", "--network", "sized:Net", "--seeds", 1, "--out", "s", "--dry-run"
+    assert "vs only counts them" in command("exploit", "mochi", "--set", "vs=bruno").err
     assert "hidden_sizes has no effect" in command(*sweep, "--grid", "hidden_sizes=[8],[16]").err
     assert (
         command(*sweep, "--vs", "bruno", "--vs=rusty").err == "oldmaid: only the last --vs counts\n"

@@ -1,5 +1,6 @@
 """The suites, and the pools at the command line."""
 
+import csv
 import hashlib
 import itertools
 import json
@@ -67,8 +68,8 @@ def test_an_agent_trained_on_the_test_pool_says_so_and_so_do_its_heirs(command, 
     files = "--csv", "out.csv", "--report", "out.html"
     said = command("bench", "b", "clean", "--vs", "test-pool", "--rounds", 50, *files).out
     assert "b was trained on test-pool" in Path("out.html").read_text()
-    marks = [line.split(",")[-5] for line in Path("out.csv").read_text().splitlines()]
-    assert marks == ['"trained_on_test_pool"', "True", "False"]
+    rows = csv.DictReader(Path("out.csv").read_text("utf-8-sig").splitlines())
+    assert [row["trained_on_test_pool"] for row in rows] == ["True", "False"]
     assert training_of(Wrapper(oldmaid_agents.load("b"))).met_test_pool
     assert "seat 0 against test-pool;" in said
     assert re.findall(r"(\w+) was trained on test-pool", said) == ["b"]

@@ -127,7 +127,9 @@ def test_each_format_is_still_written_within_the_latest(command, version):
     stored = pd.read_parquet(ROOT / "tests" / "fixtures" / f"decisions-format-{version}.parquet")
     rows = recorded(command, "bruno", "--vs", "rusty", "--deal", "J201739204")
     pd.testing.assert_frame_equal(rows[stored.columns], stored)
-    assert rows.attrs["oldmaid"] | {"format": version} == stored.attrs["oldmaid"]
+    header = rows.attrs["oldmaid"]
+    hidden = [name for name in header["hidden_columns"] if name in stored]  # labels came later
+    assert header | {"format": version, "hidden_columns": hidden} == stored.attrs["oldmaid"]
 
 
 def test_a_long_match_shows_progress_and_has_no_file_that_a_kill_would_leave(command, monkeypatch):

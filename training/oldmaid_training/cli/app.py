@@ -24,7 +24,6 @@ AGENTS = (
 PICTURE = "Draw it here, as PNG, SVG or PDF."
 MISTAKE, INTERRUPTED = 2, 130
 _DEAL_FIXES = "a deal code fixes the deal and its first seat, so --deal takes no --{}"
-_PLAYERS_COUNTS = "this command fills the seats itself, so it takes no {}: give --players N"
 
 Vs = Annotated[
     str | None,
@@ -308,7 +307,7 @@ def record(
 
     settings = _settings(config, assignments, vs=vs, rules=rules, first=first, seed=seed)
     if deal is not None:
-        _takes_no(["first", "seed"], _DEAL_FIXES, assignments, first=first, seed=seed)
+        _refuse_beside_deal(["first", "seed"], assignments, first=first, seed=seed)
     with Models(concurrency, transcript, prompt) as models:
         run(agent, replays, settings, rounds, deal, out, _given(config), models)
 
@@ -330,7 +329,7 @@ def tournament(
     from oldmaid_training.cli.tournament import run
 
     settings = _settings(config, assignments, rules=rules, seed=seed)
-    _takes_no(["vs"], _PLAYERS_COUNTS, assignments)
+    _point_out_vs(assignments)
     run(agents or (), settings, players, rounds, csv, as_json, _given(config))
 
 
@@ -385,7 +384,7 @@ def exploit(
     """Find by how much a reply beats an agent: exactly, or by a local or trained reply."""
     from oldmaid_training.cli.exploit import run
 
-    _takes_no(["vs"], _PLAYERS_COUNTS, assignments)
+    _point_out_vs(assignments)
     table = {k: v for k, v in _settings(config, None).items() if k not in ("memory", "dossiers")}
     flags = {"rules": rules, "seconds": seconds, "steps": steps, "eval_rounds": rounds}
     run(agent, table | _settings(None, assignments, seed=seed, **flags), players, out, as_json)
@@ -432,7 +431,7 @@ def play(
 
     settings = _settings(config, assignments, vs=vs, rules=rules, first=first, seed=seed)
     if deal is not None:
-        _takes_no(["first"], _DEAL_FIXES, assignments, first=first)
+        _refuse_beside_deal(["first"], assignments, first=first)
     with Models(concurrency, transcript, prompt) as models:
         run(settings, deal, replays, models)
 
@@ -580,10 +579,15 @@ def _settings(config: Path | None, assignments: list[str] | None, **flags: Any) 
     return table_settings(config, assignments, **flags)
 
 
-def _takes_no(keys: list[str], cause: str, assignments: list[str] | None, **flags: Any) -> None:
+def _refuse_beside_deal(keys: list[str], assignments: list[str] | None, **flags: Any) -> None:
     """A config may hold these keys for other commands, but one that was typed was meant."""
     for key in sorted(_settings(None, assignments, **flags).keys() & keys):
-        _refuse(cause.format(key))
+        _refuse(_DEAL_FIXES.format(key))
+
+
+def _point_out_vs(assignments: list[str] | None) -> None:
+    if "vs" in _settings(None, assignments):
+        print("oldmaid: this command fills the seats, so vs only counts them", file=sys.stderr)
 
 
 def _own_network(assignments: list[str], names: list[str] | None) -> list[str]:
