@@ -137,11 +137,11 @@ def test_bayes_learns_a_habits_chances(stake):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("stake", "least"), [(0, 0.635), (0.1, 0.755)])
-def test_bayes_against_habits_drawn_evenly(stake, least):
+@pytest.mark.parametrize(("stake", "least", "knowing"), [(0, 0.635, 0.679), (0.1, 0.755, 0.814)])
+def test_bayes_against_habits_drawn_evenly(stake, least, knowing):
+    """The solver gives no ceiling here, since a best reply would stall a few of so many habits."""
     result = benchmark("bayes", [even_habits(4000, 2)], match_rounds=20, stake=stake)
-    assert result.mean_reward > least
-    assert 0.9 < result.gain_share < 1
+    assert least < result.mean_reward < knowing
 
 
 @pytest.mark.parametrize("name", ["equilibrium", "bayes", "optimal"])
