@@ -151,5 +151,9 @@ def test_the_trade_off_has_each_agent_beside_the_yardsticks(command, refused, wi
     assert said.count("a local reply takes") == 2
     labels = re.findall(r"<!-- (.*) -->", Path("a.svg").read_text())
     assert labels[-5:] == ["Habit(0.1, 0.2)", "equilibrium", "bruno", "rusty", "mochi"]
+    guards = "guard(bruno, 0.2)", "guard(bruno, 0)"
+    scores = json.loads(command("suite", *guards, *flags, "--json").out)["scores"]
+    assert [one["stakes"][1]["upper_bound"] for one in scores] == [0.2, 0]
+    assert "bruno at risk 0, 0.2" in Path("a.svg").read_text()
     refused("needs --version 3", "suite", "mochi", "--plot", "b.svg")
     refused(".png", "suite", "mochi", "--version", 3, "--plot", "b.txt")

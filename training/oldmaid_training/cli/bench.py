@@ -99,8 +99,6 @@ def _write_plot(path: Path, suite: Suite, played: Played) -> None:
         yardsticks = play_suite(suite, load_entrants(YARDSTICKS), sampling).scorecards
     cards = [card for card in played.scorecards if normalise(card.agent) not in YARDSTICKS]
     key = f"Mean reward a round in suite {suite.version}, with 95% intervals"
-    if any(entrant.risk is not None for entrant in played.entrants):
-        key += ". A number is a guard's risk: no reply can take more"
     write_atomic(path, trade_off.draw(cards, yardsticks, key, path.suffix))
 
 

@@ -15,7 +15,6 @@ from oldmaid_training.reports import curve
 _MARKERS = "osDPXh"  # so that it can be printed without colour
 # The equilibrium comes first, and is large enough to show behind Mochi, who has its place too.
 _YARDSTICKS = ("*", 15), ("^", 6), ("v", 6), ("<", 6)
-_LABEL: dict[str, Any] = {"textcoords": "offset points", "fontsize": "x-small"}
 
 
 def draw(
@@ -34,9 +33,8 @@ def draw(
     figure = Figure(figsize=(7, 4.1), dpi=200, layout="constrained")
     panels, legend = figure.subplots(1, len(yardsticks[0].stakes), sharey=True), {}
     for own, look in zip([*series.values(), *([one] for one in yardsticks)], looks, strict=True):
-        name = own[0].agent if len(own) == 1 else f"{own[0].unguarded}, by risk"
         for axes, *duels in zip(panels, *(card.stakes for card in own), strict=True):
-            legend[name] = _points(axes, duels, look)
+            legend[_name(own)] = _points(axes, duels, look)
     for axes, duel in zip(panels, yardsticks[0].stakes, strict=True):
         axes.set_title(f"Stake {duel.stake:g}" if duel.stake else "No stake", fontsize="medium")
         axes.set_xlabel("taken by a local reply (lower is better)")
@@ -53,11 +51,15 @@ def _risk(card: Scorecard) -> float:
     return math.inf if (risk := card.stakes[0].upper_bound) is None else risk
 
 
+def _name(cards: Sequence[Scorecard]) -> str:
+    if len(cards) == 1:
+        return cards[0].agent
+    risks = (f"{risk:g}" if risk < math.inf else "unguarded" for risk in map(_risk, cards))
+    return f"{cards[0].unguarded} at risk {', '.join(risks)}"
+
+
 def _points(axes: Axes, duels: Sequence[Duel], look: dict[str, Any]) -> Any:
     across, up = [duel.reply_reward for duel in duels], [duel.pool_reward for duel in duels]
-    for duel, at in zip(duels, zip(across, up, strict=True), strict=True):
-        if duel.upper_bound is not None:
-            axes.annotate(f"{duel.upper_bound:g}", at, (4, -8), color=look["color"], **_LABEL)
     reaches: dict[str, Any] = {
         "xerr": [_reach(duel.reply_reward, duel.reply_reward_ci95) for duel in duels],
         "yerr": [_reach(duel.pool_reward, duel.pool_reward_ci95) for duel in duels],
