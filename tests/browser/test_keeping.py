@@ -14,6 +14,7 @@ def test_the_page_says_that_rounds_are_kept_and_each_is_kept_once(new_tab, tmp_p
         tab.page.reload()
         tab.finish()
         tab.page.reload()
+        assert tab.turn() is None
         tab.play_again()
         tab.finish()
         tab.open(participant="the next")

@@ -75,7 +75,8 @@ class Play {
     const offered = performance.now();
     const action = await this.#choose(turn, refused);
     const seconds = this.sitting.moves.map((_, number) => this.sitting.seconds?.[number] ?? null);
-    this.#save({ seconds: [...seconds, Math.round(performance.now() - offered) / 1000] });
+    const taken = Math.max(0, Math.round(performance.now() - offered)); // even if the clock jumps
+    this.#save({ seconds: [...seconds, taken / 1000] });
     const before = { ...this.sitting };
     const raised = turn.kind === "raise" ? null : this.sitting.raised;
     this.#save({ moves: [...before.moves, action], check: null, raised });
