@@ -4,7 +4,6 @@ import functools
 import os
 import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future, wait
 from queue import SimpleQueue
 from typing import TypeVar
 
@@ -36,24 +35,27 @@ def share_out(
     """The answers, in order. This thread does its share, and no other is still at work after."""
     if threads == 1 or len(pieces) == 1:
         return [work(piece) for piece in pieces]
-    answers = [Future[Answer]() for _ in pieces]
+    answers, ended = dict[int, Answer](), SimpleQueue[BaseException | None]()
     # Whoever locks a piece does it. So work that shares out its own never waits for a busy helper.
     claims = [threading.Lock() for _ in pieces]
 
     def take_pieces() -> None:
-        for piece, claim, answer in zip(pieces, claims, answers, strict=True):
+        for number, claim in enumerate(claims):
             if claim.acquire(blocking=False):
                 try:
-                    answer.set_result(work(piece))
+                    answers[number] = work(pieces[number])
                 except BaseException as failure:
-                    answer.set_exception(failure)
+                    ended.put(failure)
+                else:
+                    ended.put(None)
 
     jobs = _helpers(os.getpid(), threads - 1)
     for _ in range(min(threads, len(pieces)) - 1):
         jobs.put(take_pieces)
     take_pieces()
-    wait(answers)
-    return [answer.result() for answer in answers]
+    for failure in filter(None, [ended.get() for _ in pieces]):
+        raise failure
+    return [answers[number] for number in range(len(pieces))]
 
 
 @functools.cache

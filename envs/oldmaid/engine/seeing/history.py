@@ -3,7 +3,7 @@
 from oldmaid.engine import codes
 from oldmaid.engine.codes import NONE
 from oldmaid.engine.machine import simd
-from oldmaid.engine.machine.compiler import compiled, compiled_apart
+from oldmaid.engine.machine.compiler import compiled, unsigned
 from oldmaid.engine.records import Array, GameData, Seat, Table
 from oldmaid.engine.round import moves
 
@@ -38,23 +38,24 @@ def _known(event: Array, seat: int) -> tuple[bool, bool]:
     return drawn, gave | shown | drawn & (event[codes.TAKEN] != 0)
 
 
-@compiled_apart
+@compiled
 def write(
     game: GameData, table: Table, ring: Array, seat: int, out: Array, at: int, count: int
 ) -> None:
     """The latest event first. Zeros stand for draws that the match has not had."""
     index = int(table.latest_event)
     for age in range(count):
-        event = ring[index]
+        event = ring[unsigned(index)]
         happened, (drawn, raised) = event[codes.FAN_SIZE] != 0, _known(event, seat)
         simd.write_run(out, at, event, 0, codes.ROUND_BEGAN + 1)
         for role in (codes.GIVER, codes.DRAWER):
-            out[at + role] = moves.steps_to(game.seats, seat, int(event[role])) * happened
-        out[at + codes.CARD] = event[codes.CARD] * drawn
-        out[at + codes.OLD_MAID] = event[codes.OLD_MAID] * drawn
-        out[at + codes.RAISED_CARD] = event[codes.RAISED_CARD] * raised
-        out[at + codes.THIS_ROUND] = happened & (age < table.draws)
-        out[at + codes.SHOWN] = event[codes.SHOWN]
+            steps = moves.steps_to(game.seats, seat, int(event[unsigned(role)]))
+            out[unsigned(at + role)] = steps * happened
+        out[unsigned(at + codes.CARD)] = event[codes.CARD] * drawn
+        out[unsigned(at + codes.OLD_MAID)] = event[codes.OLD_MAID] * drawn
+        out[unsigned(at + codes.RAISED_CARD)] = event[codes.RAISED_CARD] * raised
+        out[unsigned(at + codes.THIS_ROUND)] = happened & (age < table.draws)
+        out[unsigned(at + codes.SHOWN)] = event[codes.SHOWN]
         index, at = index - 1 + len(ring) * (index == 0), at + codes.EVENT_SIZE
 
 
