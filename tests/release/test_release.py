@@ -5,6 +5,7 @@ import json
 import pickle
 import runpy
 import threading
+from importlib import metadata
 from pathlib import Path
 
 import pytest
@@ -27,6 +28,8 @@ def assert_holds(now, then, path=""):
     """A later release may add keys, but not change or drop one."""
     if path in CORRECTED:
         assert now[0] < then[0] < then[1] < now[1], path
+    elif path.endswith("/oldmaid_version"):
+        assert now == metadata.version("oldmaid")
     elif path.endswith(NEW_REASON):
         assert "has memory" in now, path
     elif isinstance(then, dict):
