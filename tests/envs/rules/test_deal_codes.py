@@ -144,11 +144,11 @@ def test_a_round_does_not_depend_on_the_hash_seed_and_loads_no_torch():
 
 @pytest.mark.slow
 def test_a_round_is_the_same_on_a_plain_processor_with_no_cache_to_write(tmp_path):
-    copied = shutil.copytree(Path(oldmaid.__file__).parent, tmp_path / "oldmaid")
+    source, uncached = Path(oldmaid.__file__).parent, shutil.ignore_patterns("__pycache__")
+    copied = shutil.copytree(source, tmp_path / "oldmaid", ignore=uncached)
     # A file in the way stops even root from making a cache folder.
-    blocker = copied / "engine" / "__pycache__"
-    shutil.rmtree(blocker, ignore_errors=True)
-    blocker.touch()
+    for package in [*(copied / "engine").rglob("__init__.py")]:
+        (blocker := package.with_name("__pycache__")).touch()
     nowhere = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(blocker / "cache"))
     bare = run_script(PYTHONPATH=str(tmp_path), NUMBA_CPU_NAME="generic", **nowhere)
     assert bare == run_script()
