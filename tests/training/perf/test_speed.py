@@ -17,7 +17,7 @@ def test_speed_measures_everything_and_names_any_missing_peer(command, monkeypat
     training = figures["training"]
     assert [one["to"] for one in training["ratios"]] == [
         *[*training["to_target"]][1:],
-        "RecurrentPPO, tuned",
+        *["RecurrentPPO, tuned"] * 2,
     ]
     assert [(f["reached"], f["steps"]) for f in training["to_target"].values()] == [
         (False, steps) for steps in (65_536, 32_768, 2048)

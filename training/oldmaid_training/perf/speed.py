@@ -110,13 +110,13 @@ def measure(seconds: float, show: Callable[[float, str], None]) -> dict[str, Any
 def measure_trainers(
     seconds: float, race_seconds: float, show: Callable[[float, str], None]
 ) -> dict[str, Any]:
-    from oldmaid_training.perf.trainers import NATIVE, TARGET, TRAINEES, race, recurrent_trainers
+    from oldmaid_training.perf import recurrent
+    from oldmaid_training.perf.trainers import NATIVE, TARGET, TRAINEES, race
 
     ready = {name: make().updates for name, make in TRAINEES.items()}
     turns = max(1, round(TRAINER_TURNS * min(seconds, 1)))
-    recurrent = recurrent_trainers()
-    rates = _by_turns(ready | recurrent, turns, seconds, show)
-    pairs = [*((NATIVE, other) for other in ready if other != NATIVE), [*recurrent]]
+    rates = _by_turns(ready | recurrent.workloads(), turns, seconds, show)
+    pairs = [*((NATIVE, other) for other in ready if other != NATIVE), *recurrent.RATIOS]
     finishes = {}
     for name, make in TRAINEES.items() if race_seconds else ():
         show(1, f"{name}, to {TARGET}")

@@ -7,14 +7,12 @@ from typing import Any, NamedTuple
 
 import gymnasium
 import torch
-from sb3_contrib import MaskablePPO, RecurrentPPO
+from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
 
-from oldmaid import Agent, Layout, SimpleAction
+from oldmaid import Agent
 from oldmaid.engine.records import Array
-from oldmaid.sb3 import SimpleVecEnv
 from oldmaid_agents.networks.agent import agent_of, probs_in_chunks
-from oldmaid_agents.networks.shared_state import torch_threads
 from oldmaid_training.config.table import TableConfig
 from oldmaid_training.config.training import TrainConfig
 from oldmaid_training.evaluation.core import Sampling, result_of
@@ -23,8 +21,6 @@ from oldmaid_training.trainer.ranks import Ranks
 from oldmaid_training.trainer.run import Run
 
 NATIVE, TUNED, STOCK = "native PPO", "MaskablePPO, tuned", "MaskablePPO, defaults"
-NATIVE_LSTM, RECURRENT = "native PPO, LSTM", "RecurrentPPO, tuned"
-WIDTH = 64  # of both LSTMs, and of the layer after each
 TARGET = 0.112
 ROUNDS, SCREENING_ROUNDS, SCREENING_MARGIN = 200_000, 10_000, 0.006
 THREADS = 2
@@ -45,7 +41,7 @@ class RaceResult(NamedTuple):
     rounds: int
 
 
-def _ours(**settings: Any) -> TimedTrainer:
+def ours(**settings: Any) -> TimedTrainer:
     config = TrainConfig(steps=_ENDLESS, validations=0, threads=THREADS, **settings)
     run = Run(config, config.table.opponents(), Ranks())
 
@@ -55,7 +51,7 @@ def _ours(**settings: Any) -> TimedTrainer:
             next(updates)
         return run.progress.steps
 
-    return TimedTrainer(_timed(steps_so_far), agent_of(run.network, config.ppo.algorithm))
+    return TimedTrainer(timed(steps_so_far), agent_of(run.network, config.ppo.algorithm))
 
 
 class _Stock:
@@ -79,60 +75,17 @@ class _Stock:
 
 def _stock() -> TimedTrainer:
     stock = _Stock()
-    return TimedTrainer(_timed(stock.steps_so_far), stock)
-
-
-class Lstm(torch.nn.Module):
-    """The network that RecurrentPPO is given below."""
-
-    simple = True
-
-    def __init__(self, layout: Layout) -> None:
-        super().__init__()
-        self.cell = torch.nn.LSTMCell(layout.size, WIDTH)
-        self.hidden = torch.nn.Linear(WIDTH, 2 * WIDTH)  # a half each, for policy and value
-        self.policy = torch.nn.Linear(WIDTH, len(SimpleAction))
-        self.value = torch.nn.Linear(WIDTH, 1)
-
-    def initial_state(self, count: int) -> torch.Tensor:
-        return torch.zeros(count, 2, WIDTH)
-
-    def forward(self, seen: torch.Tensor, _: torch.Tensor, state: torch.Tensor) -> Any:
-        after = self.cell(seen, state.unbind(1))
-        for_policy, for_value = self.hidden(after[0]).relu().chunk(2, dim=1)
-        return self.policy(for_policy), self.value(for_value), torch.stack(after, dim=1)
-
-
-def recurrent_trainers() -> dict[str, Workload]:
-    """Each has the sizes of rollout and minibatch that suit it best."""
-    network = {"lstm_hidden_size": WIDTH, "net_arch": [WIDTH], "activation_fn": torch.nn.ReLU}
-    model = RecurrentPPO(
-        "MlpLstmPolicy",
-        SimpleVecEnv(1024, seed=0),
-        n_steps=16,
-        batch_size=2048,
-        n_epochs=1,
-        policy_kwargs=network | {"shared_lstm": True, "enable_critic_lstm": False},
-        device="cpu",
-    )
-    model.set_logger(Logger(None, []))
-
-    @torch_threads(THREADS)
-    def steps_so_far() -> int:
-        return model.learn(1, reset_num_timesteps=False).num_timesteps
-
-    ours = _ours(network=f"{__name__}:Lstm", tables=2048, minibatch=16384)
-    return {NATIVE_LSTM: ours.updates, RECURRENT: _timed(steps_so_far)}
+    return TimedTrainer(timed(stock.steps_so_far), stock)
 
 
 TRAINEES: dict[str, Callable[[], TimedTrainer]] = {
-    NATIVE: _ours,
-    TUNED: lambda: _ours(algorithm="sb3"),
+    NATIVE: ours,
+    TUNED: lambda: ours(algorithm="sb3"),
     STOCK: _stock,
 }
 
 
-def _timed(steps_so_far: Callable[[], int]) -> Iterator[tuple[int, float]]:
+def timed(steps_so_far: Callable[[], int]) -> Iterator[tuple[int, float]]:
     before = 0
     while True:
         start, steps = perf_counter(), steps_so_far()
