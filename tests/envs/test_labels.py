@@ -51,11 +51,15 @@ def test_labels_change_nothing_else_and_a_batch_gives_each_tables_own():
     plain, labelled = vector(3, **options), DictInfoToList(vector(3, labels=True, **options))
     alone = single(labels=True, **options)
     seen, _, _ = plain.reset(seed=0)[0], labelled.reset(seed=0), alone.reset(seed=2)
-    for _ in range(12):
+    ended, matches = False, 0
+    while matches < 3:
         actions = random_legal(seen["action_mask"], chance)
         (seen, *rest, info), (*theirs, infos) = plain.step(actions), labelled.step(actions)
         assert same([seen, *rest], theirs)
         assert "labels" not in info
-        assert same(infos[2]["labels"], alone.step(actions[2])[-1]["labels"])
+        own = alone.reset() if ended else alone.step(actions[2])
+        assert same(infos[2]["labels"], own[-1]["labels"])
+        ended = rest[1][2] or rest[2][2]
+        matches += ended
     with pytest.raises(InputError, match="labels must be True or False, not 'no'"):
         single(labels="no")

@@ -15,7 +15,12 @@ from oldmaid.agents import BOTS
 from oldmaid.agents.seating import default_opponents
 from oldmaid.rules.deal_codes import DealCode
 from oldmaid.rules.rule_sets import RULE_SETS, resolve
+from oldmaid_agents.loading import users_module
+from oldmaid_agents.networks.agent import agent_of
+from oldmaid_agents.networks.custom import CustomNetwork
+from oldmaid_agents.networks.spec import NetworkSpec
 from oldmaid_web import roster
+from own_networks import Reading
 
 DEAL = "J401739204"
 TABLES = [
@@ -137,29 +142,53 @@ class NotingAll(Noting):
         return self.probabilities(np.hstack([observations, state]), masks), state + 1
 
 
+def moves_by_round(env, agents):
+    """Seat 0's, by deal code. Bruno plays the seats that have no agent."""
+    rounds = {}
+    for name in env.agent_iter():
+        ended = env.last()[2]
+        moves = rounds.setdefault(env.deal_code(), [])
+        action = env.act(agents.get(name, "bruno"))
+        moves += [action] * (name == "player_0" and not ended)
+        env.step(action)
+    return rounds
+
+
+def sit_through(server, rounds, opponents):
+    """The memory after each round."""
+    memories = [""]
+    for deal, moves in rounds.items():
+        sitting = server.sit(deal, opponents, memories[-1])
+        for action in moves:
+            sitting.move(action)
+        memories.append(sitting.news["memory"])
+    return memories[1:]
+
+
 @pytest.mark.parametrize("kind", [Noting, NotingAll])
 def test_an_agent_remembers_a_sitting_as_it_does_a_match(serve, kind):
     in_a_match, served = kind(), kind()
     env = oldmaid.env(players=3, match_rounds=4, memory=True)
     env.reset(options={"deal": "J300000005"})
-    rounds = {}
-    for name in env.agent_iter():
-        ended = env.last()[2]
-        moves = rounds.setdefault(env.deal_code(), [])
-        action = env.act(in_a_match if name == "player_2" else "bruno")
-        moves += [action] * (name == "player_0" and not ended)
-        env.step(action)
-
-    server, memory = serve(noting=served), ""
-    for deal, moves in rounds.items():
-        sitting = server.sit(deal, ["bruno", "noting"], memory)
-        for action in moves:
-            sitting.move(action)
-        memory = sitting.news["memory"]
-        assert memory.count(".") + 1 == 3 * 3 * 3 * 2
-    assert len(rounds) == 4
+    rounds = moves_by_round(env, {"player_2": in_a_match})
+    memories = sit_through(serve(noting=served), rounds, ["bruno", "noting"])
+    assert [memory.count(".") + 1 for memory in memories] == [3 * 3 * 3 * 2] * 4
     assert np.array_equal(served.seen, in_a_match.seen)
     assert served.seen[-1][env.layout.parts["tallies"]].max() > 0.7
+
+
+def test_a_recurrent_network_has_the_states_at_a_sitting_that_it_has_in_a_match(serve):
+    env = oldmaid.env(players=2, match_rounds=3, history=1)
+    network = CustomNetwork(NetworkSpec(env.layout, "custom", (), None, users_module(Reading)))
+    agent, states = agent_of(network, "reading"), []
+    network.module.register_forward_hook(lambda _, __, given: states.append(given[2][0].tolist()))
+    env.reset(options={"deal": "J200000005"})
+    rounds = moves_by_round(env, {"player_1": agent})
+    in_a_match = [*states]
+    server = serve(reading=agent)
+    states.clear()
+    sit_through(server, rounds, ["reading"])
+    assert (len(rounds), states) == (3, in_a_match)
 
 
 def test_a_coach_with_a_state_has_seen_every_turn_of_the_round(serve):

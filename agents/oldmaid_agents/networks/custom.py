@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from torch.nn.parameter import is_lazy
 
 from oldmaid import InputError
+from oldmaid.agents.protocol import is_simple
 from oldmaid.engine.records import NamedArrays
 from oldmaid.errors import described
 from oldmaid.limits import MAX_AGENT_BYTES
@@ -89,13 +90,14 @@ class CustomNetwork(Network):
     def initial_state(self, count: int) -> Tensor:
         with self.blaming():
             state = self.module.initial_state(count)
-        if not isinstance(state, Tensor) or state.shape[:1] != (count,):
-            raise self.fault(f"gave {_form(state)} as its state, not a tensor of {count} rows")
+        if not isinstance(state, Tensor) or state.shape[:1] != (count,) or state.is_complex():
+            raise self.fault(f"gave {_form(state)} as its state, not {count} rows of real numbers")
         return state.to(self.device)
 
     def step(self, features: Tensor, state: Tensor | None = None) -> Outputs:
         observations, masks = self.decode(features)
-        illegal, rows, carried = masks == 0, len(features), [] if state is None else [state]
+        illegal, rows = masks == 0, len(features)
+        carried = [] if state is None else [state.clone()]  # it may write on that too
         with self.blaming():
             answer = self.module(observations, masks, *carried)
         parts = [*answer] if isinstance(answer, tuple | list) else []
@@ -105,9 +107,12 @@ class CustomNetwork(Network):
             raise self.fault(f"must return {due}, each as one tensor")
         logits, values, *after = parts
         if logits.shape != masks.shape or values.squeeze().shape != masks[:, 0].squeeze().shape:
+            unheeded = is_simple(self.module) and not self.spec.is_simple
             raise self.fault(
                 f"returned the shapes {tuple(logits.shape)} and {tuple(values.shape)}, "
                 f"not {tuple(masks.shape)} and {(rows,)}"
+                + ": set simple = True on the class that is given as the network"
+                * unheeded
             )
         if carried and _form(after[0]) != _form(state):
             raise self.fault(f"returned a state of {_form(after[0])}, not {_form(state)}")

@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -45,6 +45,11 @@ class UsersModule:
             )
         named = make if hasattr(make, "__qualname__") else getattr(make, "func", type(make))
         return cls(f"{named.__module__}:{named.__qualname__}", make)
+
+    @property
+    def declarer(self) -> object:
+        """What may set `simple` and ask for parts of the observation: the class, as a rule."""
+        return self.make.func if isinstance(self.make, partial) else self.make
 
 
 @dataclass(frozen=True)
@@ -158,7 +163,7 @@ class NetworkSpec:
 
     @property
     def is_simple(self) -> bool:
-        return self.module is not None and is_simple(self.module.make)
+        return self.module is not None and is_simple(self.module.declarer)
 
     def choices(self) -> int:
         if self.is_simple:

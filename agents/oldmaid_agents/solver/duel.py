@@ -138,13 +138,10 @@ def chance_of_taking(batch: Batch, agent: Agent, rows: Array) -> Array:
     tables, layout = batch.tables, batch.game.layout
     fans, takes = tables["sizes"][rows, tables["giver"][rows]], np.zeros(len(rows))
     with batch.supposing_draws(rows):
-        state = batch.state_of(agent, rows) if is_stateful(agent) else None
         for slot in range(fans.max()):
             batch.move_raised_card(slot)
             probs = ask_probs(batch, agent, rows[has_slot := fans > slot])
             takes[has_slot] += probs[:, layout.draw_action(slot)] / fans[has_slot]
-            if state is not None:
-                batch.states.set(agent, rows, tables["actor"][rows], state)
     return takes
 
 

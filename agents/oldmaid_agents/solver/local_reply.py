@@ -12,12 +12,12 @@ from typing import Any, NamedTuple, NoReturn
 import numpy as np
 
 from oldmaid import Agent, AgentError
-from oldmaid.agents.protocol import Wrapper, is_stateful, looks_back, name_of
+from oldmaid.agents.protocol import Wrapper, looks_back, name_of
 from oldmaid.agents.seating import Seating, seat_agent
 from oldmaid.engine.codes import NONE, OVER, PASS
 from oldmaid.engine.records import Array
 from oldmaid.game import Game
-from oldmaid.tables.asking import ask
+from oldmaid.tables.asking import ask, ask_probs
 from oldmaid.tables.batch import Batch
 from oldmaid_agents.solver import duel
 from oldmaid_agents.solver.lookahead import Lookahead
@@ -135,12 +135,7 @@ class LocalReply:
 
 def _refuse_if_random(batch: Batch, agent: Agent, rows: Array) -> None:
     """The chances that such an agent gives are its move, which a player would not be shown."""
-    state, answers = batch.state_of(agent, rows) if is_stateful(agent) else None, []
-    for _ in range(2):
-        answers.append(ask(batch, agent, rows)[0])
-        if state is not None:
-            batch.states.set(agent, rows, batch.tables["actor"][rows], state)
-    if not np.allclose(answers[0], answers[1], atol=1e-4):
+    if not np.allclose(ask_probs(batch, agent, rows), ask_probs(batch, agent, rows), atol=1e-4):
         raise AgentError(
             f"agent {name_of(agent)} draws its own random numbers, so a reply would see its moves: "
             "make it return their probabilities"

@@ -110,8 +110,11 @@ def _keep_state(batch: Batch, agent: Agent, rows: Array, old: Array, new: Array)
 
 
 def ask_probs(batch: Batch, agent: Agent, rows: Array) -> Array:
-    """The distributions that `ask` samples from."""
+    """The distributions that `ask` would sample from. An agent's state stays as it is."""
+    state = batch.state_of(agent, rows) if is_stateful(agent) else None
     probs = ask(batch, agent, rows)[0]
+    if state is not None:
+        batch.states.set(agent, rows, batch.tables["actor"][rows], state)
     return np.asarray(probs / probs.sum(axis=1, keepdims=True))
 
 

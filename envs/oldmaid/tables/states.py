@@ -36,6 +36,10 @@ class AgentStates:
             for (label, seat), array in arrays.items()
         }
 
+    @property
+    def nbytes(self) -> int:
+        return sum(state.nbytes for state in self._states.values())
+
     def arrays_of(self, agent: Agent, seat: int) -> tuple[Array, Array]:
         """Its state at every table, and whether that is of the table's present match."""
         numbers = (number for number, seated in enumerate(self._seated) if seated is agent)

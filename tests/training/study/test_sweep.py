@@ -294,7 +294,7 @@ def opponent(view):
 def test_a_sweep_over_ones_own_networks_goes_on_and_is_scored(command, started, more):
     Path("swept_networks.py").write_text(NETWORKS)
     Path("a.toml").write_text("epochs = 1")
-    names = ["swept_networks:Plain", "swept_networks:Remembering"]
+    names = ["swept_networks:Plain", "swept_networks:Remembering", "own_networks:Reading"]
     arguments = "sweep", "a.toml", *RUSTY, "--grid", f"network={','.join(names)}", *more
     lines = command(*arguments, "--seeds", 1, "--dry-run").out.splitlines()
     assert not Path("s").exists()
@@ -303,7 +303,7 @@ def test_a_sweep_over_ones_own_networks_goes_on_and_is_scored(command, started, 
     assert [(one["values"]["network"], one["runs"]) for one in found["settings"]] == [
         (name, 1) for name in names
     ]
-    assert (found["format"], started.call_count) == (1, 2)
+    assert (found["format"], started.call_count) == (1, 3)
 
 
 def test_code_that_only_a_stored_file_names_is_not_imported(command, refused, started):

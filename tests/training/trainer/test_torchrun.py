@@ -12,6 +12,8 @@ from pathlib import Path
 
 import pytest
 
+from helpers import ROOT
+from oldmaid_agents.loading import using_networks
 from oldmaid_training.trainer import checkpoint
 from oldmaid_training.trainer.ranks import Ranks
 from runs import RUN_FILES, files_in, settings, weights
@@ -51,10 +53,15 @@ def two_machines(tmp_path, *commands):
 
 
 @pytest.mark.slow
-def test_a_run_that_loses_a_worker_resumes_to_the_weights_of_one_that_did_not(tmp_path, command):
+@pytest.mark.parametrize("own", [(), ("--network", "own_networks:SometimesReading")])
+def test_a_run_that_loses_a_worker_resumes_to_the_weights_of_one_that_did_not(
+    tmp_path, command, monkeypatch, own
+):
+    monkeypatch.setenv("PYTHONPATH", str(ROOT / "tests"), prepend=os.pathsep)
+    train = *TRAIN, *own
     torchrun = "-m", "torch.distributed.run", "--nproc-per-node", "2", "--master-addr", "127.0.0.1"
     subprocess.run(
-        [sys.executable, *torchrun, "--master-port", free_port(), *TRAIN],
+        [sys.executable, *torchrun, "--master-port", free_port(), *train],
         env=os.environ | LOOPBACK,
         check=True,
         timeout=200,
@@ -62,7 +69,7 @@ def test_a_run_that_loses_a_worker_resumes_to_the_weights_of_one_that_did_not(tm
     assert set(files_in("run")) == RUN_FILES
 
     saved, deadline = tmp_path / "machine-0/run/checkpoint.safetensors", time.monotonic() + 200
-    with two_machines(tmp_path, TRAIN, TRAIN) as (writer, other):
+    with two_machines(tmp_path, train, train) as (writer, other):
         while not saved.exists():
             assert writer.poll() is None
             assert time.monotonic() < deadline
@@ -79,14 +86,15 @@ def test_a_run_that_loses_a_worker_resumes_to_the_weights_of_one_that_did_not(tm
 
     Path("alone").mkdir()
     checkpoint.write(stored, Path("alone/checkpoint.safetensors"))
-    with two_machines(tmp_path, *[(*TRAIN, "--resume")] * 2) as workers:
+    with two_machines(tmp_path, *[(*train, "--resume")] * 2) as workers:
         said = [worker.communicate(timeout=200)[0] for worker in workers]
     assert [worker.returncode for worker in workers] == [0, 0], said
-    assert weights(saved.parent) == weights("run")
+    with using_networks(*own[1:]):
+        assert weights(saved.parent) == weights("run")
     assert (said[1], files_in("machine-1")) == ("", {})
 
     # One process can go on from what two began.
-    command("train", "--out", "alone", "--resume", "--set", "checkpoint_seconds=100")
+    command("train", "--out", "alone", "--resume", "--set", "checkpoint_seconds=100", *own)
     assert checkpoint.read(Path("alone/checkpoint.safetensors")).progress.finished
 
 
@@ -95,14 +103,15 @@ import json, torch
 from oldmaid_agents import load
 from oldmaid_training.trainer.ranks import join_ranks
 with join_ranks() as ranks:
-    parameters = [torch.zeros(2, 1), torch.zeros(1)]
-    for number, one in enumerate(parameters):
+    parameters = [torch.zeros(2, 1), torch.zeros(1), torch.zeros(1), torch.zeros(1)]
+    for number, one in enumerate(parameters[: 2 + ranks.rank]):
         one.grad = torch.full_like(one, number + 10.0 * ranks.rank)
     ranks.average_gradients(parameters)
     try:
         ranks.broadcast(lambda: load("nobody"))
     except ValueError as refusal:
-        print(json.dumps([str(refusal)[:13], *(one.grad.tolist() for one in parameters)]))
+        gradients = [one.grad.tolist() for one in parameters if one.grad is not None]
+        print(json.dumps([str(refusal)[:13], *gradients]))
 """
 
 
@@ -111,7 +120,7 @@ def test_gradients_are_averaged_and_a_refusal_reaches_every_process(tmp_path):
     with two_machines(tmp_path, *[("-c", _AVERAGE)] * 2) as workers:
         for worker in workers:
             said = json.loads(worker.communicate(timeout=100)[0])
-            assert said == ["unknown agent", [[5], [5]], [6]]
+            assert said == ["unknown agent", [[5], [5]], [6], [6]]
 
 
 def test_processes_with_different_settings_are_refused(refused, monkeypatch):

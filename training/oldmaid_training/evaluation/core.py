@@ -18,6 +18,7 @@ from oldmaid.errors import reraise_agent_error
 from oldmaid.game import Game
 from oldmaid.rules.deal_codes import DealCode
 from oldmaid.tables.play import Tables
+from oldmaid.tables.states import AgentStates
 from oldmaid_agents.provenance import training_of
 from oldmaid_agents.solver import solve
 from oldmaid_agents.solver.local_reply import LOCAL_REPLY, LocalReply
@@ -39,7 +40,7 @@ from oldmaid_training.seeds import for_practice
 
 SAMPLE_LOSSES = 3
 PRACTICE_ROUNDS, PRACTICE_MATCH_ROUNDS = 4000, 40  # at most, for a local reply
-ROUNDS_AT_ONCE = 16_384
+ROUNDS_AT_ONCE, STATE_BYTES_AT_ONCE = 16_384, 2**26
 MIN_TABLES = 64  # in a batch of long matches, so that agents are still asked in bulk
 _FINISHED, _LASTS, _TRUNCATED, _UNDECIDED = np.eye(len(RoundCounts._fields))  # as weights
 
@@ -195,12 +196,13 @@ def evaluate(
     solved: bool = True,
 ) -> Benchmark:
     line_ups = [entrant.seats(game, opponents) for entrant in entrants]
-    for seats in line_ups:
-        Seating(game, seats)  # refuses an opponent that does not fit, before any play
+    # Seating them refuses an opponent that does not fit, before any play.
+    state_bytes = max(AgentStates(Seating(game, seats), 1).nbytes for seats in line_ups)
+    parts = 1 + state_bytes * matches_for(game, sampling.rounds) // STATE_BYTES_AT_ONCE
     rates, rewards = (RateEstimator(len(entrants), n) for n in (len(RoundCounts._fields), 3))
     totals = [_Totals(game, number, seats, rates, rewards) for number, seats in enumerate(line_ups)]
     by_round = not any(one.reward.kinds for one in totals)
-    plays = [play(game, seats, sampling) for seats in line_ups]
+    plays = [play(game, seats, sampling, parts) for seats in line_ups]
     for batches in zip(*plays, strict=True):
         rates.add(np.array([one.add(batch) for one, batch in zip(totals, batches, strict=True)]))
         rewards.add(np.array([_paid(batch, by_round) for batch in batches]))

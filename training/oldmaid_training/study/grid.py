@@ -13,7 +13,6 @@ from oldmaid.agents.seating import Seating, pool_name
 from oldmaid.errors import check_integer, short_repr
 from oldmaid.limits import MAX_SEED, MAX_SWEEP_RUNS
 from oldmaid.settings import normalise_keys
-from oldmaid_agents.loading import users_module
 from oldmaid_training.config.sources import gather, layered
 from oldmaid_training.config.training import BUDGETS, TrainConfig
 from oldmaid_training.study.sweep_folder import Setting, label_of
@@ -95,9 +94,7 @@ def _split(text: str) -> list[str]:
 
 
 def _checked(values: dict[str, Any]) -> TrainConfig:
-    if values.get("network"):
-        values = api.with_own_network(values, users_module(values["network"]))
-    config = plan.new_run(values).config
+    config = plan.new_run(api.with_own_network(values)).config
     api.checked_opponents(config, Ranks())
     for table, _ in config.tables()[1:]:
         Seating(table.game(), [None, *table.opponents_in_training()])

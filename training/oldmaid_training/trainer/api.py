@@ -18,7 +18,7 @@ from oldmaid.agents.seating import Pool, Seating
 from oldmaid.errors import described, short_repr
 from oldmaid.settings import normalise_keys
 from oldmaid_agents.loading import AGENT_FILE, users_module, using_networks
-from oldmaid_agents.networks.spec import NetworkError, UsersModule
+from oldmaid_agents.networks.spec import NetworkError
 from oldmaid_training.config import stand_ins
 from oldmaid_training.config.sources import gather, layered
 from oldmaid_training.config.table import OBJECT, as_stored
@@ -90,17 +90,19 @@ def train(
     given = layered(gather(file, None), normalise_keys(settings))
     own = [one for one in (given.get("network") if network is None else network,) if one]
     with using_networks(*own), join_ranks() as ranks:
-        for module in map(users_module, own):
-            given = with_own_network(given, module)
+        given = with_own_network(given, *own)
         return _run(Request(given, file, folder, overwrite, resume), ranks, callback)
 
 
-def with_own_network(settings: dict[str, Any], module: UsersModule) -> dict[str, Any]:
-    """Its class may ask for parts of the observation, as a config can."""
+def with_own_network(settings: dict[str, Any], network: object = None) -> dict[str, Any]:
+    """Its class, if there is one, may ask for parts of the observation, as a config can."""
+    if not (network := network or settings.get("network")):
+        return settings
+    module = users_module(network)
     usual = NetworkConfig.model_fields["hidden_sizes"].default
     if settings.get("hidden_sizes", usual) not in (usual, [*usual]):
         terminal.say(f"hidden_sizes has no effect on {module.name}, which builds its own layers.")
-    asked = extras_of(module.make)._asdict().items()
+    asked = extras_of(module.declarer)._asdict().items()
     return {key: one for key, one in asked if one} | settings | {"network": module.name}
 
 

@@ -17,9 +17,11 @@ _GROUPS, _OWN_GROUPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
 
 def check_fits(config: TrainConfig) -> None:
     if (needed := _largest_arrays(config)) > (memory := machine_memory()):
+        own = config.network.network
+        size = f"the size of {own}'s state" if _state_bytes(config) else "hidden_sizes"
         raise InputError(
             f"this run needs {needed / 2**30:,.1f} GB of memory or more, and may use "
-            f"{memory / 2**30:,.1f} here: lower hidden_sizes, minibatch, tables or rollout_steps"
+            f"{memory / 2**30:,.1f} here: lower {size}, minibatch, tables or rollout_steps"
         )
 
 
@@ -34,6 +36,7 @@ def _largest_arrays(config: TrainConfig) -> int:
     ppo, hidden = config.ppo, config.network.hidden_sizes
     rollout = sum(own.tables for _, own in config.tables()) * ppo.rollout_steps
     needed = _FLOAT * rollout * config.network_spec().widths()[0]
+    needed += 2 * rollout * _state_bytes(config)  # in the order of play, and in that of learning
     if config.run.device == "cpu":  # each layer's outputs, and the gradient of the widest
         learning = min(ppo.minibatch, rollout) * (sum(hidden) + max(hidden))
         needed += _FLOAT * max(learning, ppo.tables * max(hidden))
@@ -41,6 +44,15 @@ def _largest_arrays(config: TrainConfig) -> int:
         config.run.eval_rounds, config.run.validation_rounds * bool(config.run.validations)
     )
     return max(needed, _FLOAT * min(ROWS_AT_ONCE, measured) * max(hidden))  # always on the CPU
+
+
+def _state_bytes(config: TrainConfig) -> int:
+    if not config.network.network:
+        return 0
+    from oldmaid_agents.networks.custom import CustomNetwork  # loads torch
+
+    network = CustomNetwork(config.network_spec())
+    return network.initial_state(1).nbytes if network.has_state else 0
 
 
 def machine_memory() -> float:

@@ -69,14 +69,7 @@ class NativePPO:
             minibatch = parts[start : start + self.parts]
             results = share_out(partial(self._gradients, trained), minibatch, self.threads)
             history += [figures for figures, _ in results]
-            for parameter, *gradients in zip(trained, *(one for _, one in results), strict=True):
-                total = reduce(torch.add, gradients)  # None, if a user's parameter goes unused
-                parameter.grad = None if total is None else total.contiguous()
-            self.ranks.average_gradients(trained)
-            norm = torch.nn.utils.clip_grad_norm_(trained, config.max_grad_norm)
-            if isinstance(self.network, CustomNetwork) and not norm.isfinite():
-                raise self.network.fault("has a gradient that is NaN or infinite")
-            self.optimizer.step()
+            self._descend(trained, [gradients for _, gradients in results])
         if self.magnet:
             for slow, own in zip(self.magnet.parameters(), self.network.parameters(), strict=True):
                 slow.lerp_(own.detach(), config.magnet_rate)
@@ -91,6 +84,17 @@ class NativePPO:
         with self.network.blaming(" in the backward pass"):
             gradients = torch.autograd.grad(loss / self.parts, trained, allow_unused=True)
         return {name: figure.detach() for name, figure in figures.items()}, gradients
+
+    def _descend(self, trained: list[nn.Parameter], by_part: list[Sequence[Tensor]]) -> None:
+        with self.network.blaming(" in Adam's step"):
+            for parameter, *gradients in zip(trained, *by_part, strict=True):
+                total = reduce(torch.add, gradients)  # None, if a user's parameter goes unused
+                parameter.grad = None if total is None else total.contiguous()
+            self.ranks.average_gradients(trained)
+            norm = torch.nn.utils.clip_grad_norm_(trained, self.config.max_grad_norm)
+            if isinstance(self.network, CustomNetwork) and not norm.isfinite():
+                raise self.network.fault("has a gradient that is NaN or infinite")
+            self.optimizer.step()
 
     def in_play(self) -> NamedArrays:
         return {
@@ -138,10 +142,12 @@ def loss_of(
     }
 
     if isinstance(network, CustomNetwork) and network.has_losses:
-        outputs = weights.T, values, made.choices, chosen
-        played = made.log_probs, made.advantages, made.returns
+        # Copies, because it may write on them, and a later epoch needs them as they were.
+        played = map(torch.clone, (made.log_probs, made.advantages, made.returns))
+        labels = {name: label.clone() for name, label in made.labels.items()}
+        outputs = weights.T, values, made.choices.clone(), chosen
         own = network.losses(
-            Minibatch(*network.decode(made.features), *outputs, *played, extras, made.labels)
+            Minibatch._make([*network.decode(made.features), *outputs, *played, extras, labels])
         )
         terms |= own
         figures |= zip(loss_columns(own, network.fault), own.values(), strict=True)

@@ -101,15 +101,17 @@ class _Several(Ranks):
         return values
 
     def average_gradients(self, parameters: Sequence["torch.Tensor"]) -> None:
+        """A user's parameter may go unused on some ranks, or on all."""
         import torch
 
-        gradients = [one.grad.view(-1) for one in parameters if one.grad is not None]
-        joint = torch.cat(gradients).cpu()
+        own = [torch.zeros_like(one) if one.grad is None else one.grad for one in parameters]
+        used = torch.tensor([one.grad is not None for one in parameters])
+        joint = torch.cat([torch.cat([one.flatten() for one in own]).cpu(), used])
         with _naming(_LOST):
             self._group.all_reduce(joint)
-        pieces = (joint / self.count).split([len(gradient) for gradient in gradients])
-        for gradient, piece in zip(gradients, pieces, strict=True):
-            gradient.copy_(piece)
+        *pieces, used = (joint / self.count).split([*(one.numel() for one in own), len(own)])
+        for one, gradient, piece, by_any in zip(parameters, own, pieces, used, strict=True):
+            one.grad = gradient.copy_(piece.view(one.shape)) if by_any else None
 
 
 _LOST = "lost another process of this run; --resume goes on from the last checkpoint"

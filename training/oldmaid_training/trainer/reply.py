@@ -24,7 +24,7 @@ from oldmaid_training.evaluation.entrants import Entrant, as_entrant, files_of
 from oldmaid_training.evaluation.figures import MEAN_REWARD
 from oldmaid_training.evaluation.intervals import Interval
 from oldmaid_training.evaluation.results import Benchmark, Result
-from oldmaid_training.trainer import plan
+from oldmaid_training.trainer import api, plan
 from oldmaid_training.trainer.ranks import Ranks
 
 LOCAL_ROUNDS = 20_000
@@ -184,7 +184,7 @@ def _train(
     if not settings.keys() & {"algorithm", "network", "start_from"}:
         architecture = "general" if game.rules.fan == "shuffled" else "mlp"
         tuned = TUNED | {"architecture": architecture, "hidden_sizes": (64, 32)}
-    start = plan.new_run(layered(TRAINING, tuned, settings, capped))
+    start = plan.new_run(layered(TRAINING, tuned, api.with_own_network(settings), capped))
     training = Run(start.config, [(agent,)] * (game.seats - 1), Ranks(), start)
     progress = training.progress
     for _ in training.updates():

@@ -56,7 +56,7 @@ class Rollouts:
         if (own := network.at(game.layout)) is None:
             raise InputError(
                 f"a network for {network.layout} cannot train at {game.layout} too: "
-                'a mix of those needs architecture = "general"'
+                'a mix of those needs architecture = "general", and no network of your own'
             )
         self.network, self.config, self.device = own, config, network.device
         learner = StandIn(SELF.name, *game.layout.extras)
@@ -68,9 +68,7 @@ class Rollouts:
         batch.seed(batch.rows, table_seeds(seed, config.tables))
         batch.start(batch.rows, *batch.draw_deals(batch.rows))
         batch.advance(batch.rows, np.full(config.tables, NONE), self.movers)
-        # Open decisions are carried into the next rollout, and the last tick may run over.
-        room, spec = config.tables * (config.rollout_steps + game.seats + 1), network.spec
-        self.buffer = RolloutBuffer.blank(room, spec.widths()[0], spec.choices())
+        self.buffer = RolloutBuffer.blank(1, own.spec.widths()[0], own.spec.choices())
         self.latest = np.full((config.tables, game.seats), NONE)
         # Further columns of the buffer, which no kernel reads.
         self.history: NamedArrays = {}
@@ -78,14 +76,22 @@ class Rollouts:
         if own.has_state:
             state = self._initial_state(1)
             self.states = np.zeros((*self.latest.shape, *state.shape[1:]), state.dtype)
-            self.history = _with_room({"state": state, "opens_match": np.zeros(1, np.bool_)}, room)
+            self.history = {"state": state, "opens_match": np.zeros(1, np.bool_)}
         if own.has_losses:
-            self.labels = _with_room(batch.labels(0, batch.rows[:1]), room)
+            self.labels = batch.labels(0, batch.rows[:1])
+        self._make_room(config.tables * config.rollout_steps)
+
+    def _make_room(self, decisions: int) -> None:
+        """Open decisions are carried into the next rollout, and the last tick may run over."""
+        if (more := decisions + self.latest.size + self.batch.count - len(self.buffer.values)) > 0:
+            self.buffer = RolloutBuffer(**_longer(self.buffer._asdict(), more))
+            self.history, self.labels = _longer(self.history, more), _longer(self.labels, more)
 
     def play(
         self, generator: np.random.Generator, min_closed: int
     ) -> tuple[Experience, RolloutCounts]:
         """Play a rollout. The decisions that it closed, or their sequences, are shuffled."""
+        self._make_room(min_closed)  # which a small share of a mix may have to go on for
         config, batch, arrays = self.config, self.batch, tuple(self.buffer)
         self._compiled = self.network.compiled()
         batch.reload_networks()  # a league's change
@@ -243,5 +249,7 @@ class Rollouts:
         self.latest[is_open] = np.arange(len(kept))
 
 
-def _with_room(samples: NamedArrays, rows: int) -> NamedArrays:
-    return {name: np.zeros((rows, *one.shape[1:]), one.dtype) for name, one in samples.items()}
+def _longer(columns: NamedArrays, rows: int) -> NamedArrays:
+    return {
+        name: np.pad(one, [(0, rows), *[(0, 0)] * (one.ndim - 1)]) for name, one in columns.items()
+    }

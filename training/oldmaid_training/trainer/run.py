@@ -41,9 +41,9 @@ class Run:
         ranks: Ranks,
         start: Checkpoint | None = None,
     ) -> None:
-        footprint.check_fits(config)
         if ranks.forked:  # this thread would wait for ever for its parent's torch threads
             torch.set_num_threads(1)
+        footprint.check_fits(config)
         start = start or Checkpoint(config, Progress(), {})
         self.config, self.ranks, self.progress = config, ranks, start.progress
         self.threads = ranks.threads(config.run.threads)
