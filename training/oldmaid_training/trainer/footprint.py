@@ -47,12 +47,12 @@ def _largest_arrays(config: TrainConfig) -> int:
 
 
 def _state_bytes(config: TrainConfig) -> int:
-    if not config.network.network:
+    spec = config.network_spec()
+    if not (spec.module and hasattr(spec.module.declarer, "initial_state")):
         return 0
     from oldmaid_agents.networks.custom import CustomNetwork  # loads torch
 
-    network = CustomNetwork(config.network_spec())
-    return network.initial_state(1).nbytes if network.has_state else 0
+    return CustomNetwork(spec).initial_state(1).nbytes
 
 
 def machine_memory() -> float:
