@@ -10,8 +10,9 @@ import oldmaid_training
 from oldmaid_training.evaluation import benchmark
 
 ROUNDS, WIDTH = 20, 64
-PPO = {"tables": 1024, "minibatch": 8192, "learning_rate": 0.006, "threads": 2}
-PPO |= {"round_gamma": 0, "gae_lambda": 0.3, "max_draws": 400, "validations": 0, "eval_rounds": 0}
+PPO = {"tables": 1024, "rollout_steps": 24, "minibatch": 6144, "learning_rate": 0.008}
+PPO |= {"entropy_bonus": 0.018, "round_gamma": 0, "gae_lambda": 0.3, "max_draws": 400}
+PPO |= {"threads": 2, "validations": 0, "eval_rounds": 0}
 
 
 class Reader(nn.Module):
@@ -20,8 +21,10 @@ class Reader(nn.Module):
     def __init__(self, layout):
         super().__init__()
         self.scale = nn.Buffer(torch.tensor(layout.high).rsqrt())
-        self.encoder = nn.Sequential(nn.Linear(layout.size, WIDTH), nn.ReLU())
+        self.scale[layout.parts["hand"]] = self.scale[layout.parts["discards"]] = 0  # only noise
+        self.encoder = nn.Sequential(nn.Linear(layout.size, WIDTH), nn.LayerNorm(WIDTH), nn.ReLU())
         self.cell, self.guess = nn.GRUCell(WIDTH, WIDTH), nn.Linear(WIDTH, 4)
+        self.cell.bias_hh.data[WIDTH : 2 * WIDTH] = torch.linspace(0, 3, WIDTH)  # slow to forget
         self.head = nn.Sequential(nn.Linear(2 * WIDTH, WIDTH), nn.ReLU(), nn.Linear(WIDTH, 5 + 1))
 
     def initial_state(self, count):
@@ -35,7 +38,7 @@ class Reader(nn.Module):
 
     def losses(self, batch):
         guess, habit = batch.extras["guess"], batch.labels["habit"][:, 0]
-        return {"read": 10 * nn.functional.mse_loss(guess, habit)}
+        return {"read": 3 * nn.functional.mse_loss(guess, habit)}
 
 
 @torch.no_grad()
