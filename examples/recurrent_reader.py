@@ -10,8 +10,8 @@ import oldmaid_training
 from oldmaid_training.evaluation import benchmark
 
 ROUNDS, WIDTH = 20, 64
-PPO = {"tables": 1024, "rollout_steps": 24, "minibatch": 6144, "learning_rate": 0.008}
-PPO |= {"entropy_bonus": 0.018, "round_gamma": 0, "gae_lambda": 0.3, "max_draws": 400}
+PPO = {"tables": 2048, "minibatch": 8192, "learning_rate": 0.008, "entropy_bonus": 0.015}
+PPO |= {"round_gamma": 0, "gae_lambda": 0.3, "max_draws": 400}
 PPO |= {"threads": 2, "validations": 0, "eval_rounds": 0}
 
 
