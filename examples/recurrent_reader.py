@@ -10,6 +10,9 @@ import oldmaid_training
 from oldmaid_training.evaluation import benchmark
 
 ROUNDS, WIDTH = 20, 64
+# These families of train-pool are the rarest and the hardest to read, so it meets them more often.
+RARE = "hand-size", "switching", "answering", "counting", "second-guessing"
+POOL = "/".join(["train-pool*2", *(f"train-pool.{family}" for family in RARE)])
 PPO = {"tables": 2048, "minibatch": 8192, "learning_rate": 0.008, "entropy_bonus": 0.015}
 PPO |= {"round_gamma": 0, "gae_lambda": 0.3, "max_draws": 400}
 PPO |= {"threads": 2, "validations": 0, "eval_rounds": 0}
@@ -63,7 +66,7 @@ if __name__ == "__main__":
     seconds = float(sys.argv[1]) if len(sys.argv) > 1 else 300
     seed = int(sys.argv[2]) if len(sys.argv) > 2 else 0
     run = oldmaid_training.train(
-        vs="train-pool", match_rounds=ROUNDS, network=Reader, seconds=seconds, seed=seed, **PPO
+        vs=POOL, match_rounds=ROUNDS, network=Reader, seconds=seconds, seed=seed, **PPO
     )
     print_reading(run.agent.network.module, "test-pool")
     print(benchmark(run.agent, ["test-pool"], match_rounds=ROUNDS, rounds=100_000, seed=100))
