@@ -4,6 +4,7 @@ import functools
 import json
 import pickle
 import runpy
+import shutil
 import threading
 from importlib import metadata
 from pathlib import Path
@@ -11,10 +12,16 @@ from pathlib import Path
 import pytest
 
 from helpers import FIXTURES
+from oldmaid import TextAgent
+from oldmaid_training.evaluation import benchmark
 from oldmaid_web.roster import Roster
 from oldmaid_web.server import address, listen, server_for
 
-PROGRAMS = {"8763c70": "user_program.py", "bdf2739": "user_program_bdf2739.py"}
+PROGRAMS = {
+    "8763c70": "user_program.py",
+    "bdf2739": "user_program_bdf2739.py",
+    "490ad51": "user_program_490ad51.py",
+}
 # Two matches against a pool had an interval that was too narrow, and so had the score made of it.
 CORRECTED = {
     "/commands/bench mochi --suite --rounds 40/tables/7/results/0/last_rate_ci95",
@@ -74,3 +81,17 @@ def test_the_routes_answer_as_they_did():
     finally:
         server.should_exit = True
         thread.join()
+
+
+def test_a_stored_transcript_gives_its_result_with_no_new_question(tmp_path):
+    asked, path = [], shutil.copy(FIXTURES / "transcript-format-1.jsonl", tmp_path)
+    agent = TextAgent(asked.append, name="stored", transcript=path)
+    result = benchmark(agent, ["bruno"], rounds=1)
+    assert (result.answers, result.unreadable, result.last_rate, asked) == (8, 1, 1.0, [])
+
+
+def test_a_sweeps_summary_holds_what_it_held(command):
+    shutil.copytree(FIXTURES / "sweep-without-plan", "s")
+    command("sweep", "--out", "s", "--summary", "--rounds", 100)
+    stored = json.loads((FIXTURES / "summary-format-1.json").read_text())
+    assert_holds(json.loads(Path("s/summary.json").read_text()), stored)
