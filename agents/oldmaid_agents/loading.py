@@ -22,9 +22,9 @@ from oldmaid.errors import short_repr, unknown
 from oldmaid.limits import MAX_POOL
 from oldmaid.settings import normalise
 from oldmaid_agents import chat, shipped
+from oldmaid_agents.duel.guard import USUAL_RISK, guard
 from oldmaid_agents.formats import agent_file, scripted
 from oldmaid_agents.networks.spec import UsersModule
-from oldmaid_agents.solver.guard import USUAL_RISK, guard
 
 AGENT_FILE = "agent.safetensors"
 _OPTIMAL = {"optimal": None} | {f"optimal-vs-{name}": bot for name, bot in BOTS.items()}
@@ -75,8 +75,8 @@ def load(
 
         return Optimal(_OPTIMAL[normalise(source)], normalise(source))
     if isinstance(source, str) and normalise(source) in (EQUILIBRIUM, BAYES):
-        from oldmaid_agents.solver.bayes import Bayes
-        from oldmaid_agents.solver.optimal import Equilibrium
+        from oldmaid_agents.duel.bayes import Bayes
+        from oldmaid_agents.duel.equilibrium import Equilibrium
 
         _check_no_namesake(source)
         return as_agent(Bayes()) if normalise(source) == BAYES else Equilibrium(EQUILIBRIUM)

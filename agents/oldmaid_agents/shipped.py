@@ -13,10 +13,10 @@ from oldmaid.game import Game
 from oldmaid.layout import Extras
 from oldmaid.limits import MAX_SEATS, MIN_SEATS
 from oldmaid.rules.options import Options
+from oldmaid_agents.duel.guard import Guard
 from oldmaid_agents.formats import agent_file
 from oldmaid_agents.networks.agent import NeuralAgent
 from oldmaid_agents.provenance import TrainingRecord
-from oldmaid_agents.solver.guard import Guard
 
 FOLDER = Path(__file__).parent / "trained"
 

@@ -7,7 +7,7 @@ import oldmaid_agents
 from helpers import ROOT, same, vector
 from oldmaid.agents.seating import seat_agent
 from oldmaid_agents import shipped
-from oldmaid_agents.solver.guard import risk_of
+from oldmaid_agents.duel.guard import risk_of
 from oldmaid_training.config.sources import gather, table_settings
 from oldmaid_training.config.table import TableConfig
 from oldmaid_training.evaluation import benchmark

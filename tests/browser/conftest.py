@@ -6,7 +6,7 @@ from playwright.sync_api import sync_playwright
 
 from browser.tabs import HURRY, LONG, PATIENCE_MS, SWEPT, WAIT_FOR_READY, Tab, program
 from oldmaid_agents.shipped import FOLDER
-from oldmaid_training.perf.serving import serving
+from oldmaid_training.serve_speed import serving
 
 # This list replaces Playwright's. The first line keeps each window from drawing an address bar.
 UNWANTED = (

@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 
 from oldmaid import Replay
-from oldmaid_training.perf.serving import serving
+from oldmaid_training.serve_speed import serving
 
 
 def test_the_page_says_that_rounds_are_kept_and_each_is_kept_once(new_tab, tmp_path):

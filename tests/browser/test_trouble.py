@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from browser.tabs import DEAL
-from oldmaid_training.perf.serving import measure, serving
+from oldmaid_training.serve_speed import measure, serving
 
 
 def test_a_slow_agent_is_named_can_be_left_and_delays_only_its_own_table(

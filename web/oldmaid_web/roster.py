@@ -23,8 +23,8 @@ from oldmaid.rules.options import Options
 from oldmaid.rules.rule_sets import RULE_SETS
 from oldmaid.settings import normalise, single_spaced
 from oldmaid_agents import shipped
+from oldmaid_agents.duel.equilibrium import Equilibrium
 from oldmaid_agents.loading import EQUILIBRIUM
-from oldmaid_agents.solver.optimal import Equilibrium
 
 # They head the list, and take the seats that nobody has chosen for, where they fit.
 USUAL = ("sharp", "generalist", *BOTS)

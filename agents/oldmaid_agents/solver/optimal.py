@@ -1,4 +1,4 @@
-"""The solver's agents, for two seats: `optimal`, the best reply, and `equilibrium`."""
+"""`optimal`: the best reply at two seats, as the solver works it out."""
 
 import math
 from abc import ABC, abstractmethod
@@ -11,7 +11,7 @@ from oldmaid import Agent, InputError, Layout
 from oldmaid.agents.seating import Pool
 from oldmaid.game import Game
 from oldmaid.rules.options import Options
-from oldmaid_agents.solver import equilibrium, solve
+from oldmaid_agents.solver import solve
 from oldmaid_agents.solver.shape import EndlessStakesError, shape_of
 from oldmaid_agents.tabular import TabularAgent
 
@@ -31,7 +31,7 @@ def duel_at(layout: Layout | None, name: str) -> Game:
     return Game(Options(**kept, reward="last", fan="shuffled", late_discard=False), 2)
 
 
-class _Solved(ABC):
+class SolvedAgent(ABC):
     """It works out its play when it sits down."""
 
     def __init__(self, name: str) -> None:
@@ -54,7 +54,7 @@ class _Solved(ABC):
         return self.at_table(Game(Options(), 2).layout).probabilities(observations, masks)
 
 
-class Optimal(_Solved):
+class Optimal(SolvedAgent):
     """It needs to know whom it faces. The commands tell it; elsewhere, load `optimal-vs-bruno`."""
 
     def __init__(self, against: Agent | None = None, name: str = NAME) -> None:
@@ -70,18 +70,6 @@ class Optimal(_Solved):
         return reply.agent
 
 
-class Equilibrium(_Solved):
-    """No reply gains anything against it. It plays for the stake of the table that it sits at."""
-
-    def _solve(self, game: Game) -> TabularAgent:
-        mixes = equilibrium.mixes(len(game.layout.classes) - 1, game.options.stake)
-        raises, takes = np.zeros((len(mixes), 2, 2)), np.ones((len(mixes), 2))
-        raises[:, 0] = [(mix.raise_old_maid, 1 - mix.raise_old_maid) for mix in mixes]
-        raises[:, 1, 1] = 1  # it costs nothing, and wins the stake from anyone who passes it over
-        takes[:, 1] = [mix.take for mix in mixes]
-        return TabularAgent(game.plain_layout, raises.reshape(-1, 2), takes.ravel(), self.name)
-
-
 def aim_optimal_agents(game: Game, seats: Sequence[Pool]) -> list[Pool]:
     """These seats, with each plain `optimal` set against the agent opposite."""
 
@@ -89,7 +77,7 @@ def aim_optimal_agents(game: Game, seats: Sequence[Pool]) -> list[Pool]:
         return isinstance(agent, Optimal) and agent.against is None
 
     def aim(agent: Agent, opposite: Pool) -> Agent:
-        if isinstance(agent, _Solved) and game.seats == 2:
+        if isinstance(agent, SolvedAgent) and game.seats == 2:
             shape_of(game)  # such as a sorted fan, for which it is not the best
         if is_unaimed(agent) and len(opposite) == 1 and not is_unaimed(opposite[0]):
             return Optimal(opposite[0])

@@ -14,7 +14,7 @@ import numpy as np
 from oldmaid import Agent, Habit
 from oldmaid.agents.seating import Pool, seat_agent
 from oldmaid.game import Game
-from oldmaid_agents.solver import cache, duel, positions
+from oldmaid_agents.solver import cache, positions, questioning
 from oldmaid_agents.solver.iteration import Graph, Policy, Values, iterate_values
 from oldmaid_agents.solver.shape import (
     MIN_MAX_DRAWS,
@@ -87,7 +87,7 @@ def reply_values(
     game: Game, agent: Agent, on_progress: OnProgress = _quietly
 ) -> tuple[Graph, Policy, Values | None]:
     """The policy has the best reply in seat 0. There are no values if it wins without end."""
-    shape = duel.duel_shape(game)
+    shape = questioning.duel_shape(game)
     if game.options.stake and game.options.reward == "counters":
         raise BeyondSolverError("it does not count counters")
     _check_reach(game, [agent])
@@ -111,8 +111,8 @@ def best_reply(
 def _check_reach(game: Game, agents: Sequence[Agent]) -> None:
     """The cap comes last, because raising it helps only if nothing else is in the way."""
     if _as_habits(game, agents) is None:
-        duel.duel_shape(game)
-        duel.check_memoryless([seat_agent(agent, game) for agent in agents])
+        questioning.duel_shape(game)
+        questioning.check_memoryless([seat_agent(agent, game) for agent in agents])
     check_uncapped(game)
 
 
@@ -217,7 +217,7 @@ def _graph_and_policy(
     game: Game, shape: Shape, players: Sequence[Agent | None], on_progress: OnProgress
 ) -> tuple[Graph, Policy]:
     if (habits := _as_habits(game, players)) is None:
-        return duel.for_agents(game, players, on_progress)
+        return questioning.for_agents(game, players, on_progress)
     return positions.for_habits(shape, habits)
 
 

@@ -10,8 +10,9 @@ from oldmaid.agents import BOTS
 from oldmaid.game import Game
 from oldmaid.rules.options import Options
 from oldmaid_agents import load
+from oldmaid_agents.duel import equilibrium
 from oldmaid_agents.formats import agent_file
-from oldmaid_agents.solver import equilibrium, solve
+from oldmaid_agents.solver import solve
 from oldmaid_agents.solver.optimal import Optimal
 from oldmaid_agents.solver.shape import EndlessStakesError
 from oldmaid_training.evaluation import benchmark

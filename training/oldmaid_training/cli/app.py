@@ -162,7 +162,7 @@ def sweep(
 ) -> int:
     """Train every combination of some settings for several seeds, and compare them."""
     from oldmaid_training.cli.sweep import Output, print_commands, run, scoring_by, summarise
-    from oldmaid_training.study.grid import Request
+    from oldmaid_training.sweep.grid import Request
 
     if dry_run + plan + summary > 1:
         _refuse("give only one of --dry-run, --plan and --summary")

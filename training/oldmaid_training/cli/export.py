@@ -11,9 +11,9 @@ from oldmaid.agents.protocol import name_of
 from oldmaid.agents.seating import seat_agent
 from oldmaid.files import check_output
 from oldmaid.tables.outputs import Observation
+from oldmaid_agents.duel.guard import risk_of
 from oldmaid_agents.formats import onnx_file
 from oldmaid_agents.networks.agent import NeuralAgent
-from oldmaid_agents.solver.guard import risk_of
 from oldmaid_training.config.table import TableConfig
 from oldmaid_training.evaluation.entrants import files_of
 from oldmaid_training.reports import terminal

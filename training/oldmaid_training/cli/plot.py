@@ -18,8 +18,8 @@ from oldmaid_training.evaluation.core import ShowProgress
 from oldmaid_training.evaluation.figures import FIGURES, Figure, leading
 from oldmaid_training.evaluation.results import pool_title, table_title
 from oldmaid_training.reports import curve, learning, terminal
-from oldmaid_training.study import over_seeds
-from oldmaid_training.study.sweep_folder import Plan, check_same_agents, saved_in
+from oldmaid_training.sweep import over_seeds
+from oldmaid_training.sweep.folder import Plan, check_same_agents, saved_in
 from oldmaid_training.trainer import fingerprints, run_folder
 from oldmaid_training.trainer.progress import BEHAVIOUR_RATES, ProgressRow, ValidationRow
 

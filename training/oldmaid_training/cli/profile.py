@@ -19,8 +19,8 @@ from oldmaid_training.evaluation.entrants import as_entrant, files_of
 from oldmaid_training.evaluation.matches import usual_rounds
 from oldmaid_training.evaluation.profiles import RAISES, TAKE, MoveRate, rates_and_costs, watch
 from oldmaid_training.evaluation.results import at_random, pool_title, table_title
+from oldmaid_training.recording.replays import ReplayFolder
 from oldmaid_training.reports import csv_output, terminal, text_tables
-from oldmaid_training.study.replays import ReplayFolder
 
 ROUNDS = 50_000
 

@@ -21,8 +21,8 @@ from oldmaid_training.cli.own_table import seats_or_advice
 from oldmaid_training.config.table import TableConfig, config_for
 from oldmaid_training.evaluation import matches
 from oldmaid_training.evaluation.entrants import as_entrant, files_of
+from oldmaid_training.recording.replays import ReplayFolder
 from oldmaid_training.reports import terminal
-from oldmaid_training.study.replays import ReplayFolder
 
 
 def run(
@@ -41,7 +41,7 @@ def run(
         raise InputError("give --rounds N, or --deal CODE for one match")
     if not importlib.util.find_spec("pyarrow"):
         raise InputError("recording needs one more package: pip install pyarrow")
-    from oldmaid_training.study import dataset
+    from oldmaid_training.recording import dataset
 
     if folder:
         models.prepare([])

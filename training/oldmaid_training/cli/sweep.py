@@ -21,12 +21,12 @@ from oldmaid_training.evaluation.matches import MAX_ROUNDS
 from oldmaid_training.evaluation.suites import SUITES
 from oldmaid_training.reports import csv_output, terminal
 from oldmaid_training.reports.text_tables import TextTable, number, span
-from oldmaid_training.study import summary
-from oldmaid_training.study.grid import Request, plan_sweep
-from oldmaid_training.study.jobs import jobs_of, run_jobs
-from oldmaid_training.study.over_seeds import ENOUGH_SEEDS
-from oldmaid_training.study.summary import Scoring, Summary
-from oldmaid_training.study.sweep_folder import Plan, Setting, is_finished
+from oldmaid_training.sweep import summary
+from oldmaid_training.sweep.folder import Plan, Setting, is_finished
+from oldmaid_training.sweep.grid import Request, plan_sweep
+from oldmaid_training.sweep.jobs import jobs_of, run_jobs
+from oldmaid_training.sweep.over_seeds import ENOUGH_SEEDS
+from oldmaid_training.sweep.summary import Scoring, Summary
 from oldmaid_training.trainer import footprint, run_folder
 
 SOME_FAILED = 1

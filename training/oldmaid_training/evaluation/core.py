@@ -19,9 +19,9 @@ from oldmaid.game import Game
 from oldmaid.rules.deal_codes import DealCode
 from oldmaid.tables.play import Tables
 from oldmaid.tables.states import AgentStates
+from oldmaid_agents.duel.local_reply import LOCAL_REPLY, LocalReply
 from oldmaid_agents.provenance import training_of
 from oldmaid_agents.solver import solve
-from oldmaid_agents.solver.local_reply import LOCAL_REPLY, LocalReply
 from oldmaid_agents.solver.shape import BeyondSolverError
 from oldmaid_training.evaluation.counts import RoundCounts
 from oldmaid_training.evaluation.entrants import Entrant

@@ -16,9 +16,9 @@ from oldmaid.agents.style import is_scripted
 from oldmaid.agents.text_agent import seated_text
 from oldmaid.errors import reraise_agent_error
 from oldmaid.game import Game
+from oldmaid_agents.duel.guard import risk_of, unguarded
 from oldmaid_agents.shipped import Shipped
 from oldmaid_agents.solver.costs import MoveCosts
-from oldmaid_agents.solver.guard import risk_of, unguarded
 from oldmaid_agents.solver.optimal import aim_optimal_agents
 
 MAX_ENTRANTS = 64

@@ -14,8 +14,9 @@ from oldmaid.agents.text_agent import seated_text
 from oldmaid.engine.codes import DRAW
 from oldmaid.engine.records import Array
 from oldmaid.game import Game
+from oldmaid_agents.duel import equilibrium
 from oldmaid_agents.profile import ProfilingAgent
-from oldmaid_agents.solver import duel, equilibrium
+from oldmaid_agents.solver import questioning
 from oldmaid_agents.solver.costs import MoveCosts
 from oldmaid_agents.solver.shape import BeyondSolverError
 from oldmaid_training.evaluation.core import Sampling, play
@@ -154,7 +155,7 @@ def _equilibrium(game: Game) -> dict[tuple[str, int, int], float]:
     options, exact = game.options, dict[tuple[str, int, int], float]()
     with contextlib.suppress(BeyondSolverError):
         if options.stake and options.raising and options.reward != "counters":
-            mixes = equilibrium.mixes(duel.duel_shape(game).even_classes, options.stake)
+            mixes = equilibrium.mixes(questioning.duel_shape(game).even_classes, options.stake)
             for size, mix in enumerate(mixes[1:], 2):
                 raises = mix.raise_old_maid, 1 - mix.raise_old_maid, 0.0
                 exact |= {(move, 1, size): one for move, one in zip(RAISES, raises, strict=True)}

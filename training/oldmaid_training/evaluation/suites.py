@@ -7,7 +7,7 @@ import itertools
 from typing import Any, NamedTuple
 
 from oldmaid.agents import BOTS, pools
-from oldmaid_agents.solver.local_reply import LOCAL_REPLY
+from oldmaid_agents.duel.local_reply import LOCAL_REPLY
 from oldmaid_training.evaluation.figures import AGGREGATE, LAST_RATE, Figure
 
 MATCH_ROUNDS = 20

@@ -10,10 +10,10 @@ from oldmaid.agents.seating import seat_agent
 from oldmaid.errors import short_repr
 from oldmaid.files import is_among
 from oldmaid.layout import Extras
+from oldmaid_agents.duel.guard import unguarded
 from oldmaid_agents.formats.agent_file import class_name
 from oldmaid_agents.loading import AGENT_FILE
 from oldmaid_agents.networks.agent import NeuralAgent
-from oldmaid_agents.solver.guard import unguarded
 from oldmaid_training.config.sources import gather, layered
 from oldmaid_training.config.training import TrainConfig
 from oldmaid_training.evaluation.entrants import files_of

@@ -12,10 +12,10 @@ from oldmaid.agents.protocol import refuse_slow
 from oldmaid.files import check_output
 from oldmaid.game import Game, check_seat_count
 from oldmaid.settings import normalise_keys
+from oldmaid_agents.duel.guard import risk_of
+from oldmaid_agents.duel.local_reply import LOCAL_REPLY
 from oldmaid_agents.formats import agent_file
-from oldmaid_agents.solver import duel, solve
-from oldmaid_agents.solver.guard import risk_of
-from oldmaid_agents.solver.local_reply import LOCAL_REPLY
+from oldmaid_agents.solver import questioning, solve
 from oldmaid_agents.solver.shape import BeyondSolverError
 from oldmaid_training.config.sources import layered
 from oldmaid_training.config.training import TRAINING_KEYS, TrainConfig, TrainOptions
@@ -137,7 +137,7 @@ def strongest_reply(
     opponents, played = [(agent,)] * (game.seats - 1), {}
     steps, curve = 0, Curve()
     sampling = Sampling(config.run.eval_rounds, config.table.seed, config.run.threads, show)
-    if duel.reaches(game):
+    if questioning.reaches(game):
         local = sampling if "eval_rounds" in settings else replace(sampling, rounds=LOCAL_ROUNDS)
         played["local"] = evaluate([Entrant.of(LOCAL_REPLY)], game, opponents, local, solved=False)
     if not played or out or settings.keys() & _ASK_FOR_TRAINING:

@@ -15,7 +15,7 @@ from oldmaid.limits import MAX_SEED, MAX_SWEEP_RUNS
 from oldmaid.settings import normalise_keys
 from oldmaid_training.config.sources import gather, layered
 from oldmaid_training.config.training import BUDGETS, TrainConfig
-from oldmaid_training.study.sweep_folder import Setting, label_of
+from oldmaid_training.sweep.folder import Setting, label_of
 from oldmaid_training.trainer import api, footprint, plan, run_folder
 from oldmaid_training.trainer.ranks import Ranks
 

@@ -97,8 +97,8 @@ def test_a_style_has_the_probabilities_of_the_habit_that_it_followed(command):
 
 
 def test_a_match_played_again_from_its_code_gives_the_same_rows(command, monkeypatch):
-    monkeypatch.setattr("oldmaid_training.study.decisions.GROUP_BYTES", 20_000)
-    monkeypatch.setattr("oldmaid_training.study.decisions._TURNS_AT_ONCE", 7)
+    monkeypatch.setattr("oldmaid_training.recording.decisions.GROUP_BYTES", 20_000)
+    monkeypatch.setattr("oldmaid_training.recording.decisions._TURNS_AT_ONCE", 7)
     rows = recorded(command, *TABLE, "--rounds", 30)
     match = rows[rows["match"] == 7].sort_values("step", ignore_index=True)
     again = recorded(command, *TABLE, "--deal", match["hidden_deal_code"][0].lower())

@@ -26,7 +26,7 @@ from oldmaid_agents.solver.costs import MoveCosts
 from oldmaid_training.config.table import TableConfig
 from oldmaid_training.evaluation.core import ShowProgress
 from oldmaid_training.evaluation.profiles import GROUPS, Watched
-from oldmaid_training.study import decisions
+from oldmaid_training.recording import decisions
 
 _CARD_LABELS = "old_maid_seat", "raised_is_old_maid"  # a replay holds no pools or habits
 

@@ -15,10 +15,11 @@ from oldmaid.tables.lone import LoneTable
 from oldmaid.tables.openings import parse_hands
 from oldmaid.tables.play import Tables
 from oldmaid_agents import guard
-from oldmaid_agents.solver import guard as guarding
-from oldmaid_agents.solver import positions, purse
-from oldmaid_agents.solver.equilibrium import mixes
-from oldmaid_agents.solver.lookahead import OLD_MAID, PASSED, PLAIN, TAKEN, Lookahead
+from oldmaid_agents.duel import guard as guarding
+from oldmaid_agents.duel import purse
+from oldmaid_agents.duel.equilibrium import mixes
+from oldmaid_agents.duel.lookahead import OLD_MAID, PASSED, PLAIN, TAKEN, Lookahead
+from oldmaid_agents.solver import positions
 from oldmaid_agents.solver.shape import shape_of
 from oldmaid_agents.tabular import Position
 from oldmaid_training import exploit

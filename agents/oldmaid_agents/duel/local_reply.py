@@ -19,8 +19,8 @@ from oldmaid.engine.records import Array
 from oldmaid.game import Game
 from oldmaid.tables.asking import ask, ask_probs
 from oldmaid.tables.batch import Batch
-from oldmaid_agents.solver import duel
-from oldmaid_agents.solver.lookahead import Lookahead
+from oldmaid_agents.duel.lookahead import Lookahead
+from oldmaid_agents.solver import questioning
 from oldmaid_agents.tabular import Position, as_probabilities
 
 # Fitted values may find it worth keeping a round going for ever. After so many draws it goes by the
@@ -59,7 +59,7 @@ class LocalReply:
     """To one agent. It questions that agent at every draw, so it plays whole matches itself."""
 
     def __init__(self, game: Game, agent: Agent) -> None:
-        most = duel.duel_shape(game).even_classes
+        most = questioning.duel_shape(game).even_classes
         self.agent, self.tactics = agent, _TACTICS[:1]  # the tables take them in turn
         self.fitted = self.equilibrium = Lookahead.of_equilibrium(most, game.options.stake)
 
@@ -91,7 +91,7 @@ class LocalReply:
             at = Position.of(layout, batch.observe(seat, rows, layout)["observation"])
             gives, answers = at.gives == 1, Answers(np.zeros(len(rows)), np.zeros((len(rows), 3)))
             if len(giving := rows[gives]):
-                answers.take[gives] = duel.chance_of_taking(batch, agent, giving)
+                answers.take[gives] = questioning.chance_of_taking(batch, agent, giving)
             if len(drawing := rows[~gives]):
                 if met is not None:
                     _refuse_if_random(batch, agent, drawing)

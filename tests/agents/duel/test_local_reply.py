@@ -12,10 +12,10 @@ from oldmaid.game import Game
 from oldmaid.rules.options import Options
 from oldmaid.tables.lone_batch import LoneBatch
 from oldmaid_agents import load
+from oldmaid_agents.duel.bayes import CHANCES
+from oldmaid_agents.duel.local_reply import LOCAL_REPLY, LocalReply
+from oldmaid_agents.duel.lookahead import Lookahead
 from oldmaid_agents.solver import solve
-from oldmaid_agents.solver.bayes import CHANCES
-from oldmaid_agents.solver.local_reply import LOCAL_REPLY, LocalReply
-from oldmaid_agents.solver.lookahead import Lookahead
 from oldmaid_agents.tabular import Position
 from oldmaid_training.evaluation import benchmark
 from oldmaid_training.evaluation.core import Sampling, result_of

@@ -17,10 +17,10 @@ from oldmaid.engine.records import Array
 from oldmaid.errors import short_repr
 from oldmaid.game import Game
 from oldmaid.rules.options import Options
-from oldmaid_agents.solver import purse
-from oldmaid_agents.solver.equilibrium import mixes
-from oldmaid_agents.solver.lookahead import NOTHING, OLD_MAID, PASSED, PLAIN, Lookahead
-from oldmaid_agents.solver.purse import BOOKS
+from oldmaid_agents.duel import purse
+from oldmaid_agents.duel.equilibrium import mixes
+from oldmaid_agents.duel.lookahead import NOTHING, OLD_MAID, PASSED, PLAIN, Lookahead
+from oldmaid_agents.duel.purse import BOOKS
 
 FREE_DRAWS = 100  # of a round. Then it plays the equilibrium, so that it cannot be led to stall
 MIN_MAX_DRAWS = 2 * FREE_DRAWS

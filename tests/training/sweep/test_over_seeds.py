@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from oldmaid_training.study.over_seeds import ENOUGH_SEEDS, compare, interquartile_mean
+from oldmaid_training.sweep.over_seeds import ENOUGH_SEEDS, compare, interquartile_mean
 
 
 def mixed(share, gap):

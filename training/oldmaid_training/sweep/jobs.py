@@ -12,7 +12,7 @@ from oldmaid.errors import printable
 from oldmaid.files import write_atomic
 from oldmaid.threads import thread_count
 from oldmaid_training.evaluation.core import ShowProgress
-from oldmaid_training.study.sweep_folder import Plan, Setting
+from oldmaid_training.sweep.folder import Plan, Setting
 from oldmaid_training.trainer.run_folder import CONFIG_FILE
 
 _POLL_SECONDS = 0.05

@@ -14,7 +14,7 @@ from oldmaid.agents.seating import Pool, Seating, pool_name
 from oldmaid.game import Game
 from oldmaid_agents.networks.spec import GENERAL
 from oldmaid_agents.provenance import training_of
-from oldmaid_agents.solver import duel, solve
+from oldmaid_agents.solver import questioning, solve
 from oldmaid_agents.solver.shape import BeyondSolverError
 from oldmaid_training import seeds
 from oldmaid_training.config import stand_ins
@@ -24,8 +24,8 @@ from oldmaid_training.evaluation.core import Sampling, result_of
 from oldmaid_training.evaluation.figures import AGGREGATE, EXPLOITABILITY, Figure, leading
 from oldmaid_training.evaluation.intervals import Interval
 from oldmaid_training.evaluation.scorecards import aggregate_of
-from oldmaid_training.study import over_seeds
-from oldmaid_training.study.sweep_folder import Plan, Setting, check_same_agents, is_finished
+from oldmaid_training.sweep import over_seeds
+from oldmaid_training.sweep.folder import Plan, Setting, check_same_agents, is_finished
 from oldmaid_training.trainer import fingerprints
 
 FORMAT = 1
@@ -78,7 +78,7 @@ class Scoring(NamedTuple):
             if config.network.architecture not in GENERAL and game.plain_layout != duels:
                 raise InputError(f"the aggregate needs an agent for {duels}, not {game.layout}")
         elif self.figure == EXPLOITABILITY:
-            duel.duel_shape(game)
+            questioning.duel_shape(game)
             if any(game.layout.extras):
                 raise BeyondSolverError(
                     "with memory, the position alone does not fix an agent's play"

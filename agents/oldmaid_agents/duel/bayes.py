@@ -10,7 +10,7 @@ import numpy as np
 from oldmaid import Layout
 from oldmaid.engine.codes import EVENT_FIELDS, SHOWN_OLD_MAID
 from oldmaid.engine.records import Array
-from oldmaid_agents.solver.lookahead import Lookahead
+from oldmaid_agents.duel.lookahead import Lookahead
 from oldmaid_agents.solver.optimal import duel_at
 from oldmaid_agents.tabular import Position, as_probabilities
 

@@ -7,7 +7,7 @@ for each position that can follow, they make a small matrix game.
 import numpy as np
 
 from oldmaid.engine.records import Array
-from oldmaid_agents.solver.equilibrium import mixes
+from oldmaid_agents.duel.equilibrium import mixes
 from oldmaid_agents.tabular import Position
 
 PLAIN, OLD_MAID, NOTHING = range(3)  # what is raised. Of equals, the first is chosen

@@ -17,8 +17,8 @@ from helpers import ROOT
 from oldmaid_training import seeds
 from oldmaid_training.cli import main
 from oldmaid_training.evaluation import benchmark
-from oldmaid_training.study import grid, jobs
-from oldmaid_training.study.sweep_folder import Plan, is_finished
+from oldmaid_training.sweep import grid, jobs
+from oldmaid_training.sweep.folder import Plan, is_finished
 from runs import settings
 
 FIXTURES = ROOT / "tests" / "fixtures"
@@ -41,7 +41,7 @@ def started(monkeypatch):
         return Mock(returncode=stopped.value.code or 0)
 
     started, popen = Mock(), MagicMock(side_effect=train)
-    monkeypatch.setattr("oldmaid_training.study.jobs.subprocess", Mock(Popen=popen))
+    monkeypatch.setattr("oldmaid_training.sweep.jobs.subprocess", Mock(Popen=popen))
     return started
 
 

@@ -19,8 +19,8 @@ from oldmaid.game import Game
 from oldmaid.rules.deal_codes import DealCode
 from oldmaid.view import PHASES
 from oldmaid_agents.solver.costs import MoveCosts
-from oldmaid_training.study import decisions
-from oldmaid_training.study.replays import ReplayFolder
+from oldmaid_training.recording import decisions
+from oldmaid_training.recording.replays import ReplayFolder
 
 FORMAT = 2
 

@@ -8,6 +8,12 @@ card, because raising at random is never worse than raising nothing.
 
 from typing import NamedTuple
 
+import numpy as np
+
+from oldmaid.game import Game
+from oldmaid_agents.solver.optimal import SolvedAgent
+from oldmaid_agents.tabular import TabularAgent
+
 _EXACT = 1e-15
 
 
@@ -48,3 +54,15 @@ def _solved(value: float, plain: int, after_plain: float, stake: float) -> Mix:
 
     worth, take = lowest(honest, bluff)
     return Mix(lowest((-bluff[0], -honest[0]), (-bluff[1], -honest[1]))[1], take, worth)
+
+
+class Equilibrium(SolvedAgent):
+    """No reply gains anything against it. It plays for the stake of the table that it sits at."""
+
+    def _solve(self, game: Game) -> TabularAgent:
+        found = mixes(len(game.layout.classes) - 1, game.options.stake)
+        raises, takes = np.zeros((len(found), 2, 2)), np.ones((len(found), 2))
+        raises[:, 0] = [(mix.raise_old_maid, 1 - mix.raise_old_maid) for mix in found]
+        raises[:, 1, 1] = 1  # it costs nothing, and wins the stake from anyone who passes it over
+        takes[:, 1] = [mix.take for mix in found]
+        return TabularAgent(game.plain_layout, raises.reshape(-1, 2), takes.ravel(), self.name)

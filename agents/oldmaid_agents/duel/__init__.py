@@ -1,0 +1,1 @@
+"""Two seats: the game of one draw, its equilibrium, and the agents that are built on those."""

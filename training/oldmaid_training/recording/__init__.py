@@ -1,0 +1,1 @@
+"""Decisions and replays as data."""

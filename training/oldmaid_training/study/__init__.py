@@ -1,1 +1,0 @@
-"""Studies: sweeps of training runs, their statistics, and recorded decisions."""
