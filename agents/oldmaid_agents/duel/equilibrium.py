@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from oldmaid.game import Game
+from oldmaid_agents.solver.iteration import draw_payoff
 from oldmaid_agents.solver.optimal import SolvedAgent
 from oldmaid_agents.tabular import TabularAgent
 
@@ -18,7 +19,7 @@ _EXACT = 1e-15
 
 
 class Mix(NamedTuple):
-    """Where the giver has the Old Maid and some plain cards."""
+    """The equilibrium's play where the giver has the Old Maid and some plain cards."""
 
     raise_old_maid: float  # or else a plain card
     take: float
@@ -26,7 +27,7 @@ class Mix(NamedTuple):
 
 
 def mixes(most: int, stake: float) -> list[Mix]:
-    """For each number of plain cards from none, when the round is lost, up to `most`."""
+    """The mix for each number of plain cards up to `most`. With none, the round is lost."""
     from scipy.optimize import brentq  # which is slow to load
 
     found = [Mix(0.0, 1.0, -1.0)]
@@ -41,19 +42,19 @@ def mixes(most: int, stake: float) -> list[Mix]:
 
 def _solved(value: float, plain: int, after_plain: float, stake: float) -> Mix:
     """The position's matrix game, if `value` is what it is worth when the seats change places."""
-    after_old_maid = -value
+    fan, total = plain + 1, plain * after_plain - value
     # By what the giver raises: what it gets if that is passed over, and if it is taken.
-    honest = after_plain, after_old_maid
-    bluff = stake + (after_old_maid + (plain - 1) * after_plain) / plain, after_plain
+    honest = [draw_payoff(fan, total, -value, take, 0) for take in (0, 1)]
+    bluff = [draw_payoff(fan, total, after_plain, take, stake) for take in (0, 1)]
+    worth, take = _lowest(honest, bluff)
+    return Mix(_lowest([-bluff[0], -honest[0]], [-bluff[1], -honest[1]])[1], take, worth)
 
-    def lowest(one: tuple[float, float], other: tuple[float, float]) -> tuple[float, float]:
-        """The lowest point of the higher of two lines, each given at 0 and at 1: height, place."""
-        gaps = one[0] - other[0], one[1] - other[1]
-        places = [0.0, 1.0, *([gaps[0] / (gaps[0] - gaps[1])] if gaps[0] * gaps[1] < 0 else [])]
-        return min((max(a + at * (b - a) for a, b in (one, other)), at) for at in places)
 
-    worth, take = lowest(honest, bluff)
-    return Mix(lowest((-bluff[0], -honest[0]), (-bluff[1], -honest[1]))[1], take, worth)
+def _lowest(first: list[float], second: list[float]) -> tuple[float, float]:
+    """The height and place of the lowest point of the higher of two lines, given at 0 and at 1."""
+    gaps = first[0] - second[0], first[1] - second[1]
+    places = [0.0, 1.0, *([gaps[0] / (gaps[0] - gaps[1])] if gaps[0] * gaps[1] < 0 else [])]
+    return min((max(a + at * (b - a) for a, b in (first, second)), at) for at in places)
 
 
 class Equilibrium(SolvedAgent):

@@ -8,6 +8,7 @@ import numpy as np
 
 from oldmaid.engine.records import Array
 from oldmaid_agents.duel.equilibrium import mixes
+from oldmaid_agents.solver.iteration import draw_payoff
 from oldmaid_agents.tabular import Position
 
 PLAIN, OLD_MAID, NOTHING = range(3)  # what is raised. Of equals, the first is chosen
@@ -31,18 +32,20 @@ class Lookahead:
         # The seats change roles after every draw, and a plain card always pairs.
         after_old_maid = values[1 - gives, 1 - holds, plain]
         after_plain = values[1 - gives, holds, np.maximum(plain - 1, 0)]
+        total = (fan - at_risk) * after_plain + at_risk * after_old_maid
+        won = stake * (2 * gives - 1)  # when a bluff works
+        odd_card = np.where(at_risk, after_old_maid, after_plain)
 
-        old_maid_drawn = np.zeros((*values.shape, 3, 2))
-        old_maid_drawn[..., PLAIN, PASSED] = at_risk / np.maximum(fan - 1, 1)
-        old_maid_drawn[..., OLD_MAID, TAKEN] = at_risk
-        old_maid_drawn[..., NOTHING, :] = (at_risk / fan)[..., None]
-        gap = (after_old_maid - after_plain)[..., None, None]
-        self.payoffs: Array = after_plain[..., None, None] + old_maid_drawn * gap
-        self.payoffs[..., PLAIN, PASSED] += stake * (2 * gives - 1) * (fan > 1)
+        self.payoffs = np.empty((*values.shape, 3, 2))
+        for take in PASSED, TAKEN:
+            by_raise = self.payoffs[..., take]
+            by_raise[..., PLAIN] = draw_payoff(fan, total, after_plain, take, won)
+            by_raise[..., OLD_MAID] = draw_payoff(fan, total, odd_card, take, 0)
+            by_raise[..., NOTHING] = total / fan
 
     @classmethod
     def of_equilibrium(cls, most: int, stake: float) -> "Lookahead":
-        """For up to `most` plain cards, if both seats play the equilibrium afterwards."""
+        """The lookahead for up to `most` plain cards, if the equilibrium is played afterwards."""
         giving = np.array([mix.value for mix in mixes(most, stake)])
         drawing = np.array([-1, *giving[:-1]])  # it must draw a plain card, and then gives
         return cls(np.array([[-giving, drawing], [-drawing, giving]]), stake)
@@ -57,12 +60,12 @@ class Lookahead:
         return np.asarray((raises[..., None] * self.payoffs[at]).sum(axis=1))
 
     def best_raises(self, at: Position, take: Array) -> Array:
-        """The chances of raising the Old Maid and a plain card, which are 0 or 1."""
+        """The best chances of raising the Old Maid and a plain card, which are 0 or 1."""
         worth = self.of_raises(at, take)
         best = (worth > worth.max(axis=1, keepdims=True) - _TIE).argmax(axis=1)
         return np.column_stack([best == OLD_MAID, best == PLAIN]).astype(np.float64)
 
     def best_takes(self, at: Position, raises: Array) -> Array:
-        """Likewise, of taking the raised card."""
+        """The best chance of taking the raised card, which is 0 or 1."""
         passed, taken = self.of_draws(at, raises).T
         return np.asarray(taken > passed - _TIE, np.float64)

@@ -12,18 +12,18 @@ from oldmaid.engine.codes import DRAW, NONE, RAISE
 from oldmaid.engine.records import Array
 from oldmaid.game import Game
 from oldmaid_agents.solver import solve
-from oldmaid_agents.solver.iteration import Graph, Policy, Values
+from oldmaid_agents.solver.iteration import Graph, Policy, Values, draw_payoff
 
 
 class MoveCosts:
-    """Of seat 0's moves, with the best play after them. It solves when it is first asked."""
+    """The costs of seat 0's moves, with the best play after them. It solves when first asked."""
 
     def __init__(self, game: Game, opponents: Sequence[Pool]) -> None:
         self.game, self.opponents = game, opponents
 
     @cached_property
     def solved(self) -> tuple[Graph, Policy, Values] | None:
-        """None beyond the solver."""
+        """The best reply and its values, or None beyond the solver."""
         if len({id(agent) for pool in self.opponents for agent in pool}) == 1:
             with contextlib.suppress(InputError):
                 graph, policy, values = solve.reply_values(self.game, self.opponents[0][0])
@@ -31,7 +31,7 @@ class MoveCosts:
         return None
 
     def __call__(self, observations: Array, masks: Array) -> Array | None:
-        """By row and action, and 0 where that is illegal."""
+        """Each row's cost for each action, which is 0 where the action is illegal."""
         if self.solved is None:
             return None
         graph, policy, values = self.solved
@@ -47,16 +47,16 @@ class MoveCosts:
         size = np.maximum(cards.sum(axis=1, keepdims=True), 1).astype(float)
         total = (cards * taken).sum(axis=1, keepdims=True)
         bluffs = np.where(part["phase"][:, [RAISE]], stake, -stake) * (np.arange(groups) > 0)
-        passed = (total - taken) / np.maximum(size - 1, 1) + bluffs
+        passed = draw_payoff(size, total, taken, 0, bluffs)
 
         takes = policy.takes[at, None]
-        takes = np.where((takes == NONE) | (size == 1), 1 / size, takes)
+        takes = np.where(takes == NONE, 1 / size, takes)
         group_of = np.insert(np.minimum(np.arange(1, len(layout.classes)), groups - 1), odd, 0)
-        raising = (takes * taken + (1 - takes) * passed)[:, group_of]
+        raising = draw_payoff(size, total, taken, takes, bluffs)[:, group_of]
 
         raised = policy.raises[at]
         belief = raised / np.maximum(raised.sum(axis=1, keepdims=True), 1e-300)
-        if_taken, if_passed = ((belief * one).sum(axis=1, keepdims=True) for one in (taken, passed))
+        if_taken, if_passed = (belief * [taken, passed]).sum(axis=2, keepdims=True)
         slot = part["raised_slot"]
         drawing = np.where(slot, if_taken, if_passed * slot.any(axis=1, keepdims=True))
 

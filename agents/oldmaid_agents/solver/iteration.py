@@ -1,7 +1,7 @@
 """Value iteration: seat 0's chance of coming last, and the draws to come, from every position."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -40,7 +40,8 @@ class Values(NamedTuple):
 
     def at_the_deal(self, graph: Graph) -> tuple[list[float], list[float]]:
         """The last rate and the mean draws, for each first seat."""
-        last, draws = ((v[graph.starts] * graph.chances).sum(axis=1) for v in self[:2])
+        last = (self.last[graph.starts] * graph.chances).sum(axis=1)
+        draws = (self.draws[graph.starts] * graph.chances).sum(axis=1)
         return last.tolist(), draws.tolist()
 
 
@@ -92,21 +93,19 @@ def _iterate(
                     continue
                 cost = stake if drawers[at] == 0 else -stake  # to seat 0, of a bluff that works
                 if best and givers[at] == 0:
-                    bluff = cost * _passed_over(size, takes[at])
                     raised, of_raised = _best_raise(
-                        cards[at], targets[at], raises[at], takes[at], last, size, total, bluff
+                        cards[at], targets[at], raises[at], takes[at], last, size, total, cost
                     )
                 bluffs = cost * (raised - raises[at, 0])
                 if best and drawers[at] == 0:
                     takes[at] = _best_take(size, total, raised, of_raised, bluffs)
-                value = _after_draw(size, total, raised, of_raised, takes[at])
-                value += bluffs * _passed_over(size, takes[at])
+                value = _after_draw(size, total, raised, of_raised, takes[at], bluffs)
                 change, last[at] = max(change, abs(value - last[at])), value
                 if count_draws:
                     size, total, raised, of_raised = _sums(
                         cards[at], targets[at], raises[at], draws
                     )
-                    value = 1 + _after_draw(size, total, raised, of_raised, takes[at])
+                    value = 1 + _after_draw(size, total, raised, of_raised, takes[at], 0.0)
                     change, draws[at] = max(change, abs(value - draws[at]) / 100), value
             if change < _SETTLED:
                 break
@@ -132,22 +131,32 @@ def _sums(
 
 
 @compiled
-def _after_draw(size: int, total: float, raised: float, of_raised: float, take: float) -> float:
-    if size == 1 or take == NONE or raised == 0:
-        return total / size
-    of_others = (raised * total - of_raised) / (size - 1)
-    return (1 - raised) * total / size + take * of_raised + (1 - take) * of_others
+def draw_payoff(size: Any, total: Any, card: Any, take: Any, stake: Any) -> Any:
+    """The mean worth of a draw in which a card is raised, for numbers or for arrays.
+
+    The fan has `size` cards. Drawing the raised one is worth `card`, and the worths of all sum to
+    `total`. The drawer takes it with the chance `take`, or else draws another and `stake` is paid.
+    """
+    passed = (1 - take) * (size > 1)  # a lone card cannot be passed over
+    return (1 - passed) * card + passed * ((total - card) / np.maximum(size - 1, 1) + stake)
 
 
 @compiled
-def _passed_over(size: int, take: float) -> float:
-    return 1 - (1 / size if size == 1 or take == NONE else take)
+def _after_draw(
+    size: int, total: float, raised: float, of_raised: float, take: float, bluffs: float
+) -> float:
+    """The payoff is linear, so it can be given means over what is raised."""
+    if raised == 0:
+        return total / size
+    take = 1 / size if take == NONE else take
+    of_raises = draw_payoff(size, raised * total, of_raised, take, bluffs)
+    return float((1 - raised) * total / size + of_raises)
 
 
 @compiled
 def _best_take(size: int, total: float, raised: float, of_raised: float, bluffs: float) -> float:
     """The drawer sees every hand and knows the giver's habit, but not the raised card's face."""
-    gain = raised * total / size - of_raised + bluffs * (size - 1) / size
+    gain = draw_payoff(size, raised * total, of_raised, 1 / size, bluffs) - of_raised
     return NONE if abs(gain) < _TIE else 1.0 * (gain > 0)
 
 
@@ -160,12 +169,13 @@ def _best_raise(
     last: Array,
     size: int,
     total: float,
-    bluff: float,
+    stake: float,
 ) -> tuple[float, float]:
+    """Write the best raise into `raises`. Returns its chance, and that times its card's value."""
     chosen, lowest = NONE, total / size
     for group in range(len(cards)):
         raises[group] = 0
-        value = _after_draw(size, total, 1.0, last[targets[group]], take) + bluff * (group > 0)
+        value = _after_draw(size, total, 1.0, last[targets[group]], take, stake * (group > 0))
         if cards[group] and value < lowest - _TIE:
             chosen, lowest = group, value
     if chosen == NONE:

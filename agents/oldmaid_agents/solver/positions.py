@@ -36,7 +36,7 @@ class _Positions:
         return np.asarray(rows * self.each + odd_set * self.shape.seats + drawers)
 
     def _moved(self, old: int, new: int) -> Array:
-        """For each holding: the one in which a class has gone from one set of seats to another."""
+        """What each holding becomes when a class goes from one set of seats to another."""
         digit = dict(zip(self.shape.even_sets, self._digits, strict=True))
         keys = self.holdings @ self._digits - digit[old] + digit.get(new, 0)
         found: Array = np.searchsorted(self.in_order @ self._digits, keys)
@@ -44,7 +44,7 @@ class _Positions:
 
 
 def _neighbours(seats: int, direction: int) -> Array:
-    """By the set of seats that hold cards, and a seat: the nearest of them that way round."""
+    """The nearest seat with cards in this direction, by the set of such seats and by seat."""
     nearest = np.zeros((1 << seats, seats), np.int8)
     for holding, seat in itertools.product(range(1, 1 << seats), range(seats)):
         around = ((seat + direction * steps) % seats for steps in range(1, seats + 1))
