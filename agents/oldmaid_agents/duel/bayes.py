@@ -44,7 +44,7 @@ class Bayes:
         return as_probabilities(self._layout, observations, masks, *moves), state
 
     def _likelihoods(self, observations: Array, at: Position) -> Array:
-        """Of the latest draw, for each chance of taking and for each honesty."""
+        """The latest draw's likelihood, for each chance of taking and for each honesty."""
         latest = observations[:, self._layout.parts["history"]].T[..., None]
         draw = dict(zip(EVENT_FIELDS, latest, strict=True))
         trick = (draw["raised"] == 1) & (draw["fan_size"] > 1)

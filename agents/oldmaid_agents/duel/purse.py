@@ -30,9 +30,13 @@ BOOKS = np.dtype(
 
 
 class Terms(NamedTuple):
-    """A table's. The arrays are by whether it gives, holds the Old Maid, and has plain cards."""
+    """What the accounts need to know of a table.
 
-    gains: Array  # then by its own answer, and by the other's
+    The arrays are by position: whether the guard gives, whether it holds the Old Maid, and the
+    number of its plain cards.
+    """
+
+    gains: Array  # by position, the guard's answer, and the other seat's
     unraised_gains: Array
     safe_chances: Array  # of yes, in the equilibrium
     risk: float
@@ -41,8 +45,8 @@ class Terms(NamedTuple):
     match_rounds: int
     patience: int  # the draws of a round after which it keeps to the equilibrium
     old_maid: int  # the action that raises it
-    first_draw: int  # likewise
-    hand_at: int  # in an observation
+    first_draw: int  # the action that draws from the first slot
+    hand_at: int  # where these three parts start in an observation
     hand_size_at: int
     history_at: int
 
@@ -75,7 +79,7 @@ def _normalise(probs: Array, legal: Array) -> bool:
 
 @compiled
 def _settle(terms: Terms, books: Books, draw: Array) -> None:
-    """At two seats, there is just one draw between its decisions."""
+    """Credit the latest draw. At two seats, just one comes between a seat's decisions."""
     books.purse += books.due[_shown_by(draw)]
     books.draws = books.draws + 1 if draw[codes.THIS_ROUND] else 0
     if books.draws == 0:
@@ -133,7 +137,7 @@ def _move(terms: Terms, books: Books, seen: Array, legal: Array, probs: Array) -
 
 @compiled
 def _gain(gains: Array, chance: float, answer: int) -> float:
-    """If it says yes with this chance, and the other seat gives this answer."""
+    """The mean gain if the guard says yes with this chance, and the other seat answers so."""
     return float((1 - chance) * gains[NO, answer] + chance * gains[YES, answer])
 
 
@@ -173,6 +177,7 @@ def _raised_action(terms: Terms, seen: Array, legal: Array) -> int:
 
 
 @compiled
-def _spread(probs: Array, legal: Array, each: float, special: int, its_own: float) -> None:
+def _spread(probs: Array, legal: Array, each: float, special: int, of_special: float) -> None:
+    """Give one action the chance `of_special`, and every other legal one the chance `each`."""
     for action in range(len(probs)):
-        probs[action] = legal[action] * (its_own if action == special else each)
+        probs[action] = legal[action] * (of_special if action == special else each)

@@ -25,14 +25,14 @@ def members(sets: list[int], seats: int) -> Array:
 
 
 def all_holdings(shape: Shape) -> Array:
-    """In lexicographic order."""
+    """Every holding, in lexicographic order."""
     kinds = len(shape.even_sets)
     bars = itertools.combinations(range(shape.even_classes + kinds), kinds)
     return np.diff(np.array(list(bars)), axis=1, prepend=-1) - 1
 
 
 def deal_chances(shape: Shape, holdings: Array) -> tuple[Array, Array]:
-    """By first seat and holding: its chance, and which of the odd sets goes with it."""
+    """Each holding's chance, and which of the odd sets goes with it, for each first seat."""
     seats = shape.seats
     shares = np.array([len(range(turn, shape.dealt, seats)) for turn in range(seats)])
     quotas = np.array([np.roll(shares, first) for first in range(seats)])
@@ -118,7 +118,7 @@ def _count_deals(
 
 @compiled
 def _multiply(product: Array, factor: Array, terms: Array, minus: Array) -> None:
-    """In place, from the highest cell down. `terms` are the cells that the factor may use."""
+    """Multiply in place, from the highest cell down. The factor is 0 outside its `terms`."""
     for cell in range(len(product) - 1, -1, -1):
         value = 0.0
         for term in terms:
