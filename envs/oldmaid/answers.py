@@ -1,7 +1,7 @@
 """Reading a move as a person or a language model would write it.
 
-Thinking is dropped, and so is all before the last mark of an answer. The moves that the rest makes
-must then agree. A move is made only in the forms of `_ORDER` and `_BARE`, so a mention is not one.
+Thinking is dropped. The move is then the sentence after the last mark of an answer, or else the
+whole reply, if that is one sentence. All of that sentence must have a form that is given here.
 """
 
 import re
@@ -11,16 +11,25 @@ from typing import NamedTuple
 
 from oldmaid.errors import InputError
 from oldmaid.layout import Layout
+from oldmaid.limits import MAX_ANSWER_LENGTH
 from oldmaid.rules.pack import RANKS
 
 _NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve thirteen"
 _ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth"
+_EDGES = {"leftmost": 0, "last": -1, "rightmost": -1}
 _COURT = {"A": r"ace|a(?=$|\n| [^\w\s]| (?:of|to|because|since|as|or) |[cdhs]\b(?! \w))"}
 _COURT |= {"J": "jack|j", "Q": "queen|q", "K": "king|k"}
 _SUITS = {"red": "red|hearts?|diamonds?|[hd♥♦]", "black": "black|clubs?|spades?|[cs♣♠]"}
 _CHOOSE = r"choos(?:e|ing)|chosen?|pick(?:ing)?|select(?:ing)?|(?:go|going|opt) (?:with|for)"
 _NOT = r"(?:(?:do|can) )?(?:not|never)(?: going)?(?: to)?"
-_ENDS = r"(?=$|\n| [^\w\s]| (?:because|since|as|so|and|this|here|now|for|to)\b)"
+_NO_SEAT = r"(?<!seat )(?<!player )"
+
+# Tags, then the channels of gpt-oss and of Gemma. A server may strip gpt-oss's special tokens.
+_TAG = r"(?i:think|thinking|thought|reasoning)[>\]]"
+_THINKING = re.compile(
+    rf"[<\[]{_TAG}|<\|channel\|>(?:analysis|commentary)|\Aanalysis(?=[A-Z])|<\|channel>"
+)
+_THINKING_ENDS = re.compile(rf"[<\[]/{_TAG}|<\|channel\|>final|assistantfinal|<channel\|>")
 
 _LABEL = (
     r"(?:(?:so|therefore|my|the|our|your|final|best|correct|corrected|revised|chosen) +){0,3}"
@@ -30,37 +39,33 @@ _MARK = re.compile(
     r"(?P<opening>\\boxed|<answer>)"
     rf"|(?:^|[^\w\s]) {{0,9}}{_LABEL}(?:[:=]| - )"
     rf"|^[^\w\n]{{0,9}}{_LABEL}$"  # a heading
-    r"|\b(?:final \w+|(?:the|my|correct) answer)\W{0,3}(?::|is\b)",
+    r"|\bfinal \w+\W{0,3}(?::|is\b)|(?:^|[^\w\s]|\bso) {0,9}(?:the|my) (?:correct )?answer is\b",
     re.MULTILINE,
 )
 _ENCLOSED = re.compile(
     r"(?s)\\boxed\s*\{((?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*)\}|<answer>(.*?)</answer>"
 )
 
-# The rest match coded words. A verb is `V`, or `G` if it ends in "ing". A name is `N` and a number.
-_OBJECT = (
-    r"(?:(?:N\d+|V|G|the|an?|my|their|its|of|in|at|from|or|and|cards?|one|number|:|hidden|face down"
-    r"|(?:that|which)(?: is| was)?|you|they|such as|say|namely|like|(?:seat|player) \d+(?: s)?) )++"
+# The rest match coded words. A verb is `V`, and a name is `N` and a number.
+_NAME = (
+    r"(?:(?:the|an?|my|their|from|one of) ){0,3}(?:card (?:in |at |that seat \d+ )?)?"
+    r"N\d+ (?:cards? |one )?(?:from (?:seat|player) \d+ )?"
 )
-_OBJECTS = rf"{_OBJECT}(?:[,(] (?:or {_OBJECT}|{_OBJECT}(?=[,()]|$)))*+"
-_BEST = (
-    r"(?:my|(?:my|the) (?:best|optimal|safest|right)) (?:move|choice|pick|play|option|decision) "
-    r"(?:here )?(?:is|would be)(?: to| :)? "
+_NAMES = rf"{_NAME}(?:(?:in|or|and V|, (?:which is in|such as|namely)) {_NAME}|\( {_NAME}\) )*"
+_WILL = r"(?:i|we|let me|let s) (?:(?:will|would|am|have|think i|going|want|like|decided|to|V) )*"
+_REASON = r"because|since|as (?:a|it|the|that)|so that|hoping|to(?! (?:the|an?|N\d+) )"
+_MOVE = re.compile(
+    rf"(?P<order>(?:{_WILL})?V (?:: )?|(?:my|the best) (?:move|choice) is (?:to V )?)?"
+    rf"(?P<names>{_NAMES})(?:here |now |this turn )?(?:, )?"
+    rf"(?P<rest>(?:not|rather than|instead of) {_NAME}|(?:{_REASON}|(?P<aside>\()) .*)?"
 )
-_WILL = (
-    r"(?:i will [^,]{0,60} and |(?:(?:i think )?i|we|let me|let s|you should) (?:(?:will|shall"
-    r"|would|should|must|am|do|have|just|now|then|going|want|like|decided?|prefer|recommend|to"
-    rf"|V(?= to V)|therefore|simply) )*|it (?:is|s) (?:best|safest) to |{_BEST})"
+_HEDGE = re.compile(
+    r"%|\d[./]\d|\b(?:if|unless|or|but|otherwise|else|maybe|perhaps|instead(?! of)|mean"
+    r"|sometimes|occasionally|rarely|half|times?|probability)\b"
 )
-_ORDER = re.compile(rf"(?:^|, |\bbut |[•:] (?=i ))(?:{_WILL}[VG]|(?:just )?V) ({_OBJECTS})")
-_REASON = r"(?:[,(] (?!is )|because |since |as a |is my |it is )[^,)]*"
-_BARE = re.compile(rf"[,:( ]*(?:{_BEST})?({_OBJECTS})(?:{_REASON})?\W*")
-_NOT_MEANT = re.compile(
-    r"(?:\b(?:(?:could|can|might|may) V|options (?::|are)|either|otherwise|alternatively)"
-    r"|\bwould(?=.{0,200} (?:if|but|unless) )|(?:^|[,•] )(?:if|unless|maybe|perhaps|suppose))"
-    r" .*?(?= but |$)|^.*\? $"
+_TAKEN_BACK = re.compile(
+    r"(?m)(?:^|\W )(?:wait|actually|correction|no [,.!])(?!\w)|second thought|my mind|reconsider"
 )
-_SECOND_THOUGHTS = re.compile(r"\b(?:wait|actually|second thought|correction|my mind|again|no ,)")
 
 
 class Vocabulary(NamedTuple):
@@ -83,8 +88,8 @@ def raises(layout: Layout, hand: Sequence[str], old_maid: str | None) -> Vocabul
     names["old maid"] = set() if layout.odd_class is None else {1 + layout.odd_class}
     names["plain|safe(?= card)|non joker"] = {layout.raise_action(c) for c in hand if c != old_maid}
     names["nothing|none|no cards?|no raise"] = {0}
-    no_raise = rf"(?:{_NOT} rais(?:e|ing)(?: any\w*| a)?(?: cards?)?|pass|skip){_ENDS}"
-    verbs = rf"rais(?:e|ing)|lift(?:ing)?|bluff (?:with|by)|{_CHOOSE}"
+    no_raise = rf"{_NOT} rais(?:e|ing)(?: any\w*| a)?(?: cards?)?|pass|skip"
+    verbs = rf"rais(?:e|ing)|lift(?:ing)?|bluff (?:with|by raising)|{_CHOOSE}"
     return Vocabulary(verbs, names, (no_raise, "raise nothing"))
 
 
@@ -92,70 +97,74 @@ def draws(layout: Layout, count: int, raised: int | None) -> Vocabulary:
     slots = [layout.draw_action(slot) for slot in range(count)]
     unraised = {action for slot, action in enumerate(slots) if slot != raised}
     slot = r"(?:slot|position|index|card)(?: number| no \.| :)? "
-    # A place that is counted from elsewhere is refused, and not misread.
-    names: dict[str, set[int]] = {
-        r"(?:second|third|next|\d\w+) last|to (?:the )?last|last but|from the (?:right|end|back)"
-        r"|(?:after|before|beside|next to) (?:the raised|slot)": set()
-    }
-    counting = r"(?! (?:cards?|of|[♣♦♥♠]))"
-    place = r"(?! (?:,|unraised|non|other|hidden))(?: slot| position)?"
+    names: dict[str, set[int]] = {}
     for index, action in enumerate(slots):
-        word = "".join(f"|{word}" for word in _NUMBERS.split()[index : index + 1])
-        ordinal = "".join(f"|{word}" for word in _ORDINALS.split()[index : index + 1])
-        ordinal += "|leftmost" * (index == 0) + "|last|rightmost" * (index == count - 1)
-        ordinal += "|only|remaining" * (count == 1)
-        pattern = rf"{slot}(?:{index}{word})|(?<!seat )(?<!player ){index}{counting}"
-        names[rf"{pattern}|(?:{index + 1}(?:st|nd|rd|th){ordinal}){place}"] = {action}
-    names[rf"(?<!seat )(?<!player )(?:{slot})?-?\d+(?:st|nd|rd|th)?{counting}"] = set()
+        number = "|".join([str(index), *_NUMBERS.split()[index : index + 1]])
+        places = [rf"{index + 1}(?:st|nd|rd|th)", *_ORDINALS.split()[index : index + 1]]
+        places += [word for word, at in _EDGES.items() if at % count == index]
+        place = rf"(?:{'|'.join(places)})(?: slot| position)?"
+        names[rf"{slot}(?:{number})|{place}|{_NO_SEAT}{index}(?! cards?)"] = {action}
+    names[rf"{_NO_SEAT}(?:{slot})?-?\d+(?:st|nd|rd|th)?(?! cards?)"] = set()
     but = r"(?:any\w* (?:card |slot )?)?(?:except|other than)|any\w* (?:card |slot )?but"
     another = rf"(?:{but}) the raised|another|other|different|unraised|(?:non|not) raised"
-    anything = "|any|random" * (raised is None)
-    names[rf"(?:{another}{anything})(?: slots?)?"] = unraised
+    if raised is None:
+        another += "|any|random"
+    names[rf"(?:{another})(?: slots?)?"] = unraised
     names["raised(?: slot)?"] = set(slots) - unraised
     verbs = rf"tak(?:e|ing)|draw(?:ing)?|{_CHOOSE}"
-    shuns = rf"(?:(?!not \w+ing){_NOT} (?:{verbs})|avoid|leave|skip|ignore|pass over) the raised"
+    shuns = rf"(?:{_NOT} (?:{verbs})|avoid|leave|skip|ignore|pass over) the raised"
     return Vocabulary(verbs, names, (shuns, "take another"))
 
 
 def read(answer: str, vocabulary: Vocabulary, legal: Sequence[int]) -> int:
     """The action that `answer` makes, or an `InputError` that says what is wrong with it."""
     final, marked = _final(answer)
-    text = _coded(_words(final), vocabulary)
+    words = _words(final)
+    text = _coded(words, vocabulary)
+    sentences = [f"{part.strip()} " for part in re.split(r"\.(?!\d)|[!\n]", text) if part.strip()]
     meanings = list(vocabulary.names.values())
 
-    def named(words: str) -> list[set[int]]:
-        return [meanings[int(name) - 1] & set(legal) for name in re.findall(r"N(\d+)", words)]
+    def named(coded: str) -> list[set[int]]:
+        return [meanings[int(name) - 1] & set(legal) for name in re.findall(r"N(\d+)", coded)]
 
-    made = (marked and _statements(re.split("\n(?!•)", text)[0])) or _statements(text)
-    if not made:
+    if len(sentences) > 1 and not marked:
+        raise InputError("has several sentences, and no line that begins with Answer:")
+    move = _MOVE.fullmatch(sentences[0] if sentences else "")
+    if not move or _HEDGE.search(move["rest"] or ""):
         raise InputError("names no move")
-    later = text.partition(made[0].strip())[2]
-    moves = named(" ".join([*made, *_SECOND_THOUGHTS.split(later)[1:]]))
-    if not all(moves):
+    if move["rest"] and not marked and (move["aside"] or not move["order"]):
+        raise InputError("names no move")  # "Slot 2 (too risky)" may well be a remark
+    if not all(named(move["names"])):
         raise InputError("names a move that is not lawful")
-    allowed = set.intersection(*moves)
-    # "Another card" means the lowest, unless the answer refuses one, or goes on to speak of one.
-    particular = named(" ".join([*re.findall(rf"(?:not|avoid) ({_OBJECTS})", text), later]))
-    if not allowed or any(move and move < allowed for move in particular):
+    if _TAKEN_BACK.search(words):
+        raise InputError("is taken back")
+    made = "".join(found["names"] for found in map(_MOVE.fullmatch, sentences) if found)
+    allowed = set.intersection(*named(made))
+    # "Another card" means the lowest, unless the answer goes on to speak of one of them.
+    narrowed = any(set() < name < allowed for name in named(text))
+    if not allowed or narrowed or " or " in made:
         raise InputError("names several moves")
     return min(allowed)
 
 
 def _final(answer: str) -> tuple[str, bool]:
-    """What follows the last mark outside any thinking, and whether there is a mark."""
-    text = "\n".join(unicodedata.normalize("NFKC", answer).lower().replace("_", " ").splitlines())
-    text = re.sub(r"[<\[](/?)(?:think|thinking|thought|reasoning)[>\]]", r"<\1think>", text)
-    if text.rfind("<think>") > text.rfind("</think>"):
+    """What follows the last mark after any thinking, and whether there is a mark."""
+    text = _THINKING_ENDS.split(answer)[-1]
+    if _THINKING.search(text):
         raise InputError("is cut off while thinking")
-    text = re.sub(r"(?s)<think>.*?</think>", "\n", text).rpartition("</think>")[2]
-    text = re.sub(r"(?m)^[ *#]{0,9}(?:[-*]|\d+[.)]|option \w+ ?\W)\** (?=.*\w)", "• ", text)
-    if not (marks := list(_MARK.finditer(text))):
-        return text, False
-    if not marks[-1]["opening"]:
-        return text[marks[-1].end() :], True
-    if enclosed := _ENCLOSED.match(text, marks[-1].start()):
-        return enclosed[1] or enclosed[2] or "", True
-    raise InputError("is cut off")
+    text = re.sub(r"<\|\w+\|>|<\w+\|>", " ", unicodedata.normalize("NFKC", text))  # special tokens
+    text = "\n".join(text.lower().replace("_", " ").splitlines())
+    text = re.sub(r"(?m)^[ *#]{0,9}\d+[.)]\** (?=.*\w)", "", text)  # a list's number is no slot
+    marks = list(_MARK.finditer(text))
+    if marks and marks[-1]["opening"]:
+        if not (enclosed := _ENCLOSED.match(text, marks[-1].start())):
+            raise InputError("is cut off")
+        text = enclosed[1] or enclosed[2] or ""
+    elif marks:
+        text = text[marks[-1].end() :].lstrip(": ")
+    if len(text) > MAX_ANSWER_LENGTH:
+        raise InputError(f"has over {MAX_ANSWER_LENGTH:,} characters that are not thinking")
+    return text, bool(marks)
 
 
 def _words(text: str) -> str:
@@ -166,7 +175,7 @@ def _words(text: str) -> str:
     for short, long in (("'ll", " will"), ("'d", " would"), ("'m", " am"), ("'ve", " have")):
         text = re.sub(short, long, text)
     text = re.sub(r"(?<=\w) +[-\u2013] +|\u2014", " ( ", text.replace('",', "\n"))
-    word = r"(?<!\w)-?\d[\w%]*(?:[./]\d+%?)?|[^\W\d]+|\d+|[.,;:?!()&•♣♦♥♠]"
+    word = r"(?<!\w)-?\d[\w%]*(?:[./]\d+%?)?|[^\W\d]+|\d+|[.,;:?!()&♣♦♥♠]"
     return "\n".join(filter(None, (" ".join(re.findall(word, line)) for line in text.split("\n"))))
 
 
@@ -177,20 +186,7 @@ def _coded(words: str, vocabulary: Vocabulary) -> str:
     refusal, move = vocabulary.instead
     names = whole("|".join(f"({name})" for name in vocabulary.names))
     words = names.sub(lambda name: f"N{name.lastindex}", whole(refusal).sub(move, words))
-    return whole(vocabulary.verbs).sub(lambda verb: "G" if "ing" in verb[0] else "V", words)
-
-
-def _statements(text: str) -> list[str]:
-    """The names of the moves that are made. Only the first or last sentence can be a bare name."""
-    if text.count("•") == 1:  # in a longer list, an item is an option unless it says "I will"
-        text = text.replace("• ", "")
-    parts = re.split(r"(?<=\?) |[.;!\n]|\b(?:so|therefore(?= ,)|thus|hence)\b", text)
-    sentences = [_NOT_MEANT.sub("", part.strip() + " ") for part in parts if part.strip()]
-    made = []
-    for index, sentence in enumerate(sentences):
-        bare = index in (0, len(sentences) - 1) and _BARE.fullmatch(sentence)
-        made += [*(bare.groups() if bare else ()), *_ORDER.findall(sentence)]
-    return [objects for objects in made if "N" in objects]
+    return whole(vocabulary.verbs).sub("V", words)
 
 
 def _class_pattern(name: str) -> str:
@@ -199,7 +195,7 @@ def _class_pattern(name: str) -> str:
     if rank not in RANKS or colour not in ("", *_SUITS):
         pictures = (re.findall(r"\w+", _words(one.lower())) for one in (name, *name.split(" & ")))
         return "|".join(r" (?:\W )?".join(words) for words in pictures if words) or "(?!)"
-    ranks = _COURT.get(rank) or f"(?<!seat )(?<!player )(?:{rank}|{_NUMBERS.split()[int(rank)]})"
+    ranks = _COURT.get(rank) or f"{_NO_SEAT}(?:{rank}|{_NUMBERS.split()[int(rank)]})"
     suited = rf"(?:{ranks})(?: of | ?)(?:{_SUITS.get(colour) or '|'.join(_SUITS.values())})"
     plain = rf"{colour} (?:{ranks})s?" if colour else rf"(?:red |black )?(?:{ranks})s?(?! cards)"
     return f"{suited}|{plain}"

@@ -12,7 +12,6 @@ from oldmaid.engine.records import Array
 from oldmaid.engine.seeing.memory import HALF_WEIGHT
 from oldmaid.errors import InputError, short_repr
 from oldmaid.layout import Layout
-from oldmaid.limits import MAX_ANSWER_LENGTH
 
 PHASES = ("raise", "draw", "wait", "over")
 
@@ -155,10 +154,8 @@ class View:
         Raises:
             InputError: The answer is cut off, or makes no legal move, or several.
         """
-        if not isinstance(answer, str) or len(answer) > MAX_ANSWER_LENGTH:
-            raise InputError(
-                f"an answer is text of up to {MAX_ANSWER_LENGTH:,} characters: {short_repr(answer)}"
-            )
+        if not isinstance(answer, str):
+            raise InputError(f"an answer is text, not {short_repr(answer)}")
         if not self.legal_actions:
             raise InputError("it is not this seat's turn")
         if self.phase not in ("raise", "draw"):

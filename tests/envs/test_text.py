@@ -39,14 +39,12 @@ def view_at(phase, hands=HANDS, raised="7", **options):
             for text in ("joker", "I raise the Old Maid!", '{"move": "raise Joker"}')
         ),
         ("I raise the queen to hide the Joker", "Q"),
-        ("I hold the Joker and a 7. I will not raise the Joker; I'll raise the 10.", "10"),
         ("I could raise the 7, or raise the Joker.\n\n**Final answer:** ten", "10"),
         ("Raise the Q because he expects the Joker", "Q"),
-        ("raise 7\n\nThat hides the Joker among the others.", "7"),
-        ("raise nothing\n\nI hope that they draw the Old Maid.", None),
-        ("raise Q\nThere is no downside.", "Q"),
+        ("Answer: raise 7\n\nThat hides the Joker among the others.", "7"),
+        ("Answer: raise nothing\n\nI hope that they draw the Old Maid.", None),
+        ("Answer: raise Q\nThere is no downside.", "Q"),
         ("Answer: raise 7. The opponent may then take the Joker.", "7"),
-        ("I could raise the 7, or the Joker.\n\n10", "10"),
     ],
 )
 def test_a_raise_as_it_may_be_written(answer, name):
@@ -65,16 +63,11 @@ def test_a_raise_as_it_may_be_written(answer, name):
             (text, 3)
             for text in ("3", "Draw slot 3.", "take #3", "the 4th card", "Answer: `take slot 3`")
         ),
-        ("I won't take the raised card, I take slot 2", 2),
-        ("Slot 1 is raised, so I pick slot 4 instead of it", 4),
         ("take the last one", 4),
         ("take another card", 0),
-        ("take a card that is not raised", 0),
         ("Avoid the raised card.", 0),
-        ("take slot 2\n\nThe raised card is probably a bluff.", 2),
-        ("I'll take slot 2.\n\nTaking the raised card would be risky.", 2),
         ("My move: take slot 2\nThe other move is riskier: the raised card", 2),
-        ("Answer:\ntake slot 4 (20% risk)", 4),
+        ("Answer:\ntake slot 4 (the least risk)", 4),
         ("take slot 3 from seat 1", 3),
         ("I take the raised card from player_1", 1),
         ("take any card except the raised one", 0),
@@ -102,11 +95,13 @@ def test_a_draw_as_it_may_be_written(answer, slot):
         ("raise", "I have no idea", "names no move"),
         ("draw", "I have only a guess", "names no move"),
         ("draw", "Take a card from seat 1", "names no move"),
-        ("draw", "the second to last card", "not lawful"),
-        ("draw", "second card from the right", "not lawful"),
+        ("draw", "the second to last card", "names no move"),
+        ("draw", "second card from the right", "names no move"),
         ("draw", "Answer: -1", "not lawful"),
         ("draw", "<think>I will take slot 2.", "is cut off"),
         ("draw", "Answer: slot 2\n<answer>take slot 3", "is cut off"),
+        ("draw", "take slot 2\n\nThe raised card is a bluff.", "has several sentences"),
+        ("draw", "Answer: take slot 2\nWait, that is wrong.", "is taken back"),
         ("draw", 3, "an answer is text"),
     ],
 )
@@ -131,6 +126,14 @@ def test_the_final_answer_decides_and_a_mention_is_no_move(phase):
     cases = tomllib.loads((Path(__file__).parents[1] / "fixtures/answers.toml").read_text("utf-8"))
     expected = {answer: move for move, answers in cases[phase].items() for answer in answers}
     assert {answer: move_of(answer) for answer in expected} == expected
+
+
+def test_an_answer_is_read_after_any_length_of_thinking():
+    view, thoughts = view_at("draw"), "I might take slot 2. " * 6000
+    for answer in f"<think>{thoughts}</think>slot 3", f"{thoughts}\nAnswer: take slot 3":
+        assert view.parse(answer) == view.draw_action(3)
+    with pytest.raises(InputError, match="over 100,000 characters that are not thinking"):
+        view.parse(thoughts)
 
 
 def test_a_card_at_random_is_a_move_only_where_the_cards_are_alike():
