@@ -52,6 +52,11 @@ def _neighbours(seats: int, direction: int) -> Array:
     return nearest
 
 
+def holdings_of(shape: Shape) -> Array:
+    """Every holding, in the order that the graph has them."""
+    return _Positions(shape).holdings
+
+
 @lru_cache(maxsize=1)
 def graph_of(shape: Shape) -> Graph:
     positions, seats = _Positions(shape), shape.seats
