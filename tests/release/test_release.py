@@ -84,7 +84,7 @@ def test_the_routes_answer_as_they_did():
 
 
 def test_a_stored_transcript_gives_its_result_with_no_new_question(tmp_path):
-    asked, path = [], shutil.copy(FIXTURES / "transcript-format-1.jsonl", tmp_path)
+    asked, path = [], shutil.copy(FIXTURES / "transcript-490ad51.jsonl", tmp_path)
     agent = TextAgent(asked.append, name="stored", transcript=path)
     result = benchmark(agent, ["bruno"], rounds=1)
     assert (result.answers, result.unreadable, result.last_rate, asked) == (8, 1, 1.0, [])
