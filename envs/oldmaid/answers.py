@@ -69,7 +69,7 @@ _TAKEN_BACK = re.compile(
 
 
 class Vocabulary(NamedTuple):
-    """How the moves of one position are spoken of.
+    """The words by which the moves of one position are made.
 
     Attributes:
         verbs: A pattern of the verbs that make a move.
@@ -168,7 +168,7 @@ def _final(answer: str) -> tuple[str, bool]:
 
 
 def _words(text: str) -> str:
-    """Words and stops with a space between, and without markup or contractions."""
+    """The text as words and stops with a space between, and no markup or contractions."""
     text = re.sub(r"</?\w+>|\\[a-z]+", " ", text.replace("\u2019", "'"))
     for short, long in (("won't", "will not"), ("can't|cannot", "can not"), ("n't", " not")):
         text = re.sub(short, long, text)
@@ -193,7 +193,8 @@ def _class_pattern(name: str) -> str:
     """A pairing class is named by its rank, by one of its cards, or by a picture."""
     colour, _, rank = name.rpartition(" ")
     if rank not in RANKS or colour not in ("", *_SUITS):
-        pictures = (re.findall(r"\w+", _words(one.lower())) for one in (name, *name.split(" & ")))
+        titles = name, *name.split(" & ")
+        pictures = (re.findall(r"\w+", _words(title.lower())) for title in titles)
         return "|".join(r" (?:\W )?".join(words) for words in pictures if words) or "(?!)"
     ranks = _COURT.get(rank) or f"{_NO_SEAT}(?:{rank}|{_NUMBERS.split()[int(rank)]})"
     suited = rf"(?:{ranks})(?: of | ?)(?:{_SUITS.get(colour) or '|'.join(_SUITS.values())})"

@@ -173,23 +173,25 @@ class View:
         if self.giver is None or self.drawer is None or self.phase not in ("raise", "draw"):
             return ["The round is over."]
         raised = "nothing" if self.raised_slot is None else f"the card in slot {self.raised_slot}"
-        offer = f", who raised {raised}" * (self.phase == "draw")
+        offer = f", who raised {raised}" if self.phase == "draw" else ""
         lines = [f"Seat {self.drawer} is to draw from seat {self.giver}{offer}."]
         if not self.legal_actions:
             return [*lines, "It is not your turn."]
         moves = [wording.move_text(self.layout, action) for action in self.legal_actions]
-        moves += ["take the raised card"] * (self.phase == "draw" and self.raised_slot is not None)
+        if self.phase == "draw" and self.raised_slot is not None:
+            moves.append("take the raised card")
         return [*lines, f"Answer with one of: {'; '.join(moves)}."]
 
 
 def _count(number: int, thing: str) -> str:
-    return f"{number} {thing}{'s' * (number != 1)}"
+    return f"1 {thing}" if number == 1 else f"{number} {thing}s"
 
 
 def _told(event: Event) -> str:
     raised = f"raised {event.raised_card or 'a card'}" if event.raised else "raised nothing"
     which = ("the raised card" if event.taken else "another card") if event.raised else "a card"
-    card = f" It was {event.card}{', which paired' * event.paired}." if event.card else ""
+    paired = ", which paired" if event.paired else ""
+    card = f" It was {event.card}{paired}." if event.card else ""
     when = "" if event.this_round else "In an earlier round: "
     return (
         f"- {when}seat {event.giver} {raised} from {_count(event.fan_size, 'card')}, "
@@ -201,11 +203,12 @@ def _recalled(seen: Remembered | None) -> str:
     if seen is None:
         return ""
     passed = ", ".join(f"{name} ({chance:.0%})" for name, chance in seen.passed.items())
+    may_hold = f" Of the cards that you gave away it may hold: {passed}." if passed else ""
     return (
         f" It has raised in {seen.raises.hits} of {seen.raises.chances} offers, and taken "
         f"{seen.takes.hits} of {seen.takes.chances} raised cards. Of its raised cards that you "
-        f"learnt, {seen.honest.hits} of {seen.honest.chances} were the Old Maid."
-    ) + f" Of the cards that you gave away it may hold: {passed}." * bool(passed)
+        f"learnt, {seen.honest.hits} of {seen.honest.chances} were the Old Maid.{may_hold}"
+    )
 
 
 def decode(layout: Layout, observation: Array, mask: Array) -> View:

@@ -20,7 +20,7 @@ def rules_text(layout: Layout) -> str:
         old_maid = f"The Old Maid is the last card of the class {layout.classes[odd]}."
     side = "after" if options.rules.order == "give-first" else "before"
     fan = "in pack order" if options.rules.fan == "sorted" else "shuffled for every draw"
-    late = " Nobody discards until the dealer has drawn." * options.rules.late_discard
+    late = " Nobody discards until the dealer has drawn." if options.rules.late_discard else ""
     raising = (
         "Before the draw the giver may raise one card: everyone sees its slot, and nobody else its "
         "face, so a raise can be honest or a bluff."
