@@ -241,7 +241,10 @@ import oldmaid
 class Agent:
     def probabilities(self, observations, masks):
         if os.getenv("STALL") and any(pathlib.Path().glob("s/*/*/checkpoint.*")):
-            os.write(os.open("pipe", os.O_WRONLY), b"stalled")  # it closes when the run ends
+            # Windows hangs a library that looks at standard input while a thread is reading it.
+            unread = os.path.samestat(os.fstat(0), os.stat(os.devnull))
+            said = b"stalled" if unread else b"its input is being read"
+            os.write(os.open("pipe", os.O_WRONLY), said)  # it closes when the run ends
             threading.Event().wait()
         return oldmaid.Habit(0.75).probabilities(observations, masks)
 """

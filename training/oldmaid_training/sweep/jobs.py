@@ -17,9 +17,13 @@ from oldmaid_training.trainer.run_folder import CONFIG_FILE
 
 _POLL_SECONDS = 0.05
 # Its input closes when the sweep ends, however that is, and it must not train on unwatched.
+# The pipe is moved first: on Windows, NumPy and SciPy hang as they load while a thread is reading
+# standard input (https://github.com/numpy/numpy/issues/24290).
 _PROGRAM = """
 import os, threading
-threading.Thread(target=lambda: (os.read(0, 1), os._exit(1)), daemon=True).start()
+pipe = os.dup(0)
+os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+threading.Thread(target=lambda: (os.read(pipe, 1), os._exit(1)), daemon=True).start()
 from oldmaid_training.cli import main
 main()
 """
