@@ -60,8 +60,8 @@ peers: $(VENV)/.peers
 
 $(VENV)/.installed: pyproject.toml constraints.txt $(if $(filter installed,$(STATE)),,always)
 ifeq ($(STATE),)
-	@$(PYTHON) -c "import sys; sys.exit(sys.version_info < (3, 11))" 2>/dev/null || { \
-	    echo "oldmaid needs Python 3.11 or later, and $(PYTHON) is" \
+	@$(PYTHON) -c "import sys; sys.exit(not (3, 11) <= sys.version_info[:2] <= (3, 15))" 2>/dev/null || { \
+	    echo "make installs oldmaid on Python 3.11 to 3.15, and $(PYTHON) is" \
 	        "$$($(PYTHON) --version 2>&1 | grep '^Python' || echo 'not found'):" \
 	        "name another, as in make $(MAKECMDGOALS) PYTHON=python3.12" >&2; exit 2; }
 	@# Any other folder is removed only if it is a virtual environment, and not the checkout.

@@ -24,13 +24,22 @@ def make(folder, python=sys.executable, venv=".venv"):
     return subprocess.run(command, cwd=folder, capture_output=True, text=True)
 
 
-def test_a_python_that_is_too_old_or_missing_is_named(checkout):
-    old = checkout / "old"
-    old.write_text('#!/bin/sh\n[ "$1" = --version ] && echo Python 3.9.2 || exit 1\n')
-    old.chmod(0o755)
-    assert f"needs Python 3.11 or later, and {old} is Python 3.9.2" in make(checkout, old).stderr
+@pytest.mark.parametrize(("minor", "refused"), [(10, True), (11, False), (15, False), (16, True)])
+def test_a_python_that_the_pins_do_not_fit_is_refused_at_once(checkout, minor, refused):
+    python = checkout / "python"
+    python.write_text(f"""#!/bin/sh
+        [ "$1" = --version ] && echo Python 3.{minor}.2 && exit
+        [ "$1" = -m ] && mkdir "$3" && exit
+        {sys.executable} -c "import sys; sys.version_info = 3, {minor}, 2; $2"
+    """)
+    python.chmod(0o755)
+    said = make(checkout, python).stderr
+    assert (f"on Python 3.11 to 3.15, and {python} is Python 3.{minor}.2" in said) == refused
+    assert (checkout / ".venv").exists() != refused
+
+
+def test_a_missing_python_is_named(checkout):
     assert "absent is not found" in make(checkout, "absent").stderr
-    assert not (checkout / ".venv").exists()
 
 
 def test_a_broken_environment_is_made_again_and_a_sound_one_is_kept(checkout):

@@ -1,8 +1,9 @@
+import sys
+
 import gymnasium
 import numpy as np
 import pytest
 from hypothesis import given, settings
-from moviepy import VideoFileClip
 
 import oldmaid
 from helpers import ENV_ID, first_legal, games, same, single
@@ -32,7 +33,10 @@ def test_the_learners_picture_shows_its_own_faces_and_no_others():
 
 
 @pytest.mark.filterwarnings("ignore::ResourceWarning", "ignore:.*Overwriting existing videos")
+@pytest.mark.skipif(sys.version_info >= (3, 15), reason="moviepy needs a Pillow with no wheel")
 def test_record_video(tmp_path):
+    from moviepy import VideoFileClip
+
     env = gymnasium.make(ENV_ID, opponents=["bruno"], render_mode="rgb_array")
     env = gymnasium.wrappers.RecordVideo(env, str(tmp_path), disable_logger=True)
     (seen, _), ended, steps = env.reset(seed=1), False, 0
