@@ -10,6 +10,9 @@ import typer
 from typer import Argument, Option
 from typer.exceptions import TyperException
 
+from oldmaid_training.cli import flags
+from oldmaid_training.cli.flags import GameFlags, ModelFlags, with_groups
+
 app = typer.Typer(
     help="Train and benchmark agents at Old Maid with one bluff, the raised card.",
     add_completion=False,
@@ -17,88 +20,28 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
-AGENTS = (
-    "Bots, shipped agents such as generalist, optimal, equilibrium, bayes, agent files, "
-    "SB3 zips, chat:MODEL or module:attr. a+b plays whichever fits the table."
-)
-PICTURE = "Draw it here, as PNG, SVG or PDF."
 MISTAKE, INTERRUPTED = 2, 130
-_DEAL_FIXES = "a deal code fixes the deal and its first seat, so --deal takes no --{}"
-
-Vs = Annotated[
-    str | None,
-    Option(
-        metavar="AGENTS",
-        help="Who fills seats 1 onward, separated by commas; a/b/c fills one seat from a pool. "
-        "[default: bruno,rusty,mochi]",
-    ),
-]
-RuleSet = Annotated[str | None, Option(metavar="NAME", help="The rule set. [default: joker]")]
-Assignments = Annotated[
-    list[str] | None,
-    Option("--set", metavar="KEY=VALUE", help="Any config key or game option. Can be repeated."),
-]
-Seed = Annotated[int | None, Option(metavar="N", help="Fixes the deals. [default: 0]")]
-First = Annotated[
-    int | None, Option(metavar="SEAT", help="The seat that starts. [default: spread evenly]")
-]
-Config = Annotated[
-    Path | None, Option(metavar="FILE", help="Take the game and opponents from a TOML config.")
-]
-Steps = Annotated[int | None, Option(metavar="N", help="Train for this many steps.")]
-Csv = Annotated[Path | None, Option(metavar="FILE.csv", help="Write the results as CSV.")]
-AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
-Concurrency = Annotated[
-    int | None, Option(metavar="N", help="Questions put to a model at once. [default: 8 for chat]")
-]
-Transcript = Annotated[
-    Path | None, Option(metavar="FILE.jsonl", help="Keep a model's answers, and go on from them.")
-]
-Prompt = Annotated[
-    Path | None, Option(metavar="FILE", help="A model's prompt, with {rules} and {view} in it.")
-]
-Replays = Annotated[
-    Path | None, Option(metavar="DIR", help="Read the replays here, and play no agent.")
-]
-
-
-def _use_networks(context: typer.Context, names: list[str] | None) -> list[str] | None:
-    if names:
-        from oldmaid_agents.loading import using_networks
-
-        context.with_resource(using_networks(*names))
-    return names
-
-
-Networks = Annotated[
-    list[str] | None,
-    Option(
-        metavar="MODULE:CLASS",
-        help="A torch module of your own, to train or to open its agent files. Can be repeated.",
-        callback=_use_networks,
-    ),
-]
 
 
 @app.command()
 def train(
-    config: Annotated[Path | None, Argument(metavar="[CONFIG]", help="A TOML file.")] = None,
-    assignments: Assignments = None,
-    vs: Vs = None,
-    rules: RuleSet = None,
+    config: flags.RunConfig = None,
+    assignments: flags.Assignments = None,
+    vs: flags.Vs = None,
+    rules: flags.RuleSet = None,
     out: Annotated[
         Path | None, Option(metavar="DIR", help="Where the run goes. [default: new, under runs/]")
     ] = None,
     seconds: Annotated[
         float | None, Option(metavar="S", help="Train this long. [default: 15]")
     ] = None,
-    steps: Steps = None,
-    seed: Seed = None,
+    steps: flags.Steps = None,
+    seed: flags.Seed = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace the run in --out.")] = False,
     resume: Annotated[
         bool, Option("--resume", help="Go on from the last checkpoint in --out, or in runs/.")
     ] = False,
-    network: Networks = None,
+    network: flags.Networks = None,
 ) -> None:
     """Train an agent, save it, and compare it with the bots."""
     from oldmaid_training.config.sources import gather
@@ -106,9 +49,9 @@ def train(
     from oldmaid_training.config.training import TRAINING_KEYS
     from oldmaid_training.trainer import api
 
-    flags = {"vs": vs, "rules": rules, "seconds": seconds, "steps": steps, "seed": seed}
+    named = {"vs": vs, "rules": rules, "seconds": seconds, "steps": steps, "seed": seed}
     given = assignments or []
-    settings = gather(None, given + _own_network(given, network), **flags)
+    settings = gather(None, given + _own_network(given, network), **named)
     split_keys(settings, TableConfig.KEYS, TRAINING_KEYS)  # so that none is taken for an argument
     api.train(config, out=out, resume=resume, overwrite=overwrite, **settings)
 
@@ -116,16 +59,16 @@ def train(
 @app.command()
 def sweep(
     out: Annotated[Path, Option(metavar="DIR", help="Where the runs and the summary go.")],
-    config: Annotated[Path | None, Argument(metavar="[CONFIG]", help="A TOML file.")] = None,
+    config: flags.RunConfig = None,
     seeds: Annotated[int | None, Option(metavar="N", help="Runs for each setting.")] = None,
     grid: Annotated[
         list[str] | None, Option(metavar="KEY=A,B", help="Values to try. Can be repeated.")
     ] = None,
-    assignments: Assignments = None,
-    vs: Vs = None,
-    rules: RuleSet = None,
+    assignments: flags.Assignments = None,
+    vs: flags.Vs = None,
+    rules: flags.RuleSet = None,
     seconds: Annotated[float | None, Option(metavar="S", help="Train each run this long.")] = None,
-    steps: Steps = None,
+    steps: flags.Steps = None,
     jobs: Annotated[
         int | None,
         Option(metavar="N", help="Runs at a time. [default: what cores and memory allow]"),
@@ -156,9 +99,9 @@ def sweep(
         int | None,
         Option(metavar="N", help="Rounds to score each agent. [default: 100,000, or suite 3's]"),
     ] = None,
-    csv: Csv = None,
-    as_json: AsJson = False,
-    network: Networks = None,
+    csv: flags.Csv = None,
+    as_json: flags.AsJson = False,
+    network: flags.Networks = None,
 ) -> int:
     """Train every combination of some settings for several seeds, and compare them."""
     from oldmaid_training.cli.sweep import Output, print_commands, run, scoring_by, summarise
@@ -166,8 +109,8 @@ def sweep(
 
     if dry_run + plan + summary > 1:
         _refuse("give only one of --dry-run, --plan and --summary")
-    flags = {"vs": vs, "rules": rules, "seconds": seconds, "steps": steps}
-    given = [*(assignments or ()), *(f"{k}={v}" for k, v in flags.items() if v is not None)]
+    named = {"vs": vs, "rules": rules, "seconds": seconds, "steps": steps}
+    given = [*(assignments or ()), *(f"{k}={v}" for k, v in named.items() if v is not None)]
     varied = [axis.partition("=")[0].strip().lower() for axis in grid or ()]
     if seeds is not None and "network" not in varied:
         given += _own_network(given, network)
@@ -183,49 +126,52 @@ def sweep(
 
 
 @app.command()
+@with_groups
 def bench(
-    agents: Annotated[list[str], Argument(metavar="AGENT...", help=AGENTS)],
-    vs: Vs = None,
-    rules: RuleSet = None,
-    assignments: Assignments = None,
-    config: Config = None,
+    *,
+    agents: flags.Agents,
+    vs: flags.Vs = None,
+    game: GameFlags,
     rounds: Annotated[
         int | None, Option(metavar="N", help="For each agent. [default: 200,000; 200 for a model]")
     ] = None,
-    first: First = None,
-    seed: Seed = None,
+    first: flags.First = None,
+    seed: flags.Seed = None,
     suite: Annotated[bool, Option("--suite", help="Play the fixed tables, for one score.")] = False,
     report: Annotated[Path | None, Option(metavar="FILE.html", help="Write a web page.")] = None,
-    csv: Csv = None,
+    csv: flags.Csv = None,
     threads: Annotated[
         int | None,
         Option(metavar="N", help="The results do not depend on it. [default: every core]"),
     ] = None,
-    as_json: AsJson = False,
-    concurrency: Concurrency = None,
-    transcript: Transcript = None,
-    prompt: Prompt = None,
-    network: Networks = None,
+    as_json: flags.AsJson = False,
+    model_flags: ModelFlags,
+    network: flags.Networks = None,
 ) -> None:
     """Measure how often each agent comes last from seat 0, beside the best possible."""
     from oldmaid_training.cli.bench import Outputs, run
-    from oldmaid_training.cli.models import Models
 
-    chosen = [("--config", config), ("--vs", vs), ("--set", rules and f"rules={rules}")]
-    chosen[1:1] = [("--set", assignment) for assignment in assignments or ()]
-    flags = [str(word) for pair in chosen if pair[1] is not None for word in pair]
-    if suite and (flags or first is not None):
+    chosen = [
+        ("--config", game.config),
+        *(("--set", assignment) for assignment in game.assignments or ()),
+        ("--vs", vs),
+        ("--set", game.rules and f"rules={game.rules}"),
+    ]
+    words = [str(word) for pair in chosen if pair[1] is not None for word in pair]
+    if suite and (words or first is not None):
         _refuse("the suite's tables are fixed, so --suite takes no flag that chooses a table")
-    settings = _settings(config, assignments, vs=vs, rules=rules, first=first, seed=seed)
-    flags += [word for name in network or () for word in ("--network", name)]
-    outputs = Outputs(as_json, csv, report, _given(config), flags)
-    with Models(concurrency, transcript, prompt) as models:
+    settings = game.settings(vs=vs, first=first, seed=seed)
+    words += [word for name in network or () for word in ("--network", name)]
+    outputs = Outputs(as_json, csv, report, game.files, words)
+    with model_flags.in_use() as models:
         run(agents, settings, 1 if suite else None, rounds, threads, outputs, models)
 
 
 @app.command("suite")
+@with_groups
 def run_suite(
-    agents: Annotated[list[str], Argument(metavar="AGENT...", help=AGENTS)],
+    *,
+    agents: flags.Agents,
     version: Annotated[
         int, Option(metavar="N", help="1 is the bots' tables, and 3 is the duel.")
     ] = 2,
@@ -236,141 +182,132 @@ def run_suite(
             help="At each table. [default: 10,000; 200,000 in 1; 20,000 in 3; 20 for a model]",
         ),
     ] = None,
-    seed: Seed = None,
+    seed: flags.Seed = None,
     plot: Annotated[
         Path | None, Option(metavar="FILE", help="Draw suite 3's gain against what a reply takes.")
     ] = None,
-    as_json: AsJson = False,
-    concurrency: Concurrency = None,
-    transcript: Transcript = None,
-    prompt: Prompt = None,
-    network: Networks = None,
+    as_json: flags.AsJson = False,
+    model_flags: ModelFlags,
+    network: flags.Networks = None,
 ) -> None:
     """Score agents in matches against strangers, by family of opponent and by round."""
     from oldmaid_training.cli.bench import Outputs, run
-    from oldmaid_training.cli.models import Models
 
-    with Models(concurrency, transcript, prompt) as models:
+    with model_flags.in_use() as models:
         run(agents, {"seed": seed or 0}, version, rounds, None, Outputs(as_json, plot=plot), models)
 
 
 @app.command()
+@with_groups
 def profile(
-    agent: Annotated[str | None, Argument(metavar="[AGENT]", help=AGENTS)] = None,
-    vs: Vs = None,
-    rules: RuleSet = None,
-    assignments: Assignments = None,
-    config: Config = None,
+    *,
+    agent: flags.AnyAgent = None,
+    vs: flags.Vs = None,
+    game: GameFlags,
     rounds: Annotated[
         int | None, Option(metavar="N", help="Rounds to watch. [default: 50,000; 200 for a model]")
     ] = None,
-    replays: Replays = None,
-    seed: Seed = None,
-    csv: Csv = None,
-    plot: Annotated[Path | None, Option(metavar="FILE", help=PICTURE)] = None,
-    as_json: AsJson = False,
-    concurrency: Concurrency = None,
-    transcript: Transcript = None,
-    prompt: Prompt = None,
-    network: Networks = None,
+    replays: flags.Replays = None,
+    seed: flags.Seed = None,
+    csv: flags.Csv = None,
+    plot: Annotated[Path | None, Option(metavar="FILE", help=flags.PICTURE)] = None,
+    as_json: flags.AsJson = False,
+    model_flags: ModelFlags,
+    network: flags.Networks = None,
 ) -> None:
     """Show what an agent raises and takes, by opponent and by hand size, and what that costs."""
-    from oldmaid_training.cli.models import Models
     from oldmaid_training.cli.profile import run
 
-    settings = _settings(config, assignments, vs=vs, rules=rules, seed=seed)
-    with Models(concurrency, transcript, prompt) as models:
-        run(agent, replays, settings, rounds, as_json, csv, plot, _given(config), models)
+    settings = game.settings(vs=vs, seed=seed)
+    with model_flags.in_use() as models:
+        run(agent, replays, settings, rounds, as_json, csv, plot, game.files, models)
 
 
 @app.command()
+@with_groups
 def record(
+    *,
     out: Annotated[Path, Option(metavar="FILE.parquet", help="Where the decisions go.")],
-    agent: Annotated[str | None, Argument(metavar="[AGENT]", help=AGENTS)] = None,
-    replays: Replays = None,
+    agent: flags.AnyAgent = None,
+    replays: flags.Replays = None,
     rounds: Annotated[int | None, Option(metavar="N", help="Rounds to record.")] = None,
     deal: Annotated[str | None, Option(metavar="CODE", help="Record just this match.")] = None,
-    vs: Vs = None,
-    rules: RuleSet = None,
-    assignments: Assignments = None,
-    config: Config = None,
-    first: First = None,
-    seed: Seed = None,
-    concurrency: Concurrency = None,
-    transcript: Transcript = None,
-    prompt: Prompt = None,
-    network: Networks = None,
+    vs: flags.Vs = None,
+    game: GameFlags,
+    first: flags.First = None,
+    seed: flags.Seed = None,
+    model_flags: ModelFlags,
+    network: flags.Networks = None,
 ) -> None:
     """Write every seat's decisions as a Parquet file, with the agent in seat 0."""
-    from oldmaid_training.cli.models import Models
     from oldmaid_training.cli.record import run
 
-    settings = _settings(config, assignments, vs=vs, rules=rules, first=first, seed=seed)
+    settings = game.settings(vs=vs, first=first, seed=seed)
     if deal is not None:
-        _refuse_beside_deal(["first", "seed"], assignments, first=first, seed=seed)
-    with Models(concurrency, transcript, prompt) as models:
-        run(agent, replays, settings, rounds, deal, out, _given(config), models)
+        _refuse_beside_deal(["first", "seed"], game.typed(first=first, seed=seed))
+    with model_flags.in_use() as models:
+        run(agent, replays, settings, rounds, deal, out, game.files, models)
 
 
 @app.command()
+@with_groups
 def tournament(
-    agents: Annotated[list[str] | None, Argument(metavar="[AGENT]...", help=AGENTS)] = None,
+    *,
+    agents: flags.AnyAgents = None,
     players: Annotated[int | None, Option(metavar="N", help="Seats. [default: 2]")] = None,
-    rules: RuleSet = None,
-    assignments: Assignments = None,
-    config: Config = None,
+    game: GameFlags,
     rounds: Annotated[int, Option(metavar="N", help="Rounds for each meeting.")] = 100_000,
-    seed: Seed = None,
-    csv: Csv = None,
-    as_json: AsJson = False,
-    network: Networks = None,
+    seed: flags.Seed = None,
+    csv: flags.Csv = None,
+    as_json: flags.AsJson = False,
+    network: flags.Networks = None,
 ) -> None:
     """Play these agents and the three bots against each other, and show who beats whom."""
     from oldmaid_training.cli.tournament import run
 
-    settings = _settings(config, assignments, rules=rules, seed=seed)
-    _point_out_vs(assignments)
-    run(agents or (), settings, players, rounds, csv, as_json, _given(config))
+    settings = game.settings(seed=seed)
+    _point_out_vs(game)
+    run(agents or (), settings, players, rounds, csv, as_json, game.files)
 
 
 @app.command()
+@with_groups
 def solve(
-    vs: Vs = None,
+    *,
+    vs: flags.Vs = None,
     agent: Annotated[
         str | None,
         Option("--agent", metavar="AGENT", help="Value this agent. [default: the best reply]"),
     ] = None,
-    rules: RuleSet = None,
-    assignments: Assignments = None,
-    config: Config = None,
-    first: First = None,
-    as_json: AsJson = False,
-    network: Networks = None,
+    game: GameFlags,
+    first: flags.First = None,
+    as_json: flags.AsJson = False,
+    network: flags.Networks = None,
 ) -> None:
     """Work out an agent's exact last rate and mean reward in seat 0, or the best possible."""
     from oldmaid_training.cli.solve import run
 
-    settings = _settings(config, assignments, vs=vs, rules=rules, first=first)
+    settings = game.settings(vs=vs, first=first)
     run(agent, settings, as_json)
 
 
 @app.command()
+@with_groups
 def exploit(
-    agent: Annotated[str, Argument(metavar="AGENT", help=AGENTS)],
+    *,
+    agent: Annotated[str, Argument(metavar="AGENT", help=flags.AGENTS)],
     players: Annotated[
         int | None, Option(metavar="N", help="Seats. [default: a network's own number, or else 2]")
     ] = None,
-    rules: RuleSet = None,
-    assignments: Assignments = None,
-    config: Config = None,
+    game: GameFlags,
     seconds: Annotated[
         float | None,
         Option(
             metavar="S", help="Train a reply too, for this long. [default: 30, if one is needed]"
         ),
     ] = None,
-    steps: Steps = None,
-    seed: Seed = None,
+    steps: flags.Steps = None,
+    seed: flags.Seed = None,
     rounds: Annotated[
         int | None,
         Option(metavar="N", help="To measure a reply. [default: 20,000; 200,000 if trained]"),
@@ -378,16 +315,17 @@ def exploit(
     out: Annotated[
         Path | None, Option(metavar="FILE.safetensors", help="Keep an exact or trained reply.")
     ] = None,
-    as_json: AsJson = False,
-    network: Networks = None,
+    as_json: flags.AsJson = False,
+    network: flags.Networks = None,
 ) -> None:
     """Find by how much a reply beats an agent: exactly, or by a local or trained reply."""
     from oldmaid_training.cli.exploit import run
 
-    _point_out_vs(assignments)
-    table = {k: v for k, v in _settings(config, None).items() if k not in ("memory", "dossiers")}
-    flags = {"rules": rules, "seconds": seconds, "steps": steps, "eval_rounds": rounds}
-    run(agent, table | _settings(None, assignments, seed=seed, **flags), players, out, as_json)
+    _point_out_vs(game)
+    stored = GameFlags(config=game.config).settings()
+    table = {key: value for key, value in stored.items() if key not in ("memory", "dossiers")}
+    typed = game.typed(seed=seed, seconds=seconds, steps=steps, eval_rounds=rounds)
+    run(agent, table | typed, players, out, as_json)
 
 
 @app.command()
@@ -395,7 +333,7 @@ def plot(
     runs: Annotated[
         list[Path], Argument(metavar="RUN...", help="Folders that train or sweep has left.")
     ],
-    out: Annotated[Path, Option(metavar="FILE", help=PICTURE)] = Path("curves.png"),
+    out: Annotated[Path, Option(metavar="FILE", help=flags.PICTURE)] = Path("curves.png"),
     by: Annotated[
         str, Option(metavar="steps|seconds", help="The axis along the bottom.")
     ] = "steps",
@@ -411,28 +349,25 @@ def plot(
 
 
 @app.command()
+@with_groups
 def play(
-    vs: Vs = None,
-    rules: RuleSet = None,
-    assignments: Assignments = None,
-    config: Config = None,
+    *,
+    vs: flags.Vs = None,
+    game: GameFlags,
     deal: Annotated[str | None, Option(metavar="CODE", help="Begin with this deal.")] = None,
-    first: First = None,
+    first: flags.First = None,
     seed: Annotated[int | None, Option(metavar="N", help="Fixes the deals.")] = None,
     replays: Annotated[Path | None, Option(metavar="DIR", help="Save each round here.")] = None,
-    concurrency: Concurrency = None,
-    transcript: Transcript = None,
-    prompt: Prompt = None,
-    network: Networks = None,
+    model_flags: ModelFlags,
+    network: flags.Networks = None,
 ) -> None:
     """Play in seat 0 against bots or agents."""
-    from oldmaid_training.cli.models import Models
     from oldmaid_training.cli.play import run
 
-    settings = _settings(config, assignments, vs=vs, rules=rules, first=first, seed=seed)
+    settings = game.settings(vs=vs, first=first, seed=seed)
     if deal is not None:
-        _refuse_beside_deal(["first"], assignments, first=first)
-    with Models(concurrency, transcript, prompt) as models:
+        _refuse_beside_deal(["first"], game.typed(first=first))
+    with model_flags.in_use() as models:
         run(settings, deal, replays, models)
 
 
@@ -442,9 +377,9 @@ def replay(
     agent: Annotated[
         str | None, Argument(metavar="[AGENT]", help="With a code: seat 0. [default: mochi]")
     ] = None,
-    vs: Vs = None,
-    assignments: Assignments = None,
-    config: Config = None,
+    vs: flags.Vs = None,
+    assignments: flags.Assignments = None,
+    config: flags.Config = None,
     number: Annotated[
         int | None, Option("--round", metavar="N", help="Which round of the code's match.")
     ] = None,
@@ -453,18 +388,21 @@ def replay(
     ] = None,
     gif: Annotated[Path | None, Option(metavar="FILE", help="Write an animation.")] = None,
     save: Annotated[Path | None, Option(metavar="FILE", help="Write a replay file.")] = None,
-    network: Networks = None,
+    network: flags.Networks = None,
 ) -> None:
     """Tell a round move by move."""
     from oldmaid_training.cli.replay import find, run
 
-    found, read = find(source, agent, _settings(config, assignments, vs=vs), number)
-    run(found, seat, gif, save, [*read, *_given(config)])
+    game = GameFlags(assignments=assignments, config=config)
+    found, read = find(source, agent, game.settings(vs=vs), number)
+    run(found, seat, gif, save, [*read, *game.files])
 
 
 @app.command()
+@with_groups
 def serve(
-    agents: Annotated[list[str] | None, Argument(metavar="[AGENT]...", help=AGENTS)] = None,
+    *,
+    agents: flags.AnyAgents = None,
     port: Annotated[int, Option(metavar="N", help="0 takes any free port.")] = 8000,
     record: Annotated[
         Path | None, Option(metavar="DIR", help="Keep each round that a person finishes here.")
@@ -472,16 +410,13 @@ def serve(
     allow_host: Annotated[
         list[str] | None, Option(metavar="NAME", help="A reverse proxy's name. Can be repeated.")
     ] = None,
-    concurrency: Concurrency = None,
-    transcript: Transcript = None,
-    prompt: Prompt = None,
-    network: Networks = None,
+    model_flags: ModelFlags,
+    network: flags.Networks = None,
 ) -> None:
     """Play the bots, the shipped agents and these agents at a table in the browser."""
-    from oldmaid_training.cli.models import Models
     from oldmaid_training.cli.serve import run
 
-    with Models(concurrency, transcript, prompt) as models:
+    with model_flags.in_use() as models:
         run(agents or (), port, record, allow_host or (), models)
 
 
@@ -489,19 +424,19 @@ def serve(
 def export(
     agent: Annotated[str, Argument(metavar="AGENT", help="A shipped agent or an agent file.")],
     out: Annotated[Path, Argument(metavar="FILE.onnx", help="Where the model goes.")],
-    vs: Vs = None,
-    rules: RuleSet = None,
-    assignments: Assignments = None,
-    network: Networks = None,
+    vs: flags.Vs = None,
+    rules: flags.RuleSet = None,
+    assignments: flags.Assignments = None,
+    network: flags.Networks = None,
 ) -> None:
     """Write a neural agent as an ONNX model. The table chooses among a shipped agent's networks."""
     from oldmaid_training.cli.export import run
 
-    run(agent, out, _settings(None, assignments, vs=vs, rules=rules))
+    run(agent, out, GameFlags(rules, assignments).settings(vs=vs))
 
 
 @app.command("rules")
-def list_rules(as_json: AsJson = False) -> None:
+def list_rules(as_json: flags.AsJson = False) -> None:
     """List the rule sets."""
     from oldmaid_training.cli.rules import run
 
@@ -511,7 +446,7 @@ def list_rules(as_json: AsJson = False) -> None:
 @app.command("pools")
 def list_pools(
     name: Annotated[str | None, Argument(metavar="[POOL]", help="train-pool or test-pool.")] = None,
-    as_json: AsJson = False,
+    as_json: flags.AsJson = False,
 ) -> None:
     """Describe every member of the named pools."""
     from oldmaid_training.cli.pools import run
@@ -526,7 +461,7 @@ def speed(
         float,
         Option(metavar="S", help="The longest that a trainer gets to reach .112; 0 for none."),
     ] = 30,
-    as_json: AsJson = False,
+    as_json: flags.AsJson = False,
 ) -> None:
     """Measure the environments and the trainers beside other libraries, memory and start-up."""
     from oldmaid_training.cli.speed import run
@@ -573,20 +508,13 @@ def _in_plain_letters(error: UnicodeError) -> tuple[str, int]:
     return encodable(error.object[error.start : error.end], "ascii"), error.end
 
 
-def _settings(config: Path | None, assignments: list[str] | None, **flags: Any) -> dict[str, Any]:
-    from oldmaid_training.config.sources import table_settings
-
-    return table_settings(config, assignments, **flags)
-
-
-def _refuse_beside_deal(keys: list[str], assignments: list[str] | None, **flags: Any) -> None:
-    """A config may hold these keys for other commands, but one that was typed was meant."""
-    for key in sorted(_settings(None, assignments, **flags).keys() & keys):
-        _refuse(_DEAL_FIXES.format(key))
+def _refuse_beside_deal(keys: list[str], typed: dict[str, Any]) -> None:
+    if clashes := [key for key in keys if key in typed]:
+        _refuse(f"a deal code fixes the deal and its first seat, so --deal takes no --{clashes[0]}")
 
 
-def _point_out_vs(assignments: list[str] | None) -> None:
-    if "vs" in _settings(None, assignments):
+def _point_out_vs(game: GameFlags) -> None:
+    if "vs" in game.typed():
         print("oldmaid: this command fills the seats, so vs only counts them", file=sys.stderr)
 
 
@@ -598,10 +526,6 @@ def _own_network(assignments: list[str], names: list[str] | None) -> list[str]:
     settings = gather(None, assignments)
     custom = normalise(settings.get("architecture", "custom")) == "custom"
     return [f"network={names[-1]}"] if names and custom and "network" not in settings else []
-
-
-def _given(file: Path | None) -> list[Path]:
-    return [file] if file else []
 
 
 def _refuse(cause: str) -> NoReturn:
