@@ -166,13 +166,13 @@ def observations(
 
 @kernel
 def observe_alone(arrays: Arrays, seat: int, extras: ExtraParts, out: Array, mask: Array) -> None:
-    """`observations` for the first table."""
+    """Write what `observations` would, for the first table."""
     observe.write(BatchData(*arrays), 0, seat, extras, out, mask)
 
 
 @kernel
 def turn(arrays: Arrays) -> Turn:
-    """At the first table."""
+    """The seat to act at the first table, and what its latest moves have come to."""
     return _turn(BatchData(*arrays).tables[0])
 
 
@@ -325,8 +325,8 @@ def triggered(arrays: Arrays, rows: Array, style: Array, out: Array) -> None:
     batch = BatchData(*arrays)
     for index in range(len(rows)):
         table, row = batch.tables[rows[index]], rows[index]
-        own, kept = batch.seats[row, table.actor], batch.dossiers[row]
-        out[index] = styles.is_triggered(batch.games[0], table, own, kept, style[0])
+        seat_data, kept = batch.seats[row, table.actor], batch.dossiers[row]
+        out[index] = styles.is_triggered(batch.games[0], table, seat_data, kept, style[0])
 
 
 @kernel

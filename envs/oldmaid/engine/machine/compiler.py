@@ -31,7 +31,7 @@ def compiled_apart(function: Function) -> Function:
 
 @compiled
 def unsigned(index: Any) -> Any:
-    """For a hot loop. Numba tests a signed index, in case it counts from the end as -1 does."""
+    """An index for a hot loop. Numba tests a signed one, in case it counts from the end."""
     return np.uintp(index)
 
 

@@ -106,13 +106,13 @@ _LONE_ONE = (np.arange(2 * _LONGEST_RUN + 1) == _LONGEST_RUN).astype(np.float32)
 
 @compiled
 def write_one(out: Array, at: int, index: int, length: int) -> None:
-    """Zeros, but for a one at `index` unless that is NONE."""
+    """Write zeros, but for a one at `index` unless that is NONE."""
     write_run(out, at, _LONE_ONE, _LONGEST_RUN - index, length)
 
 
 @compiled
 def write_ones(out: Array, at: int, ones: int, length: int) -> None:
-    """So many ones, then zeros."""
+    """Write so many ones, then zeros."""
     write_run(out, at, _ONES_THEN_ZEROS, _LONGEST_RUN - ones, length)
 
 

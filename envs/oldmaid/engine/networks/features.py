@@ -21,7 +21,7 @@ from oldmaid.engine.records import Array, NetworkData
 
 @compiled
 def write(network: NetworkData, scale: Array, seen: Array, out: Array, choices: Array) -> None:
-    """`out` needs SLACK entries to spare."""
+    """Write the features, and each action's choice. `out` needs SLACK entries to spare."""
     if network.architecture == codes.MLP:
         _scaled(seen, scale, 0, network.size, out, 0)
         for action in range(network.choices):
@@ -53,12 +53,12 @@ def _symmetric(
         for step in range(SMALL_HANDS):
             out[unsigned(small + step * seats + seat)] = seen[unsigned(at.hand_sizes + seat)] > step
 
-    own, others = small + SMALL_HANDS * seats, (seats - 1) * network.memory
+    by_kind, others = small + SMALL_HANDS * seats, (seats - 1) * network.memory
     for number in range(classes):
         held, pairs = seen[unsigned(at.hand + number)], seen[unsigned(at.discards + number)]
         gone = np.int64(pairs) if 0 < pairs < 128 else 0  # so that no input can go out of bounds
         kind = min(network.first_kind[number] + gone, network.last_kind[number])
-        mine, unseen = unsigned(own + kind), unsigned(own + kinds + kind)
+        mine, unseen = unsigned(by_kind + kind), unsigned(by_kind + kinds + kind)
         out[mine] += held
         # All in float32: a whole number, even a 2, would widen it to float64, which is slower.
         out[unseen] += np.float32(network.class_sizes[number]) - pairs - pairs - held
@@ -66,22 +66,22 @@ def _symmetric(
         for other in range(others):
             chance = seen[unsigned(at.passed + other * classes + number)]
             if chance:
-                out[own + (2 + other) * kinds + kind] += chance
-                out[own + (2 + others + other) * kinds + kind] += chance * (held > 0)
+                out[by_kind + (2 + other) * kinds + kind] += chance
+                out[by_kind + (2 + others + other) * kinds + kind] += chance * (held > 0)
                 anywhere += chance
                 with_drawer += chance * seen[at.drawer + 1 + other]
         # A class is also set apart if the drawer, or another seat, probably has a card of it.
         known = (anywhere > EVEN_CHANCE) + (with_drawer > EVEN_CHANCE)
         choices[1 + number] = FIRST_RAISE + kind + kinds * known
     for kind in range(kinds):
-        mine, unseen = unsigned(own + kind), unsigned(own + kinds + kind)
+        mine, unseen = unsigned(by_kind + kind), unsigned(by_kind + kinds + kind)
         out[mine], out[unseen] = math.sqrt(out[mine]), math.sqrt(out[unseen]) / 2
-    _scaled(seen, scale, network.unsummed, network.size, out, own + 2 * (1 + others) * kinds)
+    _scaled(seen, scale, network.unsummed, network.size, out, by_kind + 2 * (1 + others) * kinds)
 
 
 @compiled
 def _scaled(seen: Array, scale: Array, start: int, stop: int, out: Array, at: int) -> int:
-    """Returns where the next feature goes."""
+    """Copy a run of the observation, scaled. Returns where the next feature goes."""
     for index in range(stop - start):
         source = unsigned(start + index)
         out[unsigned(at + index)] = seen[source] * scale[source]

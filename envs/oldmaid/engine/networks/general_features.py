@@ -27,7 +27,7 @@ COUNT = _ESTIMATES + 6 * _CELLS
 
 @compiled_apart
 def write(network: NetworkData, seen: Array, raised: int, out: Array, choices: Array) -> None:
-    """`out` must be zeros."""
+    """Write the features, and each raise's choice. `out` must be zeros."""
     at, sizes = network.offsets, network.class_sizes[: network.classes]
     out[0], out[1], out[2] = seen[codes.RAISE], seen[codes.DRAW], raised
     _classes(at, sizes, seen, out, choices)
@@ -115,8 +115,8 @@ def _luck(sums: Array) -> float:
 
 @compiled
 def _estimates(at: Any, seen: Array, partner: int, features: Array) -> None:
-    """For each selection of tricks: how far the raised card was from chance in being taken and in
-    being the Old Maid, how much evidence there is, and who has had the luck."""
+    """Write, for each selection of tricks, how far the raised card was from chance in being taken
+    and in being the Old Maid, how much evidence there is, and who has had the luck."""
     theirs = seen[at.hand_sizes + 1 + partner] * (
         seen[at.giver + 1 + partner] + seen[at.drawer + 1 + partner]
     )

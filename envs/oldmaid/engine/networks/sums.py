@@ -32,7 +32,7 @@ class Scratch(NamedTuple):
 
     @staticmethod
     def blank(width: int) -> tuple[Array, ...]:
-        """For networks with no more numbers than this in an observation or a layer."""
+        """Arrays for networks with no more numbers than this in an observation or a layer."""
         width += 3 * BLOCK
         floats, legal = np.empty((5, width), np.float32), np.empty(width, np.uint32)
         return *floats, legal, np.empty(width, np.int64), np.empty(width, np.int8)
@@ -84,8 +84,8 @@ def choose(batch: BatchData, row: int, network: NetworkData, weights: Array, wor
 
     extras = network.memory, network.dossiers, network.history, network.size
     observe.write(batch, row, seat, extras, work.seen, work.mask)
-    own = weights[network.weights_at :]
-    legal = work.legal[: _write_probs(network, own, work, work.seen, work.mask, work.probs)]
+    layers = weights[network.weights_at :]
+    legal = work.legal[: _write_probs(network, layers, work, work.seen, work.mask, work.probs)]
     total, chosen = 0.0, NONE
     for action in legal:
         total += work.probs[action]
@@ -100,7 +100,7 @@ def choose(batch: BatchData, row: int, network: NetworkData, weights: Array, wor
 def _write_probs(
     network: NetworkData, weights: Array, work: Scratch, seen: Array, mask: Array, out: Array
 ) -> int:
-    """Returns how many actions are legal. They are listed in `work.legal`."""
+    """Write each action's chance. Returns how many are legal, which `work.legal` lists."""
     features.write(network, weights, seen, work.features, work.choices)
     _forward(network, weights, work)
     legal, count = work.legal, 0
@@ -121,7 +121,7 @@ def _write_probs(
 
 @compiled
 def _forward(network: NetworkData, weights: Array, work: Scratch) -> None:
-    """From `work.features` to `work.outputs`. Most inputs are zero, and are passed over."""
+    """Turn `work.features` into `work.outputs`. Most inputs are zero, and are passed over."""
     inputs, count, at = work.features, network.features, _padded(network.size)
     floor, layers = np.float32(-math.inf), network.layers
     for layer in range(layers):

@@ -11,7 +11,7 @@ from oldmaid.engine.round import moves
 
 @kernel
 def of_rows(arrays: tuple[Any, ...], rows: Array, viewer: int, scripts: Array, out: Array) -> None:
-    """NONE stands for the seat to act."""
+    """Write each row's labels for this viewer, or for NONE the seat to act."""
     batch = BatchData(*arrays)
     for index in range(len(rows)):
         seat = batch.tables[rows[index]].actor if viewer == NONE else viewer
@@ -20,7 +20,7 @@ def of_rows(arrays: tuple[Any, ...], rows: Array, viewer: int, scripts: Array, o
 
 @compiled_apart
 def write(batch: BatchData, row: int, viewer: int, scripts: Array, out: Any) -> None:
-    """`scripts` has a PLAYER for each agent that Python asks, which may be a habit or a style."""
+    """Write a table's labels. `scripts` has the habit or style, if any, of each agent in Python."""
     game, table, seats = batch.games[0], batch.tables[row], batch.seats[row]
     old_maids = game.old_maids if table.aside == NONE else game.mates[table.aside]
     out.raised_is_old_maid = table.raised_card != NONE and old_maids >> table.raised_card & 1
@@ -48,9 +48,9 @@ def _write_habit(batch: BatchData, row: int, seat: int, player: PlayerData, out:
 
 @compiled_apart
 def _triggered(batch: BatchData, row: int, seat: int, player: PlayerData, raising: bool) -> bool:
-    """Whether it would follow its second habit now, with the neighbour that it has in that role."""
-    game, table, own = batch.games[0], batch.tables[row], batch.seats[row, seat]
+    """Whether a style would follow its second habit now, with its neighbour in that role."""
+    game, table, seat_data = batch.games[0], batch.tables[row], batch.seats[row, seat]
     after = raising != game.give_first
     other = moves.next_in(table, seat) if after else moves.previous_in(table, seat)
     kept, role = batch.dossiers[row], (seat, other, raising)
-    return player.trigger != 0 and styles.holds(game, table, own, kept, player, role)
+    return player.trigger != 0 and styles.holds(game, table, seat_data, kept, player, role)

@@ -112,29 +112,31 @@ def _settle(batch: BatchData, seat: int, unseen: Unseen, key: rng.Word) -> None:
                 clashes -= _weight(batch, seat, cards[index], holders[index]) == _CLASH
                 cards[index] %= MAX_CARDS
         bits = rng.word(key, rng.REDEAL, 2 * swaps)
-        one, other = rng.high_below(bits, len(cards)), rng.low_below(bits, len(cards))
-        if holders[one] == holders[other]:
+        first, second = rng.high_below(bits, len(cards)), rng.low_below(bits, len(cards))
+        if holders[first] == holders[second]:
             continue
-        ratio, change = _swap(batch, seat, unseen, one, other)
+        ratio, change = _swap(batch, seat, unseen, first, second)
         if rng.fraction(rng.word(key, rng.REDEAL, 2 * swaps + 1)) < ratio:
             clashes += change
         else:
-            _swap(batch, seat, unseen, one, other)
+            _swap(batch, seat, unseen, first, second)
 
 
 @compiled
-def _swap(batch: BatchData, seat: int, unseen: Unseen, one: int, other: int) -> tuple[float, int]:
-    """Returns what the swap multiplies the deal's weight by, and the clashes that it adds."""
+def _swap(
+    batch: BatchData, seat: int, unseen: Unseen, first: int, second: int
+) -> tuple[float, int]:
+    """Swap two cards. Returns the factor on the deal's weight, and the clashes that it adds."""
     game, table, (cards, holders, held) = batch.games[0], batch.tables[0], unseen
     ratio, pairs, strays = 1.0, 0, 0
-    for here, there in ((one, other), (other, one)):
+    for here, there in ((first, second), (second, first)):
         card, source, target = cards[here], holders[here], holders[there]
         pairs += _put(game, table, held, source, card, -1)
         pairs += _put(game, table, held, target, card, 1)
         before, after = _weight(batch, seat, card, source), _weight(batch, seat, card, target)
         ratio *= after / before
         strays += int(after == _CLASH) - int(before == _CLASH)
-    cards[one], cards[other] = cards[other], cards[one]
+    cards[first], cards[second] = cards[second], cards[first]
     for _ in range(abs(pairs)):
         ratio *= _CLASH if pairs > 0 else 1 / _CLASH
     return ratio, pairs + strays
@@ -182,7 +184,7 @@ def _raised_card(game: GameData, table: Table, giver: Seat, key: rng.Word) -> in
 
 @compiled
 def _forget_secrets(seat: Seat, notes: Array) -> None:
-    """What another seat alone had seen is no longer so, and would give the true deal away."""
+    """Forget what another seat alone had seen, which would give the true deal away."""
     seat.passed = 0
     for watched in notes:
         memory.clear_tally(watched, memory.HONEST)

@@ -9,16 +9,18 @@ Role = tuple[int, int, bool]  # a seat, its partner in a draw, and whether it is
 
 
 @compiled_apart
-def is_triggered(game: GameData, table: Table, own: Seat, kept: Array, player: PlayerData) -> bool:
-    """For the seat to act. `kept` are its table's dossiers."""
+def is_triggered(
+    game: GameData, table: Table, seat_data: Seat, kept: Array, player: PlayerData
+) -> bool:
+    """Whether the trigger holds for the seat to act. `kept` are its table's dossiers."""
     raising = table.phase == codes.RAISE
     role = table.actor, table.drawer if raising else table.giver, raising
-    return holds(game, table, own, kept, player, role)
+    return holds(game, table, seat_data, kept, player, role)
 
 
 @compiled
 def holds(
-    game: GameData, table: Table, own: Seat, kept: Array, player: PlayerData, role: Role
+    game: GameData, table: Table, seat_data: Seat, kept: Array, player: PlayerData, role: Role
 ) -> bool:
     seat, other, raising = role
     trigger, at = player.trigger, player.at
@@ -28,7 +30,7 @@ def holds(
     if trigger == codes.LATE:
         return bool(table.round >= at)
     if trigger <= codes.LOSS:
-        return bool((table.round if trigger == codes.CYCLE else own.lasts) // at % 2)
+        return bool((table.round if trigger == codes.CYCLE else seat_data.lasts) // at % 2)
 
     # A reader looks at what the other did in its present role, and a copier at what the other did
     # in the opposite one. A second-guesser looks at what it has itself done in its present role.

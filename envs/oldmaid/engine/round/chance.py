@@ -15,7 +15,7 @@ from oldmaid.engine.round import moves
 
 @compiled
 def deal(game: GameData, table: Table, seats: Seats) -> None:
-    """From the first seat on, each takes its share at random. Any card left over is set aside."""
+    """Deal each seat its share at random, from the first on. Any card left over is set aside."""
     key, left = table.key, game.cards
     firsts, seconds = game.first_copies, game.second_copies
     for turn in range(game.seats):

@@ -41,7 +41,7 @@ def collect(game: GameData, seat: Seat) -> float:
 
 @compiled
 def _for_place(game: GameData, table: Table, seat: int) -> int:
-    """One from each seat that it beat, and one to each that beat it: so tied seats share."""
+    """A seat gets one from each that it beat, and pays one to each that beat it, so ties share."""
     total = 0
     for other in range(game.seats):
         total += table.places[other] > table.places[seat]
@@ -51,8 +51,10 @@ def _for_place(game: GameData, table: Table, seat: int) -> int:
 
 @compiled
 def _for_weddings(seats: Seats, seat: int) -> int:
-    """From each other seat, one for a wedding and its ante for the sweep."""
-    own, total = seats[seat], 0
+    """A seat gets one from each other seat for a wedding, and their antes for the sweep."""
+    seat_data, total = seats[seat], 0
     for other in seats:
-        total += own.weddings - other.weddings + ANTE * (int(own.swept) - int(other.swept))
+        total += (
+            seat_data.weddings - other.weddings + ANTE * (int(seat_data.swept) - int(other.swept))
+        )
     return total

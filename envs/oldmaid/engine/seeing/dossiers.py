@@ -80,7 +80,7 @@ def _like(cells: Array, fan: int, hand: int) -> tuple[int, int, int]:
 
 @compiled
 def _band(size: int) -> int:
-    """Up to 2, 3, 4, 5 or 6, and more."""
+    """The band of a size. The bands are up to 2, 3, 4, 5 or 6, and more."""
     return int(size > 2) + int(size > 3) + int(size > 4) + int(size > 6)
 
 

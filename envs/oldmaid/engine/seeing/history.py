@@ -42,7 +42,7 @@ def _known(event: Array, seat: int) -> tuple[bool, bool]:
 def write(
     game: GameData, table: Table, ring: Array, seat: int, out: Array, at: int, count: int
 ) -> None:
-    """The latest event first. Zeros stand for draws that the match has not had."""
+    """Write the events, latest first. Zeros stand for draws that the match has not had."""
     index = int(table.latest_event)
     for age in range(count):
         event = ring[unsigned(index)]

@@ -19,7 +19,7 @@ RAISED, TAKEN = range(2)
 HALF_WEIGHT = 8
 
 
-class Draw(NamedTuple):
+class SeenDraw(NamedTuple):
     giver: int
     drawer: int
     card: int
@@ -36,8 +36,8 @@ class Draw(NamedTuple):
 @compiled
 def forget(notes: Array, tallies_too: bool) -> None:
     """Clear a table's notes for a new round, or for a new match."""
-    for own in notes:
-        for other in own:
+    for notebook in notes:
+        for other in notebook:
             other.latest_offer[RAISED] = other.latest_offer[TAKEN] = 0
             for tally in range(TALLIES * tallies_too):
                 clear_tally(other, tally)
@@ -73,12 +73,12 @@ def watched_draw(
     )
     discarding, placed = table.discarding, table.placed
     discarded = moves.draw(game, table, seats, card)
-    draw = Draw(
+    draw = SeenDraw(
         *before, discarding, discarded, discarding & (discarded != 0), table.placed > placed
     )
     for index in range(notes.shape[1]):
-        seat, own = game.remembering[index], notes[row, index]
-        _note(game, own[draw.giver], own[draw.drawer], seat, draw)
+        seat, notebook = game.remembering[index], notes[row, index]
+        _note(game, notebook[draw.giver], notebook[draw.drawer], seat, draw)
         _follow_cards(game, table, seats[seat], whereabouts[row, index], seat, draw)
 
 
@@ -91,7 +91,7 @@ def _count(notes: Notes, tally: int, hit: bool) -> None:
 
 
 @compiled
-def _note(game: GameData, giver: Notes, drawer: Notes, seat: int, draw: Draw) -> None:
+def _note(game: GameData, giver: Notes, drawer: Notes, seat: int, draw: SeenDraw) -> None:
     raised, taken = draw.raised, draw.taken
     giver.latest_offer[RAISED], giver.latest_offer[TAKEN] = raised, taken
     _count(giver, RAISES, raised)
@@ -110,16 +110,16 @@ def _note(game: GameData, giver: Notes, drawer: Notes, seat: int, draw: Draw) ->
 
 @compiled
 def _follow_cards(
-    game: GameData, table: Table, own: Seat, chances: Array, seat: int, draw: Draw
+    game: GameData, table: Table, seat_data: Seat, chances: Array, seat: int, draw: SeenDraw
 ) -> None:
-    passed, giver, drawer = own.passed, draw.giver, draw.drawer
+    passed, giver, drawer = seat_data.passed, draw.giver, draw.drawer
     if seat == giver:
         passed |= 1 << draw.card
         _place(game, chances[draw.card], drawer)
-    own.passed = passed = passed & ~(draw.discarded | (seat == drawer) << draw.card)
+    seat_data.passed = passed = passed & ~(draw.discarded | (seat == drawer) << draw.card)
     # Where the odd class has several faces, a seat is not told which of them was shown.
     if draw.shown == SHOWN_OLD_MAID and seat != giver and bit_count(game.old_maids) == 1:
-        own.passed, passed = passed | game.old_maids, passed & ~game.old_maids
+        seat_data.passed, passed = passed | game.old_maids, passed & ~game.old_maids
         _place(game, chances[lowest_bit(game.old_maids)], giver)
 
     unseen = (not draw.paired) & (seat != giver) & (seat != drawer)

@@ -18,16 +18,16 @@ ExtraParts = tuple[int, int, int, int] | None
 def write(
     batch: BatchData, row: int, seat: int, extras: ExtraParts, out: Array, mask: Array
 ) -> None:
-    game, table, own = batch.games[0], batch.tables[row], batch.seats[row, seat]
-    write_mask(game, table, own, seat, mask)
-    write_table(game, table, own, seat, out)
+    game, table, seat_data = batch.games[0], batch.tables[row], batch.seats[row, seat]
+    write_mask(game, table, seat_data, seat, mask)
+    write_table(game, table, seat_data, seat, out)
     if extras is not None:
         with_memory, with_dossiers, events, size = extras
         events_at = size - events * codes.EVENT_SIZE
         if with_memory:
             index = game.memory_of[seat]
             notes, whereabouts = batch.notes[row, index], batch.whereabouts[row, index]
-            write_memory(game, own.passed, notes, whereabouts, seat, out)
+            write_memory(game, seat_data.passed, notes, whereabouts, seat, out)
         if with_dossiers:
             dossiers_at = events_at - (game.seats - 1) * codes.DOSSIER_SIZE
             dossiers.write(game, table, batch.dossiers[row], seat, out, dossiers_at)
@@ -36,29 +36,29 @@ def write(
 
 
 @compiled
-def write_mask(game: GameData, table: Table, own: Seat, seat: int, mask: Array) -> None:
+def write_mask(game: GameData, table: Table, seat_data: Seat, seat: int, mask: Array) -> None:
     # Flags are multiplied, not tested: each table of a batch is in a phase of its own, so the
     # processor would guess a branch wrong half the time.
     to_act, phase = seat == table.actor, table.phase
     raising, drawing = to_act & (phase == RAISE), to_act & (phase == DRAW)
-    classes, slots = moves.classes_held(game, table, own), table.sizes[table.giver]
+    classes, slots = moves.classes_held(game, table, seat_data), table.sizes[table.giver]
     mask[PASS] = (phase == OVER) | (to_act ^ drawing)
     simd.write_bits(mask, actions.raise_action(0), classes * raising & game.raisable, game.classes)
     simd.write_ones(mask, actions.draw_action(game, 0), slots * drawing, game.slots)
 
 
 @compiled
-def write_table(game: GameData, table: Table, own: Seat, seat: int, out: Array) -> None:
+def write_table(game: GameData, table: Table, seat_data: Seat, seat: int, out: Array) -> None:
     at, seats, classes = game.offsets, game.seats, game.classes
     # A truncated round is shown as it stood, so that a learner can bootstrap from it.
     phase = RAISE if table.truncated and table.phase == OVER else table.phase
-    held = moves.classes_held(game, table, own)
+    held = moves.classes_held(game, table, seat_data)
     simd.write_one(out, 0, phase, PHASE_FLAGS)
     simd.write_bits(out, PHASE_FLAGS, held & game.odd_class_bit, classes)
     simd.write_one(out, at.raised_slot, table.raised_slot, game.slots)
     simd.write_bits(out, at.hand, held, classes)
     if not table.discarding:
-        _count_duplicates(game, own, out)
+        _count_duplicates(game, seat_data, out)
     _write_from_seat(out, at.hand_sizes, table.sizes, seat, seats)
     roles = 1 << moves.steps_to(seats, seat, table.giver)
     roles |= 1 << (seats + moves.steps_to(seats, seat, table.drawer))
@@ -68,14 +68,16 @@ def write_table(game: GameData, table: Table, own: Seat, seat: int, out: Array) 
 
 
 @compiled
-def _count_duplicates(game: GameData, own: Seat, out: Array) -> None:
+def _count_duplicates(game: GameData, seat_data: Seat, out: Array) -> None:
     for pairing_class in range(game.classes):
-        out[game.offsets.hand + pairing_class] = moves.count(own, game.class_cards[pairing_class])
+        out[game.offsets.hand + pairing_class] = moves.count(
+            seat_data, game.class_cards[pairing_class]
+        )
 
 
 @compiled
 def _write_from_seat(out: Array, at: int, by_seat: Array, seat: int, seats: int) -> None:
-    """The observer's value, then the others' in turn."""
+    """Write the observer's value, then the others' in turn."""
     simd.write_run(out, at, by_seat, seat, seats - seat)
     if seat:
         simd.write_run(out, at + seats - seat, by_seat, 0, seat)
