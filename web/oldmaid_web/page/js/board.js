@@ -33,8 +33,8 @@ export class Board {
     this.words = new Words(table);
     this.pile = new Pile(this.#newCard);
     this.seats = table.names.map((_, seat) => new Seat(table.names, seat));
-    const [own, ...others] = this.seats.map((seat) => seat.element);
-    byId("own").replaceChildren(own);
+    const [seatZero, ...others] = this.seats.map((seat) => seat.element);
+    byId("own").replaceChildren(seatZero);
     byId("opponents").replaceChildren(...others);
     byId("aside").replaceChildren();
     byId("arrow").hidden = true;

@@ -1,11 +1,11 @@
 // A fan is one stop for the Tab key, the arrow keys move along it, and Enter or Space takes a card.
 
 /** Wherever the focus is, the arrows lead to the fan to draw from, or else to the person's own. */
-export function rove(own, signal) {
+export function rove(hand, signal) {
   const move = (event) => {
     if (event.target.matches("dialog *")) return;
     const card = event.target.closest(".card") ?? document.querySelector("[data-role=draw]");
-    const cards = [...(card?.parentNode ?? own).querySelectorAll("[role=button]")];
+    const cards = [...(card?.parentNode ?? hand).querySelectorAll("[role=button]")];
     const at = cards.indexOf(event.target);
     if (at >= 0 && ["Enter", " "].includes(event.key)) {
       event.preventDefault();

@@ -100,7 +100,7 @@ class Setup {
     const { deal, stake, raising, players } = link;
     await this.#ask({ deal, stake, raising, watch: players[0], vs: players.slice(1) });
     this.#chosen = this.#offer.seated;
-    const misfit = this.#offer.players.find((one) => !one.fits && this.#chosen.includes(one.name));
+    const misfit = this.#offer.players.find(({ fits, name }) => !fits && this.#chosen.includes(name));
     this.#link = misfit ? null : link;
     byId("code").value = deal;
     this.#render();
@@ -184,8 +184,8 @@ class Setup {
   #place(player, seat) {
     const players = [...(seat ? [] : [{ ...YOU, fits: true }]), ...this.#offer.players];
     const { table } = this.#offer;
-    const options = players.map((one) =>
-      Object.assign(new Option(nameOnOffer(one, table), one.name), { disabled: !one.fits }),
+    const options = players.map((entry) =>
+      Object.assign(new Option(nameOnOffer(entry, table), entry.name), { disabled: !entry.fits }),
     );
     const list = html("select", { id: `seat-${seat}`, "aria-label": `Seat ${seat}` }, ...options);
     list.value = player.name;

@@ -54,7 +54,7 @@ export class Seat {
 
   /** Raises the card at this index and lowers the rest. */
   raise(index) {
-    this.cards.forEach((card, own) => (card.raised = own === index));
+    this.cards.forEach((card, at) => (card.raised = at === index));
   }
 
   /** The engine shuffles a fan for every draw, so a back must not look as if it can be followed. */

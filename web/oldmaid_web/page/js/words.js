@@ -15,7 +15,7 @@ export function percent(share) {
 export function wholePercents(shares) {
   const percents = shares.map((share) => Math.floor(100 * share));
   const lost = (index) => 100 * shares[index] - percents[index];
-  const short = 100 - percents.reduce((sum, one) => sum + one);
+  const short = 100 - percents.reduce((sum, whole) => sum + whole);
   const order = [...shares.keys()].sort((one, other) => lost(other) - lost(one));
   for (const index of order.slice(0, short)) percents[index] += 1;
   return percents;
