@@ -62,6 +62,11 @@ def make_app(roster: Roster, keeper: Keeper | None = None, hosts: Sequence[str] 
         news = await news_of(round_, asked)
         return JSONResponse({"table": steps.heading(round_.playthrough)} | news)
 
+    @app.post("/api/link")
+    async def check_link(request: Request) -> Response:
+        await rounds.from_the_deal(await read(request, RoundSoFar))
+        return JSONResponse({})
+
     @app.post("/api/coach")
     async def coach(request: Request) -> Response:
         return JSONResponse({"probabilities": await rounds.advice(await read(request, Question))})

@@ -4,6 +4,7 @@ import { showKeeping, showServerAway } from "./notices.js";
 import * as store from "./store.js";
 
 const RETRY_MS = 1000;
+const BAD_GATEWAY = 502; // from this status up, a proxy says that it cannot reach the server
 const PATIENCE_MS = 2500;
 const AGENTS_SECONDS = 0.25; // after which the server tells what it has, and who is thinking
 
@@ -22,6 +23,7 @@ export async function lobby(query) {
 
 export const freshDeal = async (rules, seats, first) =>
   (await post("deal", { rules, seats, first })).deal;
+export const checkLink = (sitting) => post("link", soFar(sitting));
 export const round = (sitting) => post("round", soFar(sitting));
 export const move = (sitting, turn, action) => post("move", { ...soFar(sitting), turn, action });
 export const wait = (sitting) => post("wait", soFar(sitting));
@@ -31,9 +33,10 @@ export const replayFile = (sitting) => ask("record", JSON.stringify(soFar(sittin
 export const openReplay = (file) => ask("replay", file).then(JSON.parse);
 
 /** The sitting's next round: the first draw passes on, and the agents remember. */
-export async function nextRound({ players }, { rules, seats, first, stake, raising }, memory) {
+export async function nextRound(sitting, { rules, seats, first, stake, raising }, memory) {
   const deal = await freshDeal(rules, seats, (first + 1) % seats);
-  return { deal, stake, raising, players, memory, moves: [] };
+  const { players, chosen } = sitting;
+  return { deal, stake, raising, players, chosen, memory, moves: [] };
 }
 
 /** Who can play at this sitting's table. */
@@ -49,11 +52,17 @@ const post = (path, message) => ask(path, JSON.stringify(message)).then(JSON.par
 async function ask(path, body) {
   const { response, text } = await answerTo(path, body);
   if (response.ok) return text;
-  const explained = response.headers.get("content-type") === "application/json";
-  const reason = explained ? JSON.parse(text).detail : `the server answered ${response.status}`;
-  throw new Refusal(
-    `${reason[0].toUpperCase()}${reason.slice(1)}${/[.?!]$/.test(reason) ? "" : "."}`,
-  );
+  throw new Refusal(reasonIn(text) ?? `The server answered ${response.status}.`);
+}
+
+/** The table's own refusals give their reason. A proxy's do not. */
+function reasonIn(text) {
+  try {
+    const { detail } = JSON.parse(text);
+    return `${detail[0].toUpperCase()}${detail.slice(1)}${/[.?!]$/.test(detail) ? "" : "."}`;
+  } catch {
+    return null;
+  }
 }
 
 async function answerTo(path, body) {
@@ -66,15 +75,16 @@ async function answerTo(path, body) {
         body === undefined ? {} : { method: "POST", body },
       );
       const text = await response.text();
-      showServerAway(false);
-      return { response, text };
+      const away = response.status >= BAD_GATEWAY && !reasonIn(text);
+      showServerAway(away);
+      if (!away) return { response, text };
     } catch {
       showServerAway(true);
-      await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
     } finally {
       clearInterval(timer);
       answered.abort();
     }
+    await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
   }
 }
 
@@ -82,5 +92,5 @@ async function answerTo(path, body) {
 async function checkServer(answered) {
   const signal = AbortSignal.any([answered, AbortSignal.timeout(PATIENCE_MS)]);
   const response = await fetch("icon.svg", { cache: "no-store", signal }).catch(() => null);
-  if (!answered.aborted) showServerAway(!response);
+  if (!answered.aborted) showServerAway(!response?.ok);
 }

@@ -4,18 +4,27 @@ import { Refusal } from "./api.js";
 import { notify } from "./notices.js";
 import * as store from "./store.js";
 
-// Version 2 adds `stake` and `raising`. A link without them is of version 1, as older releases need.
-const VERSION = 2;
+// Version 2 adds `stake` and `raising`, and version 3 has `memory` after a `#`. A link is of the
+// lowest version that will do, so that older releases can open it.
+const VERSION = 3;
+const LONGEST_QUERY = 2000; // that every proxy takes. What follows a `#` is never sent to one.
+const LABEL_KEYS = ["participant", "prolific_pid", "workerid"];
 
-export async function copyLink({ deal, stake, raising = true, players, memory }, remembers) {
-  const [watched, ...others] = players;
-  const query = new URLSearchParams({ v: stake || !raising ? VERSION : 1, deal });
+function linkTo({ deal, stake, raising = true, players: [watched, ...others] }, memory) {
+  const query = new URLSearchParams({ v: stake || !raising ? 2 : 1, deal });
   if (stake) query.set("stake", stake);
   if (!raising) query.set("raising", false);
   if (watched !== null) query.set("watch", watched);
   for (const name of others) query.append("vs", name);
-  if (remembers && memory) query.set("memory", memory);
-  const link = `${location.origin}${location.pathname}?${query}`;
+  if (!memory) return `?${query}`;
+  const learnt = new URLSearchParams({ memory });
+  if (`${query}&${learnt}`.length <= LONGEST_QUERY) return `?${query}&${learnt}`;
+  query.set("v", 3);
+  return `?${query}#${learnt}`;
+}
+
+export async function copyLink(sitting, remembers) {
+  const link = location.origin + location.pathname + linkTo(sitting, remembers && sitting.memory);
   try {
     await navigator.clipboard.writeText(link);
     notify("Link copied. It deals this round again, against the same players.");
@@ -24,25 +33,31 @@ export async function copyLink({ deal, stake, raising = true, players, memory },
   }
 }
 
-/** The round that the page's address asks for, or null. */
+const keysIn = (link) => new URLSearchParams(link.match(/\?(\S*)/)?.[1].replace("#", "&"));
+
+/** The label of a participant other than this tab's, if the link has one. */
+export function newLabelIn(link) {
+  const given = new Map([...keysIn(link)].map(([key, value]) => [key.toLowerCase(), value.trim()]));
+  const label = LABEL_KEYS.map((key) => given.get(key)).find(Boolean);
+  return label === store.participant.get() ? undefined : label;
+}
+
+/** Returns the page's address, once this tab has taken its label. */
 export function takeLink() {
   const { href, search } = location;
-  const label = new URLSearchParams(search).get("participant");
-  if (label !== null && label !== store.participant.get()) {
-    // The next person at a shared machine must not take over the last one's round.
-    for (const kept of [store.place, store.sitting, store.latestTable]) kept.set(null);
-    store.participant.set(label);
-  }
+  const label = newLabelIn(href);
+  if (label) store.changeParticipant(label);
   // The address is cleared, or a reload would begin the round again.
   if (search) history.replaceState(history.state, "", location.pathname);
-  return sittingIn(href);
+  return href;
 }
 
 /** The round that a game link asks for, or null if this is no such link. */
 export function sittingIn(link) {
-  const query = new URLSearchParams(link.match(/\?([^#\s]*)/)?.[1]);
-  if (!query.has("deal")) return null;
+  const query = keysIn(link);
+  if (!query.has("deal") && !query.has("v")) return null;
   if (Number(query.get("v")) > VERSION) throw new Refusal("That link needs a newer release.");
+  if (isCutOff(query)) throw new Refusal("That link is cut off. Ask for the whole of it.");
   const stake = Number(query.get("stake"));
   if (!Number.isFinite(stake)) throw new Refusal("That link’s stake is not a number.");
   return {
@@ -53,4 +68,11 @@ export function sittingIn(link) {
     memory: query.get("memory") ?? "",
     moves: [],
   };
+}
+
+/** The server finds a cut within the code, the players or the memory. These fall outside them. */
+function isCutOff(query) {
+  const [key, value] = [...query].at(-1);
+  const lacksMemory = query.get("v") === "3" && !query.get("memory")?.includes("~");
+  return !query.has("deal") || lacksMemory || (!value && "memory".startsWith(key));
 }

@@ -3,10 +3,10 @@
 import * as api from "./api.js";
 import { stillCard } from "./card.js";
 import { byId, html, onClick, pressEnded } from "./dom.js";
-import { sittingIn } from "./link.js";
+import { newLabelIn, sittingIn } from "./link.js";
 import { go, screenFor, withNotice } from "./navigation.js";
 import { notify } from "./notices.js";
-import { LONG_NAME, nameOnOffer, portrait } from "./players.js";
+import { displayName, LONG_NAME, nameOnOffer, portrait } from "./players.js";
 import * as store from "./store.js";
 
 const UP_FRONT = { seats: 3, rules: 2 }; // choices with a button each; the rest are in a list
@@ -35,6 +35,7 @@ export async function show({ offer, chosen }, signal) {
   on("replay-file", "change", ({ target }) => openReplay(target, offer.max_replay_bytes));
   on("code", "change", () => setup.followCode());
   on("code", "input", ({ inputType, data }) => {
+    setup.forgetLink();
     if (inputType === "insertFromPaste" || data?.includes("deal=")) return setup.followCode();
   });
   on("setup", "submit", (event) => {
@@ -81,8 +82,18 @@ class Setup {
   /** A deal code says which game and how many seats. */
   async followCode() {
     const deal = byId("code").value.trim();
+    if (newLabelIn(deal)) return location.assign(deal.slice(deal.indexOf("?")));
     const link = sittingIn(deal);
-    if (deal) await (link ? this.#followLink(link) : this.#ask({ deal }));
+    if (link) return this.#followLink(link);
+    if (!deal) return;
+    await this.#ask({ deal });
+    const learner = this.#seated().find((player) => player.memory);
+    if (learner && !this.#link) notify(startsAfresh(learner));
+  }
+
+  /** What the agents had learnt goes with a link, and not with a code that is typed over it. */
+  forgetLink() {
+    this.#link = null;
   }
 
   async start() {
@@ -92,18 +103,19 @@ class Setup {
     const players = this.#seated().map((player) => (player === YOU ? null : player.name));
     const deal = byId("code").value.trim() || (await api.freshDeal(rules, seats, 0));
     const memory = deal === this.#link?.deal ? this.#link.memory : "";
-    await go(screenFor({ deal, stake, raising, players, memory, moves: [] }));
+    await go(screenFor({ deal, stake, raising, players, chosen: this.#chosen, memory, moves: [] }));
   }
 
   /** A link makes every choice, and leaves only its code in the field. Each can still be changed. */
   async #followLink(link) {
     const { deal, stake, raising, players } = link;
+    if (link.memory) await api.checkLink(link);
     await this.#ask({ deal, stake, raising, watch: players[0], vs: players.slice(1) });
     this.#chosen = this.#offer.seated;
     const misfit = this.#offer.players.find(({ fits, name }) => !fits && this.#chosen.includes(name));
     this.#link = misfit ? null : link;
     byId("code").value = deal;
-    this.#render();
+    this.#showChoice();
     if (misfit) throw new api.Refusal(`That link seats ${misfit.name}, which cannot play there.`);
     notify("The table is set as in that link.");
   }
@@ -113,7 +125,7 @@ class Setup {
     const answered = this.#asked.then(async () => {
       this.#offer = await api.lobby({ ...store.tableOf(this.#offer.table), ...changes });
       await pressEnded();
-      this.#render();
+      this.#showChoice();
     });
     this.#asked = answered.catch(() => {});
     return answered;
@@ -129,10 +141,15 @@ class Setup {
     });
   }
 
+  /** Only what the person has chosen is remembered, so the rest can follow the next table. */
+  #showChoice() {
+    store.rememberChoices(this.#offer.table, this.#chosen);
+    this.#render();
+  }
+
   #render() {
     const { table, rule_sets, seat_counts } = this.#offer;
     const focused = document.activeElement.id;
-    store.rememberChoices(table, this.#chosen);
     const counts = seat_counts.map((count) => [count, `${count}`]);
     const games = rule_sets.map(({ rules, title }) => [rules, title]);
     byId("seat-counts").replaceChildren(...this.#choices("seats", counts, "More", "More players"));
@@ -192,14 +209,18 @@ class Setup {
     list.onchange = () => {
       if (this.#link?.memory)
         notify("With another player, the link’s earlier rounds are forgotten.");
-      this.#link = null;
+      this.forgetLink();
       this.#chosen[seat] = list.value;
-      this.#render();
+      this.#showChoice();
     };
     const about = aboutPlayer(player, table);
     return html("li", {}, portrait(player.name), list, html("span", { class: "note" }, about));
   }
 }
+
+const startsAfresh = ({ name }) =>
+  `A code fixes only the cards. ${displayName(name)} learns as a sitting goes on, and starts ` +
+  "afresh here. For a later round as it was played, use its game link.";
 
 function aboutPlayer({ name, about, memory, stake = null }, table) {
   const amount = (stake) => (stake ? `a stake of ${stake}` : "no stake");

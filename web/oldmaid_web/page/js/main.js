@@ -2,15 +2,16 @@
 
 import { setUpDialogs } from "./dialogs.js";
 import { byId, loadArt } from "./dom.js";
-import { takeLink } from "./link.js";
+import { sittingIn, takeLink } from "./link.js";
 import * as lobby from "./lobby.js";
 import { followHistory, go, screenFor, screens, withNotice } from "./navigation.js";
 import * as play from "./play.js";
 import * as review from "./review.js";
 import * as store from "./store.js";
 
+const link = takeLink();
 const followLink = withNotice(() => {
-  const sitting = takeLink();
+  const sitting = sittingIn(link);
   return go(sitting ? screenFor(sitting) : store.place.get());
 });
 const carryOn = withNotice(() => go(store.place.get()));

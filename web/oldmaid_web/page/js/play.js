@@ -35,7 +35,7 @@ class Play {
     this.sitting = sitting;
     this.signal = signal;
     this.share = showHeading(table, sitting, players, signal);
-    store.rememberChoices(table);
+    store.rememberChoices(table, sitting.chosen);
     this.board = new Board(table, signal);
     this.board.coversAside = true;
     this.hand = new Hand(this.board, signal);

@@ -28,7 +28,7 @@ export async function show({ place, players, news }, signal) {
   const { file, sitting, own, position } = place;
   const on = (id, action) => onClick(id, signal, withNotice(action));
   showHeading(table, sitting, players, signal);
-  if (sitting) store.rememberChoices(table);
+  if (sitting) store.rememberChoices(table, sitting.chosen);
   byId("watch-next").hidden = !sitting;
   byId("back-to-results").hidden = !own;
   on("watch-next", async () =>

@@ -1,17 +1,24 @@
-// What the browser keeps. Each tab has its own round; the record and the settings are shared.
+// What the browser keeps. Each tab has its own round; the record and the settings are shared
+// by a participant's tabs.
 
 const VERSION = "oldmaid.1";
 
 class Kept {
   #storage;
-  #key;
+  #name;
   #blank;
   #unsaved;
 
   constructor(storage, name, blank) {
     this.#storage = storage;
-    this.#key = `${VERSION}.${name}`;
+    this.#name = name;
     this.#blank = blank;
+  }
+
+  /** Whatever outlasts a tab is kept apart for each participant who uses this browser. */
+  get #key() {
+    const label = this.#storage === "localStorage" && participant.get();
+    return `${VERSION}.${this.#name}${label ? `.${label}` : ""}`;
   }
 
   get() {
@@ -57,6 +64,15 @@ export function rememberChoices(table, players = table.names) {
 
 /** The latest screen that was not the lobby, to which the browser's Forward button leads. */
 export const latestTable = new Kept("sessionStorage", "latest-table", null);
+
+/** The latest round of agents, or replay file, that the person watched, with its step. */
+export const watched = new Kept("sessionStorage", "watched", null);
+
+/** The next person at a shared machine must not take over the last one's round or choices. */
+export function changeParticipant(label) {
+  for (const kept of [place, sitting, choices, latestTable, watched]) kept.set(null);
+  participant.set(label);
+}
 
 export const settings = new Kept("localStorage", "settings", {
   pace: "normal",
