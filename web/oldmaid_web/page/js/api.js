@@ -35,8 +35,8 @@ export const openReplay = (file) => ask("replay", file).then(JSON.parse);
 /** The sitting's next round: the first draw passes on, and the agents remember. */
 export async function nextRound(sitting, { rules, seats, first, stake, raising }, memory) {
   const deal = await freshDeal(rules, seats, (first + 1) % seats);
-  const { players, chosen } = sitting;
-  return { deal, stake, raising, players, chosen, memory, moves: [] };
+  const { players, chosen, total } = sitting;
+  return { deal, stake, raising, players, chosen, carried: total, memory, moves: [] };
 }
 
 /** Who can play at this sitting's table. */

@@ -10,6 +10,8 @@ export class Card {
   raised = false;
   /** It is about to be discarded. */
   paired = false;
+  /** It is still on its way from the fan that it was drawn from. */
+  arriving = false;
   /** Where it lies, or is going. */
   place = null;
   #paper = html("span", { class: "back" });

@@ -34,7 +34,8 @@ export class Hand {
 
   #toggle(target) {
     const card = this.#seat.cards.find(({ element }) => element.contains(target));
-    if (!card || this.locked || card.paired) return;
+    // The second tap of a double tap on a draw lands on the card that was drawn.
+    if (!card || this.locked || card.paired || card.arriving) return;
     this.raise(card.raised ? null : card.face);
     this.onRaise();
   }

@@ -62,6 +62,7 @@ const ACTS = {
     const [card] = giver.cards.splice(step.position, 1);
     giver.raise(null);
     card.raised = false;
+    card.arriving = true;
     card.setRole(null);
     card.show(hidden && !step.mate ? null : step.card);
     drawer.cards.splice(landing(drawer, step), 0, card);

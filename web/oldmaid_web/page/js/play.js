@@ -14,6 +14,10 @@ import { offerResults } from "./results.js";
 import * as store from "./store.js";
 import { drawTurn, raiseTurn } from "./turns.js";
 import { afterMoveBy, withSign } from "./waiting.js";
+import { wonSoFar } from "./words.js";
+
+/** In milliseconds, on a clock that a reload does not start again. */
+const now = () => performance.timeOrigin + performance.now();
 
 /** A new round is given as `sitting`. Without it, the tab's own round goes on. */
 export async function load({ sitting = store.sitting.get() }) {
@@ -30,6 +34,7 @@ export function show(loaded, signal) {
 
 class Play {
   #skipped = new AbortController();
+  #missed = ""; // what a person who has come back to the round must be told again
 
   constructor({ sitting, news: { table }, players }, signal) {
     this.sitting = sitting;
@@ -54,7 +59,10 @@ class Play {
     this.#save({ begun: true });
     this.#note(news);
     if (begun) {
-      this.board.jumpTo((this.story = news.steps));
+      this.story = news.steps;
+      this.#jumpToTheLatest();
+      this.#missed = news.tells ? "" : this.board.words.latestPayment(this.story);
+      if (this.#missed) this.board.say(this.#missed);
       this.hand.locked = "thinking" in news;
       if (raised && !news.tells) this.hand.raise(raised);
     } else {
@@ -72,10 +80,11 @@ class Play {
 
   /** If the server refuses the move, the turn is offered again. */
   async #takeTurn(turn, refused = false) {
-    const offered = performance.now();
+    const isNew = this.sitting.turn?.number !== turn.number;
+    if (isNew) this.#save({ turn: { number: turn.number, offered: now() } });
     const action = await this.#choose(turn, refused);
     const seconds = this.sitting.moves.map((_, number) => this.sitting.seconds?.[number] ?? null);
-    const taken = Math.max(0, Math.round(performance.now() - offered)); // even if the clock jumps
+    const taken = Math.max(0, Math.round(now() - this.sitting.turn.offered)); // even if the clock jumps
     this.#save({ seconds: [...seconds, taken / 1000] });
     const before = { ...this.sitting };
     const raised = turn.kind === "raise" ? null : this.sitting.raised;
@@ -96,12 +105,8 @@ class Play {
   async #choose(turn, refused) {
     const { board, hand, coach, signal } = this;
     board.point(turn.drawer);
-    board.say(
-      board.words.turn(
-        turn,
-        board.seats[turn.giver].cards.some((card) => card.raised),
-      ),
-    );
+    const raised = board.seats[turn.giver].cards.some((card) => card.raised);
+    board.say(`${this.#missed} ${board.words.turn(turn, raised)}`.trim());
     hand.locked = false;
     coach.advise(turn);
     const action = await (turn.kind === "draw"
@@ -115,9 +120,13 @@ class Play {
   /** Once the person is out, they may skip the rest. */
   async #perform(steps) {
     const signal = AbortSignal.any([this.signal, this.#skipped.signal]);
+    const told = [...this.story];
     this.story = this.story.concat(steps);
+    this.#missed = "";
     try {
       for (const step of steps) {
+        told.push(step);
+        this.#showTotal(told);
         await perform(this.board, step, signal);
         if (step.kind === "draw") this.hand.locked = false;
         byId("skip").hidden = !step.places[0] || step.kind === "end";
@@ -125,8 +134,21 @@ class Play {
     } catch (error) {
       ignoreAbort(error);
       this.signal.throwIfAborted();
-      this.board.jumpTo(this.story);
+      this.#jumpToTheLatest();
     }
+  }
+
+  #jumpToTheLatest() {
+    this.board.jumpTo(this.story);
+    this.#showTotal(this.story);
+  }
+
+  /** `carried` is the total of the sitting's earlier rounds. */
+  #showTotal(steps) {
+    const { table, seats } = this.board;
+    if (!table.stake) return;
+    this.#save({ total: (this.sitting.carried ?? 0) + wonSoFar(steps, table) });
+    seats[0].showTotal(this.sitting.total);
   }
 
   /** A round goes into the record as soon as it is over, and once only, despite reloads. */

@@ -10,7 +10,7 @@ import { go, withNotice } from "./navigation.js";
 import { nameTag, portrait } from "./players.js";
 import * as store from "./store.js";
 import { findings } from "./tells.js";
-import { placeName, winnings } from "./words.js";
+import { placeName, signed, winnings } from "./words.js";
 
 const LONGEST_REVEAL_MS = 2400;
 const REPEATED = "You have played this deal before, so it adds nothing to your streak or tells.";
@@ -30,6 +30,8 @@ export async function offerResults(board, sitting, memory, share, signal) {
   on("open-results", () => dialog.showModal());
 
   showRecord();
+  byId("total-line").hidden = sitting.total === undefined;
+  byId("total").textContent = signed(sitting.total ?? 0);
   byId("open-results").hidden = false;
   await reveal(board, dialog, signal);
   board.uncoverAside();
@@ -44,7 +46,7 @@ async function reveal({ step, table }, dialog, signal) {
   byId("verdict").textContent = verdict(step);
   byId("ranking").replaceChildren(...rows);
   byId("reveal").replaceChildren(aside ?? "");
-  const covered = [...rows, ...(aside ? [aside] : []), byId("streak-line")];
+  const covered = [...rows, ...(aside ? [aside] : []), byId("standing")];
   for (const element of covered) element.classList.add("covered");
   dialog.showModal();
   dialog.scrollTop = 0;

@@ -2,17 +2,19 @@
 
 import { html, putInOrder } from "./dom.js";
 import { nameTag, portrait, seatName } from "./players.js";
-import { counted, placeName } from "./words.js";
+import { counted, placeName, signed } from "./words.js";
 
 export class Seat {
   cards = [];
   spot = html("div", { class: "spot hand", tabindex: -1 });
   #note = html("span", { class: "count" });
+  #total = html("span", { class: "total", hidden: "" });
   #medal = html("span", { class: "medal", "aria-hidden": true });
 
   constructor(names, seat) {
     const label = html("span", { class: "label" }, nameTag(names, seat), this.#note);
-    const plate = html("div", { class: "plate" }, portrait(names[seat]), this.#medal, label);
+    const face = portrait(names[seat]);
+    const plate = html("div", { class: "plate" }, face, this.#medal, label, this.#total);
     this.element = html(
       "div",
       { class: "seat", role: "group", "aria-label": seatName(names, seat) },
@@ -36,7 +38,7 @@ export class Seat {
     this.cards = values.map((value, index) => {
       const card = same[index] ?? take(null) ?? newCard(value);
       card.show(value);
-      card.paired = false;
+      card.paired = card.arriving = false;
       return card;
     });
     return spare;
@@ -50,6 +52,12 @@ export class Seat {
     this.#medal.textContent = place ? placeName(place, seats) : "";
     this.element.classList.toggle("out", out);
     this.element.classList.toggle("last", place === seats);
+  }
+
+  /** What it has won over the sitting. */
+  showTotal(amount) {
+    this.#total.hidden = false;
+    this.#total.replaceChildren("Total ", html("b", {}, signed(amount)));
   }
 
   /** Raises the card at this index and lowers the rest. */

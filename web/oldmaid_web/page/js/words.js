@@ -21,13 +21,22 @@ export function wholePercents(shares) {
   return percents;
 }
 
-const signed = (amount) => amount.toLocaleString("en", { signDisplay: "exceptZero" });
+export const signed = (amount) => amount.toLocaleString("en", { signDisplay: "exceptZero" });
 
 /** What a seat won in a round that is played for counters or a stake, and otherwise null. */
 export function winnings({ counters, rewards }, { stake }, seat) {
   if (counters) return `${signed(counters[seat])} ${plural(Math.abs(counters[seat]), "counter")}`;
   return stake && rewards ? signed(rewards[seat]) : null;
 }
+
+/** What seat 0 has won in a round, by the last of these steps. */
+export function wonSoFar(steps, { stake }) {
+  const paid = steps.filter(isPayment);
+  const times = (role) => paid.filter((step) => step[role] === 0).length;
+  return steps.at(-1).rewards?.[0] ?? stake * (times("giver") - times("drawer"));
+}
+
+const isPayment = ({ shown }) => shown === "plain";
 
 export function placeName(place, seats) {
   return place === seats ? "Last" : ({ 1: "1st", 2: "2nd", 3: "3rd" }[place] ?? `${place}th`);
@@ -57,6 +66,14 @@ export class Words {
   turn({ kind, giver, drawer }, raised) {
     if (kind === "raise") return `${this.names[drawer]} is about to draw from you. Raise a card?`;
     return `Your draw. Take a card from ${this.names[giver]}${raised ? ", who has raised one" : ""}.`;
+  }
+
+  /** For a person who comes back to a round, and has missed what was said. */
+  latestPayment(steps) {
+    const step = steps.findLast(isPayment);
+    if (!step) return "";
+    const [payer, paid] = [step.drawer, step.giver].map((seat) => this.#object(seat));
+    return `Latest payment: ${payer} paid ${paid} ${this.table.stake}.`;
   }
 
   #object(seat) {
