@@ -4,7 +4,7 @@ import * as api from "./api.js";
 import { byId, html, setAttributes } from "./dom.js";
 import { HEIGHT, WIDTH } from "./faces.js";
 import { notify } from "./notices.js";
-import { displayName, nameOnOffer } from "./players.js";
+import { displayName, nameOnOffer, tagChosen } from "./players.js";
 import { settings } from "./store.js";
 import { SIGN_AFTER_MS } from "./waiting.js";
 import { wholePercents } from "./words.js";
@@ -24,7 +24,9 @@ export class Coach {
     const options = fit.map((player) => new Option(nameOnOffer(player, board.table), player.name));
     this.#select.replaceChildren(new Option("Off", ""), ...options);
     this.#select.value = fit.find(({ name }) => name === settings.get().coach)?.name ?? "";
+    tagChosen(this.#select);
     const changed = () => {
+      tagChosen(this.#select);
       settings.change({ coach: this.#select.value });
       this.advise(this.#turn);
     };

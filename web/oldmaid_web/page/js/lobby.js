@@ -6,7 +6,7 @@ import { byId, html, onClick, pressEnded } from "./dom.js";
 import { newLabelIn, sittingIn } from "./link.js";
 import { go, screenFor, withNotice } from "./navigation.js";
 import { notify } from "./notices.js";
-import { displayName, LONG_NAME, nameOnOffer, portrait } from "./players.js";
+import { displayName, LONG_NAME, nameOnOffer, portrait, tagChosen } from "./players.js";
 import * as store from "./store.js";
 
 const UP_FRONT = { seats: 3, rules: 2 }; // choices with a button each; the rest are in a list
@@ -213,8 +213,10 @@ class Setup {
       this.#chosen[seat] = list.value;
       this.#showChoice();
     };
+    const box = html("span", { class: "picker" }, list);
+    tagChosen(list);
     const about = aboutPlayer(player, table);
-    return html("li", {}, portrait(player.name), list, html("span", { class: "note" }, about));
+    return html("li", {}, portrait(player.name), box, html("span", { class: "note" }, about));
   }
 }
 

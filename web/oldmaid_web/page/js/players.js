@@ -27,6 +27,15 @@ export function nameTag(names, seat) {
   return html("b", { class: "name", title: names[seat] }, ...spans);
 }
 
+/** A browser cuts off the end of a list's chosen name. If that may be telling, a tag covers it. */
+export function tagChosen(list) {
+  const names = [...list.options].map(({ text }) => text);
+  const tag = nameTag(names, list.selectedIndex);
+  tag.setAttribute("aria-hidden", true);
+  list.nextElementSibling?.remove();
+  if (tag.querySelector(".telling")) list.after(tag);
+}
+
 /** The name for a sentence. */
 export function seatName(names, seat) {
   const cut = (text) => (names[seat].length > LONG_NAME ? text.replace(LONG_PART, "$1…$2") : text);

@@ -45,6 +45,7 @@ async function reveal({ step, table }, dialog, signal) {
   const aside = step.aside[0] && hiddenCard(step.aside[0]);
   byId("verdict").textContent = verdict(step);
   byId("ranking").replaceChildren(...rows);
+  byId("ranking").style.setProperty("--rows", Math.ceil(rows.length / 2)); // if it has two columns
   byId("reveal").replaceChildren(aside ?? "");
   const covered = [...rows, ...(aside ? [aside] : []), byId("standing")];
   for (const element of covered) element.classList.add("covered");
@@ -100,5 +101,5 @@ export function showRecord() {
   );
   const [tell] = findings();
   byId("tell-teaser").hidden = !tell;
-  byId("tell-teaser").replaceChildren(html("b", {}, "Your tells"), tell ?? "");
+  byId("tell-teaser").replaceChildren(html("b", {}, "Your tells"), html("span", {}, tell));
 }
