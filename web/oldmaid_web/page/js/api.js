@@ -25,6 +25,7 @@ export const freshDeal = async (rules, seats, first) =>
   (await post("deal", { rules, seats, first })).deal;
 export const checkLink = (sitting) => post("link", soFar(sitting));
 export const round = (sitting) => post("round", soFar(sitting));
+export const pausedRound = (sitting) => post("round", { ...soFar(sitting), patience: 0 });
 export const move = (sitting, turn, action) => post("move", { ...soFar(sitting), turn, action });
 export const wait = (sitting) => post("wait", soFar(sitting));
 export const advice = async (sitting, coach) =>

@@ -31,6 +31,10 @@ export async function show({ offer, chosen }, signal) {
   byId("resume").hidden = !store.sitting.get();
   byId("resume").textContent = `Back to your ${store.sitting.get()?.counted ? "results" : "round"}`;
   on("resume", "click", () => go({ screen: "play" }));
+  const watched = store.watched.get();
+  byId("rewatch").hidden = !watched;
+  byId("rewatch").textContent = `Back to the ${watched?.file ? "replay" : "round that you watched"}`;
+  on("rewatch", "click", () => go(watched));
   onClick("choose-replay", signal, () => byId("replay-file").click());
   on("replay-file", "change", ({ target }) => openReplay(target, offer.max_replay_bytes));
   on("code", "change", () => setup.followCode());

@@ -2,21 +2,20 @@
 
 import * as api from "./api.js";
 import { Board } from "./board.js";
-import { ignoreAbort, pause } from "./clock.js";
+import { ignoreAbort } from "./clock.js";
 import { byId, download, onClick } from "./dom.js";
 import { showHeading } from "./heading.js";
 import { go, withNotice } from "./navigation.js";
+import { showWaiting } from "./notices.js";
 import { perform } from "./perform.js";
 import * as store from "./store.js";
 import { afterMoveBy } from "./waiting.js";
 
-const LOOK_AGAIN_MS = 100; // for a step that an agent has yet to make
-
 /** `place` has a replay's text as `file`, or else a `sitting` in which agents fill every seat. */
 export async function load(place) {
-  const { file, sitting } = place;
+  const { file, sitting, position } = place;
   if (!sitting) return { place, players: [], news: await api.openReplay(file) };
-  const news = await api.round(sitting);
+  const news = await (position === undefined ? api.round(sitting) : api.pausedRound(sitting));
   sitting.check = news.check;
   return { place, players: (await api.lobbyFor(sitting)).players, news };
 }
@@ -40,33 +39,38 @@ export async function show({ place, players, news }, signal) {
   );
 
   const board = new Board(table, signal);
-  const playback = new Playback(board, steps, signal);
+  const enableAtTheEnd = () => {
+    for (const id of ["watch-next", "save-reviewed"]) byId(id).disabled = "thinking" in news;
+  };
+  const moreSteps = async (playing) => {
+    news = await afterMoveBy(board.words.names[news.thinking], sitting, playing);
+    sitting.check = news.check;
+    enableAtTheEnd();
+    return news.steps;
+  };
+  enableAtTheEnd();
+  const playback = new Playback(board, steps, moreSteps, signal);
   if (sitting && position === undefined) playback.play(Infinity);
   else playback.jump(position ?? 0);
   byId(sitting ? "autoplay" : "step-on").focus();
 
-  // A reload and the browser's Forward button both lead back to this step.
-  const here = () => ({ ...place, position: playback.position });
-  addEventListener("pagehide", () => store.place.set(here()), { signal });
-  signal.addEventListener("abort", () => store.latestTable.set(here()));
-
-  const afterTheEnd = [byId("watch-next"), byId("save-reviewed")];
-  for (const button of afterTheEnd) button.disabled = true;
-  while ("thinking" in news) {
-    news = await afterMoveBy(board.words.names[news.thinking], sitting, signal);
-    sitting.check = news.check;
-    playback.add(news.steps);
-  }
-  for (const button of afterTheEnd) button.disabled = false;
+  // A reload, the browser's Forward button and the lobby all lead back to this step.
+  const leaveMark = (kept) => {
+    kept.set({ ...place, position: playback.position });
+    if (!own) store.watched.set(kept.get());
+  };
+  addEventListener("pagehide", () => leaveMark(store.place), { signal });
+  signal.addEventListener("abort", () => leaveMark(store.latestTable));
 }
 
+/** It asks for `moreSteps` only when it has none left to play, so a pause stops the agents too. */
 class Playback {
   position = -1;
   #playing = null;
   #running = false;
 
-  constructor(board, steps, signal) {
-    Object.assign(this, { board, steps, signal });
+  constructor(board, steps, moreSteps, signal) {
+    Object.assign(this, { board, steps, moreSteps, signal });
     const slider = byId("position");
     slider.addEventListener("input", () => this.jump(slider.valueAsNumber), { signal });
     onClick("step-back", signal, () => this.jump(this.position - 1));
@@ -75,14 +79,10 @@ class Playback {
     document.addEventListener("keydown", (event) => this.#onKey(event), { signal });
   }
 
-  add(steps) {
-    this.steps.push(...steps);
-    this.#moveTo(this.position, this.#running);
-  }
-
   jump(position) {
     this.#playing?.abort();
     this.#playing = null;
+    showWaiting("");
     this.#moveTo(Math.max(0, position), false);
     this.board.jumpTo(this.steps.slice(0, this.position + 1));
   }
@@ -95,7 +95,7 @@ class Playback {
     try {
       for (let left = count; left && !this.#isAtTheEnd(); left--) {
         this.#moveTo(this.position, count > 1);
-        while (!this.steps[this.position + 1]) await pause(LOOK_AGAIN_MS, signal);
+        while (!this.steps[this.position + 1]) this.steps.push(...(await this.moreSteps(signal)));
         this.#moveTo(this.position + 1, count > 1);
         await perform(this.board, this.steps[this.position], signal);
       }
