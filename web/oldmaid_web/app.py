@@ -19,13 +19,13 @@ from oldmaid.limits import MAX_REPLAY_BYTES
 from oldmaid.replay.file import as_json, from_json, replay_of
 from oldmaid.rules.deal_codes import DealCode
 from oldmaid_web import lobby, steps
-from oldmaid_web.keeping import Keeper
+from oldmaid_web.keeping import Keeper, NotKeptError
 from oldmaid_web.messages import Move, NewDeal, Question, RoundSoFar, Wait, read, read_body
 from oldmaid_web.roster import Roster
 from oldmaid_web.rounds import OutOfTurnError, Round, Rounds
 
 HOST = "127.0.0.1"
-_STATUS = {OutOfTurnError: 409, AgentError: 502}
+_STATUS = {OutOfTurnError: 409, AgentError: 502, NotKeptError: 507}
 _PAGE_HEADERS = {
     "Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
@@ -40,7 +40,8 @@ def make_app(roster: Roster, keeper: Keeper | None = None, hosts: Sequence[str] 
     async def news_of(round_: Round, asked: RoundSoFar) -> steps.Json:
         news = await rounds.news(round_, asked.patience)
         if keeper and round_.over and None in round_.players:
-            news["memory"] += await run_in_threadpool(keeper.keep, round_, asked)
+            place = await run_in_threadpool(keeper.keep, round_, asked)
+            news |= {"memory": news["memory"] + place, "kept": bool(place)}
         return news
 
     @app.post("/api/move")

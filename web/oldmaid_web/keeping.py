@@ -1,9 +1,13 @@
 """Keeping people's finished rounds in a folder, as replays."""
 
+import contextlib
 import hashlib
+import math
 import re
 import sys
 import threading
+import time
+from collections.abc import Iterator
 from pathlib import Path
 
 from oldmaid import InputError, Replay
@@ -14,7 +18,16 @@ from oldmaid_web.rounds import Round
 
 MAX_KEPT_BYTES = 2**30
 _BLOCK = 4096  # the least room that a file takes
+_WARN_EVERY = 60  # seconds
+_NOT_KEPT = (
+    "your round cannot be recorded just now. Please keep this page open, and tell whoever runs "
+    "the table. It carries on as soon as it can"
+)
 _PLACE = re.compile(r"~.*~([0-9a-f]{16})\.([0-9]{1,9})\Z")
+
+
+class NotKeptError(InputError):
+    """The folder cannot be used just now. The page holds the round, and sends it again."""
 
 
 class Keeper:
@@ -28,6 +41,7 @@ class Keeper:
         check_output("--record", folder / "a round.json", ".json")
         self.folder, self._lock = folder, threading.Lock()
         self._bytes = sum(map(_room_of, folder.glob("*.json")))
+        self._warned = -math.inf
         if not self.has_room:
             raise InputError(self._is_full())
 
@@ -36,36 +50,43 @@ class Keeper:
         return self._bytes < MAX_KEPT_BYTES
 
     def keep(self, round_: Round, asked: RoundSoFar) -> str:
-        """Returns what to put on the end of the memory. Play goes on if a round cannot be kept."""
-        times = dict(zip(round_.turns, asked.seconds, strict=False))
-        played = replay_of(round_.playthrough).model_copy(
-            update={
-                "format": KEPT_FORMAT,
-                "participant": label(asked.participant) or None,
-                "seconds": tuple(map(times.get, range(len(round_.playthrough.moves)))),
-            }
-        )
-        with self._lock:
-            try:
-                match, number = self._place(played, asked.memory)
-                if self.has_room and not (path := self._path(match, number)).exists():
-                    played.model_copy(update={"match": match, "round": number}).save(path)
-                    self._bytes += _room_of(path)
-                    if not self.has_room:
-                        print(f"oldmaid: {self._is_full()}", file=sys.stderr)
-            except (OSError, InputError) as error:
-                print(f"oldmaid: round {played.deal} was not kept: {error}", file=sys.stderr)
+        """Returns what to put on the end of the memory, which is nothing if the folder is full."""
+        played = as_played(round_, asked)
+        with self._lock, self.using_folder():
+            match, number = self._place(played, asked.memory)
+            if not (self.has_room or self._path(match, number).exists()):
                 return ""
+            self.save(played, match, number)
         return f"~{match}.{number}"
+
+    def save(self, played: Replay, match: str, number: int) -> None:
+        """Write a round's file, unless it is there already."""
+        if not (path := self._path(match, number)).exists():
+            played.model_copy(update={"match": match, "round": number}).save(path)
+            self._bytes += _room_of(path)
+            if not self.has_room:
+                print(f"oldmaid: {self._is_full()}", file=sys.stderr)
+
+    @contextlib.contextmanager
+    def using_folder(self) -> Iterator[None]:
+        """Tells of a failure: its cause on the terminal, and only the fact on the page."""
+        try:
+            yield
+        except OSError as error:
+            if time.monotonic() > self._warned + _WARN_EVERY:
+                self._warned = time.monotonic()
+                print(f"oldmaid: people's rounds wait to be kept: {error}", file=sys.stderr)
+            raise NotKeptError(_NOT_KEPT) from None
 
     def _place(self, played: Replay, memory: str) -> tuple[str, int]:
         """A new match, unless this person played the round before, and no other after it."""
         if found := _PLACE.search(memory):
             match, number = found[1], int(found[2])
-            before, after = (self._stored(match, one) for one in (number, number + 1))
-            same_person = before and before.participant == played.participant
-            if same_person and _identity(after or played) == _identity(played):
-                return match, number + 1
+            with contextlib.suppress(InputError):  # a file of that match has been spoilt
+                before, after = self._stored(match, number), self._stored(match, number + 1)
+                same_person = before and before.participant == played.participant
+                if same_person and _identity(after or played) == _identity(played):
+                    return match, number + 1
         return hashlib.sha256(ascii((_identity(played), memory)).encode()).hexdigest()[:16], 1
 
     def _stored(self, match: str, number: int) -> Replay | None:
@@ -77,6 +98,18 @@ class Keeper:
     def _is_full(self) -> str:
         limit = f"{MAX_KEPT_BYTES >> 20:,} MB"
         return f"{self.folder} has reached the limit of {limit}, so no more rounds are kept there"
+
+
+def as_played(round_: Round, asked: RoundSoFar) -> Replay:
+    """The round's replay, with what the request says of the person and their moves."""
+    times = dict(zip(round_.turns, asked.seconds, strict=False))
+    return replay_of(round_.playthrough).model_copy(
+        update={
+            "format": KEPT_FORMAT,
+            "participant": label(asked.participant) or None,
+            "seconds": tuple(map(times.get, range(len(round_.playthrough.moves)))),
+        }
+    )
 
 
 def _identity(played: Replay) -> object:

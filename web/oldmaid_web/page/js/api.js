@@ -5,6 +5,7 @@ import * as store from "./store.js";
 
 const RETRY_MS = 1000;
 const BAD_GATEWAY = 502; // from this status up, a proxy says that it cannot reach the server
+const NOT_KEPT = 507; // the server cannot store the round just now
 const PATIENCE_MS = 2500;
 const AGENTS_SECONDS = 0.25; // after which the server tells what it has, and who is thinking
 
@@ -76,8 +77,9 @@ async function answerTo(path, body) {
         body === undefined ? {} : { method: "POST", body },
       );
       const text = await response.text();
-      const away = response.status >= BAD_GATEWAY && !reasonIn(text);
-      showServerAway(away);
+      const reason = response.ok ? null : reasonIn(text);
+      const away = reason ? response.status === NOT_KEPT : response.status >= BAD_GATEWAY;
+      showServerAway(away, reason);
       if (!away) return { response, text };
     } catch {
       showServerAway(true);

@@ -5,6 +5,8 @@ import { byId, html } from "./dom.js";
 const SHORTEST_MS = 2500;
 const MS_A_LETTER = 70;
 const LINES_KEPT = 100;
+const AWAY =
+  "The server isn’t answering. Your round is safe, and carries on when the server is back.";
 
 let timer;
 
@@ -40,6 +42,8 @@ export function showKeeping(keeps) {
   byId("keeping").hidden = !keeps;
 }
 
-export function showServerAway(away) {
+export function showServerAway(away, reason) {
+  const text = reason ?? AWAY; // a screen reader tells of it each time that it is set
+  if (away && byId("away").textContent !== text) byId("away").textContent = text;
   byId("away").togglePopover(away);
 }

@@ -7,7 +7,7 @@ import { Coach } from "./coach.js";
 import { byId, onClick } from "./dom.js";
 import { Hand } from "./hand.js";
 import { showHeading } from "./heading.js";
-import { isKeeping, notify } from "./notices.js";
+import { isKeeping, notify, showKeeping } from "./notices.js";
 import { perform } from "./perform.js";
 import { addRound } from "./record.js";
 import { offerResults } from "./results.js";
@@ -152,8 +152,12 @@ class Play {
   }
 
   /** A round goes into the record as soon as it is over, and once only, despite reloads. */
-  #note({ check, steps, tells }) {
+  #note({ check, steps, tells, kept }) {
     this.#save({ check });
+    if (kept === false && isKeeping()) {
+      showKeeping(false);
+      notify("The server has no room for more rounds, so this one is not recorded.", "bad");
+    }
     if (!tells || this.sitting.counted) return;
     this.#save({ counted: true, repeated: !addRound(steps.at(-1), tells, this.board.table) });
   }
