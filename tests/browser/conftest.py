@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import sync_playwright
 
-from browser.tabs import HURRY, LONG, PATIENCE_MS, SWEPT, WAIT_FOR_READY, Tab, program
+from browser.tabs import ALIKE, HURRY, LONG, PATIENCE_MS, SWEPT, WAIT_FOR_READY, Tab, program
 from oldmaid_agents.shipped import FOLDER
 from oldmaid_training.serve_speed import serving
 
@@ -31,7 +31,7 @@ UNPAINTED = """{
   document.adoptedStyleSheets = [sheet];
 }"""
 DESKTOP = {"viewport": {"width": 1280, "height": 800}}
-GUESTS = "grudge", "touchy", "sleepy", "fickle", f"{LONG}fast", f"{LONG}slow"
+GUESTS = "grudge", "touchy", "sleepy", "fickle", f"{LONG}fast", f"{LONG}slow", "mumbler", *ALIKE
 
 
 @pytest.fixture(scope="session")

@@ -5,6 +5,8 @@ import random
 import time
 from pathlib import Path
 
+from oldmaid import TextAgent
+
 
 def grudge(view):
     """Every move depends on how many offers it has seen over the sitting."""
@@ -24,10 +26,25 @@ def touchy(view):
     return view.legal_actions[0]
 
 
-def sleepy(view):
+def _sleep():
     while Path(os.environ["LULLABY"]).exists():
         time.sleep(0.02)
+
+
+def sleepy(view):
+    _sleep()
     return view.legal_actions[0]
+
+
+def unreadable(prompt):
+    """A model whose answers are never a move. It notes each call, and sleeps as sleepy does."""
+    with Path(os.environ["LULLABY"]).with_name("calls").open("a") as calls:
+        calls.write(".")
+    _sleep()
+    return "I would rather not say."
+
+
+mumbler = TextAgent(unreadable)
 
 
 def fickle(view):
@@ -40,4 +57,12 @@ def a_long_name_that_is_the_same_for_well_over_forty_letters_fast(view):
 
 
 def a_long_name_that_is_the_same_for_well_over_forty_letters_slow(view):
+    return view.legal_actions[-1]
+
+
+def an_experiment_whose_name_differs_only_in_its_last_variantx(view):
+    return view.legal_actions[0]
+
+
+def an_experiment_whose_name_differs_only_in_its_last_varianty(view):
     return view.legal_actions[-1]

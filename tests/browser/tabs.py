@@ -12,6 +12,7 @@ from oldmaid.agents.seating import default_opponents
 
 DEAL, OUT_AT_THE_DEAL = "J401739204", "PC10000024"
 LONG = "a_long_name_that_is_the_same_for_well_over_forty_letters_"
+ALIKE = [f"an_experiment_whose_name_differs_only_in_its_last_variant{end}" for end in "xy"]
 SWEPT = "ppo-lr3-seed1", "ppo-lr4-seed1", "ppo-lr4-seed2"  # runs that are served as guests
 PATIENCE_MS = 30_000
 MAX_MOVES = 200  # of one test, so that a round that goes nowhere fails

@@ -25,12 +25,15 @@ def test_a_copied_link_gives_the_same_round_even_with_an_agent_that_remembers(
     assert friend.downloaded() == tab.downloaded()
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_a_stored_link_opens(new_tab, port_with_guests, version):
     tab = new_tab(port_with_guests)
     stored = json.loads((FIXTURES / f"link-format-{version}.json").read_text())
+    asked = []
+    tab.page.on("request", lambda request: asked.append(request.url))
     tab.page.goto(tab.address + stored["link"])
     tab.finish()
+    assert max(map(len, asked)) < 2000  # which any proxy takes, and the third link is longer
     replay = tab.downloaded()
     assert list(replay.moves) == stored["moves"]
     assert replay.options.get("stake") == stored.get("stake")
@@ -58,6 +61,28 @@ def test_a_round_for_a_stake_and_its_link(new_tab):
     tab.page.get_by_label("Step of the round").fill("3")  # after the deal, its pairs and the raise
     expect(tab.page.get_by_role("status")).to_contain_text("was plain, so you won 0.1.")
     expect(friend.page.locator("#title")).to_have_text("Old Maid, stake 0.1")
+
+
+def test_a_reload_tells_the_latest_payment_and_a_sitting_has_a_total(tab):
+    page = tab.open("J210000021", ["rusty"], stake=0.25).page
+    total = page.locator("#own .total b")
+    expect(total).to_have_text("0")
+    tab.turn()
+    tab.hand.first.click()
+    tab.button("Ready").click()
+    tab.turn()
+    page.reload()
+    expect(page.get_by_role("status")).to_contain_text("Rusty paid you 0.25. Your draw.")
+    expect(total).to_have_text("+0.25")
+    won = 0
+    for again in (True, False):
+        tab.finish()
+        won += float(page.locator("#ranking .you .note").inner_text())
+        page.reload()
+        assert tab.turn() is None
+        assert float(page.locator("#total").inner_text()) == float(total.inner_text()) == won
+        if again:
+            tab.play_again()
 
 
 def test_without_raising_the_person_only_draws(tab):

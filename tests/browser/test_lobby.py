@@ -116,3 +116,41 @@ def test_the_generalist_is_put_first_and_sharp_at_two_seats(tab):
     expect(page.locator("#seat-1 option:enabled").first).to_have_text("Generalist")
     page.get_by_role("radio", name="2", exact=True).check(force=True)
     expect(page.get_by_label("Seat 1")).to_have_value("sharp")
+
+
+def test_the_lobby_does_not_take_its_defaults_for_choices(tab):
+    page = tab.open().page
+    page.get_by_label("Seat 2").select_option("mochi")
+    page.get_by_label("Deal code").fill(DEAL)
+    tab.button("Start").click()
+    tab.rush()
+    tab.play_again()
+    tab.button("Change table").click()
+    expect(page.get_by_label("Seat 2")).to_have_value("mochi")
+    page.get_by_role("radio", name="2", exact=True).check()
+    expect(page.get_by_label("Seat 1")).to_have_value("sharp")
+
+
+def test_a_link_that_is_cut_off_is_refused_and_its_code_still_plays(tab):
+    page, notice = tab.open().page, tab.page.locator("#notice")
+    start, memory = "?v=1&deal=J210000021&vs=reader", ".".join("0" * 24)
+    for cut, said in [
+        (f"{start}&memory={memory[:20]}", "cut short"),
+        (f"{start}&mem", "cut off"),
+        (f"{start}&memory={memory}~eJx", "cut short"),
+        ("?v=1&de", "cut off"),
+        (f"{start}&memory={memory}", "set as in that link"),
+        (start.replace("v=1", "v=3"), "cut off"),
+    ]:
+        paste(tab, tab.address + cut)
+        expect(notice).to_contain_text(said)
+    page.get_by_label("Deal code").fill("J210000021")
+    assert started(tab)["memory"] == ""
+    assert tab.turn()
+
+
+def test_a_typed_code_says_that_an_agent_which_learns_starts_afresh(tab):
+    page = tab.open().page
+    paste(tab, "J210000021")
+    expect(page.locator("#notice")).to_contain_text("Sharp learns as a sitting goes on")
+    expect(page.locator("#notice")).to_contain_text("use its game link")

@@ -6,7 +6,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from browser.tabs import LONG, OUT_AT_THE_DEAL, SWEPT, boxes, overlap, phone
+from browser.tabs import ALIKE, LONG, OUT_AT_THE_DEAL, SWEPT, boxes, overlap, phone
 from oldmaid.rules.rule_sets import RULE_SETS
 
 SIZES = [(320, 568), (360, 640), (390, 844), (568, 320), (667, 375), (844, 340), (844, 390)]
@@ -64,12 +64,68 @@ def test_the_table_and_the_results_fit_each_screen(new_tab, port_with_guests, de
         assert not page.evaluate(CUT_OFF, "#ready, #coach, #deal-code, .bar button, .plate"), size
     tab.rush()
     for size in at_each_size(page):
-        shown = "#verdict, #again, #ranking :is(li, .note, .telling, .place)"
+        shown = "#verdict, #again, #ranking :is(li, .note, .telling, .place, .still)"
         assert not page.evaluate(CUT_OFF, shown), size
         assert min(box["width"] for box in boxes(page.locator("#ranking b"))) > 40, size
         assert not overlap(*boxes(page.locator("#ranking .last, #again"))), size
         pairs = itertools.product(*(boxes(page.locator(f".plate .{x}")) for x in ("medal", "name")))
         assert not any(itertools.starmap(overlap, pairs)), size
+
+
+def test_the_games_name_and_its_stake_are_whole_at_every_width(new_tab):
+    tab = new_tab(**phone()).open("R200000001", stake=0.25)
+    tab.turn()
+    expect(title := tab.page.locator("#title")).to_have_text("Black Peter, 37 cards, stake 0.25")
+    for width in (320, 390, 559, 560, 600, 700, 844, 999, 1000, 1280):
+        tab.page.set_viewport_size({"width": width, "height": 340 if width > 559 else 640})
+        assert not tab.page.evaluate(CUT_OFF, "#title, #deal-code, .bar button"), width
+        assert title.evaluate("title => title.scrollHeight <= title.clientHeight + 1"), width
+        assert not overlap(*boxes(tab.page.locator("#title, #board"))), width
+
+
+# The letters of each name that can be seen. Any box that a letter lies in may cut it off.
+LEGIBLE = """names => names.map((name) => [...name.children].flatMap((part) =>
+  [...part.textContent].filter((_, at) => {
+    const range = new Range();
+    range.setStart(part.firstChild, at);
+    range.setEnd(part.firstChild, at + 1);
+    const { left, right } = range.getBoundingClientRect();
+    const boxes = [part, name].map((element) => element.getBoundingClientRect());
+    return boxes.every((box) => box.left <= left + 1 && right <= box.right + 1);
+  })).join(""))"""
+
+
+def test_names_that_differ_only_at_the_end_show_that_end(new_tab, port_with_guests):
+    tab = new_tab(port_with_guests, **phone(320, 568))
+    page = tab.open("JC00000001", ALIKE + ["bruno"] * 9).page
+
+    def ends(selector):
+        return [seen[-1] for seen in page.locator(selector).evaluate_all(LEGIBLE)]
+
+    while tab.turn() == "draw":
+        tab.move()
+    assert ends("#opponents .name")[:2] == ["x", "y"]
+    for name in ALIKE:
+        page.get_by_label("Coach").select_option(name)
+        assert ends(".coach .name") == [name[-1]]
+    tab.button("Change table").click()
+    expect(tab.button("Start")).to_be_visible()
+    assert ends("#places .name") == ["x", "y"]
+
+
+def test_a_double_tap_on_a_draw_raises_nothing(new_tab):
+    tab = new_tab(**phone(), hurried=False).open("J200000011", ["mochi"])
+    assert tab.turn() == "draw"
+    drawn = tab.fan.last.element_handle()
+    drawn.evaluate("""async (card) => {
+        card.click();
+        while (!card.closest("#own")) await new Promise(requestAnimationFrame);
+        card.click();
+    }""")
+    assert tab.turn() == "raise"
+    expect(tab.page.locator("#own .raised")).to_have_count(0)
+    drawn.tap()
+    expect(tab.page.locator("#own .raised")).to_have_count(1)
 
 
 def test_the_lobby_fits_320_pixels(new_tab):

@@ -110,7 +110,7 @@ def test_an_agent_with_random_numbers_of_its_own_is_shown_as_it_played(new_tab, 
     [
         ({"deal": "<img src=x>", "opponents": ["bruno"]}, "'<img src=x>' is not a deal code"),
         ({"deal": "J200000001", "opponents": ["../agent.zip"]}, "Unknown agent '../agent.zip'"),
-        ({"deal": "J200000001", "v": 3}, "newer release"),
+        ({"deal": "J200000001", "v": 4}, "newer release"),
     ],
 )
 def test_a_bad_link_leaves_the_round_in_play(tab, link, cause):
@@ -171,6 +171,20 @@ def test_the_page_waits_for_a_server_that_is_paused_or_has_gone_away(new_tab):
     with serving(port=port):
         expect(away).to_be_hidden()
         assert tab.finish() == steady[2:]
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [{"status": 502, "body": "<h1>Bad Gateway</h1>"}, {"status": 504, "json": {"message": "late"}}],
+)
+def test_a_proxys_failure_is_tried_again(new_tab, answer):
+    tab = new_tab().open(DEAL)
+    tab.page.route("**/api/move", lambda route: route.fulfill(**answer))
+    tab.move()
+    expect(tab.page.locator("#away")).to_contain_text("Your round is safe")
+    tab.page.unroute("**/api/move")
+    assert tab.turn() == "raise"
+    expect(tab.page.locator(".toast:popover-open")).to_have_count(0)
 
 
 def test_fifty_people_get_the_rounds_that_they_would_get_alone(port_with_guests):
