@@ -120,7 +120,7 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
 
     Typer makes a flag of each parameter in a signature, so it is shown the group's fields instead.
     """
-    parameters, groups = [], {}
+    parameters, groups = list[inspect.Parameter](), dict[str, Any]()
     for name, parameter in inspect.signature(command).parameters.items():
         if dataclasses.is_dataclass(parameter.annotation):
             groups[name] = parameter.annotation
