@@ -14,7 +14,7 @@ from oldmaid_training.evaluation import benchmark
 
 
 class Clone(torch.nn.Module):
-    """It scores each action from a few facts about it, so what it learns holds for every slot."""
+    """A network that scores each action by a few facts, so what it learns holds for every slot."""
 
     def __init__(self, parts):
         super().__init__()
@@ -44,9 +44,11 @@ class Clone(torch.nn.Module):
 
 def clone(path, player="bruno", steps=600):
     rows = pd.read_parquet(path)
-    own = rows[rows["player"] == player]
-    seen, masks = (torch.tensor(np.stack(own[name])) for name in ("observation", "action_mask"))
-    actions = torch.tensor(own["action"].to_numpy()).long()
+    decisions = rows[rows["player"] == player]
+    seen, masks = (
+        torch.tensor(np.stack(decisions[name])) for name in ("observation", "action_mask")
+    )
+    actions = torch.tensor(decisions["action"].to_numpy()).long()
 
     torch.manual_seed(0)
     network = Clone(rows.attrs["oldmaid"]["layout"]["parts"])

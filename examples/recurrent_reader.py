@@ -46,7 +46,7 @@ class Reader(nn.Module):
 
 @torch.no_grad()
 def print_reading(reader, pool, tables=1000):
-    """Its mean error in the opponent's four chances, as each round of a match begins."""
+    """Print the mean error in the opponent's four chances, as each round of a match begins."""
     table = {"opponents": [pool], "match_rounds": ROUNDS, "history": 1, "labels": True}
     envs = gymnasium.make_vec("oldmaid:OldMaidSimple-v0", tables, **table)
     (seen, info), state = envs.reset(seed=1), reader.initial_state(tables)

@@ -29,7 +29,7 @@ class AgentError(InputError):
 
 
 def reraise_agent_error(error: InputError) -> None:
-    """For a caller that passes over an agent that does not fit, but not one that is broken."""
+    """Let a broken agent's error through, where an agent that does not fit is passed over."""
     if isinstance(error, AgentError):
         raise error
 
@@ -55,10 +55,13 @@ def described(error: BaseException) -> str:
         for frame, line in traceback.walk_tb(error.__traceback__)
         if not str(frame.f_globals.get("__name__")).startswith(("oldmaid", "torch."))
     ]
+    if not places:
+        return short_repr(error)
     # A library's decorator may come first. If all are installed, so is the user's own code.
     files = [file for file, _ in places if not any(map(file.is_relative_to, libraries))]
-    own = [place for place in places if place[0] == (files[0] if files else places[0][0])]
-    return short_repr(error) + (f" (line {own[-1][1]} of {own[-1][0].name})" if own else "")
+    file = files[0] if files else places[0][0]
+    line = [line for place, line in places if place == file][-1]
+    return f"{short_repr(error)} (line {line} of {file.name})"
 
 
 def printable(text: str) -> str:

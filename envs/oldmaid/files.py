@@ -79,8 +79,8 @@ def write_atomic(path: Path, data: bytes) -> None:
 
 @contextlib.contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
-    """Afterwards the file holds all that was written, or what it held before. Links and its mode
-    stay."""
+    """Open a file that will hold all that was written, or else what it held before. Its links and
+    its mode stay."""
     try:
         target = _behind_links(path)
         with target.open("wb") if _is_stream(target) else _replacement(target) as file:
@@ -118,7 +118,7 @@ def _behind_links(path: Path) -> Path:
 
 
 def _is_stream(path: Path) -> bool:
-    """A pipe or a device is written to, never replaced."""
+    """Whether it is a pipe or a device, which is written to and never replaced."""
     return path.exists() and not path.is_file() and not path.is_dir()
 
 

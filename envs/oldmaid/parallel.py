@@ -99,7 +99,7 @@ class OldMaidParallel(ParallelEnv[str, Any, Any]):
         return self._turns.view(agent)
 
     def state(self) -> Array:
-        """As the AEC environment's."""
+        """The whole table as numbers, as the AEC environment's `state` gives it."""
         return self._turns.state()
 
     def deal_code(self) -> str:

@@ -163,11 +163,11 @@ class VecEnv(vec_env.VecEnv):
         return seen
 
     def _merged_options(self) -> dict[str, Any]:
-        """SB3 keeps options for each table. Only deal codes may differ between them."""
-        shared = [{k: v for k, v in one.items() if k != "deal"} for one in self._options]
-        if any(one != shared[0] for one in shared):
+        """One set of options from SB3's for each table, which may differ only in deal codes."""
+        shared = [{k: v for k, v in options.items() if k != "deal"} for options in self._options]
+        if any(options != shared[0] for options in shared):
             raise InputError("only deal codes can differ between the tables' reset options")
-        deals = [one.get("deal") for one in self._options]
+        deals = [options.get("deal") for options in self._options]
         return shared[0] | {"deal": deals if any(d is not None for d in deals) else None}
 
 

@@ -15,7 +15,7 @@ Answer = TypeVar("Answer")
 
 
 def thread_count(threads: object) -> int:
-    """None is one for each core that this process may use."""
+    """The number of threads to use. None asks for one for each core that this process may use."""
     if threads is not None:
         return check_integer("threads", threads, 1, MAX_THREADS)
     import loky  # which reads a container's quota, and the cores to which a job is bound
@@ -24,7 +24,7 @@ def thread_count(threads: object) -> int:
 
 
 def slices(length: int, threads: int, least: int = 1) -> list[slice]:
-    """One for each thread, or fewer, so that each has at least `least` of the work."""
+    """A slice for each thread, or fewer, so that each has at least `least` of the work."""
     count = max(1, min(threads, length // least))
     return [slice(length * n // count, length * (n + 1) // count) for n in range(count)]
 
@@ -53,15 +53,15 @@ def share_out(
     for _ in range(min(threads, len(pieces)) - 1):
         jobs.put(take_pieces)
     take_pieces()
-    for failure in filter(None, [ended.get() for _ in pieces]):
-        raise failure
+    if failures := [*filter(None, [ended.get() for _ in pieces])]:
+        raise failures[0]
     return [answers[number] for number in range(len(pieces))]
 
 
 @functools.cache
 def _helpers(process: int, count: int) -> SimpleQueue[Callable[[], None]]:
-    """A forked process has none of its parent's threads, so it gets its own. The standard pool
-    would not do, because it refuses work once the main thread has ended."""
+    """The queue of this process's helper threads, for a forked one has none of its parent's. The
+    standard pool would not do, because it refuses work once the main thread has ended."""
     jobs = SimpleQueue[Callable[[], None]]()
 
     def serve() -> None:

@@ -65,9 +65,9 @@ class OldMaidVectorEnv(VectorEnv[Observation, Array, Array]):
         self.num_envs = self._tables.count
         self.layout = self._tables.game.layout
         self.render_mode = self._tables.render_mode
-        self.single_observation_space, self.single_action_space = _, one = self._spaces(self.layout)
+        self.single_observation_space, self.single_action_space = self._spaces(self.layout)
         self.observation_space = _batched(self.single_observation_space, self.num_envs)
-        self.action_space = spaces.MultiDiscrete(np.full(self.num_envs, one.n))
+        self.action_space = spaces.MultiDiscrete(np.full(self.num_envs, self.single_action_space.n))
 
     def reset(
         self, *, seed: int | Sequence[int] | None = None, options: dict[str, Any] | None = None

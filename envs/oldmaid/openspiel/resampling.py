@@ -22,7 +22,7 @@ Trade = tuple[int, int, slice]  # two cards, and the times for which they change
 
 
 def resample(node: Node, seat: int, random: Random) -> tuple[Deal, list[Turn]]:
-    """Only the moves of the result are drawn afresh. Playing them again gives its hands."""
+    """Draw afresh the deal and the moves that the seat did not see. Playing them gives hands."""
     assert node.deal is not None
     walk = _Walk(node, node.deal, seat, random)
     for _ in range(_TRADES_PER_CARD * (len(walk.paths) + len(node.turns))):
@@ -31,7 +31,10 @@ def resample(node: Node, seat: int, random: Random) -> tuple[Deal, list[Turn]]:
 
 
 class _Walk:
-    """A card is a place in the pack. Turn n begins at time 2n + 1, and its card moves at 2n + 2."""
+    """A random walk over the cards' paths, by trades that the seat would not notice.
+
+    A card is a place in the pack. Turn n begins at time 2n + 1, and its card moves at 2n + 2.
+    """
 
     def __init__(self, node: Node, deal: Deal, seat: int, random: Random) -> None:
         pack = node.game.pack
@@ -74,14 +77,14 @@ class _Walk:
             return
         pick = self.random.choice
         time, cards = pick(self.choices)
-        one, other = pick(cards), pick(cards)
-        trades = [self._trade(one, other, time)]
+        card, other = pick(cards), pick(cards)
+        trades = [self._trade(card, other, time)]
         # A pair cannot move a card at a time, and some hands change only three cards at once.
         if (kind := self.random.random()) < 0.25:
-            trades.append(self._trade(pick(self.mates[one]), pick(self.mates[other]), time))
+            trades.append(self._trade(pick(self.mates[card]), pick(self.mates[other]), time))
         elif kind < 0.5:
             time, cards = pick(self.choices)
-            trades.append(self._trade(pick((one, other)), pick(cards), time))
+            trades.append(self._trade(pick((card, other)), pick(cards), time))
         if not all(map(self._unnoticed, trades)):
             for trade in reversed(trades):
                 self._exchange(*trade)
@@ -115,18 +118,18 @@ class _Walk:
                 after[card] = _OUT
         return after
 
-    def _trade(self, one: int, other: int, time: int) -> Trade:
-        first, second, start, stop = self.paths[one], self.paths[other], time, time
+    def _trade(self, card: int, other: int, time: int) -> Trade:
+        first, second, start, stop = self.paths[card], self.paths[other], time, time
         if first[time] != second[time]:
             while start and first[start - 1] != second[start - 1]:
                 start -= 1
             while stop < len(first) and first[stop] != second[stop]:
                 stop += 1
-        self._exchange(one, other, times := slice(start, stop))
-        return one, other, times
+        self._exchange(card, other, times := slice(start, stop))
+        return card, other, times
 
-    def _exchange(self, one: int, other: int, times: slice) -> None:
-        first, second = self.paths[one], self.paths[other]
+    def _exchange(self, card: int, other: int, times: slice) -> None:
+        first, second = self.paths[card], self.paths[other]
         first[times], second[times] = second[times], first[times]
 
     def _unnoticed(self, trade: Trade) -> bool:

@@ -25,8 +25,8 @@ def legible(text: str, usual: str) -> tuple[str, str]:
     file = usual
     if not all(_has(usual, character) for character in wanted):
         # Code points, numbers and our own words are written in the same font.
-        latin = [one for one in installed() if all(_has(one, c) for c in "<0Aa…")]
-        file = max([usual, *latin], key=lambda one: sum(_has(one, c) for c in wanted))
+        latin = [font for font in installed() if all(_has(font, c) for c in "<0Aa…")]
+        file = max([usual, *latin], key=lambda font: sum(_has(font, c) for c in wanted))
     spelt = (
         c if c == "\n" or _has(file, c) else f"<{ord(c):X}>" if c in wanted else "" for c in text
     )

@@ -45,7 +45,7 @@ def as_text(scene: Scene) -> str:
 
 
 def encodable(text: str, encoding: str) -> str:
-    """Where there are no suit signs, as in cp1252, they become the letters that a person types."""
+    """Text that this encoding can hold. Suit signs that it lacks become the suits' letters."""
     if SUITS.encode(encoding, "replace").decode(encoding) != SUITS:
         text = text.translate(_SUITS_AS_LETTERS)
     return text.encode(encoding, "replace").decode(encoding)

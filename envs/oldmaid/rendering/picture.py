@@ -74,13 +74,13 @@ def _spots(seats: int, nearest: int) -> list[_Spot]:
         width = (WIDTH - 2 * _MARGIN) / count
         return [_Spot(_MARGIN + width * (i + 0.5), y, width - 14) for i in range(count)]
 
-    sides = int(seats >= 4)
-    below = (seats - 2 * sides) // 2
-    left, right = (
-        [_Spot(x, _CENTRE_Y - 6, _SIDE_WIDTH)] * sides
-        for x in (_MARGIN + _SIDE_WIDTH / 2, WIDTH - _MARGIN - _SIDE_WIDTH / 2)
-    )
-    around = [*row(below, _BOTTOM)[::-1], *left, *row(seats - below - 2 * sides, _TOP), *right]
+    left, right = [], []
+    if seats >= 4:
+        left = [_Spot(_MARGIN + _SIDE_WIDTH / 2, _CENTRE_Y - 6, _SIDE_WIDTH)]
+        right = [_Spot(WIDTH - _MARGIN - _SIDE_WIDTH / 2, _CENTRE_Y - 6, _SIDE_WIDTH)]
+    in_rows = seats - len(left + right)
+    below = in_rows // 2
+    around = [*row(below, _BOTTOM)[::-1], *left, *row(in_rows - below, _TOP), *right]
     return [around[(seat - nearest + below // 2) % seats] for seat in range(seats)]
 
 

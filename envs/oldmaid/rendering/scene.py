@@ -55,7 +55,7 @@ def scene_of(tables: Tables, row: int, viewer: int | None, names: list[str]) -> 
         number = int(table["round"]) + (table["actor"] != NONE)
         title += f", round {number} of {game.options.match_rounds}"
     has_aside = bool(table["aside"] != NONE)
-    not_out = [*itertools.chain(*hands), *[table["aside"]] * has_aside]
+    not_out = itertools.chain(*hands, [table["aside"]] if has_aside else [])
     discards = list(game.pack.cards)
     for card in not_out:
         discards.remove(faces[card])

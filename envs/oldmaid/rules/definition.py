@@ -147,7 +147,8 @@ class Rules(Settings):
             self._check_pictures()
         pack = self.pack(seats=2)
         odd = [pack.classes[index] for index in pack.odd_classes]
-        odd += ["the card removed at random"] * (self.removed == RANDOM)
+        if self.removed == RANDOM:
+            odd.append("the card removed at random")
         if not odd:
             cure = "add a single picture" if self.pictures else "add a joker or remove a card"
             raise InputError(f"these rules have no odd card, so no Old Maid: {cure}")

@@ -29,7 +29,7 @@ class GameOptions(Switches, total=False):
 
 
 class Options(Settings):
-    """Switches given by keyword are folded into `rules`."""
+    """A game's checked options. Switches given by keyword are folded into `rules`."""
 
     rules: InstanceOf[Rules]
     reward: Annotated[Literal["last", "places", "counters"], Normalised]
@@ -69,7 +69,8 @@ class Options(Settings):
     @property
     def bluffing(self) -> list[str]:
         """How bluffing differs from the usual game, in words for a title."""
-        return [f"stake {self.stake:g}"] * (self.stake > 0) + ["no raising"] * (not self.raising)
+        stake = [f"stake {self.stake:g}"] if self.stake else []
+        return stake if self.raising else [*stake, "no raising"]
 
     @model_validator(mode="after")
     def _a_stake_needs_a_known_old_maid(self) -> Self:

@@ -83,7 +83,7 @@ def suited_pack(ranks: Sequence[str], copies: int, by_colour: bool, joker: bool)
 
     suits = [suit for suit in SUITS for _ in range(copies)]
     cards = [(rank + suit, label(rank, suit)) for rank in ranks for suit in suits]
-    return _pack_of(cards + [(JOKER, JOKER)] * joker)
+    return _pack_of([*cards, (JOKER, JOKER)] if joker else cards)
 
 
 def picture_pack(groups: Sequence[Sequence[str]]) -> Pack:
