@@ -519,7 +519,7 @@ def _point_out_vs(game: GameFlags) -> None:
 
 
 def _own_network(assignments: list[str], names: list[str] | None) -> list[str]:
-    """With a built-in architecture, the classes are only those of the learner's opponents."""
+    """The setting that trains the last class named, unless the architecture is a built-in one."""
     from oldmaid.settings import normalise
     from oldmaid_training.config.sources import gather
 

@@ -35,6 +35,7 @@ def run(as_json: bool) -> None:
     if as_json:
         terminal.print_json({"rule_sets": described})
         return
-    rows = [[str(one[h.replace(" ", "_")] or "-") for h in _HEADINGS] for one in described]
+    keys = [heading.replace(" ", "_") for heading in _HEADINGS]
+    rows = [[str(rule_set[key] or "-") for key in keys] for rule_set in described]
     terminal.print_table(_HEADINGS, rows, words=len(_HEADINGS))
     terminal.say("\nCards are those dealt. A 52-card pack is doubled above six seats.")

@@ -60,7 +60,7 @@ def _print_speeds(kind: str, figures: dict[str, Any]) -> None:
     terminal.say()
     rows = [
         [of, to, *map(_times, spread)]
-        for of, to, *spread in (one.values() for one in figures["ratios"])
+        for of, to, *spread in (ratio.values() for ratio in figures["ratios"])
     ]
     terminal.print_table(["speed of", "over", "median", "least", "most"], rows, words=2)
     terminal.say()

@@ -61,7 +61,7 @@ def print_commands(request: Request, scoring: Scoring, fixes_plan: bool) -> None
 
 
 def run(request: Request, at_once: int | None, scoring: Scoring, output: Output) -> int:
-    """Returns the exit status."""
+    """Train the runs that are missing, and summarise them all. Returns the exit status."""
     _check(output, request.out)
     if at_once is not None:
         check_integer("--jobs", at_once, 1, MAX_THREADS)
@@ -125,14 +125,15 @@ def _report(plan: Plan, settings: Sequence[Setting], scoring: Scoring, output: O
 def _print(found: Summary) -> None:
     figure, opponents = FIGURES[found.figure], found.settings[0].scored_vs
     played = "exactly" if figure == EXPLOITABILITY else f"over {found.rounds:,} fresh rounds"
-    played += " at each table of suite 3" * (figure == AGGREGATE)
+    if figure == AGGREGATE:
+        played += " at each table of suite 3"
     if opponents and found.same_table:
         played += f" against {textwrap.shorten(', '.join(opponents), 200)}"
     terminal.say(f"Each final agent's {figure.words}, {played}; {figure.better} is better.")
     headings, rows = ["setting", "runs", "interquartile mean", "95% interval"], []
-    for one in found.settings:
-        runs = f"{one.runs} of {one.runs + len(one.unfinished)}"
-        rows.append([one.setting, runs, number(one.iqm), span(one.iqm_ci95)])
+    for scores in found.settings:
+        runs = f"{scores.runs} of {scores.runs + len(scores.unfinished)}"
+        rows.append([scores.setting, runs, number(scores.iqm), span(scores.iqm_ci95)])
     terminal.print_parts([TextTable(headings, rows)])
     headings, rows = ["setting", "against", "verdict", "chance that it wins", "95% interval"], []
     for pair in found.comparisons:
@@ -141,29 +142,29 @@ def _print(found: Summary) -> None:
     terminal.print_parts([TextTable(headings, rows, words=3)])
     if found.too_few_seeds:
         terminal.say(f"\nAn interval needs {ENOUGH_SEEDS} finished runs of a setting, or more.")
-    for one in found.settings:
-        if one.trained_on_test_pool:
-            terminal.say(f"\n{one.setting} was trained on test-pool, so that is not held out.")
+    for scores in found.settings:
+        if scores.trained_on_test_pool:
+            terminal.say(f"\n{scores.setting} was trained on test-pool, so that is not held out.")
     if not found.same_table:
         terminal.say("\nThe settings play at different tables, and each is scored at its own.")
 
 
 def _as_csv(found: Summary) -> bytes:
     """A row for each setting, with the chance that it beats each that it was compared with."""
-    keys = dict.fromkeys(key for one in found.settings for key in one.values)
-    chances = {(one.other, one.setting): 1 - one.chance for one in found.comparisons}
-    others = dict.fromkeys(one.setting for one in found.comparisons)
+    keys = dict.fromkeys(key for scores in found.settings for key in scores.values)
+    chances = {(pair.other, pair.setting): 1 - pair.chance for pair in found.comparisons}
+    others = dict.fromkeys(pair.setting for pair in found.comparisons)
     if len(others) > 1 or len(found.settings) == 2:
-        chances |= {(one.setting, one.other): one.chance for one in found.comparisons}
-        others = dict.fromkeys(one.setting for one in found.settings)
+        chances |= {(pair.setting, pair.other): pair.chance for pair in found.comparisons}
+        others = dict.fromkeys(scores.setting for scores in found.settings)
     headings = ["setting", *keys, "figure", "runs", "iqm", "iqm_low", "iqm_high"]
     rows: list[list[object]] = [[*headings, *(f"beats {other}" for other in others)]]
-    for one in found.settings:
+    for scores in found.settings:
         values = [
             v if isinstance(v, str | float | int) else json.dumps(v)
-            for v in map(one.values.get, keys)
+            for v in map(scores.values.get, keys)
         ]
-        figures = found.figure, one.runs, one.iqm, *(one.iqm_ci95 or (None, None))
-        beats = [chances.get((one.setting, other)) for other in others]
-        rows.append([one.setting, *values, *figures, *beats])
+        figures = found.figure, scores.runs, scores.iqm, *(scores.iqm_ci95 or (None, None))
+        beats = [chances.get((scores.setting, other)) for other in others]
+        rows.append([scores.setting, *values, *figures, *beats])
     return csv_output.of_rows(rows)

@@ -61,7 +61,7 @@ def _lstm_alone(tables: int, steps: int) -> Workload:
 
 
 def workloads() -> dict[str, Workload]:
-    """Each has the sizes of rollout and minibatch that suit it best."""
+    """The trainers, each with the sizes of rollout and minibatch that suit it best."""
     network = {"lstm_hidden_size": WIDTH, "net_arch": [WIDTH], "activation_fn": torch.nn.ReLU}
     model = RecurrentPPO(
         "MlpLstmPolicy",

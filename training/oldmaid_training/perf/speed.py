@@ -136,7 +136,7 @@ def measure_trainers(
 def _by_turns(
     ready: dict[str, Workload], turns: int, seconds: float, show: Callable[[float, str], None]
 ) -> dict[str, list[float]]:
-    """Taking turns gives every workload the same share of whatever else slows the machine."""
+    """Each workload's rate in each turn. Turns share out whatever else slows the machine."""
     rates: dict[str, list[float]] = {name: [] for name in ready}
     for turn in range(turns):
         for name, workload in ready.items():
@@ -159,7 +159,7 @@ def ratio(of: str, to: str, rates: dict[str, list[float]]) -> Ratio:
 
 
 def peak_megabytes(tables: int) -> float | None:
-    """Of a new process that steps this many tables."""
+    """The peak size of a new process that steps this many tables."""
     return next(iter(_peaks(_PEAK_MEMORY, tables)), None)
 
 

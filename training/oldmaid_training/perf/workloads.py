@@ -25,7 +25,7 @@ def _random_legal(masks: Array, generator: np.random.Generator) -> Array:
 
 @numba.njit()
 def _legal_at(masks: Array, fractions: Array) -> Array:
-    """Compiled, because NumPy's temporaries would push the environment out of the cache."""
+    """A legal action for each row. NumPy's temporaries would push the tables out of the cache."""
     actions = np.zeros(len(masks), np.int32)
     for row in range(len(masks)):
         wanted, seen = int(fractions[row] * masks[row].sum()), 0

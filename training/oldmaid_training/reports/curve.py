@@ -45,7 +45,7 @@ class Panel(NamedTuple):
 def draw(
     panels: Sequence[Panel], title: str, across: str = "steps", key: str = "", suffix: str = ".png"
 ) -> bytes:
-    """Panels that are shares lie in a row of their own. `key` says what the bands are."""
+    """A picture of the panels, with shares in a row of their own. `key` says what the bands are."""
     rows = [[*row] for _, row in itertools.groupby(panels, lambda panel: panel.scale == "share")]
     rows = [row[start : start + 3] for row in rows for start in range(0, len(row), 3)]
     heights = [3.4 if len(row) < 3 else 2.3 for row in rows]
@@ -92,7 +92,7 @@ def finish(figure: Figure, legend: Mapping[str, Any], key: str, suffix: str) -> 
 
 
 def _draw_panel(axes: Axes, panel: Panel, styles: dict[str, Any], across: str) -> dict[str, Any]:
-    """Returns what it drew, by the names that the legend gives them."""
+    """Draw a panel's curves, and return them by the names that the legend gives them."""
     drawn: dict[str, Any] = {}
     for curve in panel.curves:
         dashes, colour = styles[curve.label]
@@ -134,7 +134,7 @@ def _draw_panel(axes: Axes, panel: Panel, styles: dict[str, Any], across: str) -
 
 
 def _as_written(text: Text) -> None:
-    """A user's names are not formulas, and may need another font."""
+    """Show a user's name as it is written: not as a formula, and in a font that has it."""
     text.set_parse_math(False)
     text.get_fontproperties().set_file(fonts.legible(text.get_text(), fonts.REGULAR)[1])
 

@@ -30,7 +30,7 @@ def panel(figure: str, curves: Sequence[Curve], levels: Mapping[str, float] = {}
 def curve_of(
     label: str, rows: Sequence[Row], figure: str, across: str = "steps", joined: bool = True
 ) -> Curve:
-    """Of the rows that have this figure."""
+    """A curve through the rows that have this figure."""
     known = [{name: value for name, value in row.items() if value is not None} for row in rows]
     known = [row for row in known if figure in row]
     cases = [
@@ -41,7 +41,7 @@ def curve_of(
 
 
 def read_rows(path: Path, across: str) -> list[Row]:
-    """Of progress.csv or validation.csv. A cell that holds no number is None."""
+    """The rows of progress.csv or validation.csv. A cell that holds no number is None."""
     lines = read_text(path, "progress file", MAX_CONFIG_BYTES).splitlines()
     try:
         cells = [normalise_keys(row) for row in csv.DictReader(filter(str.strip, lines))]

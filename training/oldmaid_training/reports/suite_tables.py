@@ -19,8 +19,8 @@ _DUELS = (
 def summary(suite: Suite, played: Played) -> list[str | TextTable]:
     sampling, cards = played.sampling, played.scorecards
     families = any(table.family for table in suite.tables.values())
-    pool = f", pools of version {pools.VERSION}" * families
-    matches = f", in matches of {suite.match_rounds}" * bool(suite.match_rounds)
+    pool = f", pools of version {pools.VERSION}" if families else ""
+    matches = f", in matches of {suite.match_rounds}" if suite.match_rounds else ""
     parts: list[str | TextTable] = [
         f"Suite {suite.version}{pool}, seed {sampling.seed}: "
         f"{sampling.rounds:,} rounds a table{matches}."
@@ -29,16 +29,18 @@ def summary(suite: Suite, played: Played) -> list[str | TextTable]:
         parts += [_DUELS, *_duels([card for card in cards if card.stakes])]
     else:
         parts += [_LAST_RATES, _by_family(cards), _by_round(cards)]
-        parts += [_controls(suite, played)] * (not suite.solved)
+        if not suite.solved:
+            parts.append(_controls(suite, played))
     parts.append(_scores(cards))
     parts += [f"{card.agent} has no score: {card.void}." for card in cards if card.void]
-    return parts + warnings([one for b in played.benchmarks.values() for one in b.results])
+    results = [result for table in played.benchmarks.values() for result in table.results]
+    return parts + warnings(results)
 
 
-def _shown(one: Score) -> str:
-    if one.score is None or one.score_ci95 is None:
-        return number(one.score, ".3f")
-    return f"{one.score:.3f} ± {one.score_ci95[1] - one.score:.3f}"
+def _shown(figure: Score) -> str:
+    if figure.score is None or figure.score_ci95 is None:
+        return number(figure.score, ".3f")
+    return f"{figure.score:.3f} ± {figure.score_ci95[1] - figure.score:.3f}"
 
 
 def _duels(cards: Sequence[Scorecard]) -> Iterator[TextTable]:
@@ -54,7 +56,7 @@ def _duels(cards: Sequence[Scorecard]) -> Iterator[TextTable]:
             }
             for duel in duels
         ]
-        named = [name for name in columns[0] if any(one[name].score is not None for one in columns)]
+        named = [name for name in columns[0] if any(c[name].score is not None for c in columns)]
         rows = [[name, *(_shown(column[name]) for column in columns)] for name in named]
         yield TextTable([f"stake {duels[0].stake:g}", *(card.agent for card in cards)], rows)
 
@@ -72,12 +74,11 @@ def _by_round(cards: Sequence[Scorecard]) -> TextTable:
 
 
 def _controls(suite: Suite, played: Played) -> TextTable:
-    rows = [
-        [name, one.agent, number(one.last_rate), span(one.last_rate_ci95), number(1 / b.game.seats)]
-        for name, b in played.benchmarks.items()
-        if suite.tables[name].control
-        for one in b.results
-    ]
+    rows = []
+    for name, table in played.benchmarks.items():
+        for result in table.results if suite.tables[name].control else ():
+            rate = number(result.last_rate), span(result.last_rate_ci95)
+            rows.append([name, result.agent, *rate, number(1 / table.game.seats)])
     return TextTable(["control", "agent", "last rate", "95% interval", "chance"], rows, words=2)
 
 

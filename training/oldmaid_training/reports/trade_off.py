@@ -32,9 +32,11 @@ def draw(
     looks += [{"color": "#555", "mfc": "white", "marker": m, "ms": ms} for m, ms in _YARDSTICKS]
     figure = Figure(figsize=(7, 4.1), dpi=200, layout="constrained")
     panels, legend = figure.subplots(1, len(yardsticks[0].stakes), sharey=True), {}
-    for own, look in zip([*series.values(), *([one] for one in yardsticks)], looks, strict=True):
-        for axes, *duels in zip(panels, *(card.stakes for card in own), strict=True):
-            legend[_name(own)] = _points(axes, duels, look)
+    for joined, look in zip(
+        [*series.values(), *([card] for card in yardsticks)], looks, strict=True
+    ):
+        for axes, *duels in zip(panels, *(card.stakes for card in joined), strict=True):
+            legend[_name(joined)] = _points(axes, duels, look)
     for axes, duel in zip(panels, yardsticks[0].stakes, strict=True):
         axes.set_title(f"Stake {duel.stake:g}" if duel.stake else "No stake", fontsize="medium")
         axes.set_xlabel("taken by a local reply (lower is better)")
@@ -64,7 +66,7 @@ def _points(axes: Axes, duels: Sequence[Duel], look: dict[str, Any]) -> Any:
         "xerr": [_reach(duel.reply_reward, duel.reply_reward_ci95) for duel in duels],
         "yerr": [_reach(duel.pool_reward, duel.pool_reward_ci95) for duel in duels],
     }
-    line = "-" * (len(duels) > 1)
+    line = "-" if len(duels) > 1 else ""
     return axes.errorbar(across, up, ls=line, lw=1, elinewidth=0.8, capsize=2, **reaches, **look)[0]
 
 

@@ -39,13 +39,13 @@ class Job(NamedTuple):
         return self.folder.with_name(f"{self.folder.name}.log")
 
     def arguments(self, config: Path | None) -> list[str]:
-        """Those of `oldmaid`."""
-        given = [f"./{config}" if str(config).startswith("-") else str(config)] * bool(config)
+        """The arguments of `oldmaid` that train this run."""
+        given = [f"./{config}" if str(config).startswith("-") else str(config)] if config else []
         place = "--seed", str(self.seed), f"--out={self.folder}", "--resume"
         return ["train", *given, *self.setting.flags, *place]
 
     def write_config(self) -> Path:
-        """A run reads its whole config from its own folder, and not from the user's file."""
+        """Write the run's whole config in its folder, so that it need not read the user's file."""
         self.folder.mkdir(parents=True, exist_ok=True)
         path = self.folder / CONFIG_FILE
         write_atomic(path, self.setting.config_of(self.seed).as_toml().encode())
@@ -53,11 +53,13 @@ class Job(NamedTuple):
 
 
 def jobs_of(settings: Sequence[Setting]) -> list[Job]:
-    return [Job(one, seed, folder) for one in settings for seed, folder in one.runs.items()]
+    return [
+        Job(setting, seed, folder) for setting in settings for seed, folder in setting.runs.items()
+    ]
 
 
 def run_jobs(plan: Plan, jobs: Sequence[Job], at_once: int, show: ShowProgress) -> list[Job]:
-    """Returns those that failed, having said why as each did."""
+    """Train these runs, and return those that failed, having said why as each did."""
     waiting, running = deque(jobs), list[tuple[Job, subprocess.Popen[bytes]]]()
     failed = []
     threads = max(1, thread_count(None) // max(1, min(at_once, len(jobs))))

@@ -16,7 +16,7 @@ _ENDLESS = 1e100  # stands for an exploitability with no limit, since sums of in
 
 
 def interquartile_mean(scores: Sequence[float] | Array) -> tuple[Array, Array | None]:
-    """Over the last axis, with the two ends of its interval if there are enough seeds."""
+    """That mean over the last axis, with the ends of its interval if there are enough seeds."""
     ordered = np.sort(np.minimum(scores, _ENDLESS))
     count, mean = ordered.shape[-1], stats.trim_mean(ordered, 0.25, axis=-1)
     if count < ENOUGH_SEEDS:
@@ -33,10 +33,10 @@ def interquartile_mean(scores: Sequence[float] | Array) -> tuple[Array, Array | 
     return _unbounded(mean), _unbounded(ends)
 
 
-def compare(one: Sequence[float], other: Sequence[float]) -> tuple[float, Interval | None, str]:
+def compare(ours: Sequence[float], theirs: Sequence[float]) -> tuple[float, Interval | None, str]:
     """The chance that a run of one setting is higher, its interval, and the verdict on that."""
-    test, count = stats.mannwhitneyu(one, other), min(len(one), len(other))
-    chance = float(test.statistic) / (len(one) * len(other))
+    test, count = stats.mannwhitneyu(ours, theirs), min(len(ours), len(theirs))
+    chance = float(test.statistic) / (len(ours) * len(theirs))
     # Clopper and Pearson's interval. However unlike the two spreads are, the chance varies no more
     # than the share of wins in `count` separate duels would.
     wins, losses = chance * count, (1 - chance) * count
@@ -49,7 +49,7 @@ def compare(one: Sequence[float], other: Sequence[float]) -> tuple[float, Interv
 
 def mean_curve(curves: Sequence[tuple[Sequence[float], Sequence[float]]]) -> list[list[Any]]:
     """The points of the curve that ends first, the interquartile mean there, and its band."""
-    across = np.array(min((own for own, _ in curves), key=max))
+    across = np.array(min((x for x, _ in curves), key=max))
     values = np.column_stack([np.interp(across, x, np.minimum(y, _ENDLESS)) for x, y in curves])
     mean, ends = interquartile_mean(values)
     band = _unbounded(np.sort(values)[:, [0, -1]]) if ends is None else ends.T
@@ -57,7 +57,7 @@ def mean_curve(curves: Sequence[tuple[Sequence[float], Sequence[float]]]) -> lis
 
 
 def _mean_of_half(ordered: Array, start: float) -> Array:
-    """Of the quantiles from `start` to a half above it. Past either end, they are the end's."""
+    """The mean of the quantiles from `start` to a half above it. Past an end, they are its own."""
     edges = np.r_[-1, np.arange(1, ordered.shape[-1]) / ordered.shape[-1], 2]
     return np.asarray(ordered @ np.diff(edges.clip(start, start + 0.5)) * 2)
 
