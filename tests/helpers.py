@@ -11,6 +11,9 @@ from hypothesis import strategies as st
 
 import oldmaid
 import simulator
+from oldmaid.agents.players import seat_agent
+from oldmaid.agents.seated import Relay
+from oldmaid.game import Game
 
 ROOT = Path(__file__).parents[1]
 FIXTURES = ROOT / "tests" / "fixtures"
@@ -68,6 +71,19 @@ class Wrapped:
     def probabilities(self, observations, masks):
         self.shapes.append(observations.shape)
         return self.habit.probabilities(observations, masks)
+
+
+class ThroughPython:
+    """Plays as any agent does, but the engine never plays it by itself."""
+
+    def __init__(self, agent):
+        self.agent = agent
+
+    def at_table(self, layout):
+        return Relay(seat_agent(self.agent, Game.of(layout)))
+
+    def probabilities(self, observations, masks):
+        raise NotImplementedError
 
 
 class Uniform:

@@ -9,14 +9,14 @@ import os
 import re
 import sys
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from fractions import Fraction
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from oldmaid import Agent, InputError, Layout
 from oldmaid.agents import BOTS, pools
-from oldmaid.agents.protocol import Wrapper, is_player
-from oldmaid.agents.seating import Weighted, as_agent
+from oldmaid.agents.lots import Weighted
+from oldmaid.agents.origin import Origin, Renamed, origin_of
+from oldmaid.agents.players import as_agent, is_player
 from oldmaid.agents.style import is_scripted
 from oldmaid.errors import short_repr, unknown
 from oldmaid.limits import MAX_POOL
@@ -87,14 +87,10 @@ def load(
         if path.suffix.lower() == ".py":
             raise InputError(f"name the agent in {path.name} as {path.stem}:NAME_OF_ITS_FUNCTION")
         if not _is_sb3_model(path):
-            return agent_file.read(path, _MODULES.get())
-        from oldmaid_agents.formats import sb3_zip  # loads torch
-
-        return sb3_zip.read(path)
+            return _from_file(path, agent_file.read(path, _MODULES.get()))
+        return _sb3_model(path)
     if model := _model_and_statistics(text):
-        from oldmaid_agents.formats import sb3_zip
-
-        return sb3_zip.read(*model)
+        return _sb3_model(*model)
     if guarded := split_guard(text):
         return guard(load(guarded[0]), guarded[1])
     if _SCRIPTED_OPENING.match(text):
@@ -109,6 +105,17 @@ def load(
         raise InputError(f"there is no agent file at {short_repr(text)}")
     forms = ["Habit(...)", "guard(AGENT, RISK)", "an agent file", "module:attr"]
     raise unknown("agent", text, [*BOTS, *shipped.NAMES, "optimal", EQUILIBRIUM, BAYES, *forms])
+
+
+def _sb3_model(path: Path, statistics: str | None = None) -> Agent:
+    from oldmaid_agents.formats import sb3_zip  # loads torch
+
+    return _from_file(path, sb3_zip.read(path, statistics))
+
+
+def _from_file(path: Path, agent: Any) -> Agent:
+    agent.origin = origin_of(agent)._replace(contents=path.read_bytes(), file=path)
+    return cast(Agent, agent)
 
 
 def split_guard(text: str) -> tuple[str, float] | None:
@@ -186,7 +193,7 @@ def load_pool(members: Iterable[str | Agent], also: Mapping[str, Agent] = {}) ->
 def _weighted(entry: str | Agent) -> Weighted:
     """A star in the name of a file is part of the name."""
     is_file = isinstance(entry, str) and "*" in entry and _agent_file(entry.strip())
-    return Weighted(entry, Fraction(1)) if is_file else Weighted.of(entry)
+    return Weighted(entry) if is_file else Weighted.of(entry)
 
 
 def _split(text: str, separator: str) -> list[str]:
@@ -271,15 +278,11 @@ def _imported(name: str) -> Agent:
     if not is_player(agent):
         raise InputError(f"{name} is not an agent: it is no function, and has no probabilities")
     player = as_agent(agent)
-    return player if is_scripted(player) else _NamedAgent(player, name)
-
-
-class _NamedAgent(Wrapper):
-    """A user's agent, under the name by which it was loaded."""
-
-    def at_table(self, layout: Layout) -> Agent:
-        at_table = getattr(self.agent, "at_table", None)
-        return _NamedAgent(as_agent(at_table(layout)), self.name) if at_table else self
+    if is_scripted(player):
+        return player
+    source = Path(getattr(sys.modules[name.partition(":")[0]], "__file__", None) or "")
+    contents = source.read_bytes() if source.is_file() else None
+    return Renamed(player, name, Origin(contents, None, True, origin_of(player).training))
 
 
 def _model_and_statistics(text: str) -> tuple[Path, str] | None:

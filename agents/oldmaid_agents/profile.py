@@ -2,26 +2,24 @@
 
 import numpy as np
 
-from oldmaid import Agent, Layout
-from oldmaid.agents.protocol import Watcher
+from oldmaid import Layout
 from oldmaid.engine.codes import DRAW, PASS, RAISE
 from oldmaid.engine.records import Array
 
 
-class ProfilingAgent(Watcher):
-    """Plays as a seated agent does, and sums the probabilities that it gives.
+class BluffProfile:
+    """Sums of the probabilities that an agent gave its moves.
 
     The sums are by whether it holds the Old Maid, the other seat of the draw, and the size of the
     giver's hand. Those of `raises` are the offers, and then the Old Maid, a plain card and nothing.
     Those of `takes` are the raised cards that it could refuse, those taken, and chance's share.
     """
 
-    def __init__(self, agent: Agent, layout: Layout) -> None:
-        super().__init__(agent)
+    def __init__(self, layout: Layout) -> None:
         self.layout, cells = layout, (2, layout.seats, layout.slots + 1)
         self.raises, self.takes = np.zeros((*cells, 4)), np.zeros((*cells, 3))
 
-    def note(self, observations: Array, masks: Array, probs: Array) -> None:
+    def note(self, observations: Array, probs: Array) -> None:
         part = {name: observations[:, where] for name, where in self.layout.parts.items()}
         raises, draws = np.split(probs[:, 1:], [len(self.layout.classes)], axis=1)
         other = (part["giver"] + part["drawer"])[:, 1:].argmax(axis=1) + 1
@@ -36,9 +34,9 @@ class ProfilingAgent(Watcher):
         answers = [ones, (draws * part["raised_slot"]).sum(axis=1), 1 / np.maximum(fan, 1)]
         _add(self.takes, cells, answers, could_refuse)
 
-    def note_actions(self, observations: Array, masks: Array, actions: Array) -> None:
+    def note_actions(self, observations: Array, actions: Array) -> None:
         """As if it had given each of these probability 1."""
-        self.note(observations, masks, np.eye(self.layout.actions)[actions])
+        self.note(observations, np.eye(self.layout.actions)[actions])
 
 
 def _add(sums: Array, cells: Array, columns: list[Array], chosen: Array) -> None:

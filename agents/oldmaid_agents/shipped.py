@@ -1,6 +1,6 @@
 """The trained agents that come with the package. A specialist has a network for each table."""
 
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import cast
 
@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oldmaid import Agent, InputError, Layout
-from oldmaid.agents.protocol import extras_of
+from oldmaid.agents.origin import Origin
+from oldmaid.agents.protocol import ask_for_parts, extras_of
 from oldmaid.game import Game
 from oldmaid.layout import Extras
 from oldmaid.limits import MAX_SEATS, MIN_SEATS
@@ -16,7 +17,6 @@ from oldmaid.rules.options import Options
 from oldmaid_agents.duel.guard import Guard
 from oldmaid_agents.formats import agent_file
 from oldmaid_agents.networks.agent import NeuralAgent
-from oldmaid_agents.provenance import TrainingRecord
 
 FOLDER = Path(__file__).parent / "trained"
 
@@ -51,14 +51,14 @@ def agent(name: str) -> Agent:
 class Shipped:
     def __init__(self, name: str) -> None:
         self.name, extras = name, _EXTRAS.get(name, Extras())
-        self.memory, self.dossiers, self.history = extras
-        self.files = [FOLDER / f"{file}.safetensors" for file in FILES[name].values()]
+        ask_for_parts(self, extras)
         self._files = {_layout(*table, extras): file for table, file in FILES[name].items()}
         self.layout = next(iter(self._files))
 
-    @property
-    def training(self) -> TrainingRecord:
-        return _read(self.name, self._files[self.layout]).training
+    @cached_property
+    def origin(self) -> Origin:
+        contents = b"".join(_path(file).read_bytes() for file in self._files.values())
+        return Origin(contents, training=_read(self.name, self._files[self.layout]).training)
 
     def at_table(self, layout: Layout) -> Agent:
         if self.name in _ANY_TABLE:
@@ -77,8 +77,12 @@ class Shipped:
             _layout("joker", seats, extras_of(self)) for seats in range(MIN_SEATS, MAX_SEATS + 1)
         )
         layouts = tables if self.name in _ANY_TABLE else self._files
-        layout = next((one for one in layouts if shape == (one.size,)), self.layout)
+        layout = next((table for table in layouts if shape == (table.size,)), self.layout)
         return self.at_table(layout).probabilities(observations, masks)
+
+
+def _path(file: str) -> Path:
+    return FOLDER / f"{file}.safetensors"
 
 
 @cache
@@ -88,6 +92,6 @@ def _layout(rules: str, seats: int, extras: Extras) -> Layout:
 
 @cache
 def _read(name: str, file: str) -> NeuralAgent:
-    network = agent_file.read(FOLDER / f"{file}.safetensors")
+    network = agent_file.read(_path(file))
     network.name = name
     return cast(NeuralAgent, network)

@@ -7,7 +7,8 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv
 
-from oldmaid.agents.seating import DEFAULT_SEATS, Player, as_agent, seat_agent
+from oldmaid.agents.players import Player, as_agent, seat_agent
+from oldmaid.agents.seating import DEFAULT_SEATS
 from oldmaid.engine.codes import NONE, PASS, WAIT
 from oldmaid.engine.records import Array
 from oldmaid.errors import InputError, check_integer, short_repr, unknown

@@ -37,7 +37,12 @@ class Game:
             options=options,
         )
         self._layouts = {Extras(): self.plain_layout}
-        self.layout = self.layout_with(Extras(options.memory, options.dossiers, options.history))
+        self.layout = self.layout_with(Extras._make(getattr(options, p) for p in Extras._fields))
+
+    @classmethod
+    def of(cls, layout: Layout) -> "Game":
+        """The game that a layout came from. For a file's, it is the rule set with no options."""
+        return cls(layout.options or Options(rules=layout.rules), layout.seats)
 
     def layout_with(self, extras: Extras) -> Layout:
         if extras not in self._layouts:

@@ -1,5 +1,6 @@
 """What the numbers in an observation and an action mean."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -10,19 +11,9 @@ from numpy.typing import NDArray
 
 from oldmaid.engine.codes import DOSSIER_SIZE, EVENT_FIELDS, PHASE_FLAGS, SHOWN_OLD_MAID
 from oldmaid.errors import InputError, check_integer, unknown
+from oldmaid.limits import MAX_HISTORY
 from oldmaid.rules.options import Options
 from oldmaid.rules.pack import canonical_name
-
-STORED_FIELDS = (
-    "seats",
-    "classes",
-    "class_sizes",
-    "slots",
-    "memory",
-    "rules",
-    "dossiers",
-    "history",
-)
 
 
 class Extras(NamedTuple):
@@ -31,6 +22,18 @@ class Extras(NamedTuple):
     memory: bool = False
     dossiers: bool = False
     history: int = 0
+
+    @classmethod
+    def every_part(cls) -> "Extras":
+        return cls(memory=True, dossiers=True, history=MAX_HISTORY)
+
+    @classmethod
+    def covering(cls, several: Iterable["Extras"]) -> "Extras":
+        """The fewest parts that hold all of these."""
+        return cls(*map(max, zip(*several, strict=True)))
+
+
+STORED_FIELDS = ("seats", "classes", "class_sizes", "slots", "rules", *Extras._fields)
 
 
 @dataclass(frozen=True)
@@ -69,7 +72,7 @@ class Layout:
 
     @cached_property
     def extras(self) -> Extras:
-        return Extras(self.memory, self.dossiers, self.history)
+        return Extras._make(getattr(self, part) for part in Extras._fields)
 
     @cached_property
     def for_engine(self) -> tuple[int, int, int, int] | None:

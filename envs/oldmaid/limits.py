@@ -10,7 +10,6 @@ MAX_DRAWS = 10**9
 MAX_SEED = 2**63 - 1
 MAX_SWEEP_RUNS = 10_000
 MAX_POOL = 4096  # entries, of which a named pool is one
-MAX_LOTS = 2**17  # by which a pool's members are drawn
 MAX_ANSWER_LENGTH = 100_000
 MAX_CARDS = 128
 MAX_FACES = 64

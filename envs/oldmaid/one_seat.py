@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from gymnasium.utils.seeding import np_random
 
-from oldmaid.agents.seating import Opponent, opponent_seats, pool_name
+from oldmaid.agents.seating import Opponent, opponent_seats
 from oldmaid.engine.records import Array
 from oldmaid.errors import InputError, short_repr, unknown
 from oldmaid.game import Game
@@ -46,7 +46,7 @@ class LearnerTables(Tables):
         others = opponent_seats(opponents, given.pop("pool", None), given.pop("players", None))
         self.render_mode = modes.check_render_mode(given.pop("render_mode", None))
         # The learner is not told who was drawn from a pool, even in a picture.
-        self._names = seat_labels(["you", *map(pool_name, others)])
+        self._names = seat_labels(["you", *(pool.name for pool in others)])
         self.gives_labels = given.pop("labels", False)
         if not isinstance(self.gives_labels, bool | np.bool_):
             raise InputError(f"labels must be True or False, not {short_repr(self.gives_labels)}")

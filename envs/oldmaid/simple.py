@@ -13,8 +13,7 @@ from oldmaid.agents.protocol import as_batch, extras_of
 from oldmaid.agents.simple_view import as_choices, spread_choices
 from oldmaid.engine import codes
 from oldmaid.errors import InputError, check_integer, short_repr
-from oldmaid.layout import Layout
-from oldmaid.limits import MAX_HISTORY
+from oldmaid.layout import Extras, Layout
 
 
 class SimpleAction(IntEnum):
@@ -42,8 +41,8 @@ class SimpleAgent:
         policy: Maps a batch of observations to five probabilities each, or to one action each.
         name: What results call it.
         memory: The `memory` option that the policy was trained with.
-        history: The `history` option that it was trained with.
-        dossiers: The `dossiers` option that it was trained with.
+        **parts: The other optional parts of the observation that it was trained with, such as
+            `history` and `dossiers`.
 
     Raises:
         InputError: `policy` cannot be called.
@@ -57,17 +56,19 @@ class SimpleAgent:
         policy: Callable[[NDArray[np.float32]], Any],
         name: str = "simple",
         memory: bool = False,
-        *,
-        history: int = 0,
-        dossiers: bool = False,
+        **parts: Any,
     ) -> None:
         if not callable(policy):
             raise InputError(
                 f"a policy is a function of the observations, not {short_repr(policy)}"
             )
-        self.policy, self.name, self.memory = policy, name, bool(memory)
-        self.history = check_integer("history", history, 0, MAX_HISTORY)
-        self.dossiers = bool(dossiers)
+        self.policy, self.name = policy, name
+        asked = Extras(memory, **parts)._asdict()
+        for part, most in Extras.every_part()._asdict().items():
+            value = asked[part]
+            setattr(
+                self, part, bool(value) if most is True else check_integer(part, value, 0, most)
+            )
         self._layout: Layout | None = None
 
     def at_table(self, layout: Layout) -> "SimpleAgent":

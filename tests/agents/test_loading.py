@@ -1,5 +1,4 @@
 import dataclasses
-import itertools
 import json
 import re
 import shutil
@@ -100,7 +99,7 @@ def test_a_habit_is_read_back_however_it_is_printed(habit):
     for text in (habit.name, repr(habit), habit.name.replace(" ", ""), f" h{habit.name[1:]} "):
         assert load(text) == habit
         seats = TableConfig(vs=f"{text},bruno/{text}/{STORED}, {text}/mochi").opponents()
-        assert [seats[0], seats[1][:2], seats[2]] == [
+        assert [seats[0].members, seats[1].members[:2], seats[2].members] == [
             (habit,),
             (BOTS["bruno"], habit),
             (habit, BOTS["mochi"]),
@@ -129,12 +128,12 @@ def test_a_pool_is_counted_before_any_of_it_is_loaded(pool):
 def test_a_file_takes_a_weight_unless_the_star_is_in_its_name(tmp_path):
     (starred := tmp_path / "run*2").write_bytes(STORED.read_bytes())
     (pool,) = TableConfig(vs=f"{STORED}*3/{starred}/Habit(0.5)*2/test-pool.steady").opponents()
-    assert [len([*same]) for _, same in itertools.groupby(pool[:120], id)] == [60, 20, 40]
+    assert [7 * chance for chance in pool.chances[:3]] == [3, 1, 2]
 
 
 def test_a_file_that_fills_a_pool_is_loaded_once():
     (pool,) = TableConfig(vs=[[str(STORED)] * 4096]).opponents()
-    assert (len(pool), len(set(map(id, pool)))) == (4096, 1)
+    assert pool.weights == [4096]
 
 
 def test_a_python_file_is_not_taken_for_an_agent_file(refused, tmp_path):

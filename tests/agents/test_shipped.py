@@ -5,9 +5,8 @@ import pytest
 import oldmaid
 import oldmaid_agents
 from helpers import ROOT, same, vector
-from oldmaid.agents.seating import seat_agent
+from oldmaid.agents.players import seat_agent
 from oldmaid_agents import shipped
-from oldmaid_agents.duel.guard import risk_of
 from oldmaid_training.config.sources import gather, table_settings
 from oldmaid_training.config.table import TableConfig
 from oldmaid_training.evaluation import benchmark
@@ -32,7 +31,7 @@ def test_every_file_is_used_and_all_are_small():
 def test_each_network_is_what_its_config_makes(name, file):
     config = plan.new_run(gather(CONFIGS / f"{file}.toml", None)).config
     agent = shipped.Shipped(name)
-    own = seat_agent(agent, config.table.game())
+    own = seat_agent(agent, config.table.game()).agent
     assert (own.name, own.network.spec) == (name, config.network_spec())
     table = {
         "players": config.table.game().seats,
@@ -84,7 +83,7 @@ def test_sharp_reads_bots_inside_its_guard_and_has_never_met_the_test_pool(stake
     table = {"pool": "bruno/rusty/mochi", "players": 2, "match_rounds": 20, "stake": stake}
     result = benchmark("sharp", rounds=30_000, **table)
     assert result.mean_reward > least
-    assert (risk_of(oldmaid_agents.load("sharp")), result.trained_on_test_pool) == (0.1, False)
+    assert (oldmaid_agents.load("sharp").risk, result.trained_on_test_pool) == (0.1, False)
 
 
 def test_sharp_reads_the_stake_from_its_table():
@@ -103,7 +102,7 @@ def test_poker_face_cannot_be_read(command):
 
 
 def test_generalist_reads_bots_and_has_never_met_the_test_pool(command):
-    training = oldmaid_agents.load("generalist").training
+    training = oldmaid_agents.load("generalist").origin.training
     assert training.steps >= gather(CONFIGS / "generalist.toml", None)["steps"]
     assert not training.met_test_pool
     matches = "--vs", "bruno/rusty/mochi", "--set", "match_rounds=20"

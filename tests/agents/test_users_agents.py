@@ -18,6 +18,7 @@ import oldmaid_agents
 from helpers import single, vector, within_sampling_error
 from oldmaid import InputError
 from oldmaid.agents import BOTS
+from oldmaid.agents.lots import as_pool
 from oldmaid.game import Game
 from oldmaid.rules.options import Options
 from oldmaid.sb3 import SimpleVecEnv, VecEnv
@@ -162,7 +163,7 @@ def test_a_zip_trained_on_the_simple_view_plays_its_choices(results):
         model.policy.action_net.bias[oldmaid.SimpleAction.TAKE_RAISED] = 30
     model.save("simple.zip")
     taker = oldmaid.Habit(take_raised=1)
-    exact = solve.solve(Game(Options(), 2), taker, [(BOTS["rusty"],)]).last_rate
+    exact = solve.solve(Game(Options(), 2), taker, [as_pool(BOTS["rusty"])]).last_rate
     rate = results("simple.zip", "--vs", "rusty", "--rounds", 4000)[0]["last_rate"]
     assert within_sampling_error(rate, exact, 4000)
     assert exact < 0.3

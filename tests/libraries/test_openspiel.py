@@ -13,7 +13,8 @@ import oldmaid
 import simulator
 from helpers import games, generator, random_legal, same
 from oldmaid import InputError
-from oldmaid.agents.seating import as_agent
+from oldmaid.agents.lots import as_pool
+from oldmaid.agents.players import as_agent
 from oldmaid.game import Game
 from oldmaid.openspiel import AgentPolicy, load_game
 from oldmaid.openspiel.tree import Node
@@ -53,7 +54,7 @@ def test_openspiels_best_response_confirms_the_solver(bot):
     reply = best_response.BestResponsePolicy(game, 0, policy)
     theirs = (1 - reply.value(root)) / 2
     capped = ends(root, [reply, policy])[0]  # such a round is worth a half, not 0 or 1
-    best = solve.best(uncapped(game), [(agent,)]).last_rate
+    best = solve.best(uncapped(game), [as_pool(agent)]).last_rate
     exploited = solve.exploitability(uncapped(game), agent)
     print(f"{bot}: OpenSpiel {theirs:.6f}, solver {best:.6f}, capped {capped:.6f}")
     assert capped < 0.05 < exploited
@@ -72,7 +73,7 @@ def chance_of_the_cap(state, policies):
 def test_openspiels_best_response_confirms_the_solver_with_a_stake():
     """Not against Rusty: a best reply to him draws the round out, which a cap forbids."""
     game, bot = load_game(pairs=1, opens="offer", stake=0.1, max_draws=4), "bruno"
-    root, policy, opponent = game.new_initial_state(), Pruned(game, bot), [(as_agent(bot),)]
+    root, policy, opponent = game.new_initial_state(), Pruned(game, bot), [as_pool(as_agent(bot))]
     reply = best_response.BestResponsePolicy(game, 0, policy)
     theirs, capped = reply.value(root), chance_of_the_cap(root, [reply, policy])
     ours, plain = (solve.best(uncapped(game, stake=s), opponent).mean_reward for s in (0.1, 0))
@@ -104,7 +105,7 @@ def test_an_agents_value_is_the_solvers():
     game = load_game(pairs=2, max_draws=4, first=1)
     policies = [Pruned(game, "rusty"), Pruned(game, "bruno")]
     chances = ends(game.new_initial_state(), policies)
-    rate = solve.solve(uncapped(game, first=1), load("rusty"), [(load("bruno"),)]).last_rate
+    rate = solve.solve(uncapped(game, first=1), load("rusty"), [as_pool(load("bruno"))]).last_rate
     assert chances[-1] <= rate <= chances[-1] + chances[0] < chances[-1] + 0.1
     value, _ = expected_game_score.policy_value(game.new_initial_state(), policies)
     assert value == pytest.approx(chances[1] - chances[-1])

@@ -5,7 +5,8 @@ from functools import partial
 import httpx
 import pytest
 
-from oldmaid.agents.seating import default_opponents, seat_agent
+from oldmaid.agents.players import seat_agent
+from oldmaid.agents.seating import default_opponents
 from oldmaid_web.roster import Roster
 from oldmaid_web.server import address, listen, server_for
 

@@ -8,7 +8,7 @@ import pytest
 from pyarrow import parquet
 
 from oldmaid import Replay
-from oldmaid.agents.seating import as_agent
+from oldmaid.agents.players import as_agent
 from oldmaid_web import keeping
 from oldmaid_web.keeping import Keeper
 

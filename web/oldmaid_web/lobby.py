@@ -5,7 +5,6 @@ import secrets
 from typing import Any
 
 from oldmaid import InputError
-from oldmaid.agents.protocol import looks_back
 from oldmaid.agents.seating import DEFAULT_SEATS
 from oldmaid.engine.round.pay import ANTE, OLD_MAIDS_FINE
 from oldmaid.errors import AgentError
@@ -85,7 +84,7 @@ async def _entry(player: RosterEntry, game: Game) -> dict[str, Any]:
     try:
         async with asyncio.timeout(_PATIENCE_SECONDS):
             seated = await player.sit(game)
-        fits, memory = True, looks_back(seated)
+        fits, memory = True, seated.looks_back
     except TimeoutError:  # it is thinking at another table; if it does not fit, Start says so
         fits, memory = True, isinstance(player, Guest) and player.remembers
     except InputError as refusal:

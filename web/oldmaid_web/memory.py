@@ -14,9 +14,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from oldmaid import Agent, InputError
-from oldmaid.agents.protocol import extras_of, is_stateful
-from oldmaid.agents.seating import reads_dossiers
+from oldmaid import InputError
+from oldmaid.agents.seated import Seated
 from oldmaid.engine.records import Array
 from oldmaid.tables.lone_batch import LoneBatch
 
@@ -24,13 +23,13 @@ _COUNTS = re.compile(r"[0-9]{1,12}(\.[0-9]{1,12})*")
 MAX_BYTES = 2**19  # of the rest, so that it fits in a request
 
 
-def views(batch: LoneBatch, seated: Mapping[int, Agent]) -> list[Array]:
+def views(batch: LoneBatch, seated: Mapping[int, Seated]) -> list[Array]:
     """The rest. Seat 0 always keeps its dossiers, for a coach."""
-    extras = {seat: extras_of(agent) for seat, agent in seated.items()}
-    keeping = {0, *(s for s in seated if extras[s].dossiers or reads_dossiers(seated[s]))}
+    extras = {seat: agent.layout.extras for seat, agent in seated.items()}
+    keeping = {0, *(s for s in seated if extras[s].dossiers or seated[s].reads_dossiers)}
     arrays = batch.match_so_far(sorted(keeping), any(one.history for one in extras.values()))
     for seat, agent in seated.items():
-        arrays += batch.states.arrays_of(agent, seat) if is_stateful(agent) else ()
+        arrays += batch.states.arrays_of(agent, seat) if agent.has_state else ()
     if sum(array.nbytes for array in arrays) > MAX_BYTES:
         raise InputError(f"these agents' states are over the page's limit of {MAX_BYTES >> 10} kB")
     return arrays

@@ -13,8 +13,9 @@ import numpy as np
 
 from oldmaid import Agent, InputError
 from oldmaid.agents import BOTS
-from oldmaid.agents.protocol import concurrency_of, looks_back
-from oldmaid.agents.seating import DEFAULT_SEATS, default_opponents, seat_agent
+from oldmaid.agents.players import seat_agent
+from oldmaid.agents.seated import Seated
+from oldmaid.agents.seating import DEFAULT_SEATS, default_opponents
 from oldmaid.engine.records import Array
 from oldmaid.errors import printable, reraise_agent_error, unknown
 from oldmaid.game import Game
@@ -55,7 +56,7 @@ ANSWER_BYTES_KEPT = 2**27  # for each guest
 _BYTES_TO_KEEP_AN_ANSWER = 640  # beside its numbers
 
 Answer = TypeVar("Answer")
-SitDown = Callable[[Game], Agent]
+SitDown = Callable[[Game], Seated]
 
 
 def game_of(rules: str, seats: int, stake: float = 0, raising: bool = True) -> Game:
@@ -73,14 +74,14 @@ class RosterEntry:
     def __init__(self, name: str, about: str, sit_down: SitDown) -> None:
         self.name, self.about, self._sit_down = name, about, sit_down
         self.stake = _TRAINED_FOR.get(name)  # that it was trained for, where that is known
-        self._seated = WeakKeyDictionary[Game, Agent]()
+        self._seated = WeakKeyDictionary[Game, Seated]()
 
-    def agent(self, game: Game) -> Agent:
+    def agent(self, game: Game) -> Seated:
         if game not in self._seated:
             self._seated[game] = self._sit_down(game)
         return self._seated[game]
 
-    async def sit(self, game: Game) -> Agent:
+    async def sit(self, game: Game) -> Seated:
         """`agent`, which need not wait its turn if it has sat at such a table before."""
         return self._seated.get(game) or await self.ask(partial(self.agent, game))
 
@@ -110,8 +111,8 @@ class Guest(RosterEntry):
         self._answers: OrderedDict[int, list[Array]] = OrderedDict()  # each with the state it left
         self._bytes_kept = 0
         self.home = self._thread.submit(self._first_table).result()
-        self.remembers = looks_back(self.agent(self.home))
-        if concurrency := concurrency_of(self.agent(self.home)):
+        self.remembers = self.agent(self.home).looks_back
+        if concurrency := self.agent(self.home).concurrency:
             self._thread = ThreadPoolExecutor(concurrency)
 
     async def ask(self, work: Callable[[], Answer]) -> Answer:

@@ -9,8 +9,8 @@ from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 from typing import Any
 
-from oldmaid import Agent, InputError
-from oldmaid.agents.protocol import is_stateful
+from oldmaid import InputError
+from oldmaid.agents.seated import Seated
 from oldmaid.engine.codes import PASS, RAISE
 from oldmaid.engine.records import Array
 from oldmaid.replay.playthrough import Playthrough
@@ -51,7 +51,7 @@ class Round:
         self.tells = Tells(game.layout)
         self.moves: list[int] = []
         self.turns: list[int] = []  # where those stand among all the round's moves
-        self._agents: dict[int, Agent] = {}  # by seat
+        self._agents: dict[int, Seated] = {}  # by seat
         self._setting = _setting(asked)
         self._position = hash((str(code), asked.stake, asked.raising, *self.players, asked.memory))
 
@@ -154,13 +154,13 @@ class Round:
     async def _sit_down(self, player: RosterEntry, seat: int) -> None:
         """A coach sits in the person's seat."""
         self._agents[seat] = agent = await player.sit(self.game)
-        if is_stateful(agent):  # its first state is made in its own thread
+        if agent.has_state:  # its first state is made in its own thread
             await player.ask(partial(self.playthrough.table.batch.states.arrays_of, agent, seat))
 
-    async def _ask(self, player: RosterEntry, seat: int, question: Callable[[Agent], Any]) -> Any:
+    async def _ask(self, player: RosterEntry, seat: int, question: Callable[[Seated], Any]) -> Any:
         agent, batch = self._agents[seat], self.playthrough.table.batch
         state: Sequence[Array] = ()
-        if is_stateful(agent):
+        if agent.has_state:
             batch.note_asked(batch.rows)  # or a state that is brought back would be started afresh
             state = batch.states.arrays_of(agent, seat)
         return await player.answer(self._position, partial(question, agent), state)
@@ -217,7 +217,7 @@ class Rounds:
     async def advice(self, asked: Question) -> list[float]:
         coach = self.roster.find(asked.coach)
         round_ = await self.take(asked)
-        if is_stateful(await coach.sit(round_.game)):  # it must see every turn
+        if (await coach.sit(round_.game)).has_state:  # it must see every turn
             self._keep(round_)
             await (round_ := await self.from_the_deal(asked, coach)).play_on()
         probs = await round_.advice(coach)

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from oldmaid import Habit, Layout
+from oldmaid import Layout
 from oldmaid.tables.outputs import Observation
-from oldmaid_agents.profile import ProfilingAgent
+from oldmaid_agents.profile import BluffProfile
 
 
 class Tells:
@@ -14,11 +14,10 @@ class Tells:
 
     def __init__(self, layout: Layout) -> None:
         self.layout = layout
-        self._sums = ProfilingAgent(Habit(), layout)
+        self._sums = BluffProfile(layout)
 
     def note(self, seen: Observation, action: int) -> None:
-        rows = seen["observation"][None], seen["action_mask"][None]
-        self._sums.note_actions(*rows, np.array([action]))
+        self._sums.note_actions(seen["observation"][None], np.array([action]))
 
     def counts(self) -> dict[str, Any]:
         otherwise, holding = (

@@ -5,18 +5,24 @@ draw the purse gets what that move gained or lost beside the equilibrium.
 """
 
 import numbers
-from collections.abc import Callable
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
 from oldmaid import Agent, InputError, Layout
-from oldmaid.agents.protocol import Reviser, as_batch, is_stateful, name_of, reviser_in
-from oldmaid.agents.seating import as_agent, layout_for, seat_agent
+from oldmaid.agents.origin import Renamed, layers_of, origin_of
+from oldmaid.agents.players import as_agent, seat_agent
+from oldmaid.agents.protocol import (
+    as_batch,
+    ask_for_parts,
+    extras_of,
+    name_of,
+)
+from oldmaid.agents.seated import Answer, Question, Relay, Seated
 from oldmaid.engine.records import Array
 from oldmaid.errors import short_repr
 from oldmaid.game import Game
-from oldmaid.rules.options import Options
+from oldmaid.layout import Extras
 from oldmaid_agents.duel import purse
 from oldmaid_agents.duel.equilibrium import mixes
 from oldmaid_agents.duel.lookahead import NOTHING, OLD_MAID, PASSED, PLAIN, Lookahead
@@ -28,60 +34,65 @@ STAKED_SHARE = 0.5  # of the purse, on one draw. With no stake, an empty one cou
 USUAL_RISK, MAX_RISK = 0.1, 100
 
 
-class Guard(Reviser):
-    """Its state is bytes: its books, and then its agent's state, of whatever type that is."""
+class Guard(Renamed):
+    """An agent inside a guard, before it sits down."""
 
     def __init__(self, agent: Agent, risk: float, name: str) -> None:
-        super().__init__(agent, name)
-        self.risk, self.history = risk, max(1, self.history)
+        origin = origin_of(agent)
+        contents = origin.contents and f"guard {risk}".encode() + origin.contents
+        super().__init__(agent, name, origin._replace(contents=contents))
+        self.risk, self.simple, self.history = risk, False, max(1, extras_of(agent).history)
 
-    def at_table(self, layout: Layout) -> "Guard":
-        return _Seated(self, Game(layout.options or Options(rules=layout.rules), layout.seats))
+    def at_table(self, layout: Layout) -> "SeatedGuard":
+        return SeatedGuard(self, Game.of(layout))
 
-    def initial_state(self, count: int) -> Array:
+    def initial_state(self, *given: Any, **named: Any) -> NoReturn:
         raise InputError(f"{self.name} needs a table: call at_table(env.layout) first")
 
-    def revise(self, *given: Any) -> Any:
-        return self.initial_state(0)
+    step = probabilities = initial_state
 
 
-class _Seated(Guard):
+class SeatedGuard(Relay):
+    """Its state is bytes: its books, and then its agent's state, of whatever type that is."""
+
+    risk: float
+
     def __init__(self, guard: Guard, game: Game) -> None:
         if obstacle := _obstacle(game):
             raise InputError(f"{guard.name} can promise nothing here: {obstacle}")
-        super().__init__(seat_agent(guard.agent, game), guard.risk, guard.name)
-        self._terms = tuple(_terms_of(game, self))  # the seated agent may ask for other parts
-        self._layout, self._agents_size = layout_for(self, game), layout_for(self.agent, game).size
-        self._allowance, self._blank = self.risk * game.options.match_rounds, self._agents_state(1)
-
-    def _agents_state(self, count: int) -> Array:
-        agent: Any = self.agent
-        return (
-            np.asarray(agent.initial_state(count)) if is_stateful(agent) else np.zeros((count, 0))
-        )
+        super().__init__(inner := seat_agent(guard.agent, game))
+        self.given = self.agent = guard
+        self.name, self.risk, self.has_state = guard.name, guard.risk, True
+        self.layout = game.layout_with(Extras.covering([inner.layout.extras, Extras(history=1)]))
+        ask_for_parts(self, self.layout.extras)
+        self._terms = tuple(_terms_of(game, self.layout, self.risk))
+        self._allowance = self.risk * game.options.match_rounds
+        self._blank = np.asarray(inner.initial_state(1))
 
     def initial_state(self, count: int) -> Array:
         books = np.zeros(count, BOOKS)
         books["purse"] = self._allowance
-        return _packed(books, self._agents_state(count))
+        return _packed(books, np.asarray(self.inner.initial_state(count)))
 
-    def revise(
-        self, observations: Array, masks: Array, state: Array, ask: Callable[..., tuple[Any, Any]]
-    ) -> tuple[Array, Array]:
+    def answer(self, question: Question) -> Answer:
+        observations, masks, state, tables = question
+        if state is None:
+            raise InputError(f"{self.name} has a state: call initial_state, and then step")
         seen, legal = as_batch(observations, masks)
-        self._layout.check_widths(self.name, seen, legal)
+        self.layout.check_widths(self.name, seen, legal)
         books, kept = books_in(state), state[:, BOOKS.itemsize :].copy().view(self._blank.dtype)
-        given = [seen[:, : self._agents_size].copy(), legal.copy()]  # it may write on them
-        if is_stateful(self.agent):
-            kept = kept.reshape(len(state), *self._blank.shape[1:])
-            wish, new = ask(*given, kept)
+        kept = kept.reshape(len(state), *self._blank.shape[1:])
+        shown = seen[:, : self.inner.layout.size].copy(), legal.copy()  # it may write on them
+        wish, new = self.inner.answer(Question(*shown, kept, tables))
+        if self.inner.has_state:
             np.copyto(kept, np.reshape(new, kept.shape))
-        else:
-            wish = ask(*given)[0]
         probs = np.array(wish, np.float64, order="C")
         if probs.shape != legal.shape or not purse.revise(self._terms, books, seen, legal, probs):
             raise InputError("the guarded agent gave no distribution over the legal actions")
         return probs, _packed(books, kept)
+
+    def step(self, observations: Array, masks: Array, state: Array) -> Answer:
+        return self.answer(Question(observations, masks, state))
 
 
 def books_in(state: Array) -> Array:
@@ -93,8 +104,8 @@ def _packed(books: Array, kept: Array) -> Array:
     return np.hstack([part.view(np.uint8) for part in parts])
 
 
-def _terms_of(game: Game, guard: Guard) -> purse.Terms:
-    options, layout, most = game.options, layout_for(guard, game), len(game.pack.classes) - 1
+def _terms_of(game: Game, layout: Layout, risk: float) -> purse.Terms:
+    options, most = game.options, len(game.pack.classes) - 1
     stake = options.stake * options.raising
     ahead = Lookahead.of_equilibrium(most, stake)
     gains = ahead.payoffs - ahead.values[..., None, None]
@@ -104,7 +115,7 @@ def _terms_of(game: Game, guard: Guard) -> purse.Terms:
         gains=np.array([drawing.swapaxes(-1, -2), giving]),
         unraised_gains=gains[..., NOTHING, PASSED].copy(),
         safe_chances=np.array([[takes, np.ones_like(takes)], [np.zeros_like(honesty), honesty]]),
-        risk=guard.risk,
+        risk=risk,
         share=STAKED_SHARE,
         has_stake=stake > 0,
         match_rounds=options.match_rounds,
@@ -157,10 +168,7 @@ def guard(agent: object, risk: float = USUAL_RISK) -> Agent:
     return Guard(unguarded(player), float(risk), f"guard({name_of(player)}, {risk:g})")
 
 
-def risk_of(agent: Agent) -> float | None:
-    """The most that a guarded agent lets a reply expect, a round."""
-    return found.risk if isinstance(found := reviser_in(agent), Guard) else None
-
-
 def unguarded(agent: Agent) -> Agent:
-    return found.agent if isinstance(found := reviser_in(agent), Guard) else agent
+    """The agent inside this one's guard, or else this one."""
+    layers = layers_of(agent.given if isinstance(agent, Seated) else agent)
+    return next((layer.agent for layer in layers if isinstance(layer, Guard)), agent)

@@ -5,20 +5,22 @@ chances with which the agent has just raised, and not the card that came of them
 plays the move that is best one draw ahead, by values that it has fitted in practice.
 """
 
+import copy
 import itertools
-from dataclasses import dataclass
-from typing import Any, NamedTuple, NoReturn
+from typing import NamedTuple
 
 import numpy as np
 
 from oldmaid import Agent, AgentError
-from oldmaid.agents.protocol import Wrapper, looks_back, name_of
-from oldmaid.agents.seating import Seating, seat_agent
-from oldmaid.engine.codes import NONE, OVER, PASS
+from oldmaid.agents.lots import Pool
+from oldmaid.agents.players import seat_agent
+from oldmaid.agents.seated import Answer, Question, Seated
+from oldmaid.engine.codes import PASS, RAISE
 from oldmaid.engine.records import Array
 from oldmaid.game import Game
-from oldmaid.tables.asking import ask, ask_probs
+from oldmaid.tables.asking import AtTables, Watcher
 from oldmaid.tables.batch import Batch
+from oldmaid.tables.play import Tables
 from oldmaid_agents.duel.lookahead import Lookahead
 from oldmaid_agents.solver import questioning
 from oldmaid_agents.tabular import Position, as_probabilities
@@ -34,20 +36,6 @@ _ENDGAME = 2  # plain cards
 _TACTICS = np.array([*itertools.product((False, True), repeat=3)])
 
 
-@dataclass(frozen=True)
-class _Placeholder:
-    """It marks the seat in which `LocalReply.play` is to play."""
-
-    name = "local reply"
-    follows_match = True
-
-    def probabilities(self, observations: Any, masks: Any) -> NoReturn:
-        raise NotImplementedError("a local reply plays only beside the agent that it questions")
-
-
-LOCAL_REPLY = _Placeholder()
-
-
 class Answers(NamedTuple):
     """The agent's chances in a draw, with a row for each table."""
 
@@ -55,67 +43,100 @@ class Answers(NamedTuple):
     raises: Array  # as `Lookahead` orders them
 
 
-class LocalReply:
-    """To one agent. It questions that agent at every draw, so it plays whole matches itself."""
+class _Overheard(Watcher):
+    """The agent that is replied to. It keeps the chances of each table's latest raise."""
+
+    def __init__(self, inner: Seated) -> None:
+        super().__init__(inner)
+        self.raises, self.is_checked = np.zeros((0, 3)), False
+
+    def answer(self, question: Question) -> Answer:
+        if not self.is_checked:
+            return super().answer(question)
+        seen, masks, state, tables = question
+        again = super().answer(Question(seen.copy(), masks.copy(), copy.copy(state), tables))
+        answer = super().answer(question)
+        if not np.allclose(answer[0], again[0], atol=1e-4, equal_nan=True):
+            raise AgentError(
+                "it draws its own random numbers, so a reply would see its moves: "
+                "make it return their probabilities"
+            )
+        return answer
+
+    def note(self, batch: Batch, rows: Array, probs: Array) -> None:
+        if len(self.raises) != batch.count:
+            self.raises = np.zeros((batch.count, 3))
+        nothing, old_maid = probs[:, PASS], probs[:, 1 + (self.layout.odd_class or 0)]
+        chances = np.column_stack([probs.sum(axis=1) - old_maid - nothing, old_maid, nothing])
+        raising = batch.tables["phase"][rows] == RAISE
+        self.raises[rows[raising]] = chances[raising]
+
+
+class LocalReply(Seated):
+    """The reply to one agent. That agent must sit opposite as `opponent`, to be overheard."""
+
+    name = "local reply"
+    follows_match = True
 
     def __init__(self, game: Game, agent: Agent) -> None:
+        super().__init__(None, game.plain_layout)
+        self.game, self.opponent = game, _Overheard(seat_agent(agent, game))
         most = questioning.duel_shape(game).even_classes
-        self.agent, self.tactics = agent, _TACTICS[:1]  # the tables take them in turn
         self.fitted = self.equilibrium = Lookahead.of_equilibrium(most, game.options.stake)
+        self.tactics = _TACTICS[:1]  # the tables take them in turn
+        self._met: list[tuple[Array, ...]] | None = None  # in practice, with the agent's answers
 
     def practise(self, game: Game, deal_seeds: Array, firsts: Array) -> None:
         """Fit its values on these matches, and then keep the tactic that does best in them."""
-        met: list[tuple[Array, ...]] = []
-        self.play(game, 0, deal_seeds, firsts, met)
+        pupil = type(self)(game, self.opponent.inner)
+        pupil._met, pupil.opponent.is_checked = (met := list[tuple[Array, ...]]()), True
+        pupil._play(deal_seeds, firsts)
+        pupil._met, pupil.opponent.is_checked = None, False
         if met:  # a deal can end a round
             *at, take, raises = map(np.concatenate, zip(*met, strict=True))
             self._fit(Position(*at), Answers(take, raises))
-        if looks_back(self.agent):
-            self.tactics, count = _TACTICS, len(_TACTICS)
-            results = self.play(game, 0, deal_seeds.repeat(count), firsts.repeat(count))
+        if self.opponent.looks_back:
+            pupil.fitted, pupil.tactics, count = self.fitted, _TACTICS, len(_TACTICS)
+            results = pupil._play(deal_seeds.repeat(count), firsts.repeat(count))
             results = results.reshape(-1, count, game.options.match_rounds)
             paid = results["owed"] + game.options.stake * results["stakes"]  # in the match so far
             rewards = np.diff(paid, prepend=0).mean(axis=(0, 2), where=results["played"])
             self.tactics = _TACTICS[[rewards.argmax()]]
 
-    def play(
-        self, game: Game, seat: int, deal_seeds: Array, firsts: Array, met: list[Any] | None = None
-    ) -> Array:
-        """Returns the matches' results. `met` gets each position, with the agent's answers."""
-        agent = Wrapper(seat_agent(self.agent, game))  # so that the engine leaves its moves to us
-        seats = [(LOCAL_REPLY if number == seat else agent,) for number in range(2)]
-        batch, layout = Batch(game, Seating(game, seats), len(firsts), True), game.plain_layout
-        batch.start(batch.rows, deal_seeds, firsts)
-        _advance(batch, batch.rows, np.full(batch.count, NONE))
-        while len(rows := np.flatnonzero(batch.tables["phase"] != OVER)):
-            at = Position.of(layout, batch.observe(seat, rows, layout)["observation"])
-            gives, answers = at.gives == 1, Answers(np.zeros(len(rows)), np.zeros((len(rows), 3)))
-            if len(giving := rows[gives]):
-                answers.take[gives] = questioning.chance_of_taking(batch, agent, giving)
-            if len(drawing := rows[~gives]):
-                if met is not None:
-                    _refuse_if_random(batch, agent, drawing)
-                answers.raises[~gives] = _let_raise(batch, agent, drawing)
-            _advance(batch, rows, self.actions(batch, rows, at, answers))
-            if len(giving):
-                _advance(batch, giving, ask(batch, agent, giving)[1])
-            if met is not None:
-                met.append((*at, *answers))
-        return batch.results
+    def _play(self, deal_seeds: Array, firsts: Array) -> Array:
+        seats = [Pool.of(self), Pool.of(self.opponent)]
+        tables = Tables(self.game, seats, len(firsts), keep_results=True)
+        tables.start(deal_seeds, firsts)
+        return tables.batch.results
 
-    def actions(self, batch: Batch, rows: Array, at: Position, answers: Answers) -> Array:
+    def answer(self, question: Question) -> Answer:
+        assert isinstance(question.where, AtTables)
+        (batch, rows), at = question.where, Position.of(self.layout, question.observations)
+        gives, answers = at.gives == 1, Answers(np.zeros(len(rows)), np.zeros((len(rows), 3)))
+        if gives.any():
+            answers.take[gives] = questioning.chance_of_taking(batch, self.opponent, rows[gives])
+        if not gives.all():
+            answers.raises[~gives] = self.opponent.raises[rows[~gives]]
+        if self._met is not None:
+            self._met.append((*at, *answers))
+        moves = self.moves(batch, rows, at, answers)
+        return as_probabilities(self.layout, question.observations, question.masks, *moves), None
+
+    def moves(
+        self, batch: Batch, rows: Array, at: Position, answers: Answers
+    ) -> tuple[Array, Array]:
         """Of the tables it reads only its own observation, and how long the round has lasted."""
         patient = batch.tables["draws"][rows] < PATIENCE
         both = self.fitted, self.equilibrium
-        raises = np.where(patient[:, None], *(one.best_raises(at, answers.take) for one in both))
-        takes = np.where(patient, *(one.best_takes(at, answers.raises) for one in both))
+        raises = np.where(
+            patient[:, None], *(ahead.best_raises(at, answers.take) for ahead in both)
+        )
+        takes = np.where(patient, *(ahead.best_takes(at, answers.raises) for ahead in both))
         hides, hides_early, passes = self.tactics[rows % len(self.tactics)].T
         safe = at.gives != at.holds
         raises[np.where(safe, hides, hides_early & (at.plain > _ENDGAME))] = 0
         takes[safe & passes] = 0
-        layout = batch.game.plain_layout
-        seen, legal = batch.observe(NONE, rows, layout).values()
-        return batch.sample(rows, as_probabilities(layout, seen, legal, raises, takes))[0]
+        return raises, takes
 
     def _fit(self, at: Position, answers: Answers) -> None:
         """Value iteration. A position is worth the mean, over its visits, of the best move."""
@@ -131,24 +152,3 @@ class LocalReply:
             self.fitted = Lookahead(values, stake)
             if np.abs(values - before).max() < _SETTLED:
                 break
-
-
-def _refuse_if_random(batch: Batch, agent: Agent, rows: Array) -> None:
-    """The chances that such an agent gives are its move, which a player would not be shown."""
-    if not np.allclose(ask_probs(batch, agent, rows), ask_probs(batch, agent, rows), atol=1e-4):
-        raise AgentError(
-            f"agent {name_of(agent)} draws its own random numbers, so a reply would see its moves: "
-            "make it return their probabilities"
-        )
-
-
-def _let_raise(batch: Batch, agent: Agent, rows: Array) -> Array:
-    """Play the agent's raises, and return the chances that it gave them."""
-    probs, actions = ask(batch, agent, rows)
-    _advance(batch, rows, actions)
-    nothing, old_maid = probs[:, PASS], probs[:, 1 + (batch.game.layout.odd_class or 0)]
-    return np.column_stack([probs.sum(axis=1) - old_maid - nothing, old_maid, nothing])
-
-
-def _advance(batch: Batch, rows: Array, actions: Array) -> None:
-    batch.advance(rows, actions, np.empty_like(rows))

@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import Field
 
 from oldmaid import InputError, Layout
+from oldmaid.agents.origin import TrainingRecord
 from oldmaid.engine.records import NamedArrays
 from oldmaid.errors import short_repr
 from oldmaid.layout import STORED_FIELDS
@@ -24,7 +25,6 @@ from oldmaid.settings import Settings
 from oldmaid_agents.formats import tensor_file
 from oldmaid_agents.networks.agent import NeuralAgent, StoredNetwork, agent_of
 from oldmaid_agents.networks.spec import Architecture, HiddenSizes, NetworkSpec, UsersModule
-from oldmaid_agents.provenance import TrainingRecord
 from oldmaid_agents.tabular import TabularAgent
 
 if TYPE_CHECKING:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from torch import nn
 
 from oldmaid import Agent, InputError, Layout, SimpleAction, SimpleAgent
-from oldmaid.agents.protocol import as_batch, extras_of
+from oldmaid.agents.protocol import as_batch, ask_for_parts
 from oldmaid.agents.simple_view import spread_choices
 from oldmaid.engine.codes import EVENT_SIZE
 from oldmaid.engine.records import Array
@@ -17,6 +17,10 @@ from oldmaid.layout import Extras
 from oldmaid.limits import MAX_HISTORY
 from oldmaid_agents.formats.sb3_normalizer import Normalizer
 from oldmaid_agents.networks.agent import probs_in_chunks
+
+# The parts that a model reads cannot be told from its file, only from a table.
+_BEFORE_SEATING = Extras(memory=True)
+_FLAGS = [part for part, most in Extras.every_part()._asdict().items() if most is True]
 
 
 @dataclasses.dataclass(eq=False, repr=False)
@@ -31,18 +35,16 @@ class SB3Agent:
     actions: int
     greedy: bool
     name: str
-    # These cannot be told from the file, only from a table. `at_table` settles them.
-    memory: bool = True
-    dossiers: bool = False
-    history: int = 0
+    extras: Extras = _BEFORE_SEATING
+
+    def __post_init__(self) -> None:
+        ask_for_parts(self, self.extras)
 
     def at_table(self, layout: Layout) -> Agent:
         seated = self.fitted_to(layout)
         if self.actions == layout.actions:
             return seated
-        return SimpleAgent(seated.unmasked, self.name, **extras_of(seated)._asdict()).at_table(
-            layout
-        )
+        return SimpleAgent(seated.unmasked, self.name, **seated.extras._asdict()).at_table(layout)
 
     def fitted_to(self, layout: Layout) -> "SB3Agent":
         simple = self.inputs == ["observation"] and self.actions == len(SimpleAction)
@@ -57,20 +59,21 @@ class SB3Agent:
                 f"agent {self.name} does not record whether it had memory or a longer history: "
                 "wrap its policy in an agent that says so"
             )
-        return dataclasses.replace(self, **fitting[0].extras._asdict())
+        return dataclasses.replace(self, extras=fitting[0].extras)
 
     def _layouts_like(self, layout: Layout) -> list[Layout]:
         """This table's layouts of the model's size. One with a history must have its bounds too."""
         found = []
-        for memory, dossiers in itertools.product((False, True), repeat=2):
-            spare = self.size - layout.with_extras(Extras(memory, dossiers)).size
-            if spare % EVENT_SIZE == 0 and 0 <= spare // EVENT_SIZE <= MAX_HISTORY:
-                found.append(layout.with_extras(Extras(memory, dossiers, spare // EVENT_SIZE)))
+        for values in itertools.product((False, True), repeat=len(_FLAGS)):
+            flagged = Extras(**dict(zip(_FLAGS, values, strict=True)))
+            events, spare = divmod(self.size - layout.with_extras(flagged).size, EVENT_SIZE)
+            if not spare and 0 <= events <= MAX_HISTORY:
+                found.append(layout.with_extras(flagged._replace(history=events)))
 
-        def has_bounds(one: Layout) -> bool:
-            return self.bounds in (one.high.tolist(), [*one.high[:3], *one.high[-3:]])
+        def has_bounds(fit: Layout) -> bool:
+            return self.bounds in (fit.high.tolist(), [*fit.high[:3], *fit.high[-3:]])
 
-        return [*filter(has_bounds, found)] or [one for one in found if not any(one.extras[1:])]
+        return [*filter(has_bounds, found)] or [fit for fit in found if not any(fit.extras[1:])]
 
     def unmasked(self, seen: NDArray[np.float32]) -> NDArray[np.float32]:
         return self.probabilities(seen, np.ones((len(seen), self.actions), np.int8))
@@ -106,7 +109,7 @@ class RecurrentSB3Agent:
 
     def __init__(self, lstm: nn.LSTM, policy: SB3Agent, layout: Layout | None = None) -> None:
         self.lstm, self.policy, self.name, self._layout = lstm, policy, policy.name, layout
-        self.memory, self.dossiers, self.history = extras_of(policy)
+        ask_for_parts(self, policy.extras)
 
     def at_table(self, layout: Layout) -> "RecurrentSB3Agent":
         return RecurrentSB3Agent(self.lstm, self.policy.fitted_to(layout), layout)

@@ -7,7 +7,7 @@ from typing import Any
 
 from oldmaid import Habit, InputError, Style
 from oldmaid.agents.habit import BOTS
-from oldmaid.agents.seating import as_agent
+from oldmaid.agents.players import as_agent
 from oldmaid.errors import short_repr, unknown
 from oldmaid.settings import normalise_keys
 

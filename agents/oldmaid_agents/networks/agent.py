@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 
 from oldmaid import InputError, Layout
 from oldmaid.agents.network import Compilable, CompiledNetwork
-from oldmaid.agents.protocol import as_batch
+from oldmaid.agents.origin import Origin, TrainingRecord
+from oldmaid.agents.protocol import as_batch, ask_for_parts
 from oldmaid.agents.simple_view import simple_masks, spread_choices
 from oldmaid.engine.records import Array, NamedArrays
 from oldmaid_agents.networks.spec import NetworkSpec
-from oldmaid_agents.provenance import TrainingRecord
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -56,9 +56,10 @@ class NeuralAgent(Compilable):
         self, network: "Network | StoredNetwork", name: str, training: TrainingRecord | None = None
     ) -> None:
         self._source, self.name, self.training = network, name, training or TrainingRecord()
+        self.origin = Origin(training=self.training)
         spec = network.spec
         self.layout = spec.layout
-        self.memory, self.dossiers, self.history = self.layout.extras
+        ask_for_parts(self, self.layout.extras)
         self.is_symmetric = spec.architecture == "symmetric" and spec.sweep_class is None
 
     @property

@@ -17,6 +17,7 @@ from oldmaid.engine.networks import general_features
 from oldmaid.engine.networks.sums import SHARED_LOGITS
 from oldmaid.engine.records import NETWORK, Array, NamedArrays
 from oldmaid.errors import short_repr
+from oldmaid.layout import Extras
 from oldmaid.limits import MAX_AGENT_BYTES
 
 Architecture = Literal["symmetric", "mlp", "general", "staked", "custom"]
@@ -63,7 +64,9 @@ class NetworkSpec:
     module: UsersModule | None = None
 
     def __post_init__(self) -> None:
-        if self.architecture in GENERAL and self.layout.extras != (True, True, 0):
+        if self.architecture in GENERAL and self.layout.extras != Extras(
+            memory=True, dossiers=True
+        ):
             raise InputError(
                 f"the {self.architecture} network needs memory and dossiers, and takes no history"
             )

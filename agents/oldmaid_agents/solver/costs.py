@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from oldmaid import InputError
-from oldmaid.agents.seating import Pool
+from oldmaid.agents.lots import Pool
 from oldmaid.engine.codes import DRAW, NONE, RAISE
 from oldmaid.engine.records import Array
 from oldmaid.game import Game
@@ -24,9 +24,9 @@ class MoveCosts:
     @cached_property
     def solved(self) -> tuple[Graph, Policy, Values] | None:
         """The best reply and its values, or None beyond the solver."""
-        if len({id(agent) for pool in self.opponents for agent in pool}) == 1:
+        if [len(pool) for pool in self.opponents] == [1]:
             with contextlib.suppress(InputError):
-                graph, policy, values = solve.reply_values(self.game, self.opponents[0][0])
+                graph, policy, values = solve.reply_values(self.game, self.opponents[0].members[0])
                 return (graph, policy, values) if values else None
         return None
 

@@ -1,16 +1,17 @@
 """`optimal`: the best reply at two seats, as the solver works it out."""
 
 import math
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from oldmaid import Agent, InputError, Layout
-from oldmaid.agents.seating import Pool
+from oldmaid.agents.lots import Pool
 from oldmaid.game import Game
 from oldmaid.rules.options import Options
+from oldmaid_agents.aiming import Aimed
 from oldmaid_agents.solver import solve
 from oldmaid_agents.solver.shape import EndlessStakesError, shape_of
 from oldmaid_agents.tabular import TabularAgent
@@ -26,12 +27,12 @@ def duel_at(layout: Layout | None, name: str) -> Game:
         raise InputError(f"{name} plays two seats with a public Old Maid, not {layout}")
     if layout.slots != len(layout.classes):
         raise InputError(f"{name} does not play with a late discard")
-    given = layout.options or Options(rules=layout.rules)
+    given = Game.of(layout).options
     kept = {"rules": given.rules, "stake": given.stake, "raising": given.raising}
     return Game(Options(**kept, reward="last", fan="shuffled", late_discard=False), 2)
 
 
-class SolvedAgent(ABC):
+class SolvedAgent(Aimed):
     """It works out its play when it sits down."""
 
     def __init__(self, name: str) -> None:
@@ -40,6 +41,11 @@ class SolvedAgent(ABC):
 
     @abstractmethod
     def _solve(self, game: Game) -> TabularAgent: ...
+
+    def facing(self, game: Game, others: Sequence[Pool]) -> Agent:
+        if game.seats == 2:
+            shape_of(game)  # which refuses a table, such as a sorted fan, where it is not the best
+        return self
 
     def at_table(self, layout: Layout) -> Agent:
         if (latest := self._latest) is None or latest[0] != (layout, layout.options):
@@ -61,6 +67,14 @@ class Optimal(SolvedAgent):
         super().__init__(name)
         self.against = against
 
+    def facing(self, game: Game, others: Sequence[Pool]) -> Agent:
+        super().facing(game, others)
+        if self.against is None and [len(pool) for pool in others] == [1]:
+            (opponent,) = others[0]
+            if not isinstance(opponent, Optimal) or opponent.against is not None:
+                return Optimal(opponent)
+        return self
+
     def _solve(self, game: Game) -> TabularAgent:
         if self.against is None:
             raise InputError(f"{NAME} must face one agent, or be named as in {NAME}-vs-bruno")
@@ -68,19 +82,3 @@ class Optimal(SolvedAgent):
         if reply.mean_reward == math.inf:
             raise EndlessStakesError
         return reply.agent
-
-
-def aim_optimal_agents(game: Game, seats: Sequence[Pool]) -> list[Pool]:
-    """These seats, with each plain `optimal` set against the agent opposite."""
-
-    def is_unaimed(agent: Agent) -> bool:
-        return isinstance(agent, Optimal) and agent.against is None
-
-    def aim(agent: Agent, opposite: Pool) -> Agent:
-        if isinstance(agent, SolvedAgent) and game.seats == 2:
-            shape_of(game)  # such as a sorted fan, for which it is not the best
-        if is_unaimed(agent) and len(opposite) == 1 and not is_unaimed(opposite[0]):
-            return Optimal(opposite[0])
-        return agent
-
-    return [tuple(aim(agent, seats[seat - 1]) for agent in pool) for seat, pool in enumerate(seats)]

@@ -9,9 +9,8 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from oldmaid import Agent, Habit
-from oldmaid.agents.protocol import is_stateful, looks_back, name_of, refuse_slow, unwrapped
-from oldmaid.agents.seating import seat_agent
+from oldmaid.agents.protocol import refuse_slow
+from oldmaid.agents.seated import Seated
 from oldmaid.engine.codes import NONE
 from oldmaid.engine.records import Array
 from oldmaid.game import Game
@@ -43,12 +42,6 @@ def reaches(game: Game) -> bool:
     return True
 
 
-def treats_classes_alike(agent: Agent | None) -> bool:
-    """Then it is enough to ask it about one position with each number of live classes."""
-    inner = None if agent is None else unwrapped(agent)
-    return inner is None or type(inner) is Habit or getattr(inner, "is_symmetric", None) is True
-
-
 def _decoded(shape: Shape, numbers: Array, counted: bool = False) -> tuple[Array, Array, Array]:
     """Which classes are live, who holds the Old Maid, and who draws."""
     classes, index = np.arange(shape.even_classes), numbers[:, None] >> 2
@@ -76,27 +69,27 @@ def _graph_of(shape: Shape) -> Graph:
     return Graph(cards, targets, *seats, numbers < 2, levels, np.tile(numbers, (2, 1)), chances)
 
 
-def check_memoryless(agents: Sequence[Agent]) -> None:
-    for agent in filter(looks_back, agents):
-        kept = "a state" if is_stateful(agent) else "memory"
+def check_memoryless(agents: Sequence[Seated]) -> None:
+    if agent := next((agent for agent in agents if agent.looks_back), None):
+        kept = "a state" if agent.has_state else "memory"
         raise BeyondSolverError(
-            f"agent {name_of(agent)} has {kept}, so the position alone does not fix its play"
+            f"agent {agent.name} has {kept}, so the position alone does not fix its play"
         )
     refuse_slow(agents, "the solver would ask it about every position")
 
 
 def for_agents(
-    game: Game, agents: Sequence[Agent | None], on_progress: Callable[[float], None]
+    game: Game, agents: Sequence[Seated | None], on_progress: Callable[[float], None]
 ) -> tuple[Graph, Policy]:
     """Ask each seat's agent about every observation that it can have."""
     shape, game = duel_shape(game), game.one_round()
-    playing = [None if agent is None else seat_agent(agent, game) for agent in agents]
-    counted = all(map(treats_classes_alike, playing))
+    # Then it is enough to ask about one position with each number of live classes.
+    counted = all(agent.is_symmetric for agent in agents if agent)
     graph = positions.graph_of(shape) if counted else _graph_of(shape)
     policy = Policy(np.zeros(graph.cards.shape), np.full(len(graph.cards), float(NONE)))
     for start in range(4, len(graph.cards), _TABLES_AT_ONCE):
         numbers = np.arange(start, min(start + _TABLES_AT_ONCE, len(graph.cards)))
-        _ask(game, graph, playing, numbers, policy, counted)
+        _ask(game, graph, agents, numbers, policy, counted)
         on_progress(numbers[-1] / len(graph.cards))
     return graph, policy
 
@@ -104,7 +97,7 @@ def for_agents(
 def _ask(
     game: Game,
     graph: Graph,
-    agents: Sequence[Agent | None],
+    agents: Sequence[Seated | None],
     numbers: Array,
     policy: Policy,
     counted: bool,
@@ -130,7 +123,7 @@ def _ask(
             policy.takes[numbers[rows]] = chance_of_taking(tables.batch, agent, rows)
 
 
-def chance_of_taking(batch: Batch, agent: Agent, rows: Array) -> Array:
+def chance_of_taking(batch: Batch, agent: Seated, rows: Array) -> Array:
     """If the givers at these tables were to raise a card. The agent's state stays as it is.
 
     A giver cannot choose the raised card's slot, so the answer is the mean over them.
@@ -152,7 +145,7 @@ def _laid_out(
     tables, pack = Tables(game, [None, None], len(live)), game.pack
     hands = np.zeros((len(live), 3, len(pack.faces)), np.int8)
     faces = np.array([*map(pack.faces.index, pack.cards)])
-    cards = [faces[np.equal(pack.class_of, one)] for one in classes]
+    cards = [faces[np.equal(pack.class_of, number)] for number in classes]
     hands[tables.rows, holders, cards[0][0]] = 1
     for seat in range(2):
         hands[:, seat, [group[seat] for group in cards[1:]]] = live

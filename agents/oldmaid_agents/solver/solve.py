@@ -3,16 +3,17 @@
 import dataclasses
 import itertools
 import math
-import operator
-from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 
 from oldmaid import Agent, Habit
-from oldmaid.agents.seating import Pool, seat_agent
+from oldmaid.agents.lots import Pool
+from oldmaid.agents.players import seat_agent
+from oldmaid.agents.seated import Seated
+from oldmaid.agents.seating import seat_pools, seated_in
 from oldmaid.game import Game
 from oldmaid_agents.solver import cache, positions, questioning
 from oldmaid_agents.solver.iteration import Graph, Policy, Values, iterate_values
@@ -66,15 +67,17 @@ def solve(
     game: Game, agent: Agent, opponents: Sequence[Pool], on_progress: OnProgress = _quietly
 ) -> Solved:
     """An agent's exact figures in seat 0."""
+    agent, opponents = seat_agent(agent, game), seat_pools(opponents, game)
     last_rate, mean_draws = _over_line_ups(game, agent, opponents, on_progress)
     return Solved(last_rate, mean_draws, _mean_reward(game, agent, opponents, last_rate))
 
 
 def best(game: Game, opponents: Sequence[Pool], on_progress: OnProgress = _quietly) -> Best:
     """The last rate of a seat 0 that sees every hand, and who was drawn from each pool."""
+    opponents = seat_pools(opponents, game)
     staked = _mean_reward(game, None, opponents, 0) if game.options.stake else None
     last_rate, _ = _over_line_ups(game, None, opponents, on_progress)
-    known = game.seats == 2 and shape_of(game).public and len(set(map(id, opponents[0]))) == 1
+    known = game.seats == 2 and shape_of(game).public and len(opponents[0]) == 1
     reward = staked if game.options.stake else _mean_reward(game, None, opponents, last_rate)
     return Best(last_rate, known, reward)
 
@@ -90,8 +93,8 @@ def reply_values(
     shape = questioning.duel_shape(game)
     if game.options.stake and game.options.reward == "counters":
         raise BeyondSolverError("it does not count counters")
-    _check_reach(game, [agent])
-    graph, policy = _graph_and_policy(game, shape, [None, agent], on_progress)
+    _check_reach(game, [seated := seat_agent(agent, game)])
+    graph, policy = _graph_and_policy(game, shape, [None, seated], on_progress)
     return graph, policy, _reply(game, graph, policy)
 
 
@@ -108,11 +111,11 @@ def best_reply(
     return Reply(TabularAgent(game.plain_layout, *tables, name), reward)
 
 
-def _check_reach(game: Game, agents: Sequence[Agent]) -> None:
+def _check_reach(game: Game, agents: Sequence[Seated]) -> None:
     """The cap comes last, because raising it helps only if nothing else is in the way."""
     if _as_habits(game, agents) is None:
         questioning.duel_shape(game)
-        questioning.check_memoryless([seat_agent(agent, game) for agent in agents])
+        questioning.check_memoryless(agents)
     check_uncapped(game)
 
 
@@ -127,7 +130,7 @@ def _reply(game: Game, graph: Graph, policy: Policy) -> Values | None:
 
 
 def _mean_reward(
-    game: Game, agent: Agent | None, opponents: Sequence[Pool], last_rate: float
+    game: Game, agent: Seated | None, opponents: Sequence[Pool], last_rate: float
 ) -> float | None:
     options, seats = game.options, game.seats
     if options.reward == "counters" or (seats > 2 and options.leads_with_reward):
@@ -156,28 +159,26 @@ def _converge(
 
 def _over_line_ups(
     game: Game,
-    agent: Agent | None,
+    agent: Seated | None,
     opponents: Sequence[Pool],
     on_progress: OnProgress,
     stake: float = 0,
 ) -> tuple[float, float]:
-    shape, members = shape_of(game), {id(one): one for pool in opponents for one in pool}
-    weights = [Counter(map(id, pool)) for pool in opponents]
-    if (count := math.prod(map(len, weights))) > MAX_LINE_UPS and game.seats > 2:
+    shape, members = shape_of(game), [seated_in(pool, game) for pool in opponents]
+    if (count := math.prod(map(len, members))) > MAX_LINE_UPS and game.seats > 2:
         raise BeyondSolverError(
             f"its pools make {count:,} line-ups, and above two seats the limit is {MAX_LINE_UPS}"
         )
-    _check_reach(game, [*members.values(), *([] if agent is None else [agent])])
-    answers, shares = [], []
-    for done, drawn in enumerate(itertools.product(*weights)):
+    _check_reach(game, [*itertools.chain(*members), *([] if agent is None else [agent])])
+    answers = []
+    for done, drawn in enumerate(itertools.product(*members)):
 
         def report(share: float, done: int = done) -> None:
             on_progress((done + share) / count)
 
-        answers.append(
-            _by_first_seat(game, shape, [agent, *map(members.get, drawn)], report, stake)
-        )
-        shares.append(math.prod(map(operator.getitem, weights, drawn)))
+        answers.append(_by_first_seat(game, shape, [agent, *drawn], report, stake))
+    chances = itertools.product(*(pool.chances for pool in opponents))
+    shares = [float(math.prod(drawn)) for drawn in chances]
     by_first_seat = np.average(answers, axis=0, weights=shares)
     last_rate, mean_draws = np.average(by_first_seat, axis=1, weights=_firsts(game))
     return float(last_rate), float(mean_draws)
@@ -194,7 +195,11 @@ def _firsts(game: Game) -> list[int]:
 
 
 def _by_first_seat(
-    game: Game, shape: Shape, players: Sequence[Agent | None], on_progress: OnProgress, stake: float
+    game: Game,
+    shape: Shape,
+    players: Sequence[Seated | None],
+    on_progress: OnProgress,
+    stake: float,
 ) -> cache.ByFirstSeat:
     """None in seat 0 is the best reply."""
     replying = players[0] is None and game.options.raising
@@ -214,16 +219,16 @@ def _by_first_seat(
 
 
 def _graph_and_policy(
-    game: Game, shape: Shape, players: Sequence[Agent | None], on_progress: OnProgress
+    game: Game, shape: Shape, players: Sequence[Seated | None], on_progress: OnProgress
 ) -> tuple[Graph, Policy]:
     if (habits := _as_habits(game, players)) is None:
         return questioning.for_agents(game, players, on_progress)
     return positions.for_habits(shape, habits)
 
 
-def _as_habits(game: Game, players: Sequence[Agent | None]) -> list[Habit] | None:
+def _as_habits(game: Game, players: Sequence[Seated | None]) -> list[Habit] | None:
     if not game.options.raising:  # then there is nothing to choose but among shuffled slots
         return [Habit()] * len(players)
-    if any(player is not None and type(player) is not Habit for player in players):
-        return None
-    return cast(list[Habit], [player or Habit() for player in players])
+    scripts = [player.script if player else Habit() for player in players]
+    habits = [script for script in scripts if isinstance(script, Habit)]
+    return habits if len(habits) == len(players) else None

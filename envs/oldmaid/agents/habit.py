@@ -57,12 +57,11 @@ class Habit:
         """What it does, in words."""
         holding = f"raises the Old Maid {self.raise_old_maid:.0%} and a plain card"
         holding += f" {self.raise_plain:.0%} of the time that it holds the Old Maid"
-        otherwise = f", and a card {self.raise_otherwise:.0%} of other times" * bool(
-            self.raise_otherwise
-        )
+        if self.raise_otherwise:
+            holding += f", and a card {self.raise_otherwise:.0%} of other times"
         if self.take_raised is None:
-            return f"{holding}{otherwise}, and ignores a raised card"
-        return f"{holding}{otherwise}, and takes {self.take_raised:.0%} of raised cards"
+            return f"{holding}, and ignores a raised card"
+        return f"{holding}, and takes {self.take_raised:.0%} of raised cards"
 
     def probabilities(
         self, observations: NDArray[np.float32], masks: NDArray[np.int8]

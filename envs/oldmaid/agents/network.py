@@ -31,15 +31,14 @@ class CompiledNetwork(NamedTuple):
         return cls(record, _joined(wide), max(len(scale), int(record["features"][0]), *widths))
 
     @classmethod
-    def of_agents(cls, agents: Sequence[object]) -> "CompiledNetwork | None":
-        """None if the engine can play none of them."""
-        records, parts = np.zeros(len(agents), NETWORK), list[CompiledNetwork]()
-        for number, agent in enumerate(agents):
-            own = agent.compiled() if isinstance(agent, Compilable) else None
-            if own is not None:
-                records[number] = own.records[0]
+    def joined(cls, networks: Sequence["CompiledNetwork | None"]) -> "CompiledNetwork | None":
+        """One record for each, which is blank for None. It is None if they all are."""
+        records, parts = np.zeros(len(networks), NETWORK), list[CompiledNetwork]()
+        for number, network in enumerate(networks):
+            if network is not None:
+                records[number] = network.records[0]
                 records["weights_at"][number] = sum(len(part.weights) for part in parts)
-                parts.append(own)
+                parts.append(network)
         if not parts:
             return None
         return cls(records, _joined([part.weights for part in parts]), max(p.width for p in parts))
@@ -49,7 +48,7 @@ class CompiledNetwork(NamedTuple):
 
     def probabilities(self, observations: Array, masks: Array) -> Array:
         out = np.empty(masks.shape, np.float32)
-        seen, legal = (np.require(one, requirements=["C", "W"]) for one in (observations, masks))
+        seen, legal = (np.require(rows, requirements=["C", "W"]) for rows in (observations, masks))
         sums.probabilities(self.records, self.weights, self.scratch(), seen, legal, out)
         return out
 

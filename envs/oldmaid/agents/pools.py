@@ -5,7 +5,7 @@ People cite results against them. A change to any member needs a new version.
 
 import itertools
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cache
 from typing import Any
@@ -52,17 +52,20 @@ def _opposites(chance: Chance) -> tuple[Habit, Habit]:
     )
 
 
-def _takes_swapped(one: Habit, other: Habit) -> tuple[Habit, Habit]:
-    return replace(one, take_raised=other.take_raised), replace(other, take_raised=one.take_raised)
+def _takes_swapped(first: Habit, second: Habit) -> tuple[Habit, Habit]:
+    return (
+        replace(first, take_raised=second.take_raised),
+        replace(second, take_raised=first.take_raised),
+    )
 
 
 def _two_habits(chance: Chance) -> tuple[Habit, Habit]:
     if chance() < 0.5:
         return _steady(chance), _steady(chance)
-    one, other = _opposites(chance)
+    first, second = _opposites(chance)
     if chance() < 0.5:
-        one, other = _takes_swapped(one, other)
-    return (one, other) if chance() < 0.5 else (other, one)
+        first, second = _takes_swapped(first, second)
+    return (first, second) if chance() < 0.5 else (second, first)
 
 
 def _by_hand_size(chance: Chance) -> Style:
@@ -131,7 +134,7 @@ def is_meant(name: str) -> bool:
 
 @cache
 def members(name: str) -> tuple[Member, ...]:
-    """Of a pool, or of one family, as in `test-pool.copying`."""
+    """The members of a pool, or of one family, as in `test-pool.copying`."""
     if name not in ALL_NAMES:
         raise unknown("pool", name, ALL_NAMES)
     pool, _, family = name.partition(".")
@@ -140,11 +143,15 @@ def members(name: str) -> tuple[Member, ...]:
 
 @cache
 def family_numbers() -> dict[Member | None, int]:
-    """Of every member of either pool, as labels give them."""
-    found = (item for pool in NAMES for item in families(pool).items())
-    return {member: [*_FAMILIES].index(family) for family, own in found for member in own}
+    """The number of the family of every member of either pool, as labels give it."""
+    return {
+        member: [*_FAMILIES].index(family)
+        for pool in NAMES
+        for family, its_members in families(pool).items()
+        for member in its_members
+    }
 
 
-def has_test_member(pool: Sequence[object]) -> bool:
+def has_test_member(pool: Iterable[object]) -> bool:
     scripted = {agent for agent in pool if is_scripted(agent)}
     return not scripted.isdisjoint(members(TEST_POOL))

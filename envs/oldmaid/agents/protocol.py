@@ -1,17 +1,18 @@
 """What an agent is."""
 
 import numbers
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
-from typing import Any, NoReturn, Protocol, runtime_checkable
+from collections.abc import Iterable
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
 
-from oldmaid.engine.records import Array
 from oldmaid.errors import InputError, check_integer
 from oldmaid.layout import Extras
-from oldmaid.limits import MAX_HISTORY, MAX_THREADS
+from oldmaid.limits import MAX_THREADS
+
+# The optional members of the protocols.
+MEMBERS = (*Extras._fields, "simple", "concurrency", "at_table", "initial_state", "step")
 
 
 @runtime_checkable
@@ -71,59 +72,6 @@ class StatefulAgent(Protocol):
         ...
 
 
-class Wrapper:
-    """Stands for another agent, under a name of its own."""
-
-    def __init__(self, agent: Agent, name: str | None = None) -> None:
-        self.agent, self.name = agent, name or name_of(agent)
-        self.memory, self.dossiers, self.history = extras_of(agent)
-        self.simple = is_simple(agent)
-
-    def probabilities(self, observations: Any, masks: Any) -> Any:
-        return self.agent.probabilities(observations, masks)
-
-    def __getattr__(self, name: str) -> Any:
-        if name not in ("initial_state", "step"):
-            raise AttributeError(name)
-        return getattr(self.agent, name)
-
-
-class Watcher(Wrapper, ABC):
-    @abstractmethod
-    def note(self, observations: Array, masks: Array, probs: Array) -> None:
-        """It is shown each of its agent's answers, once that has been found sound."""
-
-
-class Reviser(Wrapper, ABC):
-    """It has a state, and changes its agent's answers. A table asks that agent in its usual way."""
-
-    @abstractmethod
-    def revise(
-        self, observations: Array, masks: Array, state: Array, ask: Callable[..., tuple[Any, Any]]
-    ) -> tuple[Array, Array]:
-        """`step`, where `ask` takes its agent's inputs, and gives its probabilities and state."""
-
-    def step(self, observations: Array, masks: Array, state: Array) -> tuple[Array, Array]:
-        def ask(*given: Array) -> Any:
-            agent: Any = self.agent
-            return agent.step(*given) if is_stateful(agent) else (agent.probabilities(*given), None)
-
-        return self.revise(observations, masks, state, ask)
-
-    def probabilities(self, observations: Any, masks: Any) -> NoReturn:
-        raise InputError(f"{self.name} has a state: call initial_state, and then step")
-
-
-def reviser_in(agent: Agent) -> Reviser | None:
-    if isinstance(agent, Reviser):
-        return agent
-    return reviser_in(agent.agent) if isinstance(agent, Wrapper) else None
-
-
-def unwrapped(agent: Agent) -> Agent:
-    return unwrapped(agent.agent) if isinstance(agent, Wrapper) else agent
-
-
 def as_batch(observations: Any, masks: Any) -> tuple[NDArray[np.float32], NDArray[np.int8]]:
     seen = np.ascontiguousarray(observations, np.float32)
     legal = np.ascontiguousarray(masks, np.int8)
@@ -141,23 +89,31 @@ def name_of(agent: Agent) -> str:
 
 def extras_of(agent: object) -> Extras:
     """The optional parts that an agent asks for. A member of another type means something else."""
-    memory, dossiers, history = (getattr(agent, name, None) for name in Extras._fields)
-    counts = isinstance(history, numbers.Integral) and not isinstance(history, bool)
-    events = check_integer("an agent's history", history, 0, MAX_HISTORY) if counts else 0
-    return Extras(memory is True, dossiers is True, events)
+    asked: dict[str, Any] = {}
+    for part, most in Extras.every_part()._asdict().items():
+        value = getattr(agent, part, None)
+        if most is True:
+            asked[part] = value is True
+        elif _is_count(value):
+            asked[part] = check_integer(f"an agent's {part}", value, 0, most)
+    return Extras(**asked)
+
+
+def ask_for_parts(agent: object, extras: Extras) -> None:
+    """Give an agent the members by which it asks for these parts."""
+    vars(agent).update(zip(extras._fields, extras, strict=True))
 
 
 def concurrency_of(agent: Any) -> int | None:
     """How many questions it takes at a time, if it says. That marks it as slow or paid for."""
-    given = getattr(unwrapped(agent), "concurrency", None)
-    counts = isinstance(given, numbers.Integral) and not isinstance(given, bool)
-    return check_integer("concurrency", given, 1, MAX_THREADS) if counts else None
+    given = getattr(agent, "concurrency", None)
+    return check_integer("concurrency", given, 1, MAX_THREADS) if _is_count(given) else None
 
 
 def refuse_slow(agents: Iterable[Any], why: str) -> None:
     """`why` says what would be asked of one."""
-    for agent in filter(concurrency_of, agents):
-        raise InputError(f"{name_of(agent)} is slow or paid for, and {why}")
+    if slow := [agent for agent in agents if concurrency_of(agent)]:
+        raise InputError(f"{name_of(slow[0])} is slow or paid for, and {why}")
 
 
 def is_simple(agent: object) -> bool:
@@ -165,16 +121,5 @@ def is_simple(agent: object) -> bool:
     return getattr(agent, "simple", None) is True
 
 
-def is_stateful(agent: object) -> bool:
-    return hasattr(agent, "initial_state") and hasattr(agent, "step")
-
-
-def is_player(value: object) -> bool:
-    """An agent of either kind, or a function of the view."""
-    return callable(value) or hasattr(value, "probabilities") or is_stateful(value)
-
-
-def looks_back(agent: Agent) -> bool:
-    """Whether its play can depend on more than the table as it lies."""
-    follows_match = getattr(unwrapped(agent), "follows_match", False)
-    return any(extras_of(agent)) or is_stateful(agent) or follows_match
+def _is_count(value: object) -> bool:
+    return value is not None and isinstance(value, numbers.Integral) and not isinstance(value, bool)

@@ -1,67 +1,31 @@
 """Who sits where: each seat is the caller's, or is filled from a pool of agents."""
 
 import itertools
-import math
-import re
-from collections.abc import Callable, Iterator, Sequence
-from fractions import Fraction
-from typing import Any, NamedTuple, cast
+from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
-from oldmaid.agents import pools
 from oldmaid.agents.habit import BOTS
-from oldmaid.agents.protocol import (
-    Agent,
-    StatefulAgent,
-    extras_of,
-    is_simple,
-    is_stateful,
-    name_of,
-    unwrapped,
-)
-from oldmaid.agents.simple_view import InSimpleView
-from oldmaid.agents.style import Style, as_player, is_scripted
-from oldmaid.agents.view_agent import ViewAgent
+from oldmaid.agents.lots import Pool, as_pool, replace_members
+from oldmaid.agents.network import CompiledNetwork
+from oldmaid.agents.players import Player, seat_agent
+from oldmaid.agents.protocol import Agent
+from oldmaid.agents.seated import Seated
+from oldmaid.agents.style import as_player
 from oldmaid.engine.codes import CALLER
 from oldmaid.engine.records import PLAYER
-from oldmaid.errors import AgentError, InputError, short_repr, unknown
+from oldmaid.errors import InputError, short_repr
 from oldmaid.game import Game, check_seat_count
-from oldmaid.layout import Extras, Layout
-from oldmaid.limits import MAX_HISTORY, MAX_LOTS, MAX_POOL
-from oldmaid.settings import normalise
-from oldmaid.view import View
+from oldmaid.layout import Extras
 
-Player = str | Agent | StatefulAgent | Callable[[View], Any]
-Opponent = Player | Sequence[Player]
-Pool = tuple[Agent, ...]  # a lot each, so a member that is drawn more often stands more often
+Opponent = Player | Sequence[Player] | Pool
 
 DEFAULT_SEATS = 4
-_WEIGHT = re.compile(r"(.+)\*([^*()/]*)")
-_POSITIVE_DECIMAL = re.compile(r"(?=.*[1-9])[0-9]{0,9}\.?[0-9]{0,9}")
-_MOST_REPEATS = 3  # in a pool's name, before they are written as a weight
 
 
 def default_opponents(players: int) -> list[str]:
     return list(itertools.islice(itertools.cycle(BOTS), check_seat_count(players) - 1))
-
-
-def as_agent(player: object) -> Agent:
-    """A bot by its name, a function of the view, or an agent as it is."""
-    if isinstance(player, str):
-        if normalise(player) not in BOTS:
-            raise unknown("bot", player, BOTS)
-        return BOTS[normalise(player)]
-    if is_stateful(player) and not isinstance(player, type):
-        return cast(Agent, player)  # `ask` tells the two kinds apart
-    if callable(player) and not isinstance(player, type) and not hasattr(player, "probabilities"):
-        return ViewAgent(player, getattr(player, "__name__", type(player).__name__))
-    if isinstance(player, type) or not callable(getattr(player, "probabilities", None)):
-        raise InputError(
-            "a player is a bot's name, a Habit, a function of the view, or an object with a "
-            f"probabilities method or with initial_state and step, not {short_repr(player)}"
-        )
-    return player  # type: ignore[return-value]
 
 
 def opponent_seats(
@@ -83,98 +47,27 @@ def opponent_seats(
     return seated if pool is None else [as_pool(pool)] * len(seated)
 
 
-class Weighted(NamedTuple):
-    """An entry of a pool, which is drawn as often as `weight` plain entries."""
-
-    player: Any
-    weight: Fraction
-
-    @classmethod
-    def of(cls, entry: object) -> "Weighted":
-        """Text may end with its weight, as `train-pool*6` does."""
-        if isinstance(entry, Weighted):
-            return entry
-        if not isinstance(entry, str) or not (written := _WEIGHT.fullmatch(entry)):
-            return cls(entry, Fraction(1))
-        if not _POSITIVE_DECIMAL.fullmatch(written[2].strip()):
-            raise InputError(f"{short_repr(entry)} needs a weight above 0, such as *6 or *0.5")
-        return cls(written[1].strip(), Fraction(written[2]))
+def seat_pools(seats: Sequence[Pool], game: Game) -> list[Pool]:
+    """These pools, with their members seated."""
+    return replace_members(seats, partial(seat_agent, game=game))
 
 
-def as_pool(opponent: object) -> Pool:
-    given = opponent.split("/") if isinstance(opponent, str) else opponent
-    if isinstance(given, Weighted) or not isinstance(given, list | tuple):
-        given = [given]
-    if not 1 <= len(given) <= MAX_POOL:
-        raise InputError(f"a pool holds 1 to {MAX_POOL:,} players, not {len(given):,}")
-    entries = [(_members_of(player), weight) for player, weight in map(Weighted.of, given)]
-    # The lots for a weight of 1, so that a named pool is drawn as often as any other entry.
-    share = math.lcm(*(len(members) * weight.denominator for members, weight in entries))
-    if (lots := share * sum(weight for _, weight in entries)) > MAX_LOTS:
-        raise InputError(
-            f"a pool is drawn by at most {MAX_LOTS:,} lots, and these weights need {int(lots):,}: "
-            "make them smaller, or rounder"
-        )
-    repeated = (members * int(share * weight / len(members)) for members, weight in entries)
-    return tuple(itertools.chain(*repeated))
-
-
-def _members_of(entry: object) -> Pool:
-    if isinstance(entry, str) and pools.is_meant(entry):
-        return pools.members(normalise(entry))
-    return (as_agent(entry),)
-
-
-def pool_name(pool: Pool) -> str:
-    """The entries that `as_pool` would make it from."""
-    runs = [(*entry, len([*same])) for entry, same in itertools.groupby(_entries_in(pool))]
-    lots = [size * repeats for _, size, repeats in runs]
-    share = math.gcd(math.lcm(*(size for _, size, _ in runs)), *lots)
-    weighted = ((name, own // share) for (name, *_), own in zip(runs, lots, strict=True))
-    return "/".join(
-        f"{name}*{weight}" if weight > _MOST_REPEATS else "/".join([name] * weight)
-        for name, weight in weighted
-    )
-
-
-def _entries_in(pool: Pool) -> Iterator[tuple[str, int]]:
-    """The name and size of each named pool or single agent, in order."""
-    named, at = [(name, pools.members(name)) for name in pools.ALL_NAMES], 0
-    while at < len(pool):
-        found = (
-            (name, len(members))
-            for name, members in named
-            if pool[at] is members[0] and pool[at : at + len(members)] == members
-        )
-        yield (entry := next(found, (name_of(pool[at]), 1)))
-        at += entry[1]
-
-
-def layout_for(agent: Agent, game: Game) -> Layout:
-    """The observation that this agent asks for."""
-    return game.layout_with(extras_of(agent))
-
-
-def seat_agent(agent: Agent, game: Game) -> Agent:
-    """The agent that plays for this one in this game."""
-    at_table = getattr(agent, "at_table", None)
-    try:
-        seated = as_agent(at_table(layout_for(agent, game))) if at_table else agent
-    except InputError:
-        raise
-    except Exception as error:
-        raise AgentError(
-            f"agent {name_of(agent)} raised {short_repr(error)} as it sat down"
-        ) from error
-    return InSimpleView(seated, layout_for(seated, game)) if is_simple(seated) else seated
+def seated_in(pool: Pool, game: Game) -> list[Seated]:
+    return [seat_agent(agent, game) for agent in pool]
 
 
 class Seating:
     """The seats as the engine needs them. None is the caller's seat.
 
-    An agent in several seats is one entry in `agents`. With `remember_all`, every seat keeps all
-    that any agent could ask for. With `observed`, every seat sees and waits as the caller's do.
-    `reserves` are in no pool, but can take over a seat from an agent that asks for the same.
+    With `remember_all`, every seat keeps all that any agent could ask for. With `observed`, every
+    seat sees and waits as the caller's do, and the engine plays none by itself. `reserves` are in
+    no pool, but can take over a seat from an agent that asks for the same.
+
+    Attributes:
+        at_seats: For each seat, the members of its pool.
+        agents: Those that Python may have to ask. An agent in several seats is here once.
+        candidates: The agent of each lot, seat after seat, and then the reserves.
+        players: The engine's record of each candidate.
     """
 
     def __init__(
@@ -186,48 +79,42 @@ class Seating:
         reserves: Sequence[Agent] = (),
     ) -> None:
         self.seats, self.observed = list(seats), observed
-        self.agents: list[Agent] = []  # those that Python asks
-        self._numbers: dict[int, int] = {}
-        by_seat = [
-            [None] if pool is None else [self._seat(one, game) for one in pool] for pool in seats
-        ]
-        self.reserves = [self._seat(one, game) for one in reserves]
-        self.candidates: list[Agent | None] = list(itertools.chain(*by_seat, self.reserves))
-        numbers = {id(agent): number for number, agent in enumerate(self.agents)}
-        records = {
-            id(one): as_player(one if is_scripted(one) else numbers.get(id(one), CALLER))
-            for one in {id(one): one for one in self.candidates}.values()
-        }
-        self.players = np.array([records[id(one)] for one in self.candidates], PLAYER)
-        self.at_seats = [list({id(one): one for one in pool}.values()) for pool in by_seat]
+        seated = iter(seat_pools([pool for pool in seats if pool], game))
+        self.at_seats = [seated_in(next(seated), game) if pool else [] for pool in seats]
+        self.reserves = [seat_agent(agent, game) for agent in reserves]
+        everyone = dict.fromkeys(itertools.chain(*self.at_seats, self.reserves))
+        self.agents = [agent for agent in everyone if observed or not agent.script]
 
-        own = Extras(True, True, MAX_HISTORY) if remember_all else game.layout.extras
-        wanted = [
-            [own if one is None else extras_of(one) for one in pool] + [own] * observed
-            for pool in self.at_seats
-        ]
-        self.remembering = [seat for seat, asks in enumerate(wanted) if any(e.memory for e in asks)]
-        self.history = max(extras.history for extras in itertools.chain(*wanted))
-        self.observes_dossiers = any(extras.dossiers for extras in itertools.chain(*wanted))
+        self.candidates: list[Seated | None] = []
+        lot_ends: list[int] = []
+        for pool, members in zip(seats, self.at_seats, strict=True):
+            self.candidates += [members[number] for number, _ in pool.lots] if pool else [None]
+            lot_ends += pool.lot_ends if pool else [0]
+        self.candidates += self.reserves
+        records = {None: as_player(CALLER)} | {a: as_player(a.script) for a in everyone if a.script}
+        records |= {agent: as_player(number) for number, agent in enumerate(self.agents)}
+        self.players = np.array([records[agent] for agent in self.candidates], PLAYER)
+        self.players["lot_end"][: len(lot_ends)] = lot_ends
+
+        callers = Extras.every_part() if remember_all else game.layout.extras
+        wanted = []
+        for members in self.at_seats:
+            asked = {agent.layout.extras for agent in members}
+            wanted.append(Extras.covering([*asked, callers] if observed or not asked else asked))
+        self.extras = Extras.covering(wanted)
+        self.remembering = [seat for seat, extras in enumerate(wanted) if extras.memory]
         self.keeping_dossiers = [
             seat
-            for seat, pool in enumerate(self.at_seats)
-            if any(extras.dossiers for extras in wanted[seat]) or any(map(reads_dossiers, pool))
+            for seat, members in enumerate(self.at_seats)
+            if wanted[seat].dossiers or any(agent.reads_dossiers for agent in members)
         ]
 
-    def number_of(self, agent: Agent) -> int:
-        """In `agents`, of one that was given in a pool or as a reserve."""
-        return self._numbers[id(agent)]
+    def networks(self) -> CompiledNetwork | None:
+        """Those of `agents` that the engine plays, with the weights that they have now."""
+        if self.observed:
+            return None
+        return CompiledNetwork.joined([agent.compiled() for agent in self.agents])
 
-    def _seat(self, agent: Agent, game: Game) -> Agent:
-        if is_scripted(agent):
-            return agent
-        if id(agent) not in self._numbers:
-            self._numbers[id(agent)] = len(self.agents)
-            self.agents.append(seat_agent(agent, game))
-        return self.agents[self._numbers[id(agent)]]
-
-
-def reads_dossiers(agent: Agent | None) -> bool:
-    style = None if agent is None else unwrapped(agent)
-    return isinstance(style, Style) and style.reads_dossiers
+    def number_of(self, given: Agent) -> int:
+        """The place in `agents` of one that was given in a pool or as a reserve."""
+        return next(number for number, agent in enumerate(self.agents) if agent.given is given)

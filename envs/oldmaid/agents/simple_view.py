@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from oldmaid.agents.protocol import Agent, Wrapper
 from oldmaid.engine import codes
 from oldmaid.engine.codes import CHOICES, TOTAL_TOLERANCE
 from oldmaid.engine.records import Array
@@ -13,24 +12,6 @@ from oldmaid.errors import InputError
 from oldmaid.layout import Layout
 
 _READ = ("old_maid", "hand", "raised_slot")
-
-
-class InSimpleView(Wrapper):
-    """An agent that has `simple = True`, seated at a table."""
-
-    def __init__(self, agent: Agent, layout: Layout) -> None:
-        super().__init__(agent)
-        self.simple, self._layout = False, layout
-
-    def probabilities(self, observations: Any, masks: Any) -> Any:
-        answer = self.agent.probabilities(observations.copy(), simple_masks(len(masks)))
-        return spread_choices(self._layout, observations, masks, as_choices(answer, len(masks)))
-
-    def step(self, observations: Array, masks: Array, state: Array) -> tuple[Array, Array]:
-        stateful: Any = self.agent
-        answer, state = stateful.step(observations.copy(), simple_masks(len(masks)), state)
-        choices = as_choices(answer, len(masks))
-        return spread_choices(self._layout, observations, masks, choices), state
 
 
 def simple_masks(rows: int) -> Array:

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Any, NoReturn, TypeGuard
 
 from oldmaid.agents.habit import Habit
-from oldmaid.agents.protocol import Wrapper
 from oldmaid.engine.codes import HABIT, NONE, READ, SPANS, TRIGGERS
 from oldmaid.errors import InputError, check_integer, short_repr, unknown
 from oldmaid.limits import MAX_MATCH_ROUNDS
@@ -54,8 +53,6 @@ class Style:
     at: int = 1
     span: str = "match"
 
-    follows_match = True
-
     def __post_init__(self) -> None:
         for key, choices in (("trigger", TRIGGERS), ("span", SPANS)):
             if (value := normalise(getattr(self, key))) not in choices:
@@ -79,7 +76,8 @@ class Style:
     def describe(self) -> str:
         """What it does, in words."""
         when = _WHEN[self.trigger].format(at=self.at, span=_SPANS[self.span])
-        when += " more than chance would" * self.reads_dossiers
+        if self.reads_dossiers:
+            when += " more than chance would"
         return f"{when}, it {self.triggered.describe()}. Otherwise it {self.usual.describe()}"
 
     def probabilities(self, observations: Any, masks: Any) -> NoReturn:
@@ -91,19 +89,13 @@ def is_scripted(agent: object) -> TypeGuard[Habit | Style]:
     return type(agent) in (Habit, Style)
 
 
-def script_of(agent: object) -> Habit | Style | None:
-    """The habit or style that it plays, even if it is wrapped so that the engine stops for it."""
-    inner = agent.agent if type(agent) is Wrapper else agent
-    return inner if is_scripted(inner) else None
-
-
 def as_player(agent: Habit | Style | int) -> tuple[Any, ...]:
     """The engine's PLAYER record. A number stands for whoever else makes the moves."""
     if isinstance(agent, Style):
         trigger, span = TRIGGERS.index(agent.trigger) + 1, SPANS.index(agent.span)
-        return HABIT, trigger, agent.at, span, _as_data(agent.usual), _as_data(agent.triggered)
+        return HABIT, trigger, agent.at, span, _as_data(agent.usual), _as_data(agent.triggered), 0
     moved_by, habit = (HABIT, agent) if isinstance(agent, Habit) else (agent, Habit())
-    return moved_by, 0, 0, 0, _as_data(habit), _as_data(habit)
+    return moved_by, 0, 0, 0, _as_data(habit), _as_data(habit), 0
 
 
 def _as_data(habit: Habit) -> tuple[float, ...]:

@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 
 from oldmaid import wording
 from oldmaid.agents.at_once import awaited, for_each_row
-from oldmaid.agents.protocol import Agent, extras_of, unwrapped
+from oldmaid.agents.protocol import ask_for_parts, extras_of
+from oldmaid.agents.seated import Answer, Decision, Question, Seated
 from oldmaid.agents.transcript import Attempt, Transcript
 from oldmaid.engine.records import Array
 from oldmaid.errors import AgentError, InputError, check_integer, short_repr
@@ -25,6 +26,7 @@ from oldmaid.rules.rule_sets import as_keywords
 from oldmaid.view import View, decode
 
 ATTEMPTS = 2
+_USUAL_PARTS: dict[str, Any] = {"memory": True, "history": 8}
 PROMPT = """{rules}
 
 Play for the most reward. You may think first, briefly. Then end with a line of the form \
@@ -39,17 +41,6 @@ class Reply(NamedTuple):
     text: str
     fault: str | None = None  # why it must not be read
     tokens: int = 0
-
-
-class Decision(NamedTuple):
-    """Where a table asks. This goes in the transcript, and never to the model."""
-
-    deal_seed: int
-    deal: str | None
-    round: int
-    seat: int
-    draws: int
-    at_random: int  # the action that the seat's stream takes if all are as likely
 
 
 class TextAgent:
@@ -97,9 +88,9 @@ class TextAgent:
     def use(self, prompt: str | Callable[[View], str], transcript: Path | None) -> None:
         if not callable(prompt) and "{view}" not in str(prompt):
             raise InputError("a prompt must hold {view}, where the cards and the legal moves go")
-        self.prompt, own = prompt, extras_of(prompt)
-        self.memory, self.dossiers = getattr(prompt, "memory", True) is True, own.dossiers
-        self.history = own.history if hasattr(prompt, "history") else 8
+        self.prompt = prompt
+        usual = {part: value for part, value in _USUAL_PARTS.items() if not hasattr(prompt, part)}
+        ask_for_parts(self, extras_of(prompt)._replace(**usual))
         version = _name_of(prompt) if callable(prompt) else f"text {_digest(prompt)}"
         wanted = f"{version} with {extras_of(self)._asdict()}"
         self.transcript = Transcript(transcript, {"model": self.name, "prompting": wanted})
@@ -111,22 +102,21 @@ class TextAgent:
         raise InputError(f"{self.name} needs a table to read: call at_table(env.layout) first")
 
 
-class SeatedText:
+class SeatedText(Seated):
     """A `TextAgent` at one kind of table. It counts its answers, and those that were no move."""
 
     def __init__(self, agent: TextAgent, layout: Layout) -> None:
-        self.player, self.layout, self.name = agent, layout, agent.name
-        self.memory, self.dossiers, self.history = extras_of(agent)
-        self.concurrency = agent.concurrency
+        super().__init__(agent, layout)
+        self.player = agent
         self.answers = self.unreadable = 0
         self.costs: Callable[[Array, Array], Array | None] | None = None  # by row and action
         options = layout.options or Options()
         self._game = as_keywords(options.rules), options.reward, options.bluffing, options.max_draws
 
-    def probabilities(
-        self, observations: Array, masks: Array, decisions: Sequence[Decision] | None = None
-    ) -> NDArray[np.float64]:
-        """Without `decisions` a row cannot be told from another, so each is a new question."""
+    def answer(self, question: Question) -> Answer:
+        """Away from a table a row cannot be told from another, so each is a new question."""
+        observations, masks, _, tables = question
+        decisions = None if tables is None else tables.decisions(masks)
         probs = np.asarray(masks / masks.sum(axis=1, keepdims=True))
         rows, keys = np.flatnonzero(masks.sum(axis=1) > 1), self._keys(observations, decisions)
         costs = self.costs(observations, masks) if self.costs else None
@@ -142,7 +132,7 @@ class SeatedText:
         for_each_row(decide, len(masks), self.player.concurrency)
         self.answers += len(rows)
         self.unreadable += int((probs[rows].max(axis=1) < 1).sum())
-        return probs
+        return probs, None
 
     def _keys(self, observations: Array, decisions: Sequence[Decision] | None) -> list[str]:
         """Names that every run gives these decisions. Tables with one deal are told apart."""
@@ -196,8 +186,8 @@ class SeatedText:
             return reply, None, str(fault)
 
 
-def seated_text(agent: Agent) -> SeatedText | None:
-    return inner if isinstance(inner := unwrapped(agent), SeatedText) else None
+def seated_text(agent: Seated) -> SeatedText | None:
+    return agent.innermost if isinstance(agent.innermost, SeatedText) else None
 
 
 def _prompt(prompt: str | Callable[[View], str], view: View) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oldmaid.agents.at_once import awaited, for_each_row
-from oldmaid.agents.protocol import concurrency_of, extras_of
+from oldmaid.agents.protocol import ask_for_parts, concurrency_of, extras_of
 from oldmaid.errors import InputError, short_repr
 from oldmaid.layout import Layout
 from oldmaid.view import View, decode
@@ -24,7 +24,7 @@ class ViewAgent:
         self, function: Callable[[View], Any], name: str, layout: Layout | None = None
     ) -> None:
         self.function, self.name, self.layout = function, name, layout
-        self.memory, self.dossiers, self.history = extras_of(function)
+        ask_for_parts(self, extras_of(function))
         self.concurrency = concurrency_of(function)
 
     def at_table(self, layout: Layout) -> "ViewAgent":

@@ -106,6 +106,7 @@ PLAYER = np.dtype(
         ("span", np.int32),
         ("usual", HABIT_DATA),
         ("triggered", HABIT_DATA),
+        ("lot_end", np.int64),  # it is drawn by the numbers from the previous player's to this
     ],
     align=True,
 )

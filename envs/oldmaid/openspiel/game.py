@@ -7,8 +7,8 @@ from typing import Any, Unpack
 import pyspiel
 from open_spiel.python.policy import Policy
 
+from oldmaid.agents.players import seat_agent
 from oldmaid.agents.protocol import Agent
-from oldmaid.agents.seating import as_agent, seat_agent
 from oldmaid.engine.round.pay import ANTE, OLD_MAIDS_FINE
 from oldmaid.errors import InputError, check_integer, short_repr, unknown
 from oldmaid.game import Game
@@ -239,7 +239,7 @@ class AgentPolicy(Policy):  # type: ignore[misc]
         if not isinstance(game, OldMaidGame):
             raise InputError(f"an agent plays {NAME}, not {short_repr(game)}")
         super().__init__(game, list(range(game.num_players())))
-        self._agent = seat_agent(as_agent(agent), game._game)
+        self._agent = seat_agent(agent, game._game)
 
     def action_probabilities(
         self, state: OldMaidState, player_id: int | None = None

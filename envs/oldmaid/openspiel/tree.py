@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from oldmaid.agents.protocol import Agent
+from oldmaid.agents.seated import Seated
 from oldmaid.engine.codes import DRAW, NONE, PASS, SHOWINGS, WAIT
 from oldmaid.engine.records import Array
 from oldmaid.errors import InputError
@@ -120,7 +120,7 @@ class Node:
             return np.zeros(self.game.layout.size, np.float32)
         return self._tables.observe(seat)["observation"]
 
-    def probabilities(self, agent: Agent) -> list[float]:
+    def probabilities(self, agent: Seated) -> list[float]:
         if self.actor is None:
             raise InputError("no seat is to act")
         return [1.0] if self._waiting else self._dealt.probs(agent)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 
-from oldmaid.agents.protocol import Agent
+from oldmaid.agents.seated import Seated
 from oldmaid.engine.codes import DRAW, PASS, WAIT
 from oldmaid.game import Game
 from oldmaid.rendering.scene import Scene, scene_of, seat_labels
@@ -40,12 +40,12 @@ class Playthrough:
         return bool(self.table.record["truncated"])
 
     def play(
-        self, players: Sequence[Agent | None], next_move: Callable[[int], int | None]
+        self, players: Sequence[Seated | None], next_move: Callable[[int], int | None]
     ) -> Iterator[int]:
         """The one loop behind the terminal, replays and the browser. Yields who has just moved.
 
-        `players` are seated agents. `next_move` is given each seat that has none, and leaves the
-        round there by returning None.
+        `next_move` is given each seat that has no agent, and leaves the round there by returning
+        None.
         """
         while (seat := self.actor) is not None:
             agent = players[seat]

@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oldmaid.agents.network import CompiledNetwork
 from oldmaid.agents.seating import Seating
-from oldmaid.agents.style import Style, as_player, script_of
+from oldmaid.agents.style import Style, as_player
 from oldmaid.engine import kernels
 from oldmaid.engine.codes import NONE, PAUSED
 from oldmaid.engine.machine.simd import SLACK
@@ -41,7 +40,7 @@ class Batch(Storage):
         self, game: Game, seating: Seating, count: int, keep_results: bool, threads: int = 1
     ) -> None:
         super().__init__(game, seating, count, keep_results)
-        self.threads, self._networks = threads, CompiledNetwork.of_agents(seating.agents)
+        self.threads, self._networks = threads, seating.networks()
         # A table takes far longer where networks play, or where no caller stops the match.
         quick = self._networks is None and None in seating.seats
         self._least_rows = _QUICK_ROWS if quick else _SLOW_ROWS
@@ -56,7 +55,7 @@ class Batch(Storage):
 
     def reload_networks(self) -> None:
         """The engine plays networks with the weights that they had at this call."""
-        self._networks = CompiledNetwork.of_agents(self.seating.agents)
+        self._networks = self.seating.networks()
 
     def _shares(self, count: int, least: int | None = None) -> list[slice]:
         return slices(count, self.threads, least or _QUICK_ROWS)
@@ -195,7 +194,7 @@ class Batch(Storage):
 
     @cached_property
     def _scripts(self) -> Array:
-        return np.array([as_player(script_of(one) or NONE) for one in self.seating.agents], PLAYER)
+        return np.array([as_player(agent.script or NONE) for agent in self.seating.agents], PLAYER)
 
     def watch(self, latest: Array, turns: int) -> tuple[Observation, Array]:
         """`watch.play`, for so many turns at most: what each seat saw, and the notes."""

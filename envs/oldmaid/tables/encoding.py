@@ -53,9 +53,9 @@ def _write_seating(record: GameData, seating: Seating) -> None:
     record["remembering"][: len(seating.remembering)] = seating.remembering
     record["dossiers_of"] = NONE
     record["dossiers_of"][seating.keeping_dossiers] = range(len(seating.keeping_dossiers))
-    record["keeps_records"] = bool(seating.history or seating.keeping_dossiers)
+    record["keeps_records"] = bool(seating.extras.history or seating.keeping_dossiers)
     for seat, pool in enumerate(seating.seats):
-        size = 1 if pool is None else len(pool)
+        size = 1 if pool is None else len(pool.lots)
         record["pool_start"][seat], record["pool_size"][seat] = start, size
         record["callers"] |= (pool is None or seating.observed) << seat
         start += size

@@ -4,7 +4,6 @@ import numpy as np
 
 from oldmaid.agents import pools
 from oldmaid.agents.seating import Seating
-from oldmaid.agents.style import script_of
 from oldmaid.engine.codes import NONE
 from oldmaid.engine.records import Array, NamedArrays
 
@@ -14,12 +13,11 @@ class Labeller:
         self._others = len(seating.seats) - 1
         members = []
         for pool in seating.seats:
-            numbers: dict[int, int] = {}
-            members += [numbers.setdefault(id(one), len(numbers)) for one in pool or ()] or [NONE]
+            members += [number for number, _ in pool.lots] if pool else [NONE]
         self._members = np.array(members + [NONE] * len(seating.reserves))
         families = pools.family_numbers()
         self._families = np.array(
-            [families.get(script_of(one), NONE) for one in seating.candidates]
+            [families.get(agent.script, NONE) if agent else NONE for agent in seating.candidates]
         )
 
     def __call__(self, records: Array) -> NamedArrays:

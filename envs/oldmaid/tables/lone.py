@@ -5,8 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from oldmaid.agents.protocol import Agent, is_stateful, name_of
-from oldmaid.agents.style import is_scripted
+from oldmaid.agents.seated import Seated
 from oldmaid.engine.codes import NONE
 from oldmaid.engine.records import Array
 from oldmaid.errors import InputError
@@ -75,21 +74,22 @@ class LoneTable(Tables):
         self.require_dealt()
         return self.batch.observe_one(seat, layout or self.game.layout)
 
-    def choose(self, agent: Agent) -> int:
-        """The action of a seated agent for the seat to raise or draw."""
-        if is_scripted(agent):
-            return self.batch.scripted_action(agent)
+    def choose(self, agent: Seated) -> int:
+        """The action of an agent for the seat to raise or draw."""
+        if agent.script:
+            return self.batch.scripted_action(agent.script)
         return int(self._ask(agent)[1][0])
 
-    def probs(self, agent: Agent) -> list[float]:
+    def probs(self, agent: Seated) -> list[float]:
         probs = self._ask(agent)[0][0]
         return list((probs / probs.sum()).tolist())
 
-    def _ask(self, agent: Agent) -> tuple[Array, Array]:
+    def _ask(self, agent: Seated) -> tuple[Array, Array]:
         """An agent's state moves on once a decision, however often it is asked about that."""
-        if not is_stateful(agent):
+        if not agent.has_state:
             return ask(self.batch, agent, self.rows)
-        name, which = name_of(agent), 0 if hasattr(agent, "name") else id(agent)
+        name = agent.name
+        which = id(agent.given) if name == type(agent.agent).__name__ else 0
         if name not in self._answers:
             self._answers = self._answers | {name: (which, ask(self.batch, agent, self.rows))}
         if self._answers[name][0] != which:
@@ -97,11 +97,11 @@ class LoneTable(Tables):
         return self._answers[name][1]
 
     def rewards(self) -> list[float]:
-        """Collect every seat's."""
+        """Collect every seat's reward."""
         return list(self.batch.collect_seats().rewards.tolist())
 
     def player_names(self) -> list[str]:
-        return ["you" if agent is None else name_of(agent) for agent in self.batch.players(0)]
+        return ["you" if agent is None else agent.name for agent in self.batch.players(0)]
 
     def clone(self) -> Self:
         self.require_dealt()

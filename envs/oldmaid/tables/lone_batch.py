@@ -45,7 +45,7 @@ class LoneBatch(Batch):
         return play(*given)  # type: ignore[no-any-return]
 
     def collect_seats(self) -> Outcome:
-        """With a row for each seat."""
+        """Collect the outcome, with a row for each seat."""
         return self.collect(NONE, np.zeros(self.game.seats, np.int64))
 
     def observe_one(self, seat: int, layout: Layout) -> Observation:

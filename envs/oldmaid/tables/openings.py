@@ -65,8 +65,8 @@ def _by_seat(hands: object, seats: int) -> Sequence[Sequence[object]]:
         by_name = normalise_keys(
             {seat_name(k) if isinstance(k, int) else k: hands[k] for k in hands}
         )
-        for key in by_name.keys() - names:
-            raise unknown("seat", key, names)
+        if strays := sorted(by_name.keys() - names):
+            raise unknown("seat", strays[0], names)
         hands = [by_name[name] for name in names if name in by_name]
     if not isinstance(hands, list | tuple) or not all(isinstance(h, list | tuple) for h in hands):
         raise InputError(
@@ -84,7 +84,7 @@ def check_seed(seed: object) -> int:
 def table_seeds(seed: int | Sequence[int] | None, count: int) -> Array:
     """One seed for each table, or one for the first, which the others count on from."""
     if isinstance(seed, list | tuple):
-        return np.array([check_seed(one) for one in _one_each(seed, count, "seeds")], np.uint64)
+        return np.array(list(map(check_seed, _one_each(seed, count, "seeds"))), np.uint64)
     return np.arange(count, dtype=np.uint64) + np.uint64(check_seed(seed))
 
 

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from oldmaid.agents.seating import Pool, Seating
+from oldmaid.agents.lots import Pool
+from oldmaid.agents.seating import Seating
 from oldmaid.engine.codes import CALLER, CHOICES, NONE
 from oldmaid.engine.records import Array
 from oldmaid.errors import InputError, check_integer

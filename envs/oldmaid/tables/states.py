@@ -1,11 +1,11 @@
 """The states of agents that have one: for each table and seat, and for one match."""
 
 import copy
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
-from oldmaid.agents.protocol import Agent, is_stateful, name_of
+from oldmaid.agents.seated import Seated
 from oldmaid.agents.seating import Seating
 from oldmaid.engine.records import Array, NamedArrays
 from oldmaid.errors import AgentError, described
@@ -20,7 +20,7 @@ class AgentStates:
         self._begun: dict[tuple[int | str, int], Array] = {}
         for seat, pool in enumerate(seating.at_seats):
             for agent in (*pool, *seating.reserves):
-                if agent is not None and is_stateful(agent):
+                if agent.has_state:
                     self.arrays_of(agent, seat)
 
     def clone(self) -> Self:
@@ -40,10 +40,10 @@ class AgentStates:
     def nbytes(self) -> int:
         return sum(state.nbytes for state in self._states.values())
 
-    def arrays_of(self, agent: Agent, seat: int) -> tuple[Array, Array]:
+    def arrays_of(self, agent: Seated, seat: int) -> tuple[Array, Array]:
         """Its state at every table, and whether that is of the table's present match."""
         numbers = (number for number, seated in enumerate(self._seated) if seated is agent)
-        if (key := (next(numbers, name_of(agent)), seat)) not in self._states:
+        if (key := (next(numbers, agent.name), seat)) not in self._states:
             self._states[key] = _initial_state(agent, self._count)
             self._begun[key] = np.zeros(self._count, np.bool_)
         return self._states[key], self._begun[key]
@@ -53,42 +53,42 @@ class AgentStates:
         for (_, seat), begun in self._begun.items():
             begun[rows[seats == seat]] = False
 
-    def hand_over(self, agent: Agent, reserve: Agent, sitting: Array) -> None:
+    def hand_over(self, agent: Seated, reserve: Seated, sitting: Array) -> None:
         for seat in np.flatnonzero(sitting.any(axis=0)).tolist():
             given, taken = self.arrays_of(agent, seat), self.arrays_of(reserve, seat)
             for source, target in zip(given, taken, strict=True):
                 target[sitting[:, seat]] = source[sitting[:, seat]]
 
-    def get(self, agent: Agent, rows: Array, seats: Array) -> Array:
+    def get(self, agent: Seated, rows: Array, seats: Array) -> Array:
         """A copy, with a row for each of these tables and seats."""
         blank = self.arrays_of(agent, int(seats[0]))[0]
         gathered = np.empty((len(rows), *blank.shape[1:]), blank.dtype)
         for seat in np.unique(seats).tolist():
-            (states, begun), own = self.arrays_of(agent, seat), rows[seats == seat]
-            if len(new := own[~begun[own]]):
+            (states, begun), tables = self.arrays_of(agent, seat), rows[seats == seat]
+            if len(new := tables[~begun[tables]]):
                 states[new], begun[new] = _initial_state(agent, len(new), states.shape[1:]), True
-            gathered[seats == seat] = states[own]
+            gathered[seats == seat] = states[tables]
         return gathered
 
-    def set(self, agent: Agent, rows: Array, seats: Array, state: Array) -> None:
+    def set(self, agent: Seated, rows: Array, seats: Array, state: Array) -> None:
         for seat in np.unique(seats).tolist():
             self.arrays_of(agent, seat)[0][rows[seats == seat]] = state[seats == seat]
 
 
-def _initial_state(agent: Any, count: int, row: tuple[int, ...] | None = None) -> Array:
+def _initial_state(agent: Seated, count: int, row: tuple[int, ...] | None = None) -> Array:
     try:
         given = agent.initial_state(count)
         state = np.array(given)
     except (Exception, SystemExit) as error:
         raise AgentError(
-            f"agent {name_of(agent)} raised {described(error)} in initial_state"
+            f"agent {agent.name} raised {described(error)} in initial_state"
         ) from error
     if isinstance(given, tuple):
-        raise AgentError(f"agent {name_of(agent)} must join the parts of its state in one array")
+        raise AgentError(f"agent {agent.name} must join the parts of its state in one array")
     due = (count, *(state.shape[1:] if row is None else row))
     if state.shape != due or state.dtype.kind not in "biuf":
         raise AgentError(
-            f"agent {name_of(agent)} gave an initial state of {state.dtype} with the shape "
+            f"agent {agent.name} gave an initial state of {state.dtype} with the shape "
             f"{state.shape}, not numbers with a row for each table, {due}"
         )
     return state

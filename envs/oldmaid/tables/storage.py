@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from oldmaid.agents.protocol import Agent, is_stateful
+from oldmaid.agents.seated import Seated
 from oldmaid.agents.seating import Seating
 from oldmaid.engine.codes import DRAW, EVENT_BYTES
 from oldmaid.engine.records import NOTES, RESULT, SEAT, TABLE, Array, BatchData
@@ -24,7 +24,7 @@ class Storage:
         self.redealt = False  # since the first table's match began
         self.states = AgentStates(seating, count)
         remembering, pairs = len(seating.remembering), len(seating.keeping_dossiers) * game.seats
-        cells = dossiers.ALL_CELLS if seating.observes_dossiers else dossiers.SPAN_CELLS
+        cells = dossiers.ALL_CELLS if seating.extras.dossiers else dossiers.SPAN_CELLS
         self._data = BatchData(
             game_record(game, seating),
             seating.players,
@@ -32,7 +32,7 @@ class Storage:
             np.zeros((count, game.seats), SEAT),
             np.zeros((count, remembering, game.seats), NOTES),
             np.zeros((count, remembering, len(game.pack.faces), game.seats), np.float32),
-            np.zeros((count, seating.history, EVENT_BYTES), np.uint8),
+            np.zeros((count, seating.extras.history, EVENT_BYTES), np.uint8),
             np.zeros((count, pairs, 2, cells, dossiers.SUMS), np.float32),
             np.zeros((count, game.options.match_rounds * keep_results), RESULT),
         )
@@ -54,7 +54,7 @@ class Storage:
     def seed(self, rows: Array, seeds: Array) -> None:
         self._data.tables["seed"][rows], self._data.tables["matches"][rows] = seeds, 0
 
-    def state_of(self, agent: Agent, rows: Array) -> Array:
+    def state_of(self, agent: Seated, rows: Array) -> Array:
         """A copy of the agent's state, for the seat to act at each of these tables."""
         return self.states.get(agent, rows, self.note_asked(rows))
 
@@ -80,7 +80,7 @@ class Storage:
         seats = self._data.seats[row]
         return list(map(_cards, seats["hand"].tolist(), seats["twice"].tolist()))
 
-    def players(self, row: int) -> list[Agent | None]:
+    def players(self, row: int) -> list[Seated | None]:
         """Who sits in each seat for this table's current match. None is the caller."""
         return [self.seating.candidates[player] for player in self._data.seats[row]["player"]]
 
@@ -92,7 +92,7 @@ class Storage:
         """Wherever the one agent sits, the other plays out the match, from the same state."""
         sitting, agents = self.seats_of(number), self.seating.agents
         self._data.seats["player"][sitting] = np.argmax(self._data.players["moved_by"] == reserve)
-        if is_stateful(agents[number]):
+        if agents[number].has_state:
             self.states.hand_over(agents[number], agents[reserve], sitting)
 
     def deal_code(self, row: int) -> DealCode | None:

@@ -7,7 +7,8 @@ import oldmaid
 import oldmaid_agents
 from helpers import FIXTURES, Uniform, Wrapped, random_legal
 from oldmaid import AgentError, Habit, InputError, Style
-from oldmaid.agents.seating import layout_for, seat_agent
+from oldmaid.agents.origin import digest_of, files_of
+from oldmaid.agents.players import seat_agent
 from oldmaid.engine.codes import NONE, OVER, PASS, RAISE
 from oldmaid.game import Game
 from oldmaid.rules.options import Options
@@ -25,7 +26,6 @@ from oldmaid_agents.tabular import Position
 from oldmaid_training import exploit
 from oldmaid_training.config.table import TableConfig
 from oldmaid_training.evaluation import benchmark
-from oldmaid_training.evaluation.entrants import digest_of, files_of
 
 PETS = oldmaid.Rules(pictures=[["Cat", "Cat"], ["Dog", "Dog"], ["Flea"]])
 RISK, ROUNDS = 0.1, 2
@@ -67,7 +67,7 @@ def best_reply(agent, stake):
     """
     game = Game(Options(rules=PETS, stake=stake, history=1, max_draws=MAX_DRAWS), 2)
     agent = seat_agent(agent, game.changed(match_rounds=ROUNDS))
-    layout, known = layout_for(agent, game), {}
+    layout, known = agent.layout, {}
 
     def begin(table, number, state):
         hands = [["Cat", "Dog", "Flea"], ["Cat", "Dog"]][:: 1 - 2 * number]
@@ -316,10 +316,14 @@ def test_commands_name_it_in_pools_and_know_its_file():
     file = FIXTURES / "agent-format-2.safetensors"
     vs = f"Guard( {file} , risk=.05)*2/guard({STYLE.name})/guard(sharp,0.2), bruno"
     pool, _ = TableConfig(vs=vs).opponents()
-    assert [guarding.risk_of(one) for one in pool] == [0.05, 0.05, 0.1, 0.2]
-    assert guarding.risk_of(guarding.unguarded(pool[-1])) is None
+    risks = [seat_agent(agent, Game(Options(), 2)).risk for agent in pool.members[1:]]
+    assert (risks, pool.weights) == ([0.1, 0.2], [2, 1, 1])
+    assert [agent.name for agent in pool][-1] == "guard(sharp, 0.2)"
     assert files_of([pool]) == [file]
-    assert len({digest_of([one]) for one in (pool[0], guard(pool[0]), pool[0].agent)}) == 3
+    guarded = pool.members[0]
+    assert guarded.name == f"guard({file}, 0.05)"
+    assert seat_agent(guarding.unguarded(pool.members[-1]), Game(Options(), 2)).risk is None
+    assert len({digest_of([agent]) for agent in (guarded, guard(guarded), guarded.agent)}) == 3
 
 
 @pytest.mark.parametrize(

@@ -7,18 +7,20 @@ import oldmaid
 from helpers import generator
 from oldmaid import Habit, Style
 from oldmaid.agents import BOTS
+from oldmaid.agents.lots import as_pool
+from oldmaid.agents.players import as_agent
 from oldmaid.engine.codes import DRAW
 from oldmaid.game import Game
 from oldmaid.rules.options import Options
 from oldmaid.tables.lone_batch import LoneBatch
 from oldmaid_agents import load
 from oldmaid_agents.duel.bayes import CHANCES
-from oldmaid_agents.duel.local_reply import LOCAL_REPLY, LocalReply
+from oldmaid_agents.duel.local_reply import LocalReply
 from oldmaid_agents.duel.lookahead import Lookahead
 from oldmaid_agents.solver import solve
 from oldmaid_agents.tabular import Position
 from oldmaid_training.evaluation import benchmark
-from oldmaid_training.evaluation.core import Sampling, result_of
+from oldmaid_training.evaluation.core import Sampling, local_reply_to, result_of
 
 SMALL = {"pictures": [[name] * 2 for name in "ABCD"] + [["Peter"]]}
 
@@ -28,9 +30,15 @@ def even_habits(count, seed):
     return [Habit(*rng.dirichlet([1, 1, 1])[:2].tolist(), rng.random()) for _ in range(count)]
 
 
+def played(agent, rounds, seed=0, **options):
+    game, sampling = Game(Options(**options), 2), Sampling(rounds, seed)
+    reply = local_reply_to(agent, game, sampling)
+    return result_of(reply, game, [as_pool(reply.opponent)], sampling)
+
+
 def reply_to(agent, rounds=4000, seed=0, **options):
     """Its mean reward, and that figure's standard error."""
-    result = result_of(LOCAL_REPLY, Game(Options(**options), 2), [(agent,)], Sampling(rounds, seed))
+    result = played(agent, rounds, seed, **options)
     return result.mean_reward, np.ptp(result.mean_reward_ci95) / 3.92
 
 
@@ -51,14 +59,15 @@ def test_it_agrees_with_the_exact_best_reply_to_habits(stake, others, rounds):
 class Peeking(LocalReply):
     """The control. As drawer it tries the first two slots, and avoids the Old Maid."""
 
-    def actions(self, batch, rows, at, answers):
-        actions, layout = super().actions(batch, rows, at, answers), batch.game.plain_layout
-        at_risk = (batch.tables["phase"][rows] == DRAW) & (at.holds == 0)
+    def answer(self, question):
+        (batch, rows), layout, probs = question.where, self.layout, super().answer(question)[0]
+        holds = question.observations[:, layout.parts["old_maid"]].any(axis=1)
+        at_risk = (batch.tables["phase"][rows] == DRAW) & ~holds
         tried, first = LoneBatch.clone(batch), np.full(at_risk.sum(), layout.draw_action(0))
         tried.advance(rows[at_risk], first, np.empty_like(first))
         drawn = tried.tables["drawn_card"][rows[at_risk]]
-        actions[at_risk] = first + (drawn == len(batch.game.pack.faces) - 1)
-        return actions
+        probs[at_risk] = np.eye(layout.actions)[first + (drawn == len(batch.game.pack.faces) - 1)]
+        return probs, None
 
 
 @pytest.mark.parametrize(
@@ -93,12 +102,12 @@ def test_it_questions_agents_of_every_kind():
     for agent in Alternating(), Style("read", Habit(0, 0, 1), Habit(0, 0, 0), span="latest"):
         assert min(takes, passes) - 0.1 < reply_to(agent, **small)[0] < max(takes, passes) + 0.1
     # Knowing where its raised card will lie would beat this one, and a giver does not know.
-    reward, error = reply_to(oldmaid.agents.seating.as_agent(first_slot), 1000, rules=SMALL)
+    reward, error = reply_to(as_agent(first_slot), 1000, rules=SMALL)
     assert abs(reward) < 3 * error
 
 
 def test_it_ends_a_round_that_it_is_sure_to_win_and_heeds_the_rules():
-    result = result_of(LOCAL_REPLY, Game(Options(), 2), [(load("bayes"),)], Sampling(200))
+    result = played(load("bayes"), 200)
     assert (result.last_rate, result.truncated) == (0, 0)
     assert result.mean_draws < 15
     reward, error = reply_to(BOTS["rusty"], 1000, raising=False, stake=0.1)

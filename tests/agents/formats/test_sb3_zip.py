@@ -16,12 +16,10 @@ from stable_baselines3.common.torch_layers import CombinedExtractor, FlattenExtr
 from stable_baselines3.common.vec_env import VecExtractDictObs, VecNormalize
 from torch import nn
 
+import oldmaid
 from helpers import generator, vector
 from oldmaid import InputError
 from oldmaid.agents.protocol import extras_of
-from oldmaid.agents.seating import seat_agent
-from oldmaid.game import Game
-from oldmaid.rules.options import Options
 from oldmaid.sb3 import SimpleVecEnv, VecEnv
 from oldmaid_agents import load
 
@@ -249,7 +247,7 @@ def test_a_recurrent_model_carries_its_state_and_finds_its_layout(policy, envs, 
     keywords = keywords | {"lstm_hidden_size": 6}
     model = scrambled(RecurrentPPO(policy, envs, n_steps=16, policy_kwargs=keywords))
     model.save("model.zip")
-    agent = seat_agent(load("model.zip"), Game(Options(), 2))
+    agent = load("model.zip").at_table(oldmaid.env(players=2).layout)
     assert extras_of(agent) == envs.layout.extras
     state, theirs, tables = (
         agent.initial_state(8),

@@ -10,9 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import oldmaid
-from helpers import games, generator, random_legal, same, vector
-from oldmaid.agents.protocol import Wrapper
-from oldmaid.agents.seating import seat_agent
+from helpers import ThroughPython, games, generator, random_legal, same, vector
 from oldmaid.game import Game
 from oldmaid.rules.options import Options
 from oldmaid_agents import load
@@ -73,8 +71,10 @@ def test_the_compiled_sums_are_torchs(game, architecture, hidden):
 def test_the_engine_makes_the_moves_that_python_would_ask_for(name, monkeypatch):
     game = Game(Options(history=2), 4)
     own = NeuralAgent(lively(NetworkSpec(game.layout, "mlp", (16,))), name)
-    agent = own if name == "mlp" else seat_agent(load(name), game)
-    asked = trajectory([Wrapper(agent), ["bruno", Wrapper(agent)], "rusty"], match_rounds=3)
+    agent = own if name == "mlp" else load(name)
+    asked = trajectory(
+        [ThroughPython(agent), ["bruno", ThroughPython(agent)], "rusty"], match_rounds=3
+    )
     monkeypatch.setattr(NeuralAgent, "probabilities", lambda *_: pytest.fail("asked"))
     assert same(trajectory([agent, ["bruno", agent], "rusty"], match_rounds=3), asked)
 

@@ -7,12 +7,14 @@ import pytest
 
 from oldmaid import Habit
 from oldmaid.agents import BOTS
-from oldmaid.agents.seating import as_agent, seat_agent
+from oldmaid.agents.lots import as_pool
+from oldmaid.agents.players import as_agent
 from oldmaid.game import Game
 from oldmaid.rules.options import Options
 from oldmaid_agents.solver import solve
 from oldmaid_agents.solver.costs import MoveCosts
 from oldmaid_training.evaluation.core import Sampling
+from oldmaid_training.evaluation.entrants import Entrant
 from oldmaid_training.evaluation.profiles import rates_and_costs, watch
 
 SMALL = {"ranks": ["A", "2", "3", "4"], "joker": True}
@@ -27,7 +29,7 @@ def fond_of_aces(view):
 
 
 def cost_of_a_round(game, agent, opponent, rounds):
-    parts = watch(seat_agent(agent, game), game, [(opponent,)], Sampling(rounds))
+    parts = watch(Entrant.of(agent).seats(game, [as_pool(opponent)]), game, Sampling(rounds))
     return rates_and_costs(game, parts)[1][-1]
 
 
@@ -42,7 +44,7 @@ def cost_of_a_round(game, agent, opponent, rounds):
 def test_the_best_value_less_a_rounds_costs_is_the_reward(options, opponent):
     game, agent = Game(Options(**options), 2), Habit(0.5, 0.2, 0.4)
     best = solve.best_reply(game, opponent)
-    lost = best.mean_reward - solve.solve(game, agent, [(opponent,)]).mean_reward
+    lost = best.mean_reward - solve.solve(game, agent, [as_pool(opponent)]).mean_reward
     low, high = cost_of_a_round(game, agent, opponent, 10_000).mean_cost_ci95
     assert low < lost < high < low + lost / 10
     assert cost_of_a_round(game, best.agent, opponent, 200).mean_cost == pytest.approx(0, abs=1e-8)
@@ -53,7 +55,7 @@ def test_the_best_value_less_a_rounds_costs_is_the_reward(options, opponent):
     [({}, ["bruno rusty"]), ({}, ["bruno", "bruno"]), ({"rules": "hidden"}, ["bruno"])],
 )
 def test_beyond_the_solver_there_is_no_cost(options, pools):
-    opponents = [tuple(BOTS[name] for name in pool.split()) for pool in pools]
+    opponents = [as_pool(pool.split()) for pool in pools]
     costs = MoveCosts(Game(Options(**options), len(pools) + 1), opponents)
     assert costs(np.zeros((0, 0)), np.zeros((0, 0))) is None
 

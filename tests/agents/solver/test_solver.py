@@ -13,6 +13,7 @@ import oldmaid_agents
 from helpers import Uniform, Wrapped, generator, slow_but, within_sampling_error
 from oldmaid import Habit
 from oldmaid.agents import BOTS
+from oldmaid.agents.lots import as_pool
 from oldmaid_agents.networks.agent import NeuralAgent
 from oldmaid_agents.networks.factory import build_network
 from oldmaid_agents.networks.spec import NetworkSpec
@@ -126,7 +127,7 @@ def test_optimal_gets_the_solvers_value(rules, vs):
     assert within_sampling_error(
         simulated(optimal, game, opponents, 40_000).last_rate, best, 40_000
     )
-    (seated,), _ = Entrant("", (optimal,)).seats(game, opponents)
+    seated, _ = Entrant("", (optimal,)).seats(game, opponents)
     assert solve.solve(game, seated, opponents).last_rate == pytest.approx(best, abs=1e-9)
 
 
@@ -197,7 +198,7 @@ def test_what_is_beyond_it_is_said():
     with pytest.raises(BeyondSolverError, match="agent Wrapped has memory"):
         solve.exploitability(game, Wrapped(Habit(), memory=True))
     with pytest.raises(BeyondSolverError, match="keep a round going"):
-        solve.solve(game, Habit(1, 0, 1), [(Habit(1, 0, 1),)])
+        solve.solve(game, Habit(1, 0, 1), [as_pool(Habit(1, 0, 1))])
     with pytest.raises(BeyondSolverError, match="more than two seats it values only habits"):
         solve.solve(table("mochi,mochi")[0], Uniform(), opponents * 2)
 
@@ -220,8 +221,8 @@ def test_at_two_seats_a_pool_of_any_size_has_the_mean_of_its_members_best():
     habits = [Habit(0.5, 0.1, take) for take in np.linspace(0, 1, 30).tolist()]
     game, pool = table("mochi", stake=0.1)[0], (*habits, *[habits[0]] * 5)
     each = [solve.best_reply(game, habit).mean_reward for habit in pool]
-    assert solve.best(game, [pool])[1:] == (False, pytest.approx(np.mean(each)))
+    assert solve.best(game, [as_pool(pool)])[1:] == (False, pytest.approx(np.mean(each)))
     with pytest.raises(BeyondSolverError, match="900 line-ups"):
-        solve.best(table("mochi,mochi")[0], [pool, pool])
+        solve.best(table("mochi,mochi")[0], [as_pool(pool)] * 2)
     with pytest.raises(BeyondSolverError, match=r"agent Style.* has memory"):
         solve.best(*table("test-pool", max_draws=400))

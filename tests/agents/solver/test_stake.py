@@ -3,10 +3,11 @@
 import numpy as np
 import pytest
 
-import oldmaid
 from helpers import Wrapped
 from oldmaid import Habit
 from oldmaid.agents import BOTS
+from oldmaid.agents.lots import as_pool
+from oldmaid.agents.players import as_agent
 from oldmaid.game import Game
 from oldmaid.rules.options import Options
 from oldmaid_agents import load
@@ -34,7 +35,7 @@ def plays_by_class(view):
 
 @pytest.mark.parametrize(("other", "reward"), [("mochi", 0.130938), ("bruno", 0.557466)])
 def test_rustys_mean_reward(other, reward):
-    solved = solve.solve(STAKED, BOTS["rusty"], [(BOTS[other],)])
+    solved = solve.solve(STAKED, BOTS["rusty"], [as_pool(BOTS[other])])
     assert solved.mean_reward == pytest.approx(reward, abs=1e-6)
     low, high = benchmark("rusty", [other], stake=0.1, seed=1).mean_reward_ci95
     assert low - 0.002 < reward < high + 0.002
@@ -45,9 +46,9 @@ def test_rustys_mean_reward(other, reward):
     ("bot", "reward"), [("bruno", 0.857450), ("rusty", 1.432501), ("mochi", 0.279784)]
 )
 def test_best_replies_to_the_bots(bot, reward):
-    assert solve.best(STAKED, [(BOTS[bot],)]).mean_reward == pytest.approx(reward, abs=1e-6)
+    assert solve.best(STAKED, [as_pool(BOTS[bot])]).mean_reward == pytest.approx(reward, abs=1e-6)
     assert solve.exploitability(STAKED, BOTS[bot]) == pytest.approx(reward / 2, abs=1e-6)
-    played = solve.solve(STAKED, load(f"optimal-vs-{bot}"), [(BOTS[bot],)])
+    played = solve.solve(STAKED, load(f"optimal-vs-{bot}"), [as_pool(BOTS[bot])])
     assert played.mean_reward == pytest.approx(reward, abs=1e-6)
 
 
@@ -56,7 +57,7 @@ def test_the_equilibrium_has_the_known_mix_and_value():
     mixes, agent = equilibrium.mixes(13, 0.1), load("equilibrium")
     for plain, chance in known.items():
         assert mixes[plain][:2] == pytest.approx((chance, chance), abs=1e-6)
-    first = solve.solve(STAKED.changed(first=0), agent, [(agent,)])
+    first = solve.solve(STAKED.changed(first=0), agent, [as_pool(agent)])
     assert first.mean_reward == pytest.approx(-0.014041, abs=1e-6)
 
 
@@ -74,12 +75,12 @@ def test_asking_about_every_position_agrees_with_counting_classes():
 
 
 def test_optimal_faces_any_agent_and_its_file_plays_the_same(tmp_path):
-    game, agent = STAKED.changed(rules=SMALL), oldmaid.agents.seating.as_agent(plays_by_class)
+    game, agent = STAKED.changed(rules=SMALL), as_agent(plays_by_class)
     reply = solve.best_reply(game, agent)
     assert not reply.agent.is_symmetric
     agent_file.write_tabular(reply.agent, path := tmp_path / "reply.safetensors")
     for player in (Optimal(agent), load(path)):
-        exact = solve.solve(game, player, [(agent,)]).mean_reward
+        exact = solve.solve(game, player, [as_pool(agent)]).mean_reward
         assert exact == pytest.approx(reply.mean_reward, abs=1e-6)
     played = benchmark(str(path), [agent], rules=SMALL, stake=0.1, rounds=3000)
     assert abs(played.mean_reward - reply.mean_reward) < np.ptp(played.mean_reward_ci95)
@@ -88,11 +89,11 @@ def test_optimal_faces_any_agent_and_its_file_plays_the_same(tmp_path):
 def test_an_agent_that_can_be_milked_gets_no_number():
     assert solve.exploitability(STAKED, Habit(1, 0, 0)) == float("inf")
     with pytest.raises(EndlessStakesError, match="no limit"):
-        solve.best(STAKED, [(Habit(1, 0, 0),)])
+        solve.best(STAKED, [as_pool(Habit(1, 0, 0))])
     assert solve.best_reply(STAKED, Habit(1, 0, 1)).mean_reward < 2  # a stall that wins nothing
 
 
 def test_without_raising_there_is_nothing_to_exploit():
     game = Game(Options(raising=False, stake=0.1), 2)
     assert solve.exploitability(game, BOTS["rusty"]) == 0
-    assert solve.best(game, [(BOTS["bruno"],)]) == pytest.approx((0.5, True, 0), abs=1e-9)
+    assert solve.best(game, [as_pool(BOTS["bruno"])]) == pytest.approx((0.5, True, 0), abs=1e-9)

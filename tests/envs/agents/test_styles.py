@@ -3,17 +3,18 @@
 import dataclasses
 import hashlib
 from collections import Counter
+from fractions import Fraction
 
+import numpy as np
 import pytest
 
 import oldmaid
 import simulator
-from helpers import generator, random_legal, same, single, vector
+from helpers import ThroughPython, generator, random_legal, same, single, vector
 from oldmaid import Habit, InputError, Style
 from oldmaid.agents import pools
 from oldmaid.agents.habit import BOTS
-from oldmaid.agents.protocol import Wrapper
-from oldmaid.agents.seating import as_pool, pool_name
+from oldmaid.agents.lots import as_pool
 from oldmaid.engine.codes import SPANS, TRIGGERS
 from oldmaid.game import Game
 from oldmaid.rules.options import Options
@@ -43,7 +44,7 @@ def test_a_style_plays_as_a_witness_of_its_own_seat_would(style, rules, seats):
             seat = literal.actor
             triggered = bool(witnesses[seat].is_triggered(style, literal, rounds, lasts[seat]))
             action = literal.habit_action(dataclasses.astuple(OTHER if triggered else USUAL))
-            assert env.act(style) == env.act(Wrapper(style)) == action
+            assert env.act(style) == env.act(ThroughPython(style)) == action
             followed.add(triggered)
             literal.play(action)
             env.step(action)
@@ -59,7 +60,7 @@ def test_a_style_plays_as_a_witness_of_its_own_seat_would(style, rules, seats):
 def test_styles_move_alike_in_the_engine_and_through_python_and_in_replays():
     both = [
         vector(20, pool=pool, players=3, match_rounds=5)
-        for pool in (STYLES, [*map(Wrapper, STYLES)])
+        for pool in (STYLES, [*map(ThroughPython, STYLES)])
     ]
     seen, rng = [envs.reset(seed=0)[0] for envs in both], generator()
     for _ in range(60):
@@ -93,7 +94,7 @@ def test_the_pools_share_no_member_and_one_family_is_held_out():
 def test_no_member_stalls_a_table_of_its_own_kind(seats):
     game = Game(Options(match_rounds=20, max_draws=2500), seats)
     for member in (*pools.members("train-pool"), *pools.members("test-pool")):
-        tables = Tables(game, [(member,)] * seats, 4, keep_results=True)
+        tables = Tables(game, [as_pool(member)] * seats, 4, keep_results=True)
         tables.reset(0)
         assert not tables.batch.results["truncated"].any(), member.name
 
@@ -104,29 +105,48 @@ def test_no_member_stalls_a_table_of_its_own_kind(seats):
 )
 def test_a_named_pool_is_one_entry_of_a_pool(text):
     pool = as_pool(text.upper())
-    assert pool_name(pool) == text
-    assert pool.count(BOTS["bruno"]) / len(pool) == text.count("bruno") / (text.count("/") + 1)
+    assert pool.name == text
+    chance = dict(zip(pool, pool.chances, strict=True)).get(BOTS["bruno"], 0)
+    assert chance == Fraction(text.count("bruno"), text.count("/") + 1)
+
+
+def drawn(pool, tables=2000):
+    """Which member of the pool each table meets."""
+    return vector(tables, opponents=[pool], labels=True).reset(seed=0)[1]["labels"]["member"][:, 0]
 
 
 def test_a_whole_weight_draws_as_repeats_do_and_a_fraction_in_proportion():
-    repeats = as_pool("train-pool/" * 6 + "bruno")
-    assert as_pool(" Train-Pool * 6/bruno") == repeats
-    assert pool_name(repeats) == "train-pool*6/bruno"
-    assert as_pool(["bruno*0.25", "rusty*.75"]) == as_pool("bruno/rusty/rusty/rusty")
+    repeats = "train-pool/" * 6 + "bruno"
+    assert np.array_equal(drawn(" Train-Pool * 6/bruno"), drawn(repeats))
+    assert as_pool(repeats).name == "train-pool*6/bruno"
+    assert np.array_equal(drawn(["bruno*0.25", "rusty*.75"]), drawn("bruno/rusty/rusty/rusty"))
 
 
 def test_a_family_is_a_pool():
-    pool = as_pool("TEST-POOL.copying*2/mochi")
-    assert pool == pools.families("test-pool")["copying"] * 2 + (BOTS["mochi"],) * 20
-    assert as_pool(pool_name(pool)) == pool
+    text, family = "TEST-POOL.copying*2/mochi", pools.families("test-pool")["copying"]
+    assert np.array_equal(drawn(text), drawn([*family, *family, *["mochi"] * 20]))
+    assert np.array_equal(drawn(as_pool(text).name), drawn(text))
+
+
+@pytest.mark.parametrize(
+    ("text", "chance"),
+    [
+        ("train-pool*700/bruno*300", 0.3),
+        ("train-pool*0.123456789/bruno*0.876543211", 0.876543211),
+        ("train-pool*1e+20/bruno*3e+20", 0.75),
+        ("train-pool*999999999/bruno*1e-09", 0),
+    ],
+)
+def test_any_positive_weights_work(text, chance):
+    members = drawn(text, 20_000)
+    assert np.mean(members == 560) == pytest.approx(chance, abs=0.012)
+    assert len(set(members)) > 540
+    assert as_pool(text).name == text
 
 
 def test_the_last_lots_of_a_large_pool_are_drawn_at_the_last_seat():
-    pool = as_pool("train-pool*20/rusty*20")
-    tables = Tables(Game(Options(), 12), [None, *[pool] * 11], 400)
-    tables.reset(0)
-    seated = [tables.batch.players(row)[-1] for row in range(400)]
-    assert 160 < seated.count(BOTS["rusty"]) < 240
+    envs = vector(400, pool="train-pool*20/rusty*20", players=12, labels=True)
+    assert 160 < np.sum(envs.reset(seed=0)[1]["labels"]["member"][:, -1] == 560) < 240
 
 
 @pytest.mark.parametrize(
@@ -134,9 +154,8 @@ def test_the_last_lots_of_a_large_pool_are_drawn_at_the_last_seat():
     [
         *(
             (f"bruno*{weight}", "a weight above 0")
-            for weight in ("0", "-1", "", "six", "1e99", "nan")
+            for weight in ("0", "-1", "", "six", "0e5", "1e999", "nan")
         ),
-        ("train-pool*999999999/bruno", "make them smaller"),
         ("train-pool.copying", "did you mean .*-pool"),
     ],
 )

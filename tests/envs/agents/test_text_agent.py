@@ -10,7 +10,9 @@ import pytest
 
 import oldmaid
 from oldmaid import AgentError, InputError, TextAgent
-from oldmaid.agents.seating import as_agent, opponent_seats, seat_agent
+from oldmaid.agents.lots import as_pool
+from oldmaid.agents.players import as_agent, seat_agent
+from oldmaid.agents.seating import opponent_seats
 from oldmaid.game import Game
 from oldmaid.rules.options import Options
 from oldmaid.tables.play import Tables
@@ -36,7 +38,9 @@ class Model:
 def played(agent, seeds=range(12), **options):
     game = Game(Options(**options), 2)
     seated = seat_agent(as_agent(agent), game)
-    tables = Tables(game, [(seated,), *opponent_seats(["bruno"])], len(seeds), keep_results=True)
+    tables = Tables(
+        game, [as_pool(seated), *opponent_seats(["bruno"])], len(seeds), keep_results=True
+    )
     tables.start(np.array(seeds), np.zeros(len(seeds), np.int64))
     return repr(tables.batch.results.tolist()), seated
 

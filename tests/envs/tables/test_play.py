@@ -5,7 +5,7 @@ import pytest
 
 from helpers import same, vector
 from oldmaid import InputError
-from oldmaid.agents.seating import as_pool
+from oldmaid.agents.lots import as_pool
 from oldmaid.game import Game
 from oldmaid.rules.options import Options
 from oldmaid.tables.play import Tables

@@ -13,6 +13,7 @@ import pytest
 import oldmaid
 from helpers import Wrapped, generator, random_legal, same, vector
 from oldmaid import Habit
+from oldmaid.agents.lots import as_pool
 from oldmaid.game import Game
 from oldmaid.rules.options import Options
 from oldmaid.tables.play import Tables
@@ -114,7 +115,7 @@ def test_every_piece_is_done_once_however_the_threads_are_interrupted():
 
 def test_an_agent_is_asked_once_about_each_position_that_arises():
     agent = Wrapped(Habit(0.3, 0.3, 0.5, 0.4))
-    tables = Tables(Game(Options(), 3), [(agent,)] * 3, 40, keep_results=True)
+    tables = Tables(Game(Options(), 3), [as_pool(agent)] * 3, 40, keep_results=True)
     tables.reset(seed=0)
     asked = sum(shape[0] for shape in agent.shapes)
     assert asked == 2 * tables.batch.results["draws"].sum()

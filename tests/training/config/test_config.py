@@ -15,7 +15,7 @@ def test_the_first_format_still_opens():
     config = TrainConfig(**gather(FIXTURES / "config-format-1.toml", None))
     rules = config.table.options.rules
     assert (rules.name, rules.order, config.run.seconds) == ("farmyard", "give-first", 30)
-    assert config.table.opponents() == [(BOTS["bruno"],), (Habit(0.3, 0.3, 0.1),)]
+    assert [*map(list, config.table.opponents())] == [[BOTS["bruno"]], [Habit(0.3, 0.3, 0.1)]]
 
 
 def test_the_headline_config_is_the_default():
@@ -38,7 +38,10 @@ def test_a_config_as_people_save_it_reads_the_same(tmp_path):
     (tmp_path / "clean").write_text(clean, encoding="utf-8")
     (tmp_path / "saved").write_bytes(saved.replace("\n", "\r\n").encode("utf-8-sig"))
     one, other = (TrainConfig(**gather(tmp_path / name, None)).table for name in ("clean", "saved"))
-    assert (one.game().options, one.opponents()) == (other.game().options, other.opponents())
+    assert one.game().options == other.game().options
+    assert [pool.entries for pool in one.opponents()] == [
+        pool.entries for pool in other.opponents()
+    ]
 
 
 @pytest.mark.parametrize(
@@ -59,7 +62,6 @@ def test_a_config_as_people_save_it_reads_the_same(tmp_path):
         ('algorithm = "sb3"\nminibatch = 32767', "leaves a single step"),
         ('algorithm = "sb3"\nround_gamma = 0', "round_gamma needs the native algorithm"),
         ('algorithm = "sb3"\nvs = "self"', "need the native algorithm"),
-        ('league_size = 64\nvs = "past/mochi*4096"', "must be at most 131,072"),
         ('algorithm = "dqn"', "algorithm should be 'native' or 'sb3'"),
         ('device = "abacus"', "cannot train on the device abacus"),
         ('device = "cuda:99"', "cannot train on the device cuda:99"),

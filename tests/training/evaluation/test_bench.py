@@ -10,6 +10,7 @@ from scipy.stats import binomtest
 from helpers import FIXTURES, Wrapped, same, within_sampling_error
 from oldmaid import Habit
 from oldmaid.agents import BOTS
+from oldmaid.agents.lots import as_pool
 from oldmaid.one_seat import LearnerTables
 from oldmaid_agents.solver.solve import solve
 from oldmaid_training.config.table import TableConfig
@@ -69,7 +70,7 @@ def test_each_bot_in_seat_0(vs, last_rates):
 @pytest.mark.parametrize("options", [{}, {"match_rounds": 3, "vs": "bruno/rusty,mochi"}])
 def test_every_deal_is_played_out_whatever_the_batch_size(options):
     config = TableConfig(**options)
-    game, seats = config.game(), [(Wrapped(BOTS["rusty"]),), *config.opponents()]
+    game, seats = config.game(), [as_pool(Wrapped(BOTS["rusty"])), *config.opponents()]
     few, many = (np.concatenate(list(play(game, seats, Sampling(600, 5), n))) for n in (37, 4096))
     assert np.array_equal(few, many)
     assert few["played"].all()

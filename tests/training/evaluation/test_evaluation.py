@@ -1,9 +1,13 @@
 import dataclasses
+import hashlib
 import json
 
 import pytest
 
-from oldmaid import Habit, InputError
+from helpers import FIXTURES, TINY_PACKS, Uniform
+from oldmaid import Habit, InputError, Rules
+from oldmaid.agents.origin import digest_of
+from oldmaid_agents import load
 from oldmaid_training.evaluation import benchmark
 
 
@@ -35,3 +39,33 @@ def test_truncated_rounds_are_told():
 def test_bad_input(agent, keywords, cause):
     with pytest.raises(InputError, match=cause):
         benchmark(agent, **keywords)
+
+
+class Sitter(Uniform):
+    def __init__(self):
+        self.tables = []
+
+    def at_table(self, layout):
+        self.tables.append(layout)
+        return Uniform()
+
+
+def test_each_agent_sits_down_once():
+    agent, opponent = Sitter(), Sitter()
+    benchmark(agent, [[opponent, "bruno"]], rounds=40_000, rules=Rules(**TINY_PACKS[0]))
+    assert (len(agent.tables), len(opponent.tables)) == (1, 1)
+
+
+def test_a_title_counts_a_pools_members_and_not_their_weights(command):
+    vs = "train-pool*6/bruno/rusty/mochi/Habit(0.1, 0.2)/Habit(0.2, 0.1)/Habit(0.3, 0.3)"
+    assert "a pool of 566 (" in command("bench", "mochi", "--vs", vs, "--rounds", 10).out
+
+
+def test_a_scorecard_cites_the_file_as_it_was_loaded_and_no_namesake(tmp_path):
+    stored = (FIXTURES / "agent-format-2-tabular.safetensors").read_bytes()
+    (path := tmp_path / "agent.safetensors").write_bytes(stored)
+    agent, namesake = load(path), Uniform()
+    path.write_bytes(b"replaced")
+    namesake.name = str(path)
+    assert digest_of([agent]) == hashlib.sha256(stored).hexdigest()
+    assert digest_of([namesake]) is None

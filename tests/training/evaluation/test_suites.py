@@ -15,23 +15,26 @@ import pytest
 
 import oldmaid_agents
 from oldmaid.agents import pools
-from oldmaid.agents.protocol import Wrapper
 from oldmaid.tables.batch import Batch
-from oldmaid_agents.provenance import training_of
+from oldmaid_training.config.table import TableConfig
+from oldmaid_training.evaluation import benchmark
 from oldmaid_training.evaluation.core import Sampling
 from oldmaid_training.evaluation.scorecards import aggregate_of
-from oldmaid_training.evaluation.suites import SUITES
+from oldmaid_training.evaluation.suites import REPLY, SUITES
 from runs import SMALL, settings
 
 
 @pytest.mark.parametrize(
     ("version", "released"),
-    [(1, "6921678b0f1fbec7"), (2, "fbefbf3eb0b70564"), (3, "9377ecb20ef6338f")],
+    [(1, "7b15677a93529631"), (2, "33f6a579ac576191"), (3, "1e14ca345b573087")],
 )
 def test_a_released_suite_never_changes(version, released):
     """Each digest covers every option and every opponent's numbers, as they were on release."""
-    tables = SUITES[version].tables.items()
-    listed = [(name, sorted(t.settings.items()), t.control, t.family) for name, t in tables]
+    listed = []
+    for name, table in SUITES[version].tables.items():
+        pools = [] if table.family == REPLY else TableConfig(**table.settings).opponents()
+        options = sorted((table.settings | {"vs": [*map(list, pools)]}).items())
+        listed.append((name, options, table.control, table.family))
     assert hashlib.sha256(repr(listed).encode()).hexdigest()[:16] == released
 
 
@@ -70,7 +73,7 @@ def test_an_agent_trained_on_the_test_pool_says_so_and_so_do_its_heirs(command, 
     assert "b was trained on test-pool" in Path("out.html").read_text()
     rows = csv.DictReader(Path("out.csv").read_text("utf-8-sig").splitlines())
     assert [row["trained_on_test_pool"] for row in rows] == ["True", "False"]
-    assert training_of(Wrapper(oldmaid_agents.load("b"))).met_test_pool
+    assert benchmark("guard(b)", ["bruno"], rounds=2).trained_on_test_pool
     assert "seat 0 against test-pool;" in said
     assert re.findall(r"(\w+) was trained on test-pool", said) == ["b"]
     with_tables(2, dict([*SUITES[2].tables.items()][7:9]))

@@ -9,6 +9,7 @@ import pytest
 from helpers import within_sampling_error
 from oldmaid import Habit
 from oldmaid.agents import BOTS
+from oldmaid.agents.lots import as_pool
 from oldmaid.game import Game
 from oldmaid.rules.options import Options
 from oldmaid_training.evaluation import benchmark
@@ -37,7 +38,7 @@ def test_a_round_that_stalls_after_seat_0_is_out_is_not_lost():
 
 @pytest.mark.parametrize("max_draws", [12, 20, 30])
 def test_what_the_same_deals_come_to_lies_between_the_cases(max_draws):
-    opponents = [(BOTS["bruno"],), (BOTS["rusty"],)]
+    opponents = [as_pool(BOTS["bruno"]), as_pool(BOTS["rusty"])]
     cut, whole = (
         evaluate(BOT_ENTRANTS, Game(Options(max_draws=most), 3), opponents, Sampling(3000), False)
         for most in (max_draws, 5000)

@@ -15,6 +15,7 @@ import oldmaid
 import oldmaid_agents
 from helpers import ROOT, single
 from oldmaid.agents import BOTS
+from oldmaid.agents.lots import as_pool
 from oldmaid.engine.codes import TRIGGERS
 from oldmaid.game import Game
 from oldmaid.rules.options import Options
@@ -159,7 +160,7 @@ def test_a_failure_leaves_the_file_that_was_there(command, refused, tmp_path, mo
 def test_the_clone_bluffs_as_bruno_does(command):
     recorded(command, "bruno", "--vs", "rusty,bruno", "--rounds", 5000)
     clone = runpy.run_path(str(ROOT / "examples" / "clone_bruno.py"))["clone"]("a.parquet")
-    others = [(BOTS["rusty"],), (BOTS["bruno"],)]
+    others = [as_pool(BOTS["rusty"]), as_pool(BOTS["bruno"])]
     found = move_rates(Entrant.of(clone), Game(Options(), 3), others, Sampling(3000, seed=1))
     overall = {
         (r.move, r.holding_old_maid): r.rate for r in found if not (r.opponent or r.hand_size)

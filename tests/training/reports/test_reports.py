@@ -12,6 +12,7 @@ import pytest
 
 from helpers import FIXTURES, within_sampling_error
 from oldmaid.agents import BOTS
+from oldmaid.agents.lots import as_pool
 from oldmaid_agents.solver.solve import solve
 from oldmaid_training.config.table import TableConfig
 from oldmaid_training.evaluation.suites import SUITES, SuiteTable
@@ -73,7 +74,7 @@ def test_the_reports_matrix_spreads_the_first_seat_even_where_the_benchmark_fixe
     mochis_row = page.rpartition("<tr><td>mochi</td>")[2].partition("</tr>")[0]
     rates = [float(rate) for rate in re.findall(r">(0\.\d+) ", mochis_row)]
     for rate, bot in zip(rates, ("bruno", "rusty"), strict=True):
-        spread = solve(TableConfig().game(), BOTS["mochi"], [(BOTS[bot],)] * 3).last_rate
+        spread = solve(TableConfig().game(), BOTS["mochi"], [as_pool(BOTS[bot])] * 3).last_rate
         assert within_sampling_error(rate, spread, 4000)
 
 

@@ -96,7 +96,8 @@ def test_past_is_a_uniform_sample_of_frozen_copies_drawn_as_often_as_any_other_e
     config = TrainConfig(vs="past/bruno,self")
     learner, opponents = network_for(config), config.table.opponents_in_training()
     filled = League(learner, opponents, 4).fill(opponents)
-    assert [agent.name for agent in filled[0]] == ["past"] * 4 + ["bruno"] * 4
+    assert [agent.name for agent in filled[0]] == ["past"] * 4 + ["bruno"]
+    assert filled[0].chances == [1 / 8] * 4 + [1 / 2]
 
     league = League(learner, opponents, 64)
     for update in range(1, 2001):
@@ -117,7 +118,7 @@ def test_past_keeps_its_weights_for_a_whole_match():
         for row, match in enumerate(batch.tables["matches"].tolist()):
             for seat, player in enumerate(batch.players(row)):
                 if getattr(player, "name", None) == "past":
-                    met[row, match, seat].add(player.network.weights()["head.bias"].tobytes())
+                    met[row, match, seat].add(player.agent.network.weights()["head.bias"].tobytes())
     assert {len(versions) for versions in met.values()} == {1}
     assert len(set.union(*met.values())) > 4
 

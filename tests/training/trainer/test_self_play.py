@@ -13,7 +13,6 @@ from oldmaid.game import Game
 from oldmaid.rules.options import Options
 from oldmaid_agents import load
 from oldmaid_agents.loading import users_module, using_networks
-from oldmaid_agents.provenance import training_of
 from oldmaid_agents.solver import solve
 from oldmaid_training import seeds, train
 from oldmaid_training.config.training import TrainConfig
@@ -48,7 +47,7 @@ def test_self_play_keeps_its_least_exploitable_version_and_says_so(command, monk
     ran = command("train", BLUFFER, *flags, "--steps", 4096, "--set", "snapshots=4", "--out", "a")
     game, logged = Game(Options(stake=0.1), 2), rows_of("a/validation.csv")
     snapshots = [load(path) for path in sorted(Path("a/snapshots").iterdir())]
-    assert [training_of(one).steps for one in snapshots] == [row["steps"] for row in logged]
+    assert [one.training.steps for one in snapshots] == [row["steps"] for row in logged]
     exact = [solve.exploitability(game, one) for one in snapshots]
     assert exact == pytest.approx([row["exploitability"] for row in logged])
     assert solve.exploitability(game, load("a/best.safetensors")) == exact[2] == min(exact)

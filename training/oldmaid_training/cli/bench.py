@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from oldmaid import InputError
+from oldmaid.agents.origin import files_of
 from oldmaid.errors import check_integer
 from oldmaid.files import PICTURE_FORMATS, check_output, write_atomic
 from oldmaid.settings import normalise
@@ -14,7 +15,7 @@ from oldmaid_training.cli.models import Models
 from oldmaid_training.cli.own_table import seats_or_advice
 from oldmaid_training.config.table import TableConfig
 from oldmaid_training.evaluation.core import Sampling, evaluate
-from oldmaid_training.evaluation.entrants import files_of, load_entrants
+from oldmaid_training.evaluation.entrants import load_entrants
 from oldmaid_training.evaluation.figures import AGGREGATE
 from oldmaid_training.evaluation.matches import FEW_ROUNDS, usual_rounds
 from oldmaid_training.evaluation.scorecards import Played, play_suite
@@ -48,7 +49,7 @@ def run(
     config = TableConfig(**settings)
     with terminal.busy("Suite" if suite else "Benchmark") as show:
         entrants, game, opponents = load_entrants(sources), config.game(), config.opponents()
-        models.prepare(everyone := [*opponents, *(one.agents for one in entrants)])
+        models.prepare(everyone := [*map(tuple, opponents), *(one.agents for one in entrants)])
         if rounds is None:
             few = MATCH_ROUNDS if suite else FEW_ROUNDS
             rounds = usual_rounds(everyone, SUITES[version or 1].rounds, few)
@@ -64,9 +65,8 @@ def run(
         if suite:
             played = play_suite(suite, entrants, sampling)
         else:
-            for entrant in entrants:
-                seats_or_advice(entrant, game, opponents)
-            played = Played(entrants, {"": evaluate(entrants, game, opponents, sampling)}, sampling)
+            benchmark = evaluate(entrants, game, opponents, sampling, seat=seats_or_advice)
+            played = Played(entrants, {"": benchmark}, sampling)
     with contextlib.ExitStack() as afterwards:  # so that one output's failure costs no other
         if outputs.report:
             afterwards.callback(_write_report, outputs.report, played, outputs.flags)

@@ -7,15 +7,15 @@ import numpy as np
 
 import oldmaid_agents
 from oldmaid import Agent, InputError, Layout
+from oldmaid.agents.origin import files_of
+from oldmaid.agents.players import seat_agent
 from oldmaid.agents.protocol import name_of
-from oldmaid.agents.seating import seat_agent
 from oldmaid.files import check_output
 from oldmaid.tables.outputs import Observation
-from oldmaid_agents.duel.guard import risk_of
+from oldmaid_agents.duel.guard import unguarded
 from oldmaid_agents.formats import onnx_file
 from oldmaid_agents.networks.agent import NeuralAgent
 from oldmaid_training.config.table import TableConfig
-from oldmaid_training.evaluation.entrants import files_of
 from oldmaid_training.reports import terminal
 
 SAMPLES = 4096
@@ -33,12 +33,12 @@ def run(source: str, out: Path, settings: dict[str, Any]) -> None:
 
 def _network_for(agent: Agent, settings: dict[str, Any]) -> NeuralAgent:
     """With no table chosen, an agent plays at the one that it was made for."""
-    if risk_of(agent) is not None:
+    if unguarded(agent) is not agent:
         raise InputError(f"{name_of(agent)} has a guard, whose accounts an ONNX file cannot keep")
     layout, chosen = getattr(agent, "layout", None), agent
     if isinstance(layout, Layout) and hasattr(agent, "at_table"):
         game = TableConfig(**settings).game() if settings else None
-        chosen = seat_agent(agent, game) if game else agent.at_table(layout)
+        chosen = seat_agent(agent, game).agent if game else agent.at_table(layout)
     if not isinstance(chosen, NeuralAgent):
         raise InputError(
             f"{name_of(agent)} is not one of this project's networks: "

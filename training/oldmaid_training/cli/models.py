@@ -4,13 +4,14 @@ import sys
 import threading
 import time
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
 from oldmaid import Agent, AgentError, InputError, TextAgent
-from oldmaid.agents.protocol import concurrency_of, unwrapped
+from oldmaid.agents.origin import layers_of
+from oldmaid.agents.protocol import concurrency_of
 from oldmaid.agents.text_agent import Reply
 from oldmaid.errors import check_integer, printable
 from oldmaid.files import read_text
@@ -31,10 +32,10 @@ class Models:
         self._agents: list[TextAgent] = []
         self._used, self._told, self._counting = Counter[str](), time.monotonic(), threading.Lock()
 
-    def prepare(self, pools: Iterable[Sequence[Agent]]) -> None:
+    def prepare(self, pools: Iterable[Iterable[Agent]]) -> None:
         """Give the flags to the agents, before any sits down."""
-        agents: dict[int, Any] = {id(one): one for pool in pools for one in pool}
-        slow: list[Any] = [unwrapped(one) for one in agents.values() if concurrency_of(one)]
+        agents = {id(agent): agent for pool in pools for agent in pool if concurrency_of(agent)}
+        slow: list[Any] = [[*layers_of(agent)][-1] for agent in agents.values()]
         self._agents = [one for one in slow if isinstance(one, TextAgent)]
         if self.concurrency is not None and not slow:
             raise InputError("--concurrency is for chat:MODEL, or an agent that sets concurrency")

@@ -5,20 +5,22 @@ import shlex
 from collections.abc import Sequence
 
 from oldmaid import InputError, Layout
-from oldmaid.agents.seating import Pool, default_opponents
+from oldmaid.agents.lots import Pool
+from oldmaid.agents.origin import files_of
+from oldmaid.agents.seating import default_opponents
 from oldmaid.errors import reraise_agent_error
 from oldmaid.game import Game
 from oldmaid_agents.loading import importing_nothing
 from oldmaid_training.config import stand_ins
 from oldmaid_training.config.sources import table_settings
 from oldmaid_training.config.table import TableConfig
-from oldmaid_training.evaluation.entrants import Entrant, files_of
+from oldmaid_training.evaluation.entrants import Entrant, LineUp
 from oldmaid_training.trainer.run_folder import CONFIG_FILE
 
 
 def seats_or_advice(
     entrant: Entrant, game: Game, opponents: Sequence[Pool], takes_vs: bool = True
-) -> list[Pool]:
+) -> LineUp:
     """`Entrant.seats`. A command that does not take --vs takes --players."""
     try:
         return entrant.seats(game, opponents)

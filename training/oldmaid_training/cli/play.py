@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from oldmaid import Agent, InputError, View
+from oldmaid import InputError, View
+from oldmaid.agents.seated import Seated
 from oldmaid.errors import short_repr
 from oldmaid.files import check_output
 from oldmaid.game import Game
@@ -57,7 +58,7 @@ def run(settings: dict[str, Any], deal: str | None, replays: Path | None, models
 
 def _rounds(
     settings: dict[str, Any], deal: str | None, models: Models
-) -> Iterator[tuple[Playthrough, list[Agent | None]]]:
+) -> Iterator[tuple[Playthrough, list[Seated | None]]]:
     """Dealt rounds, without end. The sitting is one match, unless `match_rounds` is given."""
     config = TableConfig(**settings) if deal is None else config_for(DealCode.parse(deal), settings)
     game, opponents = config.game(), config.opponents()
@@ -77,7 +78,7 @@ def _rounds(
         drawn.reset()
 
 
-def _play_round(playthrough: Playthrough, players: list[Agent | None]) -> None:
+def _play_round(playthrough: Playthrough, players: list[Seated | None]) -> None:
     narrator = Narrator(playthrough, YOU)
     say("\n".join(["", *narrator.opening()]))
     for _ in playthrough.play(players, lambda _: _your_move(narrator)):

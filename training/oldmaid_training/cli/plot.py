@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from oldmaid import InputError
-from oldmaid.agents.seating import Pool, pool_name
+from oldmaid.agents.lots import Pool
 from oldmaid.errors import reraise_agent_error
 from oldmaid.files import PICTURE_FORMATS, check_output, write_atomic
 from oldmaid.settings import one_of
@@ -42,7 +42,7 @@ def run(folders: Sequence[Path], out: Path, across: str, asked: Sequence[str]) -
     firsts = [runs[0] for runs in groups.values()]
     tables = [TableConfig(**table_settings(one / run_folder.CONFIG_FILE, None)) for one in firsts]
     logs = {label: [_figures(one, across) for one in runs] for label, runs in groups.items()}
-    titles = [_title(table, pool_name) for table in tables]  # in full, to be compared
+    titles = [_title(table, lambda pool: pool.name) for table in tables]  # in full, to be compared
     for label, title in zip(groups, titles, strict=True):
         if title != titles[0] and not swept:
             raise InputError(
@@ -124,7 +124,7 @@ def _title(table: TableConfig, name: Callable[[Pool], str]) -> str:
     try:
         opponents = table.opponents_in_training()
     except InputError:  # an opponent's file has gone since, but its name will do
-        opponents = [(stand_ins.StandIn(str(entry)),) for entry in table.vs]
+        opponents = [Pool.of(stand_ins.StandIn(str(entry))) for entry in table.vs]
     return table_title(table.game(), opponents, name)
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from oldmaid import InputError
-from oldmaid.agents.seating import pool_name
+from oldmaid.agents.origin import files_of
 from oldmaid.agents.text_agent import seated_text
 from oldmaid.files import PICTURE_FORMATS, check_output, write_atomic
 from oldmaid.rendering.scene import seat_labels
@@ -15,7 +15,7 @@ from oldmaid_training.cli.models import Models
 from oldmaid_training.cli.own_table import seats_or_advice
 from oldmaid_training.config.table import TableConfig
 from oldmaid_training.evaluation.core import Sampling
-from oldmaid_training.evaluation.entrants import as_entrant, files_of
+from oldmaid_training.evaluation.entrants import as_entrant
 from oldmaid_training.evaluation.matches import usual_rounds
 from oldmaid_training.evaluation.profiles import RAISES, TAKE, MoveRate, rates_and_costs, watch
 from oldmaid_training.evaluation.results import at_random, pool_title, table_title
@@ -48,14 +48,14 @@ def run(
         else:
             config = TableConfig(**settings)
             entrant, game, pools = as_entrant(source), config.game(), config.opponents()
-            models.prepare(everyone := [entrant.agents, *pools])
+            models.prepare(everyone := [entrant.agents, *map(tuple, pools)])
             rounds = usual_rounds(everyone, ROUNDS) if rounds is None else rounds
             inputs = [*inputs, *files_of(everyone)]
-            (agent,), *others = seats_or_advice(entrant, game, pools)
-            parts = watch(agent, game, others, Sampling(rounds, config.seed, None, show))
-            name, vs, seed = entrant.name, [*map(pool_name, pools)], config.seed
+            line_up = seats_or_advice(entrant, game, pools)
+            parts = watch(line_up, game, Sampling(rounds, config.seed, None, show))
+            name, vs, seed = entrant.name, [pool.name for pool in pools], config.seed
             titles, title = [*map(pool_title, pools)], f"{name} at {table_title(game, pools)}"
-            text = seated_text(agent)
+            text = seated_text(line_up.agent)
         check_output("--csv", csv, ".csv", inputs)
         check_output("--plot", plot, PICTURE_FORMATS, inputs)
         rates, costs = rates_and_costs(game, parts)

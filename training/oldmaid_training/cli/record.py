@@ -1,7 +1,6 @@
 """`oldmaid record`."""
 
 import importlib.util
-import itertools
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -9,18 +8,17 @@ from typing import Any
 import numpy as np
 
 from oldmaid import InputError
-from oldmaid.agents.protocol import extras_of
-from oldmaid.agents.seating import Pool, seat_agent
+from oldmaid.agents.origin import files_of
+from oldmaid.agents.seating import seat_pools, seated_in
 from oldmaid.engine.records import Array
 from oldmaid.files import check_output
-from oldmaid.game import Game
 from oldmaid.layout import Extras
 from oldmaid.rules.deal_codes import DealCode
 from oldmaid_training.cli.models import Models
 from oldmaid_training.cli.own_table import seats_or_advice
 from oldmaid_training.config.table import TableConfig, config_for
 from oldmaid_training.evaluation import matches
-from oldmaid_training.evaluation.entrants import as_entrant, files_of
+from oldmaid_training.evaluation.entrants import as_entrant
 from oldmaid_training.recording.replays import ReplayFolder
 from oldmaid_training.reports import terminal
 
@@ -57,8 +55,9 @@ def run(
         game = config.game()
         models.prepare([entrant.agents, *opponents])
         check_output("--out", out, ".parquet", [*inputs, *files_of([entrant.agents, *opponents])])
-        seats = seats_or_advice(entrant, game, opponents)
-        seen = _parts_seen(game, seats)
+        seats = seat_pools(seats_or_advice(entrant, game, opponents).seats, game)
+        asked = (agent.layout.extras for pool in seats for agent in seated_in(pool, game))
+        seen = Extras.covering(asked)._asdict()
         game = game.changed(**{part: seen[part] for part in seen.keys() - settings.keys()})
         deals: Iterable[tuple[Array, Array]]
         if code:
@@ -72,10 +71,3 @@ def run(
     )
     if cut := [part for part in seen if seen[part] > getattr(game.options, part)]:
         terminal.say(f"An agent acted on {' and '.join(cut)} that your settings leave out.")
-
-
-def _parts_seen(game: Game, seats: Sequence[Pool]) -> dict[str, int]:
-    """Of each optional part of the observation, the most that any agent asks for."""
-    agents = {id(agent): agent for agent in itertools.chain(*seats)}.values()
-    asked = [extras_of(seat_agent(agent, game)) for agent in agents]
-    return {part: max(getattr(one, part) for one in asked) for part in Extras._fields}

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from oldmaid import InputError, Replay
+from oldmaid.agents.origin import files_of
 from oldmaid.errors import check_integer
 from oldmaid.files import check_output, write_atomic
 from oldmaid.replay.file import narrate, replay_of
@@ -14,7 +15,7 @@ from oldmaid.replay.matches import play_again
 from oldmaid.rules.deal_codes import DealCode
 from oldmaid.tables.lone import LoneTable
 from oldmaid_training.config.table import config_for
-from oldmaid_training.evaluation.entrants import as_entrant, files_of
+from oldmaid_training.evaluation.entrants import as_entrant
 from oldmaid_training.reports import terminal
 
 MAX_GIF_MOVES = 1000  # Pillow holds every frame, at 0.6 MB each, until it writes
@@ -39,7 +40,7 @@ def _from_code(code: DealCode, agent: str, settings: dict[str, Any], number: int
     game = config.game()
     number = check_integer("--round", 1 if number is None else number, 1, game.options.match_rounds)
     entrant, opponents = as_entrant(agent), config.opponents()
-    drawn = LoneTable(game.one_round(), entrant.seats(game, opponents))
+    drawn = LoneTable(game.one_round(), entrant.seats(game, opponents).seats)
     drawn.reset(options={"deal": str(code)})
     rounds = play_again(game, drawn, drawn.player_names())
     for playthrough in itertools.islice(rounds, number - 1, number):

@@ -6,7 +6,9 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from oldmaid import Agent, InputError
+from oldmaid import InputError
+from oldmaid.agents.origin import files_of
+from oldmaid.agents.seated import Seated
 from oldmaid.game import Game
 from oldmaid.rules.options import Options
 from oldmaid.settings import normalise
@@ -14,7 +16,7 @@ from oldmaid_agents import chat
 from oldmaid_agents.loading import AGENT_FILE, split_guard
 from oldmaid_training.cli.models import Models
 from oldmaid_training.config.sources import gather
-from oldmaid_training.evaluation.entrants import Entrant, files_of, load_entrants
+from oldmaid_training.evaluation.entrants import Entrant, load_entrants
 from oldmaid_training.reports.terminal import say
 from oldmaid_training.trainer.run_folder import CONFIG_FILE, SNAPSHOTS
 from oldmaid_web import server
@@ -83,5 +85,5 @@ def stake_trained_for(entrant: Entrant) -> float | None:
     return None
 
 
-def _sit_down(entrant: Entrant, game: Game) -> Agent:
-    return entrant.seats(game, opponents=[])[0][0]
+def _sit_down(entrant: Entrant, game: Game) -> Seated:
+    return entrant.seats(game, opponents=[]).agent

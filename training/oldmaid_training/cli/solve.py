@@ -22,7 +22,7 @@ def run(source: str | None, settings: dict[str, Any], as_json: bool) -> None:
             said = "The best possible" if exact else bound
             rest = f"last rate {rate:.6f}"
         else:
-            (agent,), *others = seats_or_advice(as_entrant(source), game, opponents)
+            agent, others = seats_or_advice(as_entrant(source), game, opponents)
             rate, draws, reward = solve.solve(game, agent, others, lambda share: show(share, ""))
             figures = {"last_rate": rate, "mean_draws": round(draws, 8), "mean_reward": reward}
             said, rest = source.strip(), f"last rate {rate:.6f}, mean draws {draws:.6f}"

@@ -6,13 +6,15 @@ from pathlib import Path
 from typing import Any
 
 from oldmaid import InputError
+from oldmaid.agents.lots import as_pool
+from oldmaid.agents.origin import files_of
 from oldmaid.agents.protocol import refuse_slow
 from oldmaid.files import check_output, write_atomic
 from oldmaid.game import Game
 from oldmaid_training.cli.own_table import seats_or_advice
 from oldmaid_training.config.table import TableConfig
 from oldmaid_training.evaluation.core import Sampling
-from oldmaid_training.evaluation.entrants import BOT_ENTRANTS, files_of, load_entrants, with_bots
+from oldmaid_training.evaluation.entrants import load_entrants, with_bots
 from oldmaid_training.evaluation.matches import matches_for
 from oldmaid_training.evaluation.tournament import round_robin
 from oldmaid_training.reports import csv_output, terminal, text_tables
@@ -37,7 +39,7 @@ def run(
         agents = [agent for one in entrants for agent in one.agents]
         refuse_slow(agents, "a tournament keeps no transcript: meet each opponent with bench")
         check_output("--csv", csv, ".csv", [*inputs, *files_of(one.agents for one in entrants)])
-        bots = [BOT_ENTRANTS[0].agents] * (game.seats - 1)
+        bots = [as_pool("bruno")] * (game.seats - 1)
         for entrant in entrants:  # one that cannot even meet a bot was made for another table
             seats_or_advice(entrant, game, bots, takes_vs=False)
         tournament = round_robin(entrants, game, Sampling(rounds, config.seed, None, show))

@@ -11,8 +11,10 @@ from pydantic import Field, field_validator
 
 from oldmaid import Agent, InputError, Rules
 from oldmaid.agents import BOTS
-from oldmaid.agents.protocol import is_player, name_of
-from oldmaid.agents.seating import Pool, as_agent, as_pool, default_opponents
+from oldmaid.agents.lots import Pool, as_pool
+from oldmaid.agents.players import as_agent, is_player
+from oldmaid.agents.protocol import name_of
+from oldmaid.agents.seating import default_opponents
 from oldmaid.agents.style import is_scripted
 from oldmaid.errors import short_repr, unknown
 from oldmaid.game import Game, check_seat_count
@@ -129,9 +131,9 @@ def as_stored(value: Any) -> Any:
     if is_scripted(value):
         return as_stored(dataclasses.asdict(value))
     if isinstance(value, Mapping):
-        return {key: as_stored(one) for key, one in value.items() if one is not None}
+        return {key: as_stored(item) for key, item in value.items() if item is not None}
     if isinstance(value, tuple | list):
-        return [as_stored(one) for one in value]
+        return list(map(as_stored, value))
     if isinstance(value, Rules):
         return value.model_dump(mode="json", exclude_defaults=True)
     if isinstance(value, os.PathLike):

@@ -4,14 +4,13 @@ import itertools
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 
 from oldmaid import Agent, InputError
 from oldmaid.agents import BOTS
-from oldmaid.agents.protocol import looks_back
-from oldmaid.agents.seating import Pool, Seating
+from oldmaid.agents.lots import Pool
+from oldmaid.agents.seating import Seating, seat_pools, seated_in
 from oldmaid.agents.text_agent import seated_text
 from oldmaid.engine.records import Array
 from oldmaid.errors import reraise_agent_error
@@ -19,12 +18,12 @@ from oldmaid.game import Game
 from oldmaid.rules.deal_codes import DealCode
 from oldmaid.tables.play import Tables
 from oldmaid.tables.states import AgentStates
-from oldmaid_agents.duel.local_reply import LOCAL_REPLY, LocalReply
-from oldmaid_agents.provenance import training_of
+from oldmaid_agents.aiming import Aimed
+from oldmaid_agents.duel.local_reply import LocalReply
 from oldmaid_agents.solver import solve
 from oldmaid_agents.solver.shape import BeyondSolverError
 from oldmaid_training.evaluation.counts import RoundCounts
-from oldmaid_training.evaluation.entrants import Entrant
+from oldmaid_training.evaluation.entrants import Entrant, LineUp, Seat
 from oldmaid_training.evaluation.figures import LAST_RATE, MEAN_REWARD, leading
 from oldmaid_training.evaluation.intervals import Interval, Rate, RateEstimator
 from oldmaid_training.evaluation.matches import deals, matches_for
@@ -69,48 +68,37 @@ def play(
     matches = matches_for(game, sampling.rounds)
     size = max(ROUNDS_AT_ONCE // game.options.match_rounds, MIN_TABLES)
     size = min(size, math.ceil(matches / batches))
-    play_out = _with_local_reply(game, seats, sampling) or partial(_play_out, game, seats, sampling)
     for done, (deal_seeds, firsts) in enumerate(deals(game, sampling.rounds, sampling.seed, size)):
         sampling.show(done * size / matches, "playing")
-        yield play_out(deal_seeds, firsts)
+        tables = Tables(game, seats, len(deal_seeds), keep_results=True, threads=sampling.threads)
+        tables.start(deal_seeds, firsts)
+        yield tables.batch.results
 
 
-def _play_out(
-    game: Game, seats: Sequence[Pool], sampling: Sampling, deal_seeds: Array, firsts: Array
-) -> Array:
-    tables = Tables(game, seats, len(deal_seeds), keep_results=True, threads=sampling.threads)
-    tables.start(deal_seeds, firsts)
-    return tables.batch.results
-
-
-def _with_local_reply(
-    game: Game, seats: Sequence[Pool], sampling: Sampling
-) -> Callable[[Array, Array], Array] | None:
-    """What plays out these tables, if a local reply has a seat."""
-    for seat in (seat for seat, pool in enumerate(seats) if pool[0] is LOCAL_REPLY):
-        sampling.show(0, "a local reply is practising")
-        reply, rounds = LocalReply(game, seats[1 - seat][0]), min(sampling.rounds, PRACTICE_ROUNDS)
-        short = game.changed(match_rounds=min(game.options.match_rounds, PRACTICE_MATCH_ROUNDS))
-        reply.practise(short, *next(deals(short, rounds, for_practice(sampling.seed), rounds)))
-        return partial(reply.play, game, seat)
-    return None
+def local_reply_to(agent: Agent, game: Game, sampling: Sampling) -> LocalReply:
+    """A local reply that has practised against the agent, on other deals than the sampling's."""
+    sampling.show(0, "a local reply is practising")
+    reply, rounds = LocalReply(game, agent), min(sampling.rounds, PRACTICE_ROUNDS)
+    short = game.changed(match_rounds=min(game.options.match_rounds, PRACTICE_MATCH_ROUNDS))
+    reply.practise(short, *next(deals(short, rounds, for_practice(sampling.seed), rounds)))
+    return reply
 
 
 class _Totals:
-    """Of one agent. The two estimators hold every agent's counts, so that they can be paired."""
+    """One agent's counts. The two estimators hold every agent's, so that they can be paired."""
 
     def __init__(
         self,
         game: Game,
         agent: int,
-        seats: Sequence[Pool],
+        line_up: LineUp,
         rates: RateEstimator,
         rewards: RateEstimator,
     ) -> None:
         self.rates, self.rewards = rates, rewards
         self.game, self.counts = game, RoundCounts(0, 0, 0, 0)
         self.best_case, self.worst_case, self.as_paid = (
-            Rate(agent, _LASTS + more, _FINISHED + _TRUNCATED, _kinds_of_match(game, seats))
+            Rate(agent, _LASTS + more, _FINISHED + _TRUNCATED, _kinds_of_match(game, line_up.seats))
             for more in (0, _UNDECIDED, _TRUNCATED / game.seats)
         )
         # Of what `_paid` counts.
@@ -119,8 +107,8 @@ class _Totals:
         self.reward = Rate(agent, amounts, np.eye(3)[0], self.best_case.kinds, usual)
         self.places = np.zeros((game.seats, game.seats + 1), np.int64)
         self.by_round = np.zeros((2, game.options.match_rounds), np.int64)
-        self.met_test_pool = training_of(seats[0][0]).met_test_pool
-        self.text = seated_text(seats[0][0])
+        self.met_test_pool = line_up.agent.origin.training.met_test_pool
+        self.text = seated_text(line_up.agent)
         self.draws = self.opening_pairs = 0
         self.losses: list[LostRound] = []
 
@@ -194,35 +182,50 @@ def evaluate(
     opponents: Sequence[Pool],
     sampling: Sampling,
     solved: bool = True,
+    seat: Seat = Entrant.seats,
 ) -> Benchmark:
-    line_ups = [entrant.seats(game, opponents) for entrant in entrants]
-    # Seating them refuses an opponent that does not fit, before any play.
-    state_bytes = max(AgentStates(Seating(game, seats), 1).nbytes for seats in line_ups)
+    line_ups = [seat(entrant, game, opponents) for entrant in entrants]
+    # Each opponent sits down once, and one that does not fit is refused before any play.
+    others = iter(seat_pools([pool for _, pools in line_ups for pool in pools], game))
+    line_ups = [LineUp(agent, [next(others) for _ in pools]) for agent, pools in line_ups]
+    state_bytes = max(AgentStates(Seating(game, line_up.seats), 1).nbytes for line_up in line_ups)
     parts = 1 + state_bytes * matches_for(game, sampling.rounds) // STATE_BYTES_AT_ONCE
     rates, rewards = (RateEstimator(len(entrants), n) for n in (len(RoundCounts._fields), 3))
-    totals = [_Totals(game, number, seats, rates, rewards) for number, seats in enumerate(line_ups)]
-    by_round = not any(one.reward.kinds for one in totals)
-    plays = [play(game, seats, sampling, parts) for seats in line_ups]
+    totals = [_Totals(game, n, line_up, rates, rewards) for n, line_up in enumerate(line_ups)]
+    by_round = not any(total.reward.kinds for total in totals)
+    plays = [play(game, line_up.seats, sampling, parts) for line_up in line_ups]
     for batches in zip(*plays, strict=True):
-        rates.add(np.array([one.add(batch) for one, batch in zip(totals, batches, strict=True)]))
+        rates.add(np.array(list(map(_Totals.add, totals, batches))))
         rewards.add(np.array([_paid(batch, by_round) for batch in batches]))
 
-    reference, beyond = _reference(game, opponents, sampling.show) if solved else (None, None)
-    named = [(entrant.name, one) for entrant, one in zip(entrants, totals, strict=True)]
-    results = [one.result(name, reference) for name, one in named]
-    differences = [
-        Difference(name, others_name, *one.less(other))
-        for (name, one), (others_name, other) in itertools.combinations(named, 2)
-        if one.counts.decided and other.counts.decided
-    ]
-    details = [one.cases() for one in totals], [one.by_round for one in totals]
+    # An aimed opponent is another agent for each entrant, so no one reference stands for it.
+    aimed = any(isinstance(agent, Aimed) for pool in opponents for agent in pool)
+    met = line_ups[0].opponents
+    reference, beyond = None, None
+    if solved:
+        reference, beyond = _reference(game, opponents if aimed else met, sampling.show)
+    named = [(entrant.name, total) for entrant, total in zip(entrants, totals, strict=True)]
     return Benchmark(
-        entrants, game, opponents, sampling.seed, results, differences, reference, beyond, *details
+        entrants=entrants,
+        seated=[line_up.agent for line_up in line_ups],
+        game=game,
+        opponents=met,
+        seed=sampling.seed,
+        results=[total.result(name, reference) for name, total in named],
+        differences=[
+            Difference(name, others_name, *total.less(other))
+            for (name, total), (others_name, other) in itertools.combinations(named, 2)
+            if total.counts.decided and other.counts.decided
+        ],
+        reference=reference,
+        beyond_solver=beyond,
+        cases=[total.cases() for total in totals],
+        by_round=[total.by_round for total in totals],
     )
 
 
 def result_of(agent: Agent, game: Game, opponents: Sequence[Pool], sampling: Sampling) -> Result:
-    """`evaluate` for one agent, without the solver."""
+    """Evaluate one agent, without the solver."""
     return evaluate([Entrant.of(agent)], game, opponents, sampling, solved=False).results[0]
 
 
@@ -251,7 +254,7 @@ def _paid(results: Array, by_round: bool) -> Array:
 
 def _kinds_of_match(game: Game, seats: Sequence[Pool]) -> int:
     """A match ties its rounds together only through who was drawn, and what they remember."""
-    fixed = all(len(pool) == 1 and not looks_back(pool[0]) for pool in seats)
+    fixed = all(len(pool.lots) == 1 and not seated_in(pool, game)[0].looks_back for pool in seats)
     if fixed or game.options.match_rounds == 1:
         return 0
-    return 1 + sum(len(pool) - 1 for pool in seats)
+    return 1 + sum(max(len(pool.lots), int(1 / min(pool.chances))) - 1 for pool in seats)

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -16,7 +16,7 @@ MAX_ROUNDS = 10**12
 FEW_ROUNDS = 200  # for an agent that is slow or paid for
 
 
-def usual_rounds(pools: Iterable[Sequence[Agent]], usual: int, few: int = FEW_ROUNDS) -> int:
+def usual_rounds(pools: Iterable[Iterable[Agent]], usual: int, few: int = FEW_ROUNDS) -> int:
     """How many to play if the user does not say."""
     return few if any(map(concurrency_of, itertools.chain(*pools))) else usual
 

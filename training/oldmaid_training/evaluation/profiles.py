@@ -8,19 +8,22 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtrit
 
-from oldmaid import Agent
-from oldmaid.agents.seating import Pool
+from oldmaid.agents.lots import Pool
+from oldmaid.agents.seated import Seated
+from oldmaid.agents.seating import seat_pools
 from oldmaid.agents.text_agent import seated_text
-from oldmaid.engine.codes import DRAW
+from oldmaid.engine.codes import DRAW, NONE
 from oldmaid.engine.records import Array
 from oldmaid.game import Game
+from oldmaid.tables.asking import Watcher
+from oldmaid.tables.batch import Batch
 from oldmaid_agents.duel import equilibrium
-from oldmaid_agents.profile import ProfilingAgent
+from oldmaid_agents.profile import BluffProfile
 from oldmaid_agents.solver import questioning
 from oldmaid_agents.solver.costs import MoveCosts
 from oldmaid_agents.solver.shape import BeyondSolverError
 from oldmaid_training.evaluation.core import Sampling, play
-from oldmaid_training.evaluation.entrants import Entrant
+from oldmaid_training.evaluation.entrants import Entrant, LineUp
 from oldmaid_training.evaluation.intervals import UPPER, Interval, wilson
 
 RAISES = ("raise-old-maid", "raise-plain", "raise-nothing")
@@ -56,15 +59,15 @@ class MeanCost:
     mean_cost_ci95: Interval | None
 
 
-class Watched(ProfilingAgent):
-    """It also sums, for each of `COST_CASES`, the cases and the expected cost of its choices."""
+class CostedProfile(BluffProfile):
+    """A profile that also sums the cases and the expected costs, for each of `COST_CASES`."""
 
-    def __init__(self, agent: Agent, costs: MoveCosts) -> None:
-        super().__init__(agent, costs.game.plain_layout)
+    def __init__(self, costs: MoveCosts) -> None:
+        super().__init__(costs.game.plain_layout)
         self.costs, self.paid = costs, np.zeros((2, len(COST_CASES)))
 
-    def note(self, observations: Array, masks: Array, probs: Array) -> None:
-        super().note(observations, masks, probs)
+    def note_choices(self, observations: Array, masks: Array, probs: Array) -> None:
+        self.note(observations, probs)
         if (costs := self.costs(observations, masks)) is not None:
             draws = observations[:, self.layout.parts["phase"]][:, DRAW].astype(np.int64)
             kinds = 2 * draws + ~observations[:, self.layout.parts["old_maid"]].any(axis=1)
@@ -76,33 +79,43 @@ class Watched(ProfilingAgent):
         self.paid[0, -1] += rounds * bool(self.costs.solved)
 
 
+class _Watched(Watcher):
+    def __init__(self, agent: Seated, profile: CostedProfile) -> None:
+        super().__init__(agent)
+        self.profile = profile
+
+    def note(self, batch: Batch, rows: Array, probs: Array) -> None:
+        seen, masks = batch.observe(NONE, rows, self.profile.layout).values()
+        self.profile.note_choices(seen, masks, probs)
+
+
 def move_rates(
     entrant: Entrant, game: Game, opponents: Sequence[Pool], sampling: Sampling
 ) -> list[MoveRate]:
-    (agent,), *others = entrant.seats(game, opponents)
-    return rates_and_costs(game, watch(agent, game, others, sampling))[0]
+    return rates_and_costs(game, watch(entrant.seats(game, opponents), game, sampling))[0]
 
 
-def watch(
-    agent: Agent, game: Game, opponents: Sequence[Pool], sampling: Sampling
-) -> Iterator[Watched]:
-    """A seated agent plays. Yields after each group of matches."""
+def watch(line_up: LineUp, game: Game, sampling: Sampling) -> Iterator[CostedProfile]:
+    """Play the matches, and yield seat 0's profile after each group of them."""
+    agent, opponents = line_up.agent, seat_pools(line_up.opponents, game)
     if text := seated_text(agent):  # it is asked at every table at once, and then remembers
-        list(play(game, [(agent,), *opponents], sampling))
+        list(play(game, LineUp(agent, opponents).seats, sampling))
         text.answers = text.unreadable = 0  # or each would count twice
-    watched = Watched(agent, MoveCosts(game, opponents))
-    for results in play(game, [(watched,), *opponents], sampling, GROUPS):
-        watched.note_rounds(int(results["played"].sum()))
-        yield watched
+    profile = CostedProfile(MoveCosts(game, opponents))
+    for results in play(game, LineUp(_Watched(agent, profile), opponents).seats, sampling, GROUPS):
+        profile.note_rounds(int(results["played"].sum()))
+        yield profile
 
 
-def rates_and_costs(game: Game, parts: Iterable[Watched]) -> tuple[list[MoveRate], list[MeanCost]]:
+def rates_and_costs(
+    game: Game, parts: Iterable[CostedProfile]
+) -> tuple[list[MoveRate], list[MeanCost]]:
     # By move, holding, opponent and hand size. Index 0 of those last two is all of them together.
     sums = np.zeros((5, len(RAISES) + 1, 2, game.seats, game.layout.slots + 1))
     paid, groups = np.zeros((5, len(COST_CASES))), 0
     for watched in parts:
         groups += 1
-        raises, takes = (np.moveaxis(one, -1, 0) for one in (watched.raises, watched.takes))
+        raises, takes = (np.moveaxis(counts, -1, 0) for counts in (watched.raises, watched.takes))
         group = np.array([[*[raises[0]] * len(RAISES), takes[0]], [*raises[1:], takes[1]]])
         group[..., 0] = group.sum(axis=-1)
         group[..., 0, :] = group.sum(axis=-2)
@@ -125,7 +138,7 @@ def rates_and_costs(game: Game, parts: Iterable[Watched]) -> tuple[list[MoveRate
 
 
 def _variance(sums: Array, groups: int) -> float:
-    """Of a mean over cases, from how much the groups differ."""
+    """The variance of a mean over cases, from how much the groups differ."""
     cases, hits, of_cases, of_both, of_hits = sums.tolist()
     spread = of_hits - 2 * hits / cases * of_both + (hits / cases) ** 2 * of_cases
     return float(max(0, spread) / cases**2 * groups / (groups - 1))
@@ -158,6 +171,6 @@ def _equilibrium(game: Game) -> dict[tuple[str, int, int], float]:
             mixes = equilibrium.mixes(questioning.duel_shape(game).even_classes, options.stake)
             for size, mix in enumerate(mixes[1:], 2):
                 raises = mix.raise_old_maid, 1 - mix.raise_old_maid, 0.0
-                exact |= {(move, 1, size): one for move, one in zip(RAISES, raises, strict=True)}
+                exact |= {(move, 1, size): p for move, p in zip(RAISES, raises, strict=True)}
                 exact |= {(TAKE, 0, size): mix.take, (TAKE, 1, size): 1.0}
     return exact

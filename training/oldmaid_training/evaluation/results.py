@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from oldmaid.agents.seating import Pool, pool_name
+from oldmaid.agents.lots import Pool
+from oldmaid.agents.seated import Seated
 from oldmaid.engine.records import Array
 from oldmaid.game import Game
 from oldmaid.rules import rule_sets
@@ -80,17 +81,14 @@ class Result:
         if self.last_rate is None or self.last_rate_ci95 is None:
             return f"{opening}all {self.truncated:,} rounds were truncated, and are undecided"
         low, high = self.last_rate_ci95
-        cases = (
-            f", and {self.undecided:,} more are undecided: "
-            f"{self.best_case:.4f} at best, {self.worst_case:.4f} at worst"
-        )
-        return (
-            f"{opening}last in {self.last_rate:.4f} of {self.decided:,} rounds "
-            f"(95% interval {low:.4f} to {high:.4f})"
-            + cases * (self.undecided > 0)
-            + "; it was trained on test-pool" * self.trained_on_test_pool
-            + (f"; {at_random(self.unreadable or 0, self.answers)}" if self.answers else "")
-        )
+        text = f"{opening}last in {self.last_rate:.4f} of {self.decided:,} rounds "
+        text += f"(95% interval {low:.4f} to {high:.4f})"
+        if self.undecided:
+            text += f", and {self.undecided:,} more are undecided: "
+            text += f"{self.best_case:.4f} at best, {self.worst_case:.4f} at worst"
+        if self.trained_on_test_pool:
+            text += "; it was trained on test-pool"
+        return f"{text}; {at_random(self.unreadable or 0, self.answers)}" if self.answers else text
 
 
 def at_random(unreadable: int, answers: int) -> str:
@@ -136,6 +134,7 @@ class SolvedReference:
 @dataclass(frozen=True)
 class Benchmark:
     entrants: Sequence[Entrant]
+    seated: Sequence[Seated]  # the agent that played for each
     game: Game
     opponents: Sequence[Pool]
     seed: int
@@ -160,10 +159,9 @@ class Benchmark:
 
 def pool_title(pool: Pool) -> str:
     """A pool's name for a person to read: a long one is cut to its first members and its size."""
-    name = pool_name(pool)
-    entries = name.split("/")
-    if len(name) <= MAX_POOL_TITLE or len(entries) <= 3:
-        return name
+    entries = pool.name.split("/")
+    if len(pool.name) <= MAX_POOL_TITLE or len(entries) <= 3:
+        return pool.name
     return f"a pool of {len(pool):,} ({entries[0]}/{entries[1]}/...)"
 
 
@@ -175,6 +173,7 @@ def table_title(
     switches += game.options.bluffing
     rules = f"{game.rules.name} ({', '.join(switches)})" if switches else game.rules.name
     parts = [f"{rules}, seat 0 against {', '.join(map(name, opponents))}"]
-    parts += [f"matches of {rounds:,} rounds"] * (rounds > 1)
+    if rounds > 1:
+        parts.append(f"matches of {rounds:,} rounds")
     parts += ["first seat spread evenly" if first is None else f"seat {first} first"]
     return "; ".join(parts)

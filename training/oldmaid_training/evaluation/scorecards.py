@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,11 +12,13 @@ from scipy.special import ndtri
 
 from oldmaid import Agent, InputError
 from oldmaid.agents.at_once import for_each_row
+from oldmaid.agents.lots import Pool
+from oldmaid.agents.origin import digest_of, origin_of
 from oldmaid.agents.protocol import concurrency_of, refuse_slow
-from oldmaid_agents.provenance import training_of
+from oldmaid.game import Game
 from oldmaid_training.config.table import TableConfig
-from oldmaid_training.evaluation.core import Sampling, evaluate
-from oldmaid_training.evaluation.entrants import Entrant, digest_of
+from oldmaid_training.evaluation.core import Sampling, evaluate, local_reply_to
+from oldmaid_training.evaluation.entrants import Entrant, LineUp
 from oldmaid_training.evaluation.figures import AGGREGATE
 from oldmaid_training.evaluation.intervals import UPPER, Interval, Z
 from oldmaid_training.evaluation.results import Benchmark
@@ -82,7 +85,7 @@ class Played(NamedTuple):
 
 
 def play_suite(suite: Suite, entrants: Sequence[Entrant], sampling: Sampling) -> Played:
-    agents = [agent for one in entrants for agent in one.agents]
+    agents = [agent for entrant in entrants for agent in entrant.agents]
     if suite.figure == AGGREGATE:
         refuse_slow(agents, "this suite's reply must ask it about moves that are never played")
     tables, done = [*suite.tables.items()], dict[int, Benchmark]()
@@ -92,9 +95,11 @@ def play_suite(suite: Suite, entrants: Sequence[Entrant], sampling: Sampling) ->
         name, table = tables[number]
         config = TableConfig(**table.settings, seed=(sampling.seed * len(tables) + number) % 2**63)
         game, opponents = config.game(), config.opponents()
-        if fitting := [entrant for entrant in entrants if entrant.fits(game, opponents)]:
-            own = replace(sampling.part(number, len(tables), name), seed=config.seed)
-            done[number] = evaluate(fitting, game, opponents, own, suite.solved)
+        known = [] if table.family == REPLY else opponents
+        if fitting := [entrant for entrant in entrants if entrant.fits(game, known)]:
+            part = replace(sampling.part(number, len(tables), name), seed=config.seed)
+            seat = partial(_facing_local_reply, part) if table.family == REPLY else Entrant.seats
+            done[number] = evaluate(fitting, game, opponents, part, suite.solved, seat)
 
     # A slow agent is asked once a match at a time, so tables of few matches are played together.
     at_once = min(concurrency_of(agent) or 1 for agent in agents)
@@ -103,8 +108,15 @@ def play_suite(suite: Suite, entrants: Sequence[Entrant], sampling: Sampling) ->
     benchmarks = {tables[number][0]: done[number] for number in sorted(done)}
     if not benchmarks:
         raise InputError("no agent named can play any table of the suite")
-    cards = [_card(one, suite, benchmarks) for one in entrants]
+    cards = [_card(entrant, suite, benchmarks) for entrant in entrants]
     return Played(entrants, benchmarks, sampling, suite, cards)
+
+
+def _facing_local_reply(
+    sampling: Sampling, entrant: Entrant, game: Game, _: Sequence[Pool]
+) -> LineUp:
+    reply = local_reply_to(entrant.seats(game, []).agent, game, sampling)
+    return LineUp(reply.opponent, [Pool.of(reply)])
 
 
 def aggregate_of(agent: Agent, sampling: Sampling) -> float:
@@ -116,7 +128,7 @@ def aggregate_of(agent: Agent, sampling: Sampling) -> float:
 
 
 def _card(entrant: Entrant, suite: Suite, benchmarks: Mapping[str, Benchmark]) -> Scorecard:
-    records = [training_of(agent) for agent in entrant.agents]
+    records = [origin_of(agent).training for agent in entrant.agents]
     steps = [record.steps for record in records if record.steps is not None]
     figures = _of_duels if suite.figure == AGGREGATE else _of_last_rates
     return Scorecard(
@@ -138,13 +150,14 @@ def _of_duels(entrant: Entrant, suite: Suite, played: Mapping[str, Benchmark]) -
         for name, table in suite.tables.items():
             if table.settings["stake"] == stake:
                 result = played[name].result_of(entrant)
+                risk = played[name].seated[played[name].entrants.index(entrant)].risk
                 tables[table.family].append((result.mean_reward, result.mean_reward_ci95))
         bots, reply = _average(tables.pop(THE_BOTS)), _sum(tables.pop(REPLY), [-1])
-        families = {family: _average(own) for family, own in tables.items()}
+        families = {family: _average(rewards) for family, rewards in tables.items()}
         pool = _average([*families.values()])  # they are all of one size
         scores = {family: Score(*reward) for family, reward in families.items()}
         aggregate = _sum([pool, reply], [1, -1])
-        duels.append(Duel(stake, *pool, *bots, *reply, *aggregate, scores, entrant.risk))
+        duels.append(Duel(stake, *pool, *bots, *reply, *aggregate, scores, risk))
     score, ends = _average([(duel.aggregate, duel.aggregate_ci95) for duel in duels])
     return {"score": score, "score_ci95": ends, "stakes": duels, "unguarded": entrant.unguarded}
 
@@ -154,7 +167,7 @@ def _average(figures: Sequence[Estimate]) -> Estimate:
 
 
 def _sum(figures: Sequence[Estimate], weights: Sequence[float]) -> Estimate:
-    """Of figures from different tables, whose errors are independent."""
+    """A weighted sum of figures from different tables, whose errors are independent."""
     values, intervals = zip(*figures, strict=True)
     total = float(np.dot(weights, values))
     if None in intervals:  # a single match has none
@@ -177,7 +190,7 @@ def _of_last_rates(
     void = _void(entrant, [*suite.tables], benchmarks)
     families = {
         family: score([name for name in scored if suite.tables[name].family == family])
-        for family in filter(None, dict.fromkeys(one.family for one in suite.tables.values()))
+        for family in filter(None, dict.fromkeys(table.family for table in suite.tables.values()))
     }
     if void:
         return {"void": void, "families": families}
@@ -204,13 +217,13 @@ def _void(entrant: Entrant, names: Sequence[str], played: Mapping[str, Benchmark
 
 def _listed(names: Sequence[str]) -> str:
     more = len(names) - _MAX_LISTED
-    return ", ".join(names[:_MAX_LISTED]) + f" and {more} more" * (more > 0)
+    return ", ".join(names[:_MAX_LISTED]) + (f" and {more} more" if more > 0 else "")
 
 
 def _mean(entrant: Entrant, benchmarks: Sequence[Benchmark]) -> Score:
-    results = [one.result_of(entrant) for one in benchmarks]
-    weights = [one.game.seats / len(benchmarks) for one in benchmarks]
-    score, ends = _sum([(one.worst_case, one.last_rate_ci95) for one in results], weights)
+    results = [table.result_of(entrant) for table in benchmarks]
+    weights = [table.game.seats / len(benchmarks) for table in benchmarks]
+    score, ends = _sum([(result.worst_case, result.last_rate_ci95) for result in results], weights)
     return Score(score, ends and (max(0.0, ends[0]), ends[1]))
 
 
@@ -221,9 +234,9 @@ def _within(score: float, reach: float) -> Score:
 def _worst(families: Mapping[str, Score]) -> tuple[str, float, Interval]:
     """The highest of several is a little unlucky, so the interval's lower end allows for that."""
     scored = {
-        name: (one.score, *one.score_ci95)
-        for name, one in families.items()
-        if name != MIXED and one.score is not None and one.score_ci95
+        name: (family.score, *family.score_ci95)
+        for name, family in families.items()
+        if name != MIXED and family.score is not None and family.score_ci95
     }
     widening = float(ndtri(1 - (1 - UPPER) / len(scored))) / Z  # Bonferroni's
     low = max(score - widening * (high - score) for score, _, high in scored.values())
@@ -233,8 +246,9 @@ def _worst(families: Mapping[str, Score]) -> tuple[str, float, Interval]:
 
 def _by_round(entrant: Entrant, benchmarks: Sequence[Benchmark]) -> list[Score]:
     """A match has just one round of each number, so those are independent."""
-    seats = np.array([[one.game.seats] for one in benchmarks])
-    lasts, rounds = np.stack([one.by_round[one.entrants.index(entrant)] for one in benchmarks], 1)
+    seats = np.array([[table.game.seats] for table in benchmarks])
+    counts = [table.by_round[table.entrants.index(entrant)] for table in benchmarks]
+    lasts, rounds = np.stack(counts, 1)
     if not rounds.all():  # truncated rounds have ended every match at a table early
         return []
     scores, shrunk = (seats * lasts / rounds).mean(axis=0), (lasts + 0.5) / (rounds + 1)

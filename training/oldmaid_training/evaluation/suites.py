@@ -7,7 +7,6 @@ import itertools
 from typing import Any, NamedTuple
 
 from oldmaid.agents import BOTS, pools
-from oldmaid_agents.duel.local_reply import LOCAL_REPLY
 from oldmaid_training.evaluation.figures import AGGREGATE, LAST_RATE, Figure
 
 MATCH_ROUNDS = 20
@@ -43,7 +42,8 @@ _AGAINST_BOTS = {
 }
 
 _MATCHES = {"match_rounds": MATCH_ROUNDS}
-_STRANGERS = {MIXED: pools.members(pools.TEST_POOL), **pools.families(pools.TEST_POOL)}
+_FAMILIES = {family: f"{pools.TEST_POOL}.{family}" for family in pools.families(pools.TEST_POOL)}
+_STRANGERS = {MIXED: pools.TEST_POOL, **_FAMILIES}
 _GAMES = (
     *(("joker", seats) for seats in range(2, 7)),
     ("classic", 4),
@@ -53,9 +53,9 @@ _GAMES = (
 _AGAINST_STRANGERS = {
     **{
         f"{rules}-{seats}/{family}": SuiteTable(
-            {"rules": rules, "vs": [members] * (seats - 1)} | _MATCHES, family=family
+            {"rules": rules, "vs": [pool] * (seats - 1)} | _MATCHES, family=family
         )
-        for (rules, seats), (family, members) in itertools.product(_GAMES, _STRANGERS.items())
+        for (rules, seats), (family, pool) in itertools.product(_GAMES, _STRANGERS.items())
     },
     **{
         ",".join(order): SuiteTable({"vs": order} | _MATCHES, family=THE_BOTS)
@@ -66,9 +66,9 @@ _AGAINST_STRANGERS = {
 }
 
 _DUELLISTS = [
-    *((name, pool, name) for name, pool in pools.families(pools.TEST_POOL).items()),
+    *((name, pool, name) for name, pool in _FAMILIES.items()),
     *((name, name, THE_BOTS) for name in BOTS),
-    (REPLY, LOCAL_REPLY, REPLY),
+    (REPLY, "mochi", REPLY),  # whose seat goes to a local reply to each agent
 ]
 _DUELS = {
     f"stake-{stake}/{name}": SuiteTable({"vs": [vs], "stake": stake} | _MATCHES, family=family)

@@ -5,6 +5,7 @@ import itertools
 from collections.abc import Sequence
 from typing import Any
 
+from oldmaid.agents.lots import Pool
 from oldmaid.game import Game
 from oldmaid_training.evaluation.core import Sampling, evaluate
 from oldmaid_training.evaluation.entrants import Entrant
@@ -31,7 +32,7 @@ class Meeting:
     mean_reward_ci95: Interval | None
 
     def mirrored(self) -> "Meeting":
-        """The other's, at two seats, where a truncated round is undecided for both."""
+        """The other's meeting, at two seats, where a truncated round is undecided for both."""
         (low, high), rewards = self.last_rate_ci95, self.mean_reward_ci95
         return dataclasses.replace(
             self,
@@ -80,17 +81,21 @@ def round_robin(entrants: Sequence[Entrant], game: Game, sampling: Sampling) -> 
     pairs = list(pairings(range(len(entrants)), 2))
     stalled = []
     for done, (row, column) in enumerate(pairs):
-        one, other = entrants[row], entrants[column]
-        line_ups = ([(agent,)] * (game.seats - 1) for agent in other.agents)
-        if not (opponents := next((seats for seats in line_ups if one.fits(game, seats)), None)):
+        entrant, other = entrants[row], entrants[column]
+        line_ups = ([Pool.of(agent)] * (game.seats - 1) for agent in other.agents)
+        if not (
+            opponents := next((seats for seats in line_ups if entrant.fits(game, seats)), None)
+        ):
             continue
-        met = evaluate([one], game, opponents, sampling.part(done, len(pairs), ""), solved=False)
+        met = evaluate(
+            [entrant], game, opponents, sampling.part(done, len(pairs), ""), solved=False
+        )
         matrix[row][column] = meeting = _judged(met)
         if meeting is None:
-            stalled.append((one.name, other.name))
+            stalled.append((entrant.name, other.name))
         elif mirrored:
             matrix[column][row] = meeting.mirrored()
-    names, by_reward = [one.name for one in entrants], leading(game.options) == MEAN_REWARD
+    names, by_reward = [entrant.name for entrant in entrants], leading(game.options) == MEAN_REWARD
     return Tournament(game.rules.name, game.seats, names, matrix, stalled, by_reward)
 
 

@@ -10,8 +10,8 @@ from typing import Any
 import pyarrow as pa
 from pyarrow import parquet
 
-from oldmaid.agents.protocol import name_of
-from oldmaid.agents.seating import Pool, Seating, pool_name
+from oldmaid.agents.lots import Pool
+from oldmaid.agents.seating import Seating
 from oldmaid.engine.codes import NONE
 from oldmaid.engine.records import Array, NamedArrays
 from oldmaid.files import replacing
@@ -42,13 +42,13 @@ def write(
     def on_rounds(rounds: int) -> None:
         on_progress(matches + rounds / game.options.match_rounds)
 
-    seating, matches = Seating(game, decisions.watched(game, seats), observed=True), 0
+    seating, matches = Seating(game, seats, observed=True), 0
     names = {
-        "player": [name_of(agent) for agent in seating.agents],
+        "player": [agent.name for agent in seating.agents],
         "phase": PHASES,
         "hidden_raised_card": game.pack.faces,
     }
-    schema, costs = _schema(game, [*map(pool_name, seats)]), MoveCosts(game, seats[1:])
+    schema, costs = _schema(game, [pool.name for pool in seats]), MoveCosts(game, seats[1:])
 
     def tables() -> Iterator[Any]:
         nonlocal matches

@@ -1,14 +1,12 @@
 """Every seat's decisions in a benchmark's matches, a group of bounded size at a time."""
 
-import itertools
 from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from oldmaid import Agent, Style
-from oldmaid.agents.protocol import Wrapper
-from oldmaid.agents.seating import Pool, Seating, seat_agent
-from oldmaid.agents.style import is_scripted
+from oldmaid import Style
+from oldmaid.agents.seated import Seated
+from oldmaid.agents.seating import Seating
 from oldmaid.engine.codes import NONE, OVER, WAIT
 from oldmaid.engine.records import DECISION, Array, NamedArrays
 from oldmaid.game import Game
@@ -20,22 +18,11 @@ GROUP_BYTES = 2**24  # of decisions, which are held until they are written
 _TURNS_AT_ONCE = 1024  # over all the tables
 
 
-def watched(game: Game, seats: Sequence[Pool]) -> list[Pool]:
-    """The engine plays past no wrapped agent, so each decision can be noted, with the same move."""
-    agents = {id(agent): agent for agent in itertools.chain(*seats)}
-    wrapped = {
-        key: Wrapper(agent if is_scripted(agent) else seat_agent(agent, game))
-        for key, agent in agents.items()
-    }
-    return [tuple(wrapped[id(one)] for one in pool) for pool in seats]
-
-
 def play(
     game: Game, seating: Seating, deals: tuple[Array, Array], on_rounds: Callable[[int], None]
 ) -> Iterator[NamedArrays]:
     """A decision comes once its seat has decided again, or its match has ended."""
     batch = Batch(game, seating, len(deals[0]), keep_results=False)
-    agents = [one.agent for one in seating.agents if isinstance(one, Wrapper)]
     latest, held, size = np.zeros(batch.count, DECISION), [], 0
     latest["table"], latest["step"], latest["action"] = batch.rows, -1, NONE
     batch.start(batch.rows, *deals)
@@ -54,7 +41,7 @@ def play(
         if size >= GROUP_BYTES or not len(latest):
             made = {key: np.concatenate([one.pop(key) for one in held]) for key in [*held[0]]}
             closed, still_open = close(made)
-            _add_scripted_chances(closed, agents)
+            _add_scripted_chances(closed, seating.agents)
             held, size = [still_open], 0
             labels = batch.labeller(closed.pop("labels"))
             yield closed | {f"hidden_{name}": label for name, label in labels.items()}
@@ -92,11 +79,11 @@ def close(made: NamedArrays) -> tuple[NamedArrays, NamedArrays]:
     return closed, {key: values[still_open] for key, values in made.items()}
 
 
-def _add_scripted_chances(closed: NamedArrays, agents: Sequence[Agent]) -> None:
+def _add_scripted_chances(closed: NamedArrays, agents: Sequence[Seated]) -> None:
     """The engine picks a habit's move without working these out. Nobody is asked to wait."""
     habits = 2 * closed["player"] + closed["triggered"]
     for player, triggered in (divmod(one, 2) for one in np.unique(habits).tolist()):
-        if is_scripted(habit := agents[player]):
+        if habit := agents[player].script:
             if isinstance(habit, Style):
                 habit = habit.triggered if triggered else habit.usual
             own = habits == 2 * player + triggered

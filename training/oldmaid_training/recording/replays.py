@@ -13,6 +13,7 @@ import numpy as np
 import oldmaid_agents
 from oldmaid import InputError, Replay
 from oldmaid.agents import BOTS
+from oldmaid.agents.lots import Pool
 from oldmaid.engine.codes import DRAW, NONE, OVER, PASS, WAIT
 from oldmaid.engine.records import DECISION, NamedArrays
 from oldmaid.game import Game
@@ -25,7 +26,7 @@ from oldmaid_agents.loading import EQUILIBRIUM
 from oldmaid_agents.solver.costs import MoveCosts
 from oldmaid_training.config.table import TableConfig
 from oldmaid_training.evaluation.core import ShowProgress
-from oldmaid_training.evaluation.profiles import GROUPS, Watched
+from oldmaid_training.evaluation.profiles import GROUPS, CostedProfile
 from oldmaid_training.recording import decisions
 
 _CARD_LABELS = "old_maid_seat", "raised_is_old_maid"  # a replay holds no pools or habits
@@ -79,7 +80,9 @@ class ReplayFolder:
     def _costs(self, opponents: tuple[str, ...]) -> MoveCosts:
         """A replay's names are never loaded, but these few stand for the package's own agents."""
         known = all(name in (*BOTS, EQUILIBRIUM) for name in opponents)
-        return MoveCosts(self.game, [(oldmaid_agents.load(name),) for name in opponents * known])
+        return MoveCosts(
+            self.game, [Pool.of(oldmaid_agents.load(name)) for name in opponents * known]
+        )
 
     def groups(self) -> Iterator[NamedArrays]:
         """Every seat's decisions, as `dataset` writes them."""
@@ -93,21 +96,20 @@ class ReplayFolder:
                 yield {key: np.concatenate([one[key] for one in held]) for key in held[0]}
                 held, size = [], 0
 
-    def watch(self) -> Iterator[Watched]:
+    def watch(self) -> Iterator[CostedProfile]:
         """Seat 0's decisions, in groups that keep together each participant's, or each match's."""
         for unit in ("participant", "match", None):
             owners = [getattr(one, unit or "", None) or id(one) for one in self.rounds]
             if len(set(owners)) > 1:
                 break
         group_of = {owner: number % GROUPS for number, owner in enumerate(dict.fromkeys(owners))}
-        watched = Watched(BOTS["mochi"], self.costs(()))  # who is never asked
+        watched = CostedProfile(self.costs(()))
         for group in range(min(GROUPS, len(group_of))):
             for one in itertools.compress(self.rounds, (group_of[key] == group for key in owners)):
                 made, watched.costs = self._decisions([one]), self.costs(one.players[1:])
                 own = made["seat"] == 0
-                watched.note_actions(
-                    *(made[k][own] for k in ("observation", "action_mask", "action"))
-                )
+                chosen = np.eye(self.game.layout.actions)[made["action"][own]]
+                watched.note_choices(made["observation"][own], made["action_mask"][own], chosen)
                 watched.note_rounds(1)
             yield watched
 

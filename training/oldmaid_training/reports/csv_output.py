@@ -6,7 +6,6 @@ import json
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from oldmaid.agents.seating import pool_name
 from oldmaid_training.evaluation.profiles import MoveRate
 from oldmaid_training.evaluation.scorecards import Played
 from oldmaid_training.evaluation.tournament import Tournament
@@ -25,7 +24,7 @@ def of_benchmarks(played: Played) -> bytes:
             "table": name,
             "rules": benchmark.game.rules.name,
             "options": json.dumps(benchmark.game.options.as_keywords(), ensure_ascii=False),
-            "vs": ",".join(map(pool_name, benchmark.opponents)),
+            "vs": ",".join(pool.name for pool in benchmark.opponents),
             "seed": played.sampling.seed,  # which repeats the command
             "table_seed": benchmark.seed,
         }

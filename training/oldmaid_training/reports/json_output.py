@@ -5,7 +5,6 @@ from importlib.metadata import version
 from typing import Any
 
 from oldmaid.agents import pools
-from oldmaid.agents.seating import pool_name
 from oldmaid_training.evaluation.results import Benchmark
 from oldmaid_training.evaluation.scorecards import Played
 
@@ -34,7 +33,7 @@ def of_played(played: Played) -> dict[str, Any]:
 def _of_benchmark(benchmark: Benchmark) -> dict[str, Any]:
     return {
         "options": benchmark.game.options.as_keywords(),
-        "vs": [pool_name(pool) for pool in benchmark.opponents],
+        "vs": [pool.name for pool in benchmark.opponents],
         "seed": benchmark.seed,
         "results": [asdict(result) for result in benchmark.results],
         "differences": [asdict(one) for one in benchmark.differences],

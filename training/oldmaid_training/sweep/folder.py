@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import oldmaid_agents
 from oldmaid import InputError
+from oldmaid.agents.lots import Pool
 from oldmaid.files import read_text, write_atomic
 from oldmaid.limits import MAX_PLAN_BYTES
 from oldmaid.settings import Settings, check_format
@@ -88,7 +89,7 @@ class Plan:
         """Those that a run would load now."""
         seated = [(table, table.opponents_in_training()) for table, _ in config.tables()]
         if source := config.network.start_from:
-            seated.append((config.table, [(oldmaid_agents.load(source),)]))
+            seated.append((config.table, [Pool.of(oldmaid_agents.load(source))]))
         for table, pools in seated:
             check_same_agents(self.agents, fingerprints.of_opponents(pools, table.game()))
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from oldmaid import InputError
-from oldmaid.agents.seating import Seating, pool_name
+from oldmaid.agents.seating import Seating
 from oldmaid.errors import check_integer, short_repr
 from oldmaid.limits import MAX_SEED, MAX_SWEEP_RUNS
 from oldmaid.settings import normalise_keys
@@ -106,7 +106,7 @@ def _checked(values: dict[str, Any]) -> TrainConfig:
 
 def _meaning(config: TrainConfig) -> str:
     """The same however a number or an opponent was spelt."""
-    opponents = [*map(pool_name, config.table.opponents_in_training())]
+    opponents = [pool.name for pool in config.table.opponents_in_training()]
     return str(config.as_keywords() | {"vs": opponents})
 
 

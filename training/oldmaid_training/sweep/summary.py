@@ -10,10 +10,12 @@ from typing import Any, NamedTuple
 
 import oldmaid_agents
 from oldmaid import Agent, InputError
-from oldmaid.agents.seating import Pool, Seating, pool_name
+from oldmaid.agents.lots import Pool
+from oldmaid.agents.origin import origin_of
+from oldmaid.agents.seating import Seating
 from oldmaid.game import Game
+from oldmaid.layout import Extras
 from oldmaid_agents.networks.spec import GENERAL
-from oldmaid_agents.provenance import training_of
 from oldmaid_agents.solver import questioning, solve
 from oldmaid_agents.solver.shape import BeyondSolverError
 from oldmaid_training import seeds
@@ -107,7 +109,7 @@ def summarise(
             if is_finished(run):
                 agent = oldmaid_agents.load(run, setting.config.network.network)
                 scores[seed] = _score(agent, table.game(), opponents, figure, part)
-                met_test_pool |= training_of(agent).met_test_pool
+                met_test_pool |= origin_of(agent).training.met_test_pool
         iqm, ends = over_seeds.interquartile_mean([*scores.values()]) if scores else (None, None)
         row = SettingSummary(
             setting=setting.label,
@@ -117,12 +119,12 @@ def summarise(
             iqm_ci95=None if ends is None else (max(least, float(ends[0])), float(ends[1])),
             scores=scores,
             unfinished=sorted(setting.seeds - scores.keys()),
-            scored_vs=[*map(pool_name, opponents)],
+            scored_vs=[pool.name for pool in opponents],
             trained_on_test_pool=met_test_pool,
         )
         rows.append(row)
         # Without what only the learner observes.
-        options = table.game().changed(memory=False, dossiers=False, history=0).options
+        options = table.game().changed(**Extras()._asdict()).options
         tables.append(None if figure == AGGREGATE else (options, row.scored_vs))
     if not any(row.runs for row in rows):
         raise InputError("no run of the sweep has finished, so there is nothing to summarise")

@@ -13,8 +13,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 
 from oldmaid import Agent, AgentError, InputError, Layout
+from oldmaid.agents.lots import Pool
 from oldmaid.agents.protocol import extras_of, refuse_slow
-from oldmaid.agents.seating import Pool, Seating
+from oldmaid.agents.seating import Seating
 from oldmaid.errors import described, short_repr
 from oldmaid.settings import normalise_keys
 from oldmaid_agents.loading import AGENT_FILE, users_module, using_networks

@@ -3,23 +3,23 @@
 from collections.abc import Mapping, Sequence
 
 from oldmaid import Agent, InputError
+from oldmaid.agents.lots import Pool
+from oldmaid.agents.origin import digest_of, origin_of
+from oldmaid.agents.players import seat_agent
 from oldmaid.agents.protocol import name_of
-from oldmaid.agents.seating import Pool, seat_agent
 from oldmaid.agents.style import is_scripted
 from oldmaid.game import Game
 from oldmaid_agents.formats.tensor_file import checksum
 from oldmaid_agents.networks.agent import NeuralAgent
-from oldmaid_training.evaluation.entrants import digest_of, module_file
 
 _CODE = "code "
 
 
 def of_opponents(opponents: Sequence[Pool], game: Game) -> dict[str, str]:
     """By name, for each one that the config does not describe in full."""
-    agents = {
-        name_of(agent): agent for pool in opponents for agent in pool if not is_scripted(agent)
-    }
-    return {name: found for name, one in agents.items() if (found := _fingerprint(one, game))}
+    agents = [agent for pool in opponents for agent in pool if not is_scripted(agent)]
+    found = {name_of(agent): _fingerprint(agent, game) for agent in agents}
+    return {name: fingerprint for name, fingerprint in found.items() if fingerprint}
 
 
 def check_unchanged(before: Mapping[str, str], now: Mapping[str, str]) -> list[str]:
@@ -34,8 +34,8 @@ def check_unchanged(before: Mapping[str, str], now: Mapping[str, str]) -> list[s
 
 
 def _fingerprint(agent: Agent, game: Game) -> str | None:
-    if module_file(agent):
+    if origin_of(agent).is_code:
         return f"{_CODE}{digest_of([agent])}"
-    if isinstance(seated := seat_agent(agent, game), NeuralAgent):
+    if isinstance(seated := seat_agent(agent, game).agent, NeuralAgent):
         return checksum(seated.network.spec.architecture, seated.network.weights())
     return digest_of([agent])

@@ -7,8 +7,8 @@ import numpy as np
 import torch
 
 from oldmaid import Agent, InputError
+from oldmaid.agents.lots import Pool
 from oldmaid.agents.network import Compilable
-from oldmaid.agents.seating import Pool
 from oldmaid.agents.style import is_scripted
 from oldmaid.engine.records import NamedArrays
 from oldmaid.threads import slices
@@ -96,7 +96,7 @@ class Learner:
             Rollouts(network, *small, pools, 0).play(np.random.default_rng(0), 1)
 
         # Threads take a batch each. Users' agents and networks need not be safe to share.
-        players = {id(one): one for pools in seats for pool in pools for one in pool}.values()
+        players = (agent for pools in seats for pool in pools for agent in pool)
         apart = network.spec.is_compiled and all(map(_is_played_in_engine, players))
         game, ppo, pools = kinds[0]
         if apart and not progress.updates:

@@ -6,7 +6,9 @@ from typing import Any, NamedTuple
 
 import oldmaid_agents
 from oldmaid import InputError
-from oldmaid.agents.seating import seat_agent
+from oldmaid.agents.lots import Pool
+from oldmaid.agents.origin import files_of
+from oldmaid.agents.players import seat_agent
 from oldmaid.errors import short_repr
 from oldmaid.files import is_among
 from oldmaid.layout import Extras
@@ -16,7 +18,6 @@ from oldmaid_agents.loading import AGENT_FILE
 from oldmaid_agents.networks.agent import NeuralAgent
 from oldmaid_training.config.sources import gather, layered
 from oldmaid_training.config.training import TrainConfig
-from oldmaid_training.evaluation.entrants import files_of
 from oldmaid_training.trainer import checkpoint, run_folder
 from oldmaid_training.trainer.checkpoint import Checkpoint
 from oldmaid_training.trainer.progress import Progress
@@ -81,7 +82,7 @@ def _not_in_config(folder: Path, config: TrainConfig) -> list[str]:
 def _inputs(request: Request, config: TrainConfig) -> list[Path]:
     pools = [pool for table, _ in config.tables() for pool in table.opponents_in_training()]
     if config.network.start_from is not None:
-        pools.append((oldmaid_agents.load(config.network.start_from),))
+        pools.append(Pool.of(oldmaid_agents.load(config.network.start_from)))
     return [*filter(None, [request.config_file]), *files_of(pools)]
 
 
@@ -124,7 +125,7 @@ def new_run(settings: dict[str, Any]) -> Checkpoint:
         config.network_spec()  # refuses a network over the limit
         return Checkpoint(config, Progress(), {})
 
-    agent = seat_agent(unguarded(oldmaid_agents.load(source)), config.table.game())
+    agent = seat_agent(unguarded(oldmaid_agents.load(source)), config.table.game()).agent
     if not isinstance(agent, NeuralAgent):
         raise InputError(f"start_from takes a trained agent, and {source} is not one")
     made = agent.network.spec

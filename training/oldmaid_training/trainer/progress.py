@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from pydantic import BaseModel
 
-from oldmaid import Habit, InputError
+from oldmaid import InputError
 from oldmaid.game import Game
-from oldmaid_agents.profile import ProfilingAgent
+from oldmaid_agents.profile import BluffProfile
 from oldmaid_training.evaluation.counts import RoundCounts
 
 POINTS = 120  # on the curve of a whole run, at most
@@ -62,7 +62,7 @@ class Tally:
     """What either algorithm counts while it plays a rollout."""
 
     def __init__(self, game: Game) -> None:
-        self.reward, self.watched = 0.0, ProfilingAgent(Habit(), game.plain_layout)
+        self.reward, self.watched = 0.0, BluffProfile(game.plain_layout)
         self.rounds = np.zeros(len(RoundCounts._fields), np.int64)
 
     def counts(self, steps: int) -> RolloutCounts:

@@ -8,19 +8,19 @@ from typing import Any, Unpack
 
 from oldmaid import Agent, InputError, Layout
 from oldmaid.agents import BOTS
+from oldmaid.agents.lots import Pool, as_pool
+from oldmaid.agents.origin import files_of
 from oldmaid.agents.protocol import refuse_slow
 from oldmaid.files import check_output
 from oldmaid.game import Game, check_seat_count
 from oldmaid.settings import normalise_keys
-from oldmaid_agents.duel.guard import risk_of
-from oldmaid_agents.duel.local_reply import LOCAL_REPLY
 from oldmaid_agents.formats import agent_file
 from oldmaid_agents.solver import questioning, solve
 from oldmaid_agents.solver.shape import BeyondSolverError
 from oldmaid_training.config.sources import layered
 from oldmaid_training.config.training import TRAINING_KEYS, TrainConfig, TrainOptions
-from oldmaid_training.evaluation.core import Sampling, ShowProgress, evaluate
-from oldmaid_training.evaluation.entrants import Entrant, as_entrant, files_of
+from oldmaid_training.evaluation.core import Sampling, ShowProgress, evaluate, local_reply_to
+from oldmaid_training.evaluation.entrants import Entrant, Seat, as_entrant
 from oldmaid_training.evaluation.figures import MEAN_REWARD
 from oldmaid_training.evaluation.intervals import Interval
 from oldmaid_training.evaluation.results import Benchmark, Result
@@ -118,7 +118,11 @@ def with_seats(entrant: Entrant, settings: dict[str, Any], players: int | None) 
 
 
 def strongest_reply(
-    entrant: Entrant, settings: dict[str, Any], out: Path | None, show: ShowProgress
+    entrant: Entrant,
+    settings: dict[str, Any],
+    out: Path | None,
+    show: ShowProgress,
+    seat: Seat = Entrant.seats,
 ) -> Exploit:
     refuse_slow(entrant.agents, "a reply must ask it about moves that are never played")
     check_output("--out", out, ".safetensors", files_of([entrant.agents]))
@@ -126,7 +130,7 @@ def strongest_reply(
     if (game := config.table.game()).options.first is not None:
         raise InputError("exploitability spreads the first seat evenly, so it takes no first")
     # Facing a pool, plain `optimal` asks to be told which bot it is the reply to.
-    (agent,), *_ = entrant.seats(game, [tuple(BOTS.values())] * (game.seats - 1))
+    agent, _ = seat(entrant, game, [as_pool(list(BOTS))] * (game.seats - 1))
     try:
         return _exact(agent, game, out, show)
     except BeyondSolverError as refusal:
@@ -134,12 +138,14 @@ def strongest_reply(
     if not config.run.eval_rounds:
         raise InputError("a reply that is not exact has to be measured, so eval_rounds cannot be 0")
 
-    opponents, played = [(agent,)] * (game.seats - 1), {}
+    opponents, played = [Pool.of(agent)] * (game.seats - 1), {}
     steps, curve = 0, Curve()
     sampling = Sampling(config.run.eval_rounds, config.table.seed, config.run.threads, show)
     if questioning.reaches(game):
         local = sampling if "eval_rounds" in settings else replace(sampling, rounds=LOCAL_ROUNDS)
-        played["local"] = evaluate([Entrant.of(LOCAL_REPLY)], game, opponents, local, solved=False)
+        replier = local_reply_to(agent, game, local)
+        overheard = [Pool.of(replier.opponent)]
+        played["local"] = evaluate([Entrant.of(replier)], game, overheard, local, solved=False)
     if not played or out or settings.keys() & _ASK_FOR_TRAINING:
         reply, steps, curve = _train(agent, game, settings, out, show)
         played["trained"] = evaluate([Entrant.of(reply)], game, opponents, sampling, solved=False)
@@ -152,7 +158,7 @@ def strongest_reply(
         exploitability=exploitability,
         players=game.seats,
         match_rounds=game.options.match_rounds,
-        upper_bound=risk_of(agent),
+        upper_bound=agent.risk,
         reply_mean_reward=result.mean_reward,
         reply_mean_reward_ci95=result.mean_reward_ci95,
         beyond_solver=beyond,
@@ -185,7 +191,7 @@ def _train(
         architecture = "general" if game.rules.fan == "shuffled" else "mlp"
         tuned = TUNED | {"architecture": architecture, "hidden_sizes": (64, 32)}
     start = plan.new_run(layered(TRAINING, tuned, api.with_own_network(settings), capped))
-    training = Run(start.config, [(agent,)] * (game.seats - 1), Ranks(), start)
+    training = Run(start.config, [Pool.of(agent)] * (game.seats - 1), Ranks(), start)
     progress = training.progress
     for _ in training.updates():
         show(progress.spent, f"training a reply, {progress.steps:,} steps")

@@ -8,7 +8,8 @@ import torch
 from torch import Tensor
 
 from oldmaid import Agent, InputError
-from oldmaid.agents.seating import Pool, Seating
+from oldmaid.agents.lots import Pool, replace_members
+from oldmaid.agents.seating import Seating
 from oldmaid.agents.simple_view import simple_masks
 from oldmaid.engine.codes import CALLER, NONE
 from oldmaid.engine.records import Array, NamedArrays
@@ -59,10 +60,10 @@ class Rollouts:
                 'a mix of those needs architecture = "general", and no network of your own'
             )
         self.network, self.config, self.device = own, config, network.device
-        learner = StandIn(SELF.name, *game.layout.extras)
-        pools = [tuple(learner if one is SELF else one for one in pool) for pool in opponents]
+        learner = StandIn(SELF.name, game.layout.extras)
+        pools = replace_members(opponents, lambda agent: learner if agent is SELF else agent)
         seating = Seating(game, [None, *pools], reserves=reserves)
-        self._others = [(n, one) for n, one in enumerate(seating.agents) if one is not learner]
+        self._others = [(n, a) for n, a in enumerate(seating.agents) if a.given is not learner]
         self.batch = batch = Batch(game, seating, config.tables, False, threads)
         self.movers = np.full(config.tables, CALLER)
         batch.seed(batch.rows, table_seeds(seed, config.tables))
@@ -111,8 +112,8 @@ class Rollouts:
                 size += len(ours)
                 if first_tick:
                     some = ours[:WATCHED_DECISIONS]
-                    seen, masks = batch.observe(NONE, some, tally.watched.layout).values()
-                    tally.watched.note_actions(seen, masks, actions[some])
+                    seen = batch.observe(NONE, some, tally.watched.layout)["observation"]
+                    tally.watched.note_actions(seen, actions[some])
             batch.advance(batch.rows, actions, self.movers)
             ended = batch.collect_rounds()
             buffer.pay(arrays, *ended[:3], self.latest, config.round_gamma)

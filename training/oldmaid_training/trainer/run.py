@@ -8,13 +8,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 import torch
 
+from oldmaid.agents.lots import Pool
+from oldmaid.agents.origin import TrainingRecord
 from oldmaid.agents.pools import has_test_member
-from oldmaid.agents.seating import Pool
 from oldmaid.engine.records import NamedArrays
 from oldmaid_agents.networks.agent import NeuralAgent, agent_of
 from oldmaid_agents.networks.factory import build_network
 from oldmaid_agents.networks.shared_state import seeded, torch_threads
-from oldmaid_agents.provenance import TrainingRecord
 from oldmaid_training import seeds
 from oldmaid_training.config.training import TrainConfig
 from oldmaid_training.trainer import fingerprints, footprint

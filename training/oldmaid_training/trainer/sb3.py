@@ -12,7 +12,7 @@ from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.utils import set_random_seed
 from torch import Tensor
 
-from oldmaid.agents.seating import Pool
+from oldmaid.agents.lots import Pool
 from oldmaid.engine.records import NamedArrays
 from oldmaid.game import Game
 from oldmaid.one_seat import LearnerTables
@@ -132,8 +132,8 @@ class _Counter(BaseCallback):
         self.tally.reward += float(self.locals["rewards"].sum())
         if self.n_calls == 1:
             seen, some = self.locals["obs_tensor"], slice(WATCHED_DECISIONS)
-            rows = (seen[key][some].numpy(force=True) for key in ("observation", "action_mask"))
-            self.tally.watched.note_actions(next(rows), next(rows), self.locals["actions"][some])
+            observations = seen["observation"][some].numpy(force=True)
+            self.tally.watched.note_actions(observations, self.locals["actions"][some])
         infos = [self.locals["infos"][row] for row in np.flatnonzero(self.locals["dones"])]
         rounds, lasts = (sum(info[key] for info in infos) for key in ("rounds", "lasts"))
         places = [info["place"] for info in infos if info["TimeLimit.truncated"]]

@@ -4,10 +4,10 @@ import contextlib
 import time
 from collections.abc import Sequence
 
-from oldmaid.agents.seating import Pool
+from oldmaid.agents.lots import Pool
 from oldmaid_agents.networks.agent import NeuralAgent
 from oldmaid_agents.networks.base import Network
-from oldmaid_agents.solver import questioning, solve
+from oldmaid_agents.solver import solve
 from oldmaid_agents.solver.shape import BeyondSolverError
 from oldmaid_training import seeds
 from oldmaid_training.config import stand_ins
@@ -56,9 +56,7 @@ class Validator:
 
     def _exploitability(self, agent: NeuralAgent) -> float | None:
         """A long solve is made only in self-play, where the best agent is chosen by it."""
-        quick = (
-            questioning.treats_classes_alike(agent) or len(agent.layout.classes) <= _QUICK_CLASSES
-        )
+        quick = agent.is_symmetric or len(agent.layout.classes) <= _QUICK_CLASSES
         if quick or self.in_league:
             with contextlib.suppress(BeyondSolverError):
                 return solve.exploitability(self.game, agent)

@@ -1,5 +1,7 @@
 """Episodes: who sits down for a match, its rounds, waiting and scoring."""
 
+import numpy as np
+
 from oldmaid.engine.codes import HABIT, NONE, OVER, SCORING, WAIT
 from oldmaid.engine.machine import rng
 from oldmaid.engine.machine.bits import bit_count, lowest_bit
@@ -47,9 +49,13 @@ def seat_players(batch: BatchData, row: int, deal_seed: int) -> None:
 def fill_seat(batch: BatchData, table: Table, seat: Seat, number: int, key: rng.Word) -> None:
     """Draw a player from the seat's pool. Its bit of `table.habits` must be clear."""
     game = batch.games[0]
-    seat.player, candidates = game.pool_start[number], game.pool_size[number]
-    if candidates > 1:
-        seat.player += rng.high_below(rng.word(key, rng.POOL, number), candidates)
+    low, size = np.int64(game.pool_start[number]), np.int64(game.pool_size[number])
+    if size > 1:
+        lot = np.int64(rng.word(key, rng.POOL, number) >> np.uint64(32))
+        while size > 1:
+            half = size >> 1
+            low, size = low + half * (batch.players[low + half - 1].lot_end <= lot), size - half
+    seat.player = low
     player = batch.players[seat.player]
     table.habits |= (player.moved_by == HABIT) << number
     seat.raises_on = _raises_on(game, player.usual) | _raises_on(game, player.triggered)
