@@ -7,6 +7,7 @@ import io
 import itertools
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 import tomllib
@@ -60,6 +61,9 @@ def test_examples(page, command, monkeypatch, chat_server):
 
 def run_examples(page, command, monkeypatch):
     Path("configs").symlink_to(ROOT / "configs")
+    if page.name == "people.md":  # nobody plays at its table, so this stands for their round
+        Path("rounds").mkdir()
+        shutil.copy(ROOT / "tests/fixtures/replay-format-3.json", "rounds")
     monkeypatch.setattr("sys.stdin", io.StringIO())
     monkeypatch.setattr("uvicorn.Server.main_loop", AsyncMock())  # it starts, and stops at once
     for language, block in re.findall(r"^```(\w+)\n(.*?)^```", text_of(page), re.M | re.S):

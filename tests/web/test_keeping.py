@@ -1,8 +1,6 @@
 """People's rounds, kept by the server and read back as data."""
 
 import json
-import shutil
-from pathlib import Path
 
 import pytest
 from pyarrow import parquet
@@ -100,11 +98,3 @@ def test_kept_rounds_are_data_with_what_the_person_remembered(serve, folder, com
     next(path for path in folder.iterdir() if "J200000001" in path.read_text()).unlink()
     settings = "--vs", "bruno", "--set", "history=2", "--out", "d.parquet"
     refused("lacks a round", "record", "--replays", folder, *settings)
-
-
-def test_the_stored_format_opens(command):
-    Path("rounds").mkdir()
-    path = shutil.copy(Path(__file__).parents[1] / "fixtures/replay-format-2.json", "rounds")
-    assert (Replay.load(path).participant, Replay.load(path).round) == ("P1", 1)
-    command("record", "--replays", "rounds", "--out", "d.parquet")
-    assert sum(parquet.read_table("d.parquet")["reward"].to_pylist()) == 0

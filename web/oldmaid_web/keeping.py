@@ -12,7 +12,7 @@ from pathlib import Path
 
 from oldmaid import InputError, Replay
 from oldmaid.files import check_output
-from oldmaid.replay.file import KEPT_FORMAT, label, replay_of
+from oldmaid.replay.file import just_ended, label, replay_of
 from oldmaid_web.messages import RoundSoFar
 from oldmaid_web.rounds import Round
 
@@ -62,7 +62,7 @@ class Keeper:
     def save(self, played: Replay, match: str, number: int) -> None:
         """Write a round's file, unless it is there already."""
         if not (path := self._path(match, number)).exists():
-            played.model_copy(update={"match": match, "round": number}).save(path)
+            just_ended(played, match, number).save(path)
             self._bytes += _room_of(path)
             if not self.has_room:
                 print(f"oldmaid: {self._is_full()}", file=sys.stderr)
@@ -105,7 +105,6 @@ def as_played(round_: Round, asked: RoundSoFar) -> Replay:
     times = dict(zip(round_.turns, asked.seconds, strict=False))
     return replay_of(round_.playthrough).model_copy(
         update={
-            "format": KEPT_FORMAT,
             "participant": label(asked.participant) or None,
             "seconds": tuple(map(times.get, range(len(round_.playthrough.moves)))),
         }

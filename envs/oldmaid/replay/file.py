@@ -4,11 +4,12 @@ import json
 import os
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, Any, Self
 
 import numpy as np
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, AwareDatetime, Field, model_validator
 
 from oldmaid.errors import InputError, check_integer, printable
 from oldmaid.files import read_text, write_atomic
@@ -21,7 +22,8 @@ from oldmaid.settings import Settings, check_format, single_spaced
 from oldmaid.tables.openings import Opening, parse_hands
 
 FORMAT = 1
-KEPT_FORMAT = 2  # of a round that the browser table kept, which has more fields
+NEWEST_FORMAT = 3  # written only for a round that needs it, so that earlier releases open the rest
+PERSON = "you"  # the name of a seat that no agent fills
 # The other options do not change how a round is played.
 _LEFT_OUT = ("first", "match_rounds", "memory", "dossiers", "history", "illegal")
 _USUAL = ("stake", 0), ("raising", True)  # left out too, so that earlier releases open the file
@@ -29,6 +31,9 @@ _USUAL = ("stake", 0), ("raising", True)  # left out too, so that earlier releas
 
 def label(name: str) -> str:
     return printable(single_spaced(name))
+
+
+Label = Annotated[str, AfterValidator(label)]
 
 
 class Replay(Settings):
@@ -42,10 +47,14 @@ class Replay(Settings):
         deal: The deal code. A round from chosen hands has `hands`, `first` and `seed` instead.
         moves: Each raise and draw, as the action of whichever seat was to act.
         forfeits: The seats that then sent an illegal action.
-        match: What the rounds of one sitting share, if `oldmaid serve --record` kept them.
+        at_random: The indices in `moves` of those that were made at random for a language model,
+            because its answer could not be read.
+        match: What the rounds of one sitting share, if `oldmaid play` or `serve` kept them.
         round: Its number in that match, from 1.
+        ended: When that person's round ended.
         participant: The label in that person's link.
         seconds: For each move, how long the person took, or None if it was not theirs.
+        coaches: For each move, the coach that was on, or None. It is empty if none ever was.
 
     Raises:
         InputError: The moves are illegal, or do not make exactly one round.
@@ -53,17 +62,20 @@ class Replay(Settings):
 
     format: int = FORMAT
     options: dict[str, Any]
-    players: tuple[Annotated[str, AfterValidator(label)], ...]
+    players: tuple[Label, ...]
     deal: str | None = None
     hands: tuple[tuple[str, ...], ...] | None = None
     first: int | None = None
     seed: Annotated[int, Field(ge=0, le=MAX_SEED)] | None = None
     moves: Annotated[tuple[int, ...], Field(max_length=MAX_REPLAY_MOVES)]
     forfeits: tuple[int, ...] = ()
-    match: Annotated[str, AfterValidator(label)] | None = None
+    at_random: tuple[int, ...] = ()
+    match: Label | None = None
     round: Annotated[int, Field(ge=1)] | None = None
-    participant: Annotated[str, AfterValidator(label)] | None = None
+    ended: Annotated[AwareDatetime, Field(strict=False)] | None = None
+    participant: Label | None = None
     seconds: tuple[Annotated[float, Field(ge=0)] | None, ...] = ()
+    coaches: tuple[Label | None, ...] = ()
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Replay":
@@ -80,16 +92,25 @@ class Replay(Settings):
 
     @model_validator(mode="after")
     def _is_a_whole_round(self) -> Self:
-        if len(self.seconds) not in (0, len(self.moves)):
-            raise InputError("seconds must have an entry for each move")
+        for key in ("seconds", "coaches"):
+            if len(getattr(self, key)) not in (0, len(self.moves)):
+                raise InputError(f"{key} must have an entry for each move")
+        if not all(0 <= index < len(self.moves) for index in self.at_random):
+            raise InputError("at_random must hold indices of moves")
         *_, playthrough = play_moves(self)
         close_round(playthrough, self.forfeits)
         return self
 
 
+def just_ended(replay: Replay, match: str, number: int) -> Replay:
+    """A person's round, with its place in their match, and the time now."""
+    place = {"match": match, "round": number, "ended": datetime.now(UTC)}
+    return replay.model_copy(update={"format": NEWEST_FORMAT} | place)
+
+
 def from_json(text: str | bytes, name: str) -> Replay:
     try:
-        return Replay(**check_format(json.loads(text), KEPT_FORMAT))
+        return Replay(**check_format(json.loads(text), NEWEST_FORMAT))
     except InputError as error:
         raise InputError(f"cannot use {name}: {error}") from None
     except (ValueError, RecursionError) as error:
@@ -97,7 +118,7 @@ def from_json(text: str | bytes, name: str) -> Replay:
 
 
 def as_json(replay: Replay) -> str:
-    fields = {"format": FORMAT} | replay.model_dump(exclude_defaults=True)
+    fields = {"format": FORMAT} | replay.model_dump(mode="json", exclude_defaults=True)
     lines = [f'  "{k}": {json.dumps(v, ensure_ascii=False)}' for k, v in fields.items()]
     return "{\n" + ",\n".join(lines) + "\n}\n"
 

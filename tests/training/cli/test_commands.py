@@ -103,6 +103,18 @@ def test_a_sitting_keeps_the_streak_and_its_rounds_replay(sitting):
     assert "bruno/rusty (1)" in screen
 
 
+@pytest.mark.parametrize(
+    ("flags", "numbers"), [((), [1, 2, 3]), (("--set", "match_rounds=2"), [1, 2, 1])]
+)
+def test_a_sittings_replays_say_their_match_and_when_they_ended(sitting, flags, numbers):
+    codes = re.findall(
+        r"Deal code: (\w+)", sitting(3, "--vs", "bruno", "--replays", "kept", *flags)
+    )
+    kept = sorted(map(Replay.load, Path("kept").iterdir()), key=lambda replay: replay.ended)
+    assert [(replay.deal, replay.round) for replay in kept] == [*zip(codes, numbers, strict=True)]
+    assert len({replay.match for replay in kept}) == numbers.count(1)
+
+
 @pytest.mark.slow
 def test_a_truncated_round_counts_for_a_person_who_was_out(sitting):
     screen = sitting(

@@ -123,7 +123,7 @@ def test_it_records_the_benchmarks_rounds_and_says_what_it_holds(command, table)
     assert header["hidden_columns"] == [name for name in rows if name.startswith("hidden_")]
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_each_format_is_still_written_within_the_latest(command, version):
     stored = pd.read_parquet(ROOT / "tests" / "fixtures" / f"decisions-format-{version}.parquet")
     rows = recorded(command, "bruno", "--vs", "rusty", "--deal", "J201739204")

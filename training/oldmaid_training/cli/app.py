@@ -208,6 +208,9 @@ def profile(
         int | None, Option(metavar="N", help="Rounds to watch. [default: 50,000; 200 for a model]")
     ] = None,
     replays: flags.Replays = None,
+    coached: Annotated[
+        bool, Option("--coached", help="Take in people's moves that were made with a coach on.")
+    ] = False,
     seed: flags.Seed = None,
     csv: flags.Csv = None,
     plot: Annotated[Path | None, Option(metavar="FILE", help=flags.PICTURE)] = None,
@@ -220,7 +223,7 @@ def profile(
 
     settings = game.settings(vs=vs, seed=seed)
     with model_flags.in_use() as models:
-        run(agent, replays, settings, rounds, as_json, csv, plot, game.files, models)
+        run(agent, replays, coached, settings, rounds, as_json, csv, plot, game.files, models)
 
 
 @app.command()

@@ -2,9 +2,10 @@
 
 import contextlib
 import itertools
+import secrets
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from oldmaid import InputError, View
 from oldmaid.agents.seated import Seated
@@ -12,7 +13,7 @@ from oldmaid.errors import short_repr
 from oldmaid.files import check_output
 from oldmaid.game import Game
 from oldmaid.rendering.modes import card_list
-from oldmaid.replay.file import replay_of
+from oldmaid.replay.file import PERSON, just_ended, replay_of
 from oldmaid.replay.narrator import Narrator
 from oldmaid.replay.playthrough import Playthrough
 from oldmaid.rules.deal_codes import DealCode
@@ -27,6 +28,13 @@ YOU = 0
 _QUIT = ("quit", "exit")
 
 
+class DealtRound(NamedTuple):
+    playthrough: Playthrough
+    players: list[Seated | None]
+    match: str
+    number: int  # within the match, from 1
+
+
 def run(settings: dict[str, Any], deal: str | None, replays: Path | None, models: Models) -> None:
     rounds = _rounds(settings, deal, models)
     opening_round = next(rounds)  # so that a mistake is refused before a folder is made
@@ -35,12 +43,13 @@ def run(settings: dict[str, Any], deal: str | None, replays: Path | None, models
         check_output("--replays", replays / "a round.json", ".json")
     played = lasts = streak = best = 0
     with contextlib.suppress(EOFError, KeyboardInterrupt):
-        for playthrough, players in itertools.chain([opening_round], rounds):
+        for dealt in itertools.chain([opening_round], rounds):
+            playthrough = dealt.playthrough
             if not played:
                 say("Pair off your cards and do not be left with the Old Maid. Type quit to stop.")
                 if stake := playthrough.game.options.stake:
                     say(f"Whoever passes over a raised plain card pays its giver {stake:g}.")
-            _play_round(playthrough, players)
+            _play_round(playthrough, dealt.players)
             scene = playthrough.scene(YOU)
             if place := scene.seats[YOU].place:  # a truncated round counts if you were out
                 came_last = place == len(scene.seats)
@@ -49,16 +58,14 @@ def run(settings: dict[str, Any], deal: str | None, replays: Path | None, models
                 best = max(best, streak)
             say(f"Deal code: {playthrough.table.deal_code()}")
             if replays:
-                say(f"Replay: {_save(playthrough, replays)}")
+                say(f"Replay: {_save(dealt, replays)}")
             say(f"Not-last streak: {streak} (best {best})")
             if not _ask("Play again? [Y/n] ", _yes_or_no):
                 break
     say(f"\nRounds finished: {played}. You came last in {lasts}. Best not-last streak: {best}.")
 
 
-def _rounds(
-    settings: dict[str, Any], deal: str | None, models: Models
-) -> Iterator[tuple[Playthrough, list[Seated | None]]]:
+def _rounds(settings: dict[str, Any], deal: str | None, models: Models) -> Iterator[DealtRound]:
     """Dealt rounds, without end. The sitting is one match, unless `match_rounds` is given."""
     config = TableConfig(**settings) if deal is None else config_for(DealCode.parse(deal), settings)
     game, opponents = config.game(), config.opponents()
@@ -66,15 +73,16 @@ def _rounds(
     length = game.options.match_rounds if "match_rounds" in settings else None
     drawn = LoneTable(game.one_round(), [None, *opponents])
     drawn.reset(config.seed if "seed" in settings else None, {"deal": deal})
-    playthrough = Playthrough(game, ["you", *map(pool_title, opponents)])
-    for number in itertools.count():
-        if number == 0 or (length and number % length == 0):
-            players = drawn.batch.players(0)
+    playthrough = Playthrough(game, [PERSON, *map(pool_title, opponents)])
+    for played in itertools.count():
+        earlier = played % length if length else played
+        if not earlier:
+            players, match = drawn.batch.players(0), secrets.token_hex(8)
             playthrough.deal(drawn.opening)
         else:
             # A seed of its own, or the code of one round would give away the hands of the next.
             playthrough.deal_next(drawn.opening.seed)
-        yield playthrough, players
+        yield DealtRound(playthrough, players, match, earlier + 1)
         drawn.reset()
 
 
@@ -141,12 +149,12 @@ def _ask(question: str, read: Callable[[str], int]) -> int:
             say(str(error))
 
 
-def _save(playthrough: Playthrough, folder: Path) -> Path:
+def _save(dealt: DealtRound, folder: Path) -> Path:
     """Under the deal's code, and beside any earlier replay of that deal."""
-    code = playthrough.table.deal_code()
+    code = dealt.playthrough.table.deal_code()
     path, copy = folder / f"{code}.json", 1
     while path.exists():
         copy += 1
         path = folder / f"{code}-{copy}.json"
-    replay_of(playthrough).save(path)
+    just_ended(replay_of(dealt.playthrough), dealt.match, dealt.number).save(path)
     return path

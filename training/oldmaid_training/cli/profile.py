@@ -1,7 +1,7 @@
 """`oldmaid profile`."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -19,7 +19,7 @@ from oldmaid_training.evaluation.entrants import as_entrant
 from oldmaid_training.evaluation.matches import usual_rounds
 from oldmaid_training.evaluation.profiles import RAISES, TAKE, MoveRate, rates_and_costs, watch
 from oldmaid_training.evaluation.results import at_random, pool_title, table_title
-from oldmaid_training.recording.replays import ReplayFolder
+from oldmaid_training.recording.replays import ReplayFolder, SeatZero
 from oldmaid_training.reports import csv_output, terminal, text_tables
 
 ROUNDS = 50_000
@@ -28,6 +28,7 @@ ROUNDS = 50_000
 def run(
     source: str | None,
     folder: Path | None,
+    coached: bool,
     settings: dict[str, Any],
     rounds: int | None,
     as_json: bool,
@@ -38,12 +39,16 @@ def run(
 ) -> None:
     if (source is None) == (folder is None) or (folder and rounds is not None):
         raise InputError("name an agent, or give --replays DIR with no agent and no --rounds")
+    if coached and not folder:
+        raise InputError("--coached is for people's rounds, so it needs --replays DIR")
+    counts: dict[str, int] = {}
     with terminal.busy("Profile") as show:
         if folder:
             models.prepare([])
             found = ReplayFolder(folder, settings, show)
-            game, parts, rounds, text = found.game, found.watch(), len(found.rounds), None
-            name, vs, seed = str(folder), found.players[1:], None
+            seat = SeatZero(found, coached)
+            game, parts, rounds, counts = found.game, seat.watch(), len(seat.rounds), seat.counts()
+            name, vs, seed, text = str(folder), found.players[1:], None, None
             titles, title = vs, f"Seat 0 of {found}"
         else:
             config = TableConfig(**settings)
@@ -66,16 +71,35 @@ def run(
             | {"options": game.options.as_keywords(), "vs": vs}
             | {"rates": [*map(asdict, rates)], "costs": [*map(asdict, costs)]}
             | {"answers": text and text.answers, "unreadable": text and text.unreadable}
+            | counts
         )
     else:
         terminal.say(f"{title}; {rounds:,} rounds. Each rate has its 95% interval.")
         terminal.print_parts([*text_tables.profile(rates, names), text_tables.costs(costs)])
         if text and text.answers:
             terminal.say(f"\n{at_random(text.unreadable, text.answers)}.")
+        if counts:
+            terminal.say("\n".join(["", *_what_they_rest_on(counts, rounds)]))
     if csv:
         write_atomic(csv, csv_output.of_profile(name, rates, vs))
     if plot:
         write_atomic(plot, _picture(rates, title, names, plot.suffix))
+
+
+def _what_they_rest_on(counts: dict[str, int], rounds: int) -> Iterator[str]:
+    if (samples := counts["samples"]) > 1:
+        yield f"The intervals rest on {samples:,} samples: each participant, or else each match."
+    else:
+        yield "One match says nothing of how matches differ, so it gives no interval."
+    if (costed := counts["rounds_with_costs"]) < rounds:
+        yield (
+            f"Costs are of {costed:,} of the {rounds:,} rounds. The rest were coached, or their "
+            "table or opponents are beyond the solver."
+        )
+    if moves := counts["coached_moves_left_out"]:
+        yield f"Moves with a coach on are left out ({moves:,}). --coached takes them in."
+    if others := counts["agents_rounds_left_out"]:
+        yield f"Rounds with an agent in seat 0 are left out from among people's ({others:,})."
 
 
 def _picture(rates: Sequence[MoveRate], title: str, names: Sequence[str], suffix: str) -> bytes:

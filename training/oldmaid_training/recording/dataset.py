@@ -22,7 +22,7 @@ from oldmaid_agents.solver.costs import MoveCosts
 from oldmaid_training.recording import decisions
 from oldmaid_training.recording.replays import ReplayFolder
 
-FORMAT = 2
+FORMAT = 3
 
 
 def tables_at_once(game: Game) -> int:
@@ -65,12 +65,8 @@ def write(
 
 
 def write_replays(path: Path, found: ReplayFolder) -> int:
-    schema, codes = _schema(found.game, found.players), [one[0].deal for one in found.matches]
-    names = {
-        "phase": PHASES,
-        "hidden_raised_card": found.game.pack.faces,
-        "hidden_deal_code": codes,
-    }
+    schema = _schema(found.game, found.players)
+    names = {"phase": PHASES, "hidden_raised_card": found.game.pack.faces}
     return _write(path, schema, (_as_table(one, 0, names, schema) for one in found.groups()))
 
 
@@ -112,6 +108,8 @@ def _schema(game: Game, players: Sequence[str]) -> Any:
         "hidden_raised_is_old_maid": pa.bool_(),
         **dict.fromkeys(("hidden_member", "hidden_family"), pa.list_(pa.int32())),
         "hidden_habit": pa.list_(pa.list_(pa.float32())),
+        "coach": pa.string(),
+        "ended": pa.timestamp("us", "UTC"),
     }
     parts = {name: [where.start, where.stop] for name, where in layout.parts.items()}
     header = {
@@ -128,7 +126,8 @@ def _schema(game: Game, players: Sequence[str]) -> Any:
 
 def _as_table(group: NamedArrays, before: int, names: dict[str, Any], schema: Any) -> Any:
     """`before` is the number of matches that were played earlier."""
-    group["hidden_raised_card"], group["hidden_deal_code"] = group["raised_card"], group["table"]
+    group["hidden_raised_card"] = group["raised_card"]
+    group.setdefault("hidden_deal_code", group["table"])
     group["match"], group["round"] = before + group["table"] + 1, group["round"] + 1
     columns = {
         one.name: _column(group[one.name], one.type, names.get(one.name))

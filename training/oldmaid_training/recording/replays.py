@@ -3,7 +3,7 @@
 import contextlib
 import functools
 import itertools
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -18,7 +18,7 @@ from oldmaid.engine.codes import DRAW, NONE, OVER, PASS, WAIT
 from oldmaid.engine.records import DECISION, NamedArrays
 from oldmaid.game import Game
 from oldmaid.layout import Extras
-from oldmaid.replay.file import start_of
+from oldmaid.replay.file import PERSON, start_of
 from oldmaid.rules.options import Options
 from oldmaid.settings import normalise
 from oldmaid.tables.lone import LoneTable
@@ -30,6 +30,7 @@ from oldmaid_training.evaluation.profiles import GROUPS, CostedProfile
 from oldmaid_training.recording import decisions
 
 _CARD_LABELS = "old_maid_seat", "raised_is_old_maid"  # a replay holds no pools or habits
+_FROM_THE_FILE = "player", "participant", "seconds", "coach", "round", "ended", "hidden_deal_code"
 
 
 class ReplayFolder:
@@ -56,6 +57,7 @@ class ReplayFolder:
             elif by_match.setdefault(one.match or path, {}).setdefault(one.round or 1, one) != one:
                 raise InputError(f"{path} and another file are both round {one.round} of a match")
         self.matches = [[match[number] for number in sorted(match)] for match in by_match.values()]
+        self.matches.sort(key=lambda match: match[0].ended.timestamp() if match[0].ended else 0)
         self.rounds = list(itertools.chain(*self.matches))
         self.game = self._one_game().changed(**extras)
         names = zip(*(one.players for one in self.rounds), strict=True)
@@ -89,37 +91,20 @@ class ReplayFolder:
         held, size = [], 0
         for number, match in enumerate(self.matches, 1):
             self.show(number / len(self.matches), "writing")
-            made = decisions.with_costs(self._decisions(match), self.costs(match[0].players[1:]))
+            made = decisions.with_costs(self.decisions_in(match), self.costs(match[0].players[1:]))
             held.append(made | {"table": made["table"] + number - 1})
             size += made["observation"].nbytes
             if size >= decisions.GROUP_BYTES or number == len(self.matches):
                 yield {key: np.concatenate([one[key] for one in held]) for key in held[0]}
                 held, size = [], 0
 
-    def watch(self) -> Iterator[CostedProfile]:
-        """Seat 0's decisions, in groups that keep together each participant's, or each match's."""
-        for unit in ("participant", "match", None):
-            owners = [getattr(one, unit or "", None) or id(one) for one in self.rounds]
-            if len(set(owners)) > 1:
-                break
-        group_of = {owner: number % GROUPS for number, owner in enumerate(dict.fromkeys(owners))}
-        watched = CostedProfile(self.costs(()))
-        for group in range(min(GROUPS, len(group_of))):
-            for one in itertools.compress(self.rounds, (group_of[key] == group for key in owners)):
-                made, watched.costs = self._decisions([one]), self.costs(one.players[1:])
-                own = made["seat"] == 0
-                chosen = np.eye(self.game.layout.actions)[made["action"][own]]
-                watched.note_choices(made["observation"][own], made["action_mask"][own], chosen)
-                watched.note_rounds(1)
-            yield watched
-
-    def _decisions(self, match: Sequence[Replay]) -> NamedArrays:
+    def decisions_in(self, match: Sequence[Replay]) -> NamedArrays:
         """Plays the rounds at one table, so that each seat remembers what it did at the time."""
         game, notes, seen, about = self.game, list[Any](), list[Any](), list[Any]()
         table, owed = LoneTable(game, [None] * game.seats), np.zeros(game.seats)
         table.warns, acted = False, set[int]()
 
-        def note(seat: int, action: int, seconds: float | None) -> None:
+        def note(seat: int, action: int, seconds: float | None, coach: str | None) -> None:
             one = np.zeros((), DECISION)
             for field in ("round", "phase", "raised_card", "truncated"):
                 one[field] = table.record[field]
@@ -134,28 +119,78 @@ class ReplayFolder:
             notes.append(one)
             seen.append(table.observe(seat))
             label = replay.participant if seat == 0 else None
-            about.append((replay.players[seat], label, seconds, (replay.round or 1) - 1))
+            of_round = (replay.round or 1) - 1, replay.ended, replay.deal
+            about.append((replay.players[seat], label, seconds, coach, *of_round))
 
         for replay in match:
             (table.deal if replay is match[0] else table.deal_on)(start_of(replay)[1])
-            moves = itertools.zip_longest(replay.moves, replay.seconds)
+            moves = itertools.zip_longest(replay.moves, replay.seconds, replay.coaches)
             while (phase := table.record["phase"]) != OVER:
                 seat, illegal = (
                     int(table.record["actor"]),
                     (game.layout.actions - 1) * (phase != DRAW),
                 )
                 waits = phase == WAIT and seat not in replay.forfeits
-                action, seconds = next(moves, (PASS if waits else int(illegal), None))
-                note(seat, action, seconds)
+                action, seconds, coach = next(moves, (PASS if waits else int(illegal), None, None))
+                note(seat, action, seconds, coach)
                 table.play(action)
         for seat in range(game.seats):
-            note(seat, NONE, None)
+            note(seat, NONE, None, None)
         parts = {key: np.array([one[key] for one in seen]) for key in seen[0]}
         made = decisions.close(parts | {"notes": np.array(notes)})[0]
-        columns = "player", "participant", "seconds", "round"
-        made |= zip(columns, np.array(about, np.object_)[made["step"]].T, strict=True)
+        made |= zip(_FROM_THE_FILE, np.array(about, np.object_)[made["step"]].T, strict=True)
         del made["probability"]
         return made | {f"hidden_{name}": made["labels"][name] for name in _CARD_LABELS}
+
+
+class SeatZero:
+    """What a profile takes from a folder. Where people played, that is their own moves alone."""
+
+    def __init__(self, found: ReplayFolder, coached: bool) -> None:
+        self.found, self.takes_coached = found, coached
+        people = [replay for replay in found.rounds if replay.players[0] == PERSON]
+        self.rounds = people or found.rounds
+        self.samples = _samples(self.rounds)
+
+    def watch(self) -> Iterator[CostedProfile]:
+        """Its decisions, in groups that keep each sample together."""
+        watched = CostedProfile(self.found.costs(()))
+        for group in range(min(GROUPS, len(self.samples))):
+            for replay in itertools.chain(*self.samples[group::GROUPS]):
+                made, watched.costs = self.found.decisions_in([replay]), self._costs(replay)
+                unaided = self.takes_coached | ~made["coach"].astype(bool)
+                rows = np.flatnonzero((made["seat"] == 0) & unaided)
+                chosen = np.eye(self.found.game.layout.actions)[made["action"][rows]]
+                watched.note_choices(made["observation"][rows], made["action_mask"][rows], chosen)
+                watched.note_rounds(1)
+            yield watched
+
+    def counts(self) -> dict[str, int]:
+        """What the figures rest on, and what they leave out."""
+        return {
+            "samples": len(self.samples),
+            "rounds_with_costs": sum(bool(self._costs(replay).solved) for replay in self.rounds),
+            "coached_moves_left_out": sum(map(self._moves_left_out, self.rounds)),
+            "agents_rounds_left_out": len(self.found.rounds) - len(self.rounds),
+        }
+
+    def _moves_left_out(self, replay: Replay) -> int:
+        return 0 if self.takes_coached else sum(map(bool, replay.coaches))
+
+    def _costs(self, replay: Replay) -> MoveCosts:
+        """A round that lacks some of its moves has no costs, or it would seem to cost less."""
+        return self.found.costs(() if self._moves_left_out(replay) else replay.players[1:])
+
+
+def _samples(rounds: Sequence[Replay]) -> list[list[Replay]]:
+    """The rounds of each participant, or of each match where there is only one participant."""
+    by_person, by_match = defaultdict(list), defaultdict(list)
+    for replay in rounds:
+        # People's rounds that name no match may all be of one sitting.
+        match = replay.match or (PERSON if replay.players[0] == PERSON else id(replay))
+        by_person[replay.participant or (match,)].append(replay)
+        by_match[match].append(replay)
+    return list(by_person.values() if len(by_person) > 1 else by_match.values())
 
 
 def _is_chosen(replay: Replay, options: dict[str, Any], seats: object, vs: object) -> bool:
