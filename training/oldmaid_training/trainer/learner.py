@@ -35,8 +35,10 @@ class Learner:
     ) -> None:
         """`seats` has the opponents at each of the config's kinds of table."""
         self.network, self.ranks, ppo = network, ranks, start.config.ppo
+        # The fused step takes every tensor's memory to be in order, and would scramble any other.
+        fused = all(parameter.is_contiguous() for parameter in network.parameters())
         self.optimizer = torch.optim.Adam(
-            network.parameters(), betas=(ppo.momentum, 0.999), eps=1e-5, fused=True
+            network.parameters(), betas=(ppo.momentum, 0.999), eps=1e-5, fused=fused
         )
         self.league = League(network, [pool for pools in seats for pool in pools], ppo.league_size)
         self.algorithm = self._algorithm([*map(self.league.fill, seats)], start)
