@@ -1,4 +1,4 @@
-"""Networks with a state, as a user would write them."""
+"""Networks as a user would write them."""
 
 import torch
 from torch import nn
@@ -35,3 +35,17 @@ class SometimesReading(Reading):
 
     def losses(self, batch):
         return super().losses(batch) if torch.rand(()) < 0.5 else {}
+
+
+class Plain(nn.Module):
+    def __init__(self, layout, activation="relu"):
+        super().__init__()
+        self.trunk, self.head = nn.Linear(layout.size, 8), nn.Linear(8, 1 + layout.actions)
+        self.activation = getattr(torch, activation)
+
+    def hidden(self, observations):
+        return self.activation(self.trunk(observations))
+
+    def forward(self, observations, masks):
+        outputs = self.head(self.hidden(observations))
+        return outputs[:, 1:], outputs[:, 0]

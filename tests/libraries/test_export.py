@@ -12,6 +12,7 @@ import oldmaid_agents
 from helpers import generator, random_legal, vector
 from oldmaid_agents import shipped
 from oldmaid_agents.formats import onnx_file
+from oldmaid_training import train
 
 PLAIN = Path(__file__).parents[1] / "fixtures" / "agent-format-1.safetensors"
 
@@ -99,3 +100,14 @@ def test_a_model_that_disagrees_is_not_written(refused, monkeypatch):
     monkeypatch.setattr(onnx_file, "_converted", then_changed)
     Path("a.onnx").write_text("the old one")
     refused("differs from torch's", "export", PLAIN, "a.onnx")
+
+
+def test_a_staked_network_is_exported_for_the_stake_that_it_was_trained_at(command, refused):
+    options = {"tables": 16, "steps": 256, "eval_rounds": 0, "validations": 0}
+    trained = train(architecture="staked", stake=0.3, vs="rusty", out="run", **options).agent
+    assert "a stake of 0.3." in command("export", "run", "a.onnx").out
+    assert json.loads(onnx.load("a.onnx").metadata_props[-1].value)["stake"] == 0.3
+    seen, _ = vector(8, players=2, memory=True, dossiers=True).reset(seed=0)
+    (probs,) = onnxruntime.InferenceSession("a.onnx").run(["probabilities"], seen)
+    np.testing.assert_allclose(probs, trained.probabilities(*seen.values()), atol=1e-6)
+    refused("does not say which stake", "export", shipped.FOLDER / "sharp.safetensors", "b.onnx")

@@ -30,7 +30,7 @@ from oldmaid_agents.tabular import TabularAgent
 if TYPE_CHECKING:
     from oldmaid_agents.networks.base import Network
 
-FORMAT = 2
+FORMAT = 3
 _HEADER = "oldmaid"
 
 Count = Annotated[int, Field(ge=1, le=MAX_CARDS)]
@@ -53,9 +53,13 @@ class Header(Settings):
     network: Annotated[str, Field(max_length=1000)] | None = None  # only ever shown or compared
     steps: Annotated[int, Field(ge=0)] | None = None
     met_test_pool: bool = False
+    # Since format 3, which also has a user's network's probes beside its weights.
+    stake: Annotated[float, Field(ge=0, le=1)] | None = None  # that a staked network was made for
 
 
 def write(network: "Network", path: Path, training: TrainingRecord | None = None) -> None:
+    from oldmaid_agents.networks.probes import recorded  # loads torch
+
     spec = network.spec
     header = Header(
         format=FORMAT,
@@ -63,10 +67,12 @@ def write(network: "Network", path: Path, training: TrainingRecord | None = None
         hidden_sizes=spec.hidden_sizes,
         sweep_class=spec.sweep_class,
         network=spec.module.name if spec.module else None,
+        stake=spec.stake,
         **(training or TrainingRecord())._asdict(),
         **spec.layout.as_fields(),
     )
-    tensor_file.write(path, _HEADER, header.model_dump_json(), network.weights())
+    arrays = network.weights() | recorded(network)
+    tensor_file.write(path, _HEADER, header.model_dump_json(), arrays)
 
 
 def write_tabular(agent: TabularAgent, path: Path) -> None:
@@ -86,14 +92,19 @@ def read(path: Path, modules: Sequence[UsersModule] = ()) -> NeuralAgent | Tabul
 
 def weights_in(path: Path) -> NamedArrays:
     with tensor_file.naming_faults("agent", path):
-        return tensor_file.read(path, _HEADER, FORMAT)[1]
+        return _weights_and_probes(tensor_file.read(path, _HEADER, FORMAT)[1])[0]
+
+
+def _weights_and_probes(arrays: NamedArrays) -> tuple[NamedArrays, NamedArrays]:
+    probes = {name: array for name, array in arrays.items() if name.startswith("probes.")}
+    return {name: array for name, array in arrays.items() if name not in probes}, probes
 
 
 def _agent_in(path: Path, modules: Sequence[UsersModule]) -> NeuralAgent | TabularAgent:
     if path.stat().st_size > MAX_AGENT_BYTES:
         raise InputError(f"the file is over the limit of {MAX_AGENT_BYTES >> 20} MB")
-    fields, weights = tensor_file.read(path, _HEADER, FORMAT)
-    header = Header(**fields)
+    fields, arrays = tensor_file.read(path, _HEADER, FORMAT)
+    header, (weights, probes) = Header(**fields), _weights_and_probes(arrays)
     if len(header.classes) != len(header.class_sizes):
         raise InputError("its header does not give one size for each class")
     layout = Layout(**header.model_dump(include=set(STORED_FIELDS)))
@@ -107,18 +118,24 @@ def _agent_in(path: Path, modules: Sequence[UsersModule]) -> NeuralAgent | Tabul
         return TabularAgent(layout, weights["raises"], weights["takes"], str(path))
     if header.architecture == "tabular" or header.hidden_sizes is None:
         raise InputError("its weights do not fit its header")
-    spec = NetworkSpec(layout, header.architecture, header.hidden_sizes, header.sweep_class, module)
+    spec = NetworkSpec(
+        layout, header.architecture, header.hidden_sizes, header.sweep_class, module, header.stake
+    )
     training = TrainingRecord(header.steps, header.met_test_pool)
     if spec.is_compiled:
         return NeuralAgent(StoredNetwork(spec, weights), str(path), training)
     from oldmaid_agents.networks.factory import build_network  # loads torch
+    from oldmaid_agents.networks.probes import check_same_play
 
-    return agent_of(build_network(spec).load_weights(weights), str(path), training)
+    network = build_network(spec).load_weights(weights)
+    if probes:
+        check_same_play(network, probes, short_repr(header.network))
+    return agent_of(network, str(path), training)
 
 
 def class_name(network: str) -> str:
     """Which is all that must match: a script's own class is in `__main__`."""
-    return network.rpartition(":")[2]
+    return network.rpartition(":")[2].partition("(")[0]
 
 
 def _module_for(name: str, modules: Sequence[UsersModule]) -> UsersModule:

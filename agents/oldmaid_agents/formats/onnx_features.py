@@ -94,7 +94,7 @@ class _General(_Features):
     def __init__(self, spec: NetworkSpec) -> None:
         super().__init__(spec)
         self.class_sizes = torch.tensor(self.layout.class_sizes, dtype=torch.float32)[:, None]
-        self.odd, self.stakes = self.class_sizes % 2, spec.stake_features(spec.layout)
+        self.odd, self.stakes = self.class_sizes % 2, spec.stake_features()
         self.steps = torch.arange(float(codes.SMALL_HANDS))[:, None]
         self.others = torch.arange(self.layout.seats - 1.0)[:, None]
 

@@ -46,8 +46,10 @@ def write(agent: NeuralAgent, path: Path, samples: Observation) -> float:
         raise InputError(f"exporting needs more packages: pip install {' '.join(missing)}")
     module = _Exported(agent.network).eval()
     parts = {name: [where.start, where.stop] for name, where in agent.layout.parts.items()}
-    header = json.dumps({"format": FORMAT, **agent.layout.as_fields(), "parts": parts})
-    model = _converted(module, samples, header)
+    header = {"format": FORMAT, **agent.layout.as_fields(), "parts": parts}
+    if agent.network.spec.reads_stake:
+        header["stake"] = agent.network.spec.stake
+    model = _converted(module, samples, json.dumps(header))
     gap = _largest_gap(model, module, samples)
     if not gap <= TOLERANCE:
         raise InputError(f"the ONNX model of {agent.name} differs from torch's by {gap:.2g}")

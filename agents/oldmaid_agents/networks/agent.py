@@ -32,16 +32,18 @@ class StoredNetwork:
             shapes |= {f"{name}.weight": (outs, ins), f"{name}.bias": (outs,)}
         if {name: array.shape for name, array in weights.items()} != shapes:
             raise InputError("its weights do not fit its header")
-        self.spec, self._weights, self._compiled = spec, weights, spec.compiled(weights)
+        self.spec, self._weights = spec, weights
+        self._compiled: CompiledNetwork | None = None
         self._twins: dict[object, StoredNetwork] = {}
 
     def at(self, layout: Layout) -> "StoredNetwork | None":
-        table = layout, self.spec.stake_features(layout)
+        table = layout, self.spec.stake_at(layout)
         if table not in self._twins and (spec := self.spec.at(layout)):
             self._twins[table] = StoredNetwork(spec, self._weights)
         return self._twins.get(table)
 
     def compiled(self) -> CompiledNetwork:
+        self._compiled = self._compiled or self.spec.compiled(self._weights)
         return self._compiled
 
     @cached_property

@@ -82,6 +82,9 @@ class Network(nn.Module, ABC):
     def initial_state(self, count: int) -> Tensor:
         raise NotImplementedError
 
+    def follow_weights(self) -> None:
+        """Bring up to date what its layers estimate from their weights, once those have changed."""
+
     def blaming(self, when: str = "") -> contextlib.AbstractContextManager[None]:
         """Meanwhile an error is put down to the user, if the network is theirs."""
         return contextlib.nullcontext()

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor, nn
 from torch.nn.parameter import is_lazy
+from torch.nn.utils.parametrize import ParametrizationList
 
 from oldmaid import InputError
 from oldmaid.agents.protocol import is_simple
@@ -20,6 +21,7 @@ from oldmaid_agents.networks.shared_state import seeded
 from oldmaid_agents.networks.spec import NetworkError, NetworkSpec
 
 _LOSS_NAME = re.compile(r"[A-Za-z][\w/]*", re.ASCII)  # it heads a column of a spreadsheet
+_POWER_ITERATIONS = 15  # as torch makes at the start; with one, a norm of 1 was seen to reach 1.2
 
 
 class Minibatch(NamedTuple):
@@ -61,7 +63,17 @@ class CustomNetwork(Network):
             raise self.fault(f"is over the limit of {MAX_AGENT_BYTES >> 20} MB")
         for layer in self.modules():
             if isinstance(layer, nn.RNNBase):  # cuDNN has no backward pass in evaluation mode
-                layer.train().dropout = 0.0
+                layer.training, layer.dropout = True, 0.0
+
+    @torch.no_grad()
+    def follow_weights(self) -> None:
+        """`spectral_norm` refines its estimate, in buffers, only when called in training mode."""
+        for layer in self.modules():
+            if isinstance(layer, ParametrizationList) and list(layer.buffers()):
+                layer.train()
+                for _ in range(_POWER_ITERATIONS):
+                    layer()
+                layer.eval()
 
     def randomise(self, generator: torch.Generator | None = None) -> "Network":
         seed = int(torch.randint(2**62, (), generator=generator))

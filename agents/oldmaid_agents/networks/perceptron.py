@@ -1,12 +1,14 @@
 """The built-in networks as torch trains them: a perceptron over the engine's features."""
 
 import math
+from functools import cached_property
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from oldmaid import Layout
+from oldmaid.agents.network import CompiledNetwork
 from oldmaid_agents.networks.base import Network, Outputs
 from oldmaid_agents.networks.spec import NetworkSpec
 
@@ -17,7 +19,10 @@ class Perceptron(Network):
         # Left blank, so that loading an agent draws nothing from torch's global generator.
         layers = [nn.utils.skip_init(nn.Linear, *shape) for shape in spec.layers().values()]
         self.trunk, self.head = nn.ModuleList(layers[:-1]), layers[-1]
-        self._encoder = spec.compiled()
+
+    @cached_property
+    def _encoder(self) -> CompiledNetwork:
+        return self.spec.compiled()
 
     def randomise(self, generator: torch.Generator | None = None) -> "Network":
         """Starting weights, with which every legal action is about equally likely."""

@@ -45,7 +45,12 @@ class UsersModule:
                 f"network takes a class whose constructor takes a layout, not {short_repr(make)}"
             )
         named = make if hasattr(make, "__qualname__") else getattr(make, "func", type(make))
-        return cls(f"{named.__module__}:{named.__qualname__}", make)
+        name = f"{named.__module__}:{named.__qualname__}"
+        if isinstance(make, partial) and (make.args or make.keywords):
+            # With these in its name, a stored config cannot import the class without them.
+            given = ["..." for _ in make.args] + [f"{key}=..." for key in make.keywords]
+            name += f"({', '.join(given)})"
+        return cls(name, make)
 
     @property
     def declarer(self) -> object:
@@ -62,6 +67,8 @@ class NetworkSpec:
     hidden_sizes: tuple[int, ...]
     sweep_class: int | None = None
     module: UsersModule | None = None
+    # For a layout that is a file's and not a table's, and so does not give the stake.
+    stored_stake: float | None = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
         if self.architecture in GENERAL and self.layout.extras != Extras(
@@ -90,17 +97,31 @@ class NetworkSpec:
 
     def at(self, layout: Layout) -> "NetworkSpec | None":
         """The one that plays such a table with the same weights, if there is one."""
-        if layout == self.layout and self.stake_features(layout) == self.stake_features(
-            self.layout
-        ):
+        if layout == self.layout and self.stake_at(layout) == self.stake:
             return self
         fits = self.architecture in GENERAL and layout.extras == self.layout.extras
         return replace(self, layout=layout) if fits else None
 
-    def stake_features(self, layout: Layout) -> tuple[float, ...]:
-        """What it reads of a table's stake: nothing, or a number that is under 2 however high."""
-        stake = layout.options.stake if layout.options else 0.0
-        return (2 * stake / (stake + _USUAL_STAKE),) * (self.architecture == "staked")
+    @property
+    def stake(self) -> float | None:
+        """The stake that it plays for, or None if it reads none or its file does not say."""
+        return self.stake_at(self.layout)
+
+    def stake_at(self, layout: Layout) -> float | None:
+        if not self.reads_stake:
+            return None
+        return layout.options.stake if layout.options else self.stored_stake
+
+    def stake_features(self) -> list[float]:
+        """What it reads of its table's stake: nothing, or a number that is under 2 however high."""
+        if not self.reads_stake:
+            return []
+        if self.stake is None:
+            raise InputError(
+                "this staked network's file does not say which stake it was made for: "
+                "seat it with at_table(env.layout), or export it with --set stake=STAKE"
+            )
+        return [2 * self.stake / (self.stake + _USUAL_STAKE)]
 
     def layers(self) -> dict[str, tuple[int, int]]:
         """Each layer's inputs and outputs, under the name of its weights."""
@@ -121,7 +142,7 @@ class NetworkSpec:
         layout, kinds, record = self.layout, self.kinds(), np.zeros(1, NETWORK)
         numbers = layout.extras._asdict() | {
             "architecture": ARCHITECTURES.index(self.architecture),
-            "stake": sum(self.stake_features(layout)),
+            "stake": sum(self.stake_features()),
             "seats": layout.seats,
             "classes": len(kinds),
             "slots": layout.slots,
@@ -146,7 +167,7 @@ class NetworkSpec:
         if self.architecture == "custom":
             return [layout.size + self.choices(), self.choices() + 1]
         if self.architecture in GENERAL:
-            features = general_features.COUNT + len(self.stake_features(layout))
+            features = general_features.COUNT + self.reads_stake
             return [features, *self.hidden_sizes, self.choices() + 1]
         if self.architecture == "mlp":
             return [layout.size, *self.hidden_sizes, self.choices() + SHARED_LOGITS + 1]
@@ -159,6 +180,10 @@ class NetworkSpec:
     def unsummed(self) -> int:
         """Where the end of the observation starts that the symmetric network reads as it is."""
         return int(self.layout.parts["passed" if self.layout.memory else "discards"].stop)
+
+    @property
+    def reads_stake(self) -> bool:
+        return self.architecture == "staked"
 
     @property
     def sees_slots(self) -> bool:

@@ -13,6 +13,7 @@ import oldmaid
 import oldmaid_agents
 from helpers import FIXTURES, same, single, vector
 from oldmaid import InputError
+from oldmaid_agents import shipped
 from oldmaid_agents.formats import agent_file, tensor_file
 from oldmaid_agents.networks.agent import NeuralAgent
 from oldmaid_agents.networks.factory import build_network
@@ -101,7 +102,7 @@ def test_damage_anywhere_is_noticed(path):
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
-        ({"format": 3}, "it has format 3, and this release reads up to 2"),
+        ({"format": 4}, "it has format 4, and this release reads up to 3"),
         (
             {"architecture": "lstm"},
             "architecture should be 'symmetric', 'mlp', 'general', 'staked', 'custom' or",
@@ -167,3 +168,24 @@ def test_a_stored_best_reply_still_opens_and_takes_what_it_took(command):
     flags = "--agent", FIXTURES / "agent-format-2-tabular.safetensors", "--vs", "rusty"
     solved = json.loads(command("solve", *flags, "--set", "stake=0.1", "--json").out)
     assert solved["mean_reward"] == pytest.approx(1.432501, abs=1e-6)
+
+
+@pytest.mark.parametrize("hidden_sizes", [(8,), (512, 512)])  # the engine plays one, and torch one
+def test_a_staked_network_plays_for_its_own_stake_until_it_is_seated(hidden_sizes, tmp_path):
+    staked, free = (vector(8, memory=True, dossiers=True, stake=stake) for stake in (0.3, 0))
+    network = build_network(NetworkSpec(staked.layout, "staked", hidden_sizes))
+    agent_file.write(network.randomise(torch.Generator().manual_seed(0)), tmp_path / "a")
+    opened, seen = oldmaid_agents.load(tmp_path / "a"), staked.reset(seed=0)[0].values()
+    expected = NeuralAgent(network, "").probabilities(*seen)
+    assert same(opened.probabilities(*seen), expected)
+    assert same(opened.at_table(opened.layout).probabilities(*seen), expected)
+    assert not same(opened.at_table(free.layout).probabilities(*seen), expected)
+
+
+def test_an_older_staked_file_must_be_told_its_stake():
+    source = shipped.FOLDER / "sharp.safetensors"
+    opened, envs = oldmaid_agents.load(source), vector(2, players=2, memory=True, dossiers=True)
+    seen = envs.reset(seed=0)[0].values()
+    with pytest.raises(InputError, match="does not say which stake it was made for"):
+        opened.probabilities(*seen)
+    assert opened.at_table(envs.layout).probabilities(*seen).sum() == pytest.approx(2)

@@ -28,6 +28,8 @@ def run(source: str, out: Path, settings: dict[str, Any]) -> None:
     gap = onnx_file.write(agent, out, _samples(agent.layout))
     memory = "with" if agent.layout.memory else "without"
     terminal.say(f"Wrote {out}: {agent.name}, for {agent.layout}, {memory} memory.")
+    if (stake := agent.network.spec.stake) is not None:
+        terminal.say(f"It plays for a stake of {stake:g}. For another, add --set stake=STAKE.")
     terminal.say(f"On {SAMPLES:,} observations, onnxruntime and torch differ by at most {gap:.1g}.")
 
 

@@ -4,6 +4,7 @@ import contextlib
 import itertools
 import math
 import os
+import re
 import shlex
 import signal
 import threading
@@ -150,7 +151,8 @@ def _run(request: Request, ranks: Ranks, callback: Callback | None) -> TrainedRu
 
 def _way_to_resume(config: TrainConfig, out: Path) -> str:
     stored = config.as_toml()
-    if OBJECT in stored or '"__main__:' in stored:
+    has_no_name = re.search("[(<]", config.network.network or "")  # a partial, or a local class
+    if OBJECT in stored or '"__main__:' in stored or has_no_name:
         return f"call train again, with resume=True and out={str(out)!r}"
     return f"oldmaid train --resume --out {shlex.quote(str(out))}"
 

@@ -40,6 +40,7 @@ class Learner:
         self.optimizer = torch.optim.Adam(
             network.parameters(), betas=(ppo.momentum, 0.999), eps=1e-5, fused=fused
         )
+        self.optimizer.register_step_post_hook(lambda *_: network.follow_weights())
         self.league = League(network, [pool for pools in seats for pool in pools], ppo.league_size)
         self.algorithm = self._algorithm([*map(self.league.fill, seats)], start)
         if start.progress.updates:

@@ -73,6 +73,7 @@ class NativePPO:
         if self.magnet:
             for slow, own in zip(self.magnet.parameters(), self.network.parameters(), strict=True):
                 slow.lerp_(own.detach(), config.magnet_rate)
+            self.magnet.follow_weights()
         return played, mean_losses(history)
 
     def _gradients(

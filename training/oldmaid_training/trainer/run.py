@@ -12,7 +12,9 @@ from oldmaid.agents.lots import Pool
 from oldmaid.agents.origin import TrainingRecord
 from oldmaid.agents.pools import has_test_member
 from oldmaid.engine.records import NamedArrays
+from oldmaid_agents.networks import probes
 from oldmaid_agents.networks.agent import NeuralAgent, agent_of
+from oldmaid_agents.networks.custom import CustomNetwork
 from oldmaid_agents.networks.factory import build_network
 from oldmaid_agents.networks.shared_state import seeded, torch_threads
 from oldmaid_training import seeds
@@ -61,7 +63,12 @@ class Run:
 
         self.network = build_network(config.network_spec())
         weights = start.groups.get("network") or ranks.broadcast(self._random_weights)
-        self.network.load_weights(weights).to(ranks.device(config.run.device))
+        self.network.load_weights(weights)
+        if stored := start.groups.get("probes"):
+            probes.check_same_play(self.network, stored, "this run's network")
+        if isinstance(self.network, CustomNetwork):
+            probes.check_trainable(self.network)
+        self.network.to(ranks.device(config.run.device))
         self.learner = Learner(self.network, seats, start, ranks)
         self.validator = Validator(config, opponents, self.threads)
         self.validator.warm_up(self.agent("in training"))
@@ -114,6 +121,7 @@ class Run:
 
     def _checkpoint(self) -> Checkpoint:
         groups = self.learner.groups(in_play=not self.progress.finished)
+        groups["probes"] = probes.recorded(self.network)
         if best := self.validator.best:
             groups["best"] = best.weights()
         return Checkpoint(self.config, self.progress, groups, self.fingerprints)

@@ -98,6 +98,9 @@ class NetworkPolicy(MaskableMultiInputActorCriticPolicy):
         super().__init__(*args, **kwargs)
         self.network, self.optimizer = network, optimizer
 
+    def set_training_mode(self, mode: bool) -> None:
+        """The network keeps its mode, or dropout would be off in play and on in learning."""
+
     def forward(self, obs: Any, deterministic: bool = False, action_masks: Any = None) -> Any:
         log_probs, values = self._evaluate(obs)
         # Inverse transform: several times faster than torch.multinomial on rows this short.
