@@ -9,6 +9,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 import oldmaid
 from helpers import ROOT, within_sampling_error
+from oldmaid.agents.lots import as_pool
 from oldmaid.game import Game
 from oldmaid.rules.options import Options
 from oldmaid_agents import load
@@ -16,6 +17,9 @@ from oldmaid_agents.loading import users_module, using_networks
 from oldmaid_agents.solver import solve
 from oldmaid_training import seeds, train
 from oldmaid_training.config.training import TrainConfig
+from oldmaid_training.evaluation.core import Sampling
+from oldmaid_training.evaluation.entrants import Entrant
+from oldmaid_training.evaluation.profiles import TAKE, move_rates
 from oldmaid_training.trainer.ppo import NativePPO
 from oldmaid_training.trainer.ranks import Ranks
 from oldmaid_training.trainer.run import Run
@@ -149,3 +153,39 @@ def test_an_update_waits_for_its_device_no_more_often_when_it_has_more_steps():
         return counter.count
 
     assert waits() == waits(minibatch=64, epochs=3, rollout_steps=32)
+
+
+class Shifting(Habitual):
+    """Its habit changes with its hand, so a sample must spread over the round to give its rates."""
+
+    def forward(self, observations, masks):
+        habits = oldmaid.Habit(0.1, 0.8, 0.1), oldmaid.Habit(0.8, 0.1, 0.9)
+        early, late = (habit.probabilities(observations.numpy(), masks.numpy()) for habit in habits)
+        probs = np.where(masks.sum(axis=1, keepdims=True).numpy() > 4, early, late)
+        return torch.tensor(probs).clamp(min=1e-9).log(), self.value(observations)
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        {"vs": "self"},
+        pytest.param({"vs": "self,self", "match_rounds": 3}, marks=pytest.mark.slow),
+    ],
+)
+def test_the_logged_rates_are_those_of_profile(table):
+    with using_networks(Shifting):
+        run = run_of(network=users_module(Shifting).name, tables=32, steps=25_000, **table)
+    [*run.updates()]
+    agent, game = run.agent("shifting"), run.config.table.game()
+    opponents = [as_pool(agent if name == "self" else name) for name in run.config.table.vs]
+    profile = move_rates(Entrant.of(agent), game, opponents, Sampling(4000, 0, 1))
+    overall = [rate for rate in profile if rate.opponent is None and rate.hand_size is None]
+    for column, move in (
+        ("raise_old_maid", "raise-old-maid"),
+        ("bluff", "raise-plain"),
+        ("take", TAKE),
+    ):
+        cases = [r for r in overall if r.move == move and (r.holding_old_maid or move == TAKE)]
+        expected = np.average([r.rate for r in cases], weights=[r.cases for r in cases])
+        logged = np.mean([getattr(point, f"{column}_rate") for point in run.progress.points])
+        assert logged == pytest.approx(expected, abs=0.025), column

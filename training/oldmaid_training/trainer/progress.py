@@ -1,5 +1,6 @@
 """How far a training run has come. A checkpoint stores all of it."""
 
+import math
 import operator
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -8,13 +9,15 @@ import numpy as np
 from pydantic import BaseModel
 
 from oldmaid import InputError
+from oldmaid.engine.records import Array
 from oldmaid.game import Game
 from oldmaid_agents.profile import BluffProfile
+from oldmaid_training.config.training import PPOConfig
 from oldmaid_training.evaluation.counts import RoundCounts
 
 POINTS = 120  # on the curve of a whole run, at most
 MIN_ROUNDS = 2000  # behind a point, so that its rate means something
-WATCHED_DECISIONS = 512  # in each rollout, at most, for the rates of raising and taking
+WATCHED_DECISIONS = 512  # in each rollout, roughly, for the rates of raising and taking
 BEHAVIOUR_RATES = "raise_old_maid_rate", "bluff_rate", "take_rate"
 PPO_FIGURES = "policy_loss", "value_loss", "entropy"
 
@@ -59,15 +62,30 @@ class RolloutCounts(NamedTuple):
 
 
 class Tally:
-    """What either algorithm counts while it plays a rollout."""
+    """What either algorithm counts while it plays a rollout.
 
-    def __init__(self, game: Game) -> None:
-        self.reward, self.watched = 0.0, BluffProfile(game.plain_layout)
+    It watches some tables from start to end. Tables move in step, so a sample of one moment could
+    hold only raises, or only the opening of a round.
+    """
+
+    def __init__(self, game: Game, config: PPOConfig, generator: np.random.Generator) -> None:
+        self.reward, self.layout = 0.0, game.plain_layout
         self.rounds = np.zeros(len(RoundCounts._fields), np.int64)
+        count = min(config.tables, math.ceil(WATCHED_DECISIONS / config.rollout_steps))
+        # A generator of its own, so that watching changes nothing in training.
+        self.watched = generator.spawn(1)[0].choice(config.tables, count, replace=False)
+        self._observations: list[Array] = []
+        self._actions: list[Array] = []
+
+    def note(self, observations: Array, actions: Array) -> None:
+        """Keep decisions that the learner made at watched tables."""
+        self._observations.append(observations)
+        self._actions.append(actions)
 
     def counts(self, steps: int) -> RolloutCounts:
-        raises = self.watched.raises[1].sum(axis=(0, 1))
-        takes = self.watched.takes.sum(axis=(0, 1, 2))
+        profile = BluffProfile(self.layout)
+        profile.note_actions(np.concatenate(self._observations), np.concatenate(self._actions))
+        raises, takes = profile.raises[1].sum(axis=(0, 1)), profile.takes.sum(axis=(0, 1, 2))
         behaviour = Behaviour(self.reward, *raises[:3].tolist(), *takes[:2].tolist())
         return RolloutCounts._make([steps, *self.rounds.tolist(), behaviour])
 

@@ -23,7 +23,7 @@ from oldmaid_training.config.stand_ins import SELF, StandIn
 from oldmaid_training.config.training import PPOConfig
 from oldmaid_training.trainer import buffer
 from oldmaid_training.trainer.buffer import OPEN, RolloutBuffer
-from oldmaid_training.trainer.progress import WATCHED_DECISIONS, RolloutCounts, Tally
+from oldmaid_training.trainer.progress import RolloutCounts, Tally
 
 _LEAST_DECISIONS = 256  # for each thread
 
@@ -97,12 +97,13 @@ class Rollouts:
         self._compiled = self.network.compiled()
         batch.reload_networks()  # a league's change
         carried = size = self._open_count()
-        steps, tally = 0, Tally(batch.game)
+        steps, tally = 0, Tally(batch.game, config, generator)
         actors, first_slot = batch.tables["actor"], batch.game.layout.draw_action(0)
         places = batch.tables["places"][:, 0]
         while steps < batch.count * config.rollout_steps or size - self._open_count() < min_closed:
             actions = self._opponents_actions()
-            first_tick, steps = steps == 0, steps + int(np.count_nonzero(actions == NONE))
+            steps += int(np.count_nonzero(actions == NONE))
+            watched = tally.watched[actions[tally.watched] == NONE]
             if not self.network.spec.sees_slots:
                 fans, fractions = batch.unraised_fans(), generator.random(batch.count)
                 buffer.draw_blind(fans, actors, self.latest, first_slot, fractions, actions)
@@ -110,10 +111,7 @@ class Rollouts:
                 actions[ours] = self.decide(ours, size, generator)
                 buffer.open_at(arrays, size, actors, ours, self.latest)
                 size += len(ours)
-                if first_tick:
-                    some = ours[:WATCHED_DECISIONS]
-                    seen = batch.observe(NONE, some, tally.watched.layout)["observation"]
-                    tally.watched.note_actions(seen, actions[some])
+            tally.note(batch.observe(NONE, watched, tally.layout)["observation"], actions[watched])
             batch.advance(batch.rows, actions, self.movers)
             ended = batch.collect_rounds()
             buffer.pay(arrays, *ended[:3], self.latest, config.round_gamma)

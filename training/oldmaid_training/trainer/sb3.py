@@ -22,7 +22,6 @@ from oldmaid_agents.networks.base import Network
 from oldmaid_training.config.training import PPOConfig
 from oldmaid_training.trainer.progress import (
     PPO_FIGURES,
-    WATCHED_DECISIONS,
     DivergedError,
     Losses,
     RolloutCounts,
@@ -45,7 +44,7 @@ class StableBaselinesPPO:
         self.env = _ContinuingVecEnv(
             config.tables, opponents, seed=table_seed, **dict(game.options)
         )
-        self.steps = config.tables * config.rollout_steps
+        self.config, self.steps = config, config.tables * config.rollout_steps
         self.model = MaskablePPO(
             NetworkPolicy,
             self.env,
@@ -67,7 +66,7 @@ class StableBaselinesPPO:
 
     def update(self, generator: np.random.Generator) -> tuple[RolloutCounts, Losses]:
         set_random_seed(torch.initial_seed())  # SB3 draws on NumPy's global generator too
-        tally = Tally(self.env.tables.game)
+        tally = Tally(self.env.tables.game, self.config, generator)
         self.model.learn(self.steps, _Counter(tally))
         logged = self.model.logger.name_to_value
         policy_loss, value_loss, entropy_loss = (
@@ -133,10 +132,8 @@ class _Counter(BaseCallback):
 
     def _on_step(self) -> bool:
         self.tally.reward += float(self.locals["rewards"].sum())
-        if self.n_calls == 1:
-            seen, some = self.locals["obs_tensor"], slice(WATCHED_DECISIONS)
-            observations = seen["observation"][some].numpy(force=True)
-            self.tally.watched.note_actions(observations, self.locals["actions"][some])
+        seen, watched = self.locals["obs_tensor"]["observation"], self.tally.watched
+        self.tally.note(seen[watched].numpy(force=True), self.locals["actions"][watched])
         infos = [self.locals["infos"][row] for row in np.flatnonzero(self.locals["dones"])]
         rounds, lasts = (sum(info[key] for info in infos) for key in ("rounds", "lasts"))
         places = [info["place"] for info in infos if info["TimeLimit.truncated"]]
