@@ -148,6 +148,8 @@ def split_pool(text: str, also: Collection[str] = ()) -> Iterator[str]:
 
     def names_an_agent(text: str) -> bool:
         text = _weighted(text).player.strip()
+        if (model := _model_and_statistics(text)) and not _agent_file(text):
+            return model[1].lower() == "none" or bool(_agent_file(model[1], endings=[""]))
         return bool(is_name(text) or _IMPORT.fullmatch(text) or _agent_file(text))
 
     while start < len(parts):
@@ -282,7 +284,9 @@ def _imported(name: str) -> Agent:
         return player
     source = Path(getattr(sys.modules[name.partition(":")[0]], "__file__", None) or "")
     contents = source.read_bytes() if source.is_file() else None
-    return Renamed(player, name, Origin(contents, None, True, origin_of(player).training))
+    held = origin_of(player)  # the module may have loaded it from a file
+    loaded = (held.contents or b"") + held.statistics + held.code
+    return Renamed(player, name, Origin(contents, None, True, held.training, code=loaded))
 
 
 def _model_and_statistics(text: str) -> tuple[Path, str] | None:

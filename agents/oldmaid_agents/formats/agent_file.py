@@ -130,7 +130,9 @@ def _agent_in(path: Path, modules: Sequence[UsersModule]) -> NeuralAgent | Tabul
     network = build_network(spec).load_weights(weights)
     if probes:
         check_same_play(network, probes, short_repr(header.network))
-    return agent_of(network, str(path), training)
+    agent = agent_of(network, str(path), training)
+    agent.origin = agent.origin._replace(code=network.code())
+    return agent
 
 
 def class_name(network: str) -> str:

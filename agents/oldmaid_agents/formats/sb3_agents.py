@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from torch import nn
 
 from oldmaid import Agent, InputError, Layout, SimpleAction, SimpleAgent
+from oldmaid.agents.origin import Origin
 from oldmaid.agents.protocol import as_batch, ask_for_parts
 from oldmaid.agents.simple_view import spread_choices
 from oldmaid.engine.codes import EVENT_SIZE
@@ -35,6 +36,7 @@ class SB3Agent:
     actions: int
     greedy: bool
     name: str
+    origin: Origin
     extras: Extras = _BEFORE_SEATING
 
     def __post_init__(self) -> None:
@@ -109,6 +111,7 @@ class RecurrentSB3Agent:
 
     def __init__(self, lstm: nn.LSTM, policy: SB3Agent, layout: Layout | None = None) -> None:
         self.lstm, self.policy, self.name, self._layout = lstm, policy, policy.name, layout
+        self.origin = policy.origin
         ask_for_parts(self, policy.extras)
 
     def at_table(self, layout: Layout) -> "RecurrentSB3Agent":

@@ -23,22 +23,26 @@ class Normalizer(NamedTuple):
         return ((values - self.mean) / self.deviation).clamp(-self.clip, self.clip).float()
 
 
-def normalizers(model: Path, data: dict[str, Any], named: str | None) -> dict[str, Normalizer]:
-    """One for each part of the observation that the model saw normalised.
+class Statistics(NamedTuple):
+    normalizers: dict[str, Normalizer]  # for each part of the observation that was normalised
+    contents: bytes = b""  # of whatever settled them, beyond the model's own zip
 
-    `named` is the file that the user gave, or "none".
-    """
-    normalised = _saw_normalised(data)
-    if named is not None:
-        found = {} if named.lower() == "none" else _read(Path(named).expanduser())
-    elif data.get("_vec_normalize_env"):  # `save` was asked to include it
-        return _normalizers_in(_pickled(data["_vec_normalize_env"]))
+
+def statistics_of(model: Path, data: dict[str, Any], named: str | None) -> Statistics:
+    """`named` is the file that the user gave, or "none"."""
+    normalised, included = _saw_normalised(data), data.get("_vec_normalize_env")
+    if named is not None and named.lower() == "none":
+        found = Statistics({}, b"none" if included else b"")
+    elif named is not None:
+        found = _read(Path(named).expanduser())
+    elif included:  # `save` was asked to include it
+        return Statistics(_normalizers_in(_pickled(included)))
     elif normalised is False or not (path := _beside(model, data, normalised)):
-        return {}
+        return Statistics({})
     else:
         found, named = _read(path), str(path)
         print(printable(f"oldmaid: {model} uses the VecNormalize in {path}"), file=sys.stderr)
-    if normalised not in (None, bool(found)):
+    if normalised not in (None, bool(found.normalizers)):
         kind = "normalised" if normalised else "plain"
         raise InputError(f"it was trained on {kind} observations, so {named} does not fit it")
     return found
@@ -86,13 +90,14 @@ def _beside(model: Path, data: dict[str, Any], normalised: bool | None) -> Path 
     )
 
 
-def _read(path: Path) -> dict[str, Normalizer]:
+def _read(path: Path) -> Statistics:
     if not path.is_file():
         raise InputError(f"there is no VecNormalize file at {path}")
     if path.stat().st_size > MAX_AGENT_BYTES:
         raise InputError(f"{path} is over the limit of {MAX_AGENT_BYTES >> 20} MB")
     try:
-        return _normalizers_in(parse(path.read_bytes()))
+        contents = path.read_bytes()
+        return Statistics(_normalizers_in(parse(contents)), contents)
     except Exception as error:  # a pickle can be wrong in any way
         cause = short_repr(error)
         raise InputError(f"{path} is damaged, or is not a VecNormalize: {cause}") from None

@@ -17,10 +17,11 @@ import torch
 from torch import nn
 
 from oldmaid import Agent, InputError
+from oldmaid.agents.origin import Origin
 from oldmaid.errors import short_repr
 from oldmaid.limits import MAX_AGENT_BYTES
 from oldmaid_agents.formats.sb3_agents import RecurrentSB3Agent, SB3Agent
-from oldmaid_agents.formats.sb3_normalizer import normalizers
+from oldmaid_agents.formats.sb3_normalizer import statistics_of
 
 
 class _Family(NamedTuple):
@@ -134,13 +135,15 @@ def _agent(
     inputs = _inputs(data["observation_space"])
     width = lstm.input_size if lstm else actor.get_parameter("0.weight").shape[1]
     size = width - actions * ("action_mask" in inputs)
-    found = normalizers(path, data, statistics)
+    found, contents = statistics_of(path, data, statistics)
     widths = {"observation": size, "action_mask": actions}
     for key, normalizer in found.items():
         if key not in inputs or len(normalizer.mean) != widths[key]:
             raise InputError("its VecNormalize statistics are for other observations")
     bounds = _upper_bounds(data["observation_space"])
-    agent = SB3Agent(actor, inputs, found, size, bounds, actions, family.greedy, str(path))
+    name = str(path) if statistics is None else f"{path}@{statistics}"
+    origin = Origin(statistics=contents)
+    agent = SB3Agent(actor, inputs, found, size, bounds, actions, family.greedy, name, origin)
     return cast(Agent, RecurrentSB3Agent(lstm, agent)) if lstm else agent
 
 

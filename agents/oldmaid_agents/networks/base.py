@@ -82,6 +82,10 @@ class Network(nn.Module, ABC):
     def initial_state(self, count: int) -> Tensor:
         raise NotImplementedError
 
+    def code(self) -> bytes:
+        """The user's code that fixes its play along with its weights, if there is any."""
+        return b""
+
     def follow_weights(self) -> None:
         """Bring up to date what its layers estimate from their weights, once those have changed."""
 

@@ -3,7 +3,10 @@
 import contextlib
 import numbers
 import re
+import sys
 from collections.abc import Iterator, Mapping
+from functools import partial
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import torch
@@ -21,6 +24,8 @@ from oldmaid_agents.networks.shared_state import seeded
 from oldmaid_agents.networks.spec import NetworkError, NetworkSpec
 
 _LOSS_NAME = re.compile(r"[A-Za-z][\w/]*", re.ASCII)  # it heads a column of a spreadsheet
+_ADDRESS = re.compile(r" at 0x\w+")  # in the repr of a function or an object
+_LIBRARIES = {"torch", *sys.stdlib_module_names}
 _POWER_ITERATIONS = 15  # as torch makes at the start; with one, a norm of 1 was seen to reach 1.2
 
 
@@ -74,6 +79,18 @@ class CustomNetwork(Network):
                 for _ in range(_POWER_ITERATIONS):
                     layer()
                 layer.eval()
+
+    def code(self) -> bytes:
+        """The files that define its maker and its layers, and the arguments of a partial."""
+        assert self.spec.module is not None
+        make, classes = self.spec.module.make, map(type, self.module.modules())
+        makers = self.spec.module.declarer, *(base for kind in classes for base in kind.__mro__)
+        names = dict.fromkeys(maker.__module__ for maker in makers)
+        modules = [sys.modules.get(name) for name in names if name.split(".")[0] not in _LIBRARIES]
+        files = [Path(getattr(module, "__file__", None) or "") for module in modules]
+        arguments = repr((make.args, make.keywords)) if isinstance(make, partial) else ""
+        source = b"".join(file.read_bytes() for file in files if file.is_file())
+        return source + _ADDRESS.sub("", arguments).encode()
 
     def randomise(self, generator: torch.Generator | None = None) -> "Network":
         seed = int(torch.randint(2**62, (), generator=generator))

@@ -19,10 +19,13 @@ class TrainingRecord(NamedTuple):
 class Origin(NamedTuple):
     """What is known of an agent's source. Of an object that a user made, nothing is."""
 
-    contents: bytes | None = None  # of all that fixes its play, as they were when it was loaded
+    contents: bytes | None = None  # of its file or module, as they were when it was loaded
     file: Path | None = None  # the user's, which no output may replace
     is_code: bool = False
     training: TrainingRecord = TrainingRecord()
+    # What else fixes its play: an SB3 model's VecNormalize, and the code that its weights run in.
+    statistics: bytes = b""
+    code: bytes = b""
 
 
 def origin_of(agent: object) -> Origin:
@@ -36,9 +39,9 @@ def digest_of(agents: Iterable[Agent]) -> str | None:
     """The SHA-256 of all that fixes these agents' play, if that is known."""
     digest = hashlib.sha256()
     for agent in agents:
-        if (contents := origin_of(agent).contents) is None:
+        if (origin := origin_of(agent)).contents is None:
             return None
-        digest.update(contents)
+        digest.update(origin.contents + origin.statistics + origin.code)
     return digest.hexdigest()
 
 

@@ -149,7 +149,9 @@ class Plan:
 def check_same_agents(known: dict[str, str], found: Mapping[str, str], where: str = "") -> None:
     """Adds to `known`. A shipped agent never changes, and has a network for each kind of table."""
     for name, fingerprint in found.items():
-        if name not in shipped.NAMES and known.setdefault(name, fingerprint) != fingerprint:
+        if name in shipped.NAMES:
+            continue
+        if fingerprints.changed_part(known.setdefault(name, fingerprint), fingerprint):
             raise InputError(f"the agent {name}{where} has changed since the first run began")
 
 

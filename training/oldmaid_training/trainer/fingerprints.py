@@ -1,10 +1,15 @@
-"""Telling whether a run's opponents are still those that it began with."""
+"""Telling whether a run's opponents are still those that it began with.
 
+A fingerprint has parts, joined by `+`: for the agent's weights, file or module, and then for any
+statistics and code. Those that oldmaid 0.3 stored have only the first.
+"""
+
+import hashlib
 from collections.abc import Mapping, Sequence
 
 from oldmaid import Agent, InputError
 from oldmaid.agents.lots import Pool
-from oldmaid.agents.origin import digest_of, origin_of
+from oldmaid.agents.origin import origin_of
 from oldmaid.agents.players import seat_agent
 from oldmaid.agents.protocol import name_of
 from oldmaid.agents.style import is_scripted
@@ -24,18 +29,40 @@ def of_opponents(opponents: Sequence[Pool], game: Game) -> dict[str, str]:
 
 def check_unchanged(before: Mapping[str, str], now: Mapping[str, str]) -> list[str]:
     """Returns those whose code has changed. That is allowed, as it is how a failure is mended."""
-    changed = [name for name in before if before[name] != now.get(name)]
-    if files := [name for name in changed if not before[name].startswith(_CODE)]:
-        raise InputError(
-            f"cannot resume: the opponent {files[0]} has changed since the checkpoint. "
-            "Put it back, or go on from this run's agent with start_from"
-        )
-    return changed
+    # In oldmaid 0.3, an SB3 model's name left out its `@statistics`.
+    now = {name.rpartition("@")[0]: found for name, found in now.items()} | dict(now)
+    changes = {name: changed_part(before[name], now.get(name, "")) for name in before}
+    for name, part in changes.items():
+        if part and not part.startswith(_CODE):
+            raise InputError(
+                f"cannot resume: the opponent {name} has changed since the checkpoint. "
+                "Put it back, or go on from this run's agent with start_from"
+            )
+    return [name for name, part in changes.items() if part]
+
+
+def changed_part(before: str, now: str) -> str | None:
+    """The first part of `before` that differs, of those that both fingerprints have."""
+    parts = zip(before.split("+"), now.split("+"), strict=False)
+    return next((old for old, new in parts if old != new), None)
 
 
 def _fingerprint(agent: Agent, game: Game) -> str | None:
-    if origin_of(agent).is_code:
-        return f"{_CODE}{digest_of([agent])}"
-    if isinstance(seated := seat_agent(agent, game).agent, NeuralAgent):
-        return checksum(seated.network.spec.architecture, seated.network.weights())
-    return digest_of([agent])
+    origin = origin_of(agent)
+    first = None if origin.contents is None else _digest(origin.contents)
+    if origin.is_code:
+        first = f"{_CODE}{first}"
+    elif isinstance(seated := seat_agent(agent, game).agent, NeuralAgent):
+        first = checksum(seated.network.spec.architecture, seated.network.weights())
+    if not first:
+        return None
+    parts = [first]
+    if origin.statistics:
+        parts.append(_digest(origin.statistics))
+    if origin.code:
+        parts.append(_CODE + _digest(origin.code))
+    return "+".join(parts)
+
+
+def _digest(contents: bytes) -> str:
+    return hashlib.sha256(contents).hexdigest()
