@@ -2,8 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Mapping
-from typing import Any
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any, TypeGuard
 
 import numpy as np
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
@@ -56,10 +56,19 @@ def check_format(stored: object, newest: int) -> dict[str, Any]:
     return fields
 
 
-def _plain(value: Any, depth: int = 2) -> Any:
-    """Lists as tuples and NumPy scalars as Python's, which strict checking would refuse."""
-    if isinstance(value, list | tuple) and depth:
-        return tuple(_plain(item, depth - 1) for item in value)
+def is_list(value: object) -> TypeGuard[Sequence[Any]]:
+    """Whether it stands for a list, as a tuple, an array or one of Hydra's does. Text does not."""
+    if isinstance(value, np.ndarray):
+        return value.ndim > 0
+    return isinstance(value, Sequence) and not isinstance(value, str | bytes | bytearray)
+
+
+def as_plain(value: Any, depth: int = 2) -> Any:
+    """A value in the types that strict checking takes: tuples, dicts and Python's scalars."""
+    if is_list(value) and depth:
+        return tuple(as_plain(item, depth - 1) for item in value)
+    if isinstance(value, Mapping):
+        return dict(value)
     return value.item() if isinstance(value, np.generic) else value
 
 
@@ -74,7 +83,7 @@ class Settings(BaseModel):
             if key not in self.known_keys():
                 raise unknown("key", key, self.known_keys())
         try:
-            super().__init__(**{key: _plain(value) for key, value in values.items()})
+            super().__init__(**{key: as_plain(value) for key, value in values.items()})
         except ValidationError as error:
             raise InputError(describe_error(error)) from None
 

@@ -14,7 +14,7 @@ from oldmaid.agents.players import as_agent
 from oldmaid.agents.protocol import Agent, name_of
 from oldmaid.errors import InputError, short_repr
 from oldmaid.limits import MAX_POOL
-from oldmaid.settings import normalise
+from oldmaid.settings import is_list, normalise
 
 _WEIGHT = re.compile(r"(.+)\*([^*()/]*)")
 _POSITIVE_NUMBER = re.compile(r"(?=[0.]*[1-9])[0-9]{0,30}\.?[0-9]{0,30}([eE][+-]?[0-9]{1,2})?")
@@ -129,7 +129,7 @@ def as_pool(opponent: object) -> Pool:
     if isinstance(opponent, Pool):
         return opponent
     given = opponent.split("/") if isinstance(opponent, str) else opponent
-    if isinstance(given, Weighted) or not isinstance(given, list | tuple):
+    if isinstance(given, Weighted) or not is_list(given):
         given = [given]
     if not 1 <= len(given) <= MAX_POOL:
         raise InputError(f"a pool holds 1 to {MAX_POOL:,} players, not {len(given):,}")

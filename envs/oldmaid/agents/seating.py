@@ -18,6 +18,7 @@ from oldmaid.engine.records import PLAYER
 from oldmaid.errors import InputError, short_repr
 from oldmaid.game import Game, check_seat_count
 from oldmaid.layout import Extras
+from oldmaid.settings import is_list
 
 Opponent = Player | Sequence[Player] | Pool
 
@@ -36,7 +37,7 @@ def opponent_seats(
     """Seats 1 onward, from the arguments that every single-seat environment takes."""
     if opponents is None:
         opponents = default_opponents(DEFAULT_SEATS if players is None else players)
-    if not isinstance(opponents, list | tuple):
+    if not is_list(opponents):
         raise InputError(
             f"opponents must be a list, one for each seat, not {short_repr(opponents)}"
         )

@@ -11,7 +11,7 @@ from oldmaid.engine.records import Array
 from oldmaid.errors import InputError, check_integer, short_repr, unknown
 from oldmaid.game import Game
 from oldmaid.rules.deal_codes import DealCode
-from oldmaid.settings import normalise_keys
+from oldmaid.settings import is_list, normalise_keys
 
 NO_HANDS = np.empty((0, 0, 0), np.int8)
 # PettingZoo's api_test sends the key "options".
@@ -68,7 +68,7 @@ def _by_seat(hands: object, seats: int) -> Sequence[Sequence[object]]:
         if strays := sorted(by_name.keys() - names):
             raise unknown("seat", strays[0], names)
         hands = [by_name[name] for name in names if name in by_name]
-    if not isinstance(hands, list | tuple) or not all(isinstance(h, list | tuple) for h in hands):
+    if not is_list(hands) or not all(map(is_list, hands)):
         raise InputError(
             f"hands must be a list of card names for each seat, not {short_repr(hands)}"
         )
@@ -83,7 +83,7 @@ def check_seed(seed: object) -> int:
 
 def table_seeds(seed: int | Sequence[int] | None, count: int) -> Array:
     """One seed for each table, or one for the first, which the others count on from."""
-    if isinstance(seed, list | tuple):
+    if is_list(seed):
         return np.array(list(map(check_seed, _one_each(seed, count, "seeds"))), np.uint64)
     return np.arange(count, dtype=np.uint64) + np.uint64(check_seed(seed))
 
@@ -103,7 +103,7 @@ def parse_reset_options(
         if deal is not None:
             raise InputError("reset takes a deal code or chosen hands, not both")
         return {}, np.tile(parse_hands(hands, game), (count, 1, 1))
-    if isinstance(deal, list | tuple):
+    if is_list(deal):
         given = enumerate(_one_each(deal, count, "deal codes"))
         return {row: game.parse_code(code) for row, code in given if code is not None}, NO_HANDS
     return {} if deal is None else dict.fromkeys(range(count), game.parse_code(deal)), NO_HANDS

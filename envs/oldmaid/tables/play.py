@@ -13,6 +13,7 @@ from oldmaid.engine.records import Array
 from oldmaid.errors import InputError, check_integer
 from oldmaid.game import Game
 from oldmaid.limits import MAX_TABLES
+from oldmaid.settings import is_list
 from oldmaid.tables.asking import ask
 from oldmaid.tables.batch import Batch
 from oldmaid.tables.openings import NO_HANDS, parse_reset_options, rows_to_reset, table_seeds
@@ -47,8 +48,8 @@ class Tables:
         rows = self.rows if rows is None else rows
         if seed is not None or not self._seeded:
             seeds = table_seeds(seed, self.count)
-            if self._seeded and isinstance(seed, list | tuple):  # None keeps a table's own stream
-                rows = rows[[seed[row] is not None for row in rows]]
+            if self._seeded and is_list(seed):  # None keeps a table's own stream
+                rows = rows[[seed[row] is not None for row in rows.tolist()]]
             self.batch.seed(rows, seeds[rows])
             self._seeded = True
 

@@ -21,7 +21,7 @@ from oldmaid.game import Game, check_seat_count
 from oldmaid.limits import MAX_SEED
 from oldmaid.rules.deal_codes import RULES_BY_LETTER, DealCode
 from oldmaid.rules.options import Options
-from oldmaid.settings import Settings, normalise_keys
+from oldmaid.settings import Settings, is_list, normalise_keys
 from oldmaid_agents.formats import scripted
 from oldmaid_agents.loading import load_pool, split_pool, split_seats
 from oldmaid_training.config import stand_ins
@@ -113,7 +113,7 @@ def _members(entry: object) -> Iterator[str | Agent]:
         raise InputError(f"vs had {entry}, which no file can hold: give it again, from Python")
     if isinstance(entry, str):
         yield from split_pool(entry, stand_ins.BY_NAME)
-    elif isinstance(entry, tuple | list):
+    elif is_list(entry):
         for member in entry:
             yield from _members(member)
     elif isinstance(entry, Mapping):
@@ -132,7 +132,7 @@ def as_stored(value: Any) -> Any:
         return as_stored(dataclasses.asdict(value))
     if isinstance(value, Mapping):
         return {key: as_stored(item) for key, item in value.items() if item is not None}
-    if isinstance(value, tuple | list):
+    if is_list(value):
         return list(map(as_stored, value))
     if isinstance(value, Rules):
         return value.model_dump(mode="json", exclude_defaults=True)
@@ -144,6 +144,6 @@ def as_stored(value: Any) -> Any:
 
 
 def _identity(entry: object) -> Hashable:
-    if isinstance(entry, tuple | list):
+    if is_list(entry):
         return tuple(map(_identity, entry))
     return repr(entry) if isinstance(entry, str | Mapping) else id(entry)

@@ -15,7 +15,7 @@ from oldmaid.game import check_seat_count
 from oldmaid.layout import Extras
 from oldmaid.limits import MAX_TABLES, MAX_THREADS
 from oldmaid.rules.options import GameOptions, Options
-from oldmaid.settings import Normalised, Settings, normalise, normalise_keys
+from oldmaid.settings import Normalised, Settings, is_list, normalise, normalise_keys
 from oldmaid_agents.loading import users_module
 from oldmaid_agents.networks.spec import GENERAL, Architecture, HiddenSizes, NetworkSpec
 from oldmaid_training.config.table import Opponents, TableConfig, as_stored, split_keys
@@ -212,7 +212,7 @@ class TrainConfig:
 
 
 def _checked_mix(mix: object) -> list[dict[str, Any]]:
-    if not isinstance(mix, list | tuple) or not all(isinstance(one, Mapping) for one in mix):
+    if not is_list(mix) or not all(isinstance(one, Mapping) for one in mix):
         raise InputError(f"mix is a list of tables of settings, not {short_repr(mix)}")
     if len(mix) > MAX_MIX:
         raise InputError(f"mix holds at most {MAX_MIX} tables, not {len(mix):,}")

@@ -18,7 +18,7 @@ from oldmaid.agents.lots import Pool
 from oldmaid.agents.protocol import extras_of, refuse_slow
 from oldmaid.agents.seating import Seating
 from oldmaid.errors import described, short_repr
-from oldmaid.settings import normalise_keys
+from oldmaid.settings import as_plain, normalise_keys
 from oldmaid_agents.loading import AGENT_FILE, users_module, using_networks
 from oldmaid_agents.networks.spec import NetworkError
 from oldmaid_training.config import stand_ins
@@ -102,7 +102,7 @@ def with_own_network(settings: dict[str, Any], network: object = None) -> dict[s
         return settings
     module = users_module(network)
     usual = NetworkConfig.model_fields["hidden_sizes"].default
-    if settings.get("hidden_sizes", usual) not in (usual, [*usual]):
+    if as_plain(settings.get("hidden_sizes", usual)) != usual:
         terminal.say(f"hidden_sizes has no effect on {module.name}, which builds its own layers.")
     asked = extras_of(module.declarer)._asdict().items()
     return {key: one for key, one in asked if one} | settings | {"network": module.name}
