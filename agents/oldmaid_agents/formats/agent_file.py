@@ -136,12 +136,12 @@ def _agent_in(path: Path, modules: Sequence[UsersModule]) -> NeuralAgent | Tabul
 
 
 def class_name(network: str) -> str:
-    """Which is all that must match: a script's own class is in `__main__`."""
+    """The class's name, which is all that must match: a script's own class is in `__main__`."""
     return network.rpartition(":")[2].partition("(")[0]
 
 
 def _module_for(name: str, modules: Sequence[UsersModule]) -> UsersModule:
-    """The one with the same class name, or the only one."""
+    """The module with the same class name, or the only module."""
     modules = list({module.name: module for module in modules}.values())
     alike = [module for module in modules if class_name(module.name) == class_name(name)]
     if len(found := alike or modules) != 1:

@@ -32,7 +32,7 @@ def features_in_torch(spec: NetworkSpec) -> "_Features":
 
 
 class _Features:
-    """The plain network's."""
+    """The features of the `mlp` network, on which the others build."""
 
     def __init__(self, spec: NetworkSpec) -> None:
         self.spec, self.layout = spec, spec.layout
@@ -48,8 +48,8 @@ class _Symmetric(_Features):
         super().__init__(spec)
         layout, kinds = self.layout, spec.kinds()
         self.kinds = spec.kind_count()
-        self.first_kind = torch.tensor([float(own[0]) for own in kinds])
-        self.last_kind = torch.tensor([float(own[-1]) for own in kinds])
+        self.first_kind = torch.tensor([float(span[0]) for span in kinds])
+        self.last_kind = torch.tensor([float(span[-1]) for span in kinds])
         self.class_sizes = torch.tensor(layout.class_sizes, dtype=torch.float32)
         self.small_hands = torch.arange(codes.SMALL_HANDS).repeat_interleave(layout.seats).float()
         self.copies = torch.eye(layout.seats).repeat(1, codes.SMALL_HANDS)

@@ -39,7 +39,7 @@ class _Exported(nn.Module):
 
 
 def write(agent: NeuralAgent, path: Path, samples: Observation) -> float:
-    """Returns the most by which onnxruntime and torch differ on the samples."""
+    """Write the model, and return the most by which it and torch differ on the samples."""
     if agent.network.has_state or agent.network.spec.is_simple:
         raise InputError(f"{agent.name} cannot be exported: it has a state, or the simple view")
     if missing := [name for name in _NEEDED if not importlib.util.find_spec(name)]:
@@ -81,7 +81,7 @@ def _converted(module: nn.Module, samples: Observation, header: str) -> bytes:
 
 
 def _largest_gap(model: bytes, module: nn.Module, samples: Observation) -> float:
-    """Gaps in values over 1 are relative."""
+    """The most by which the model and the module differ. Gaps in values over 1 are relative."""
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # or it reports to its makers
     import onnxruntime
 

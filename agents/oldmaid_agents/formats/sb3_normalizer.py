@@ -29,7 +29,7 @@ class Statistics(NamedTuple):
 
 
 def statistics_of(model: Path, data: dict[str, Any], named: str | None) -> Statistics:
-    """`named` is the file that the user gave, or "none"."""
+    """The statistics that a model plays with. `named` is the user's file, or "none"."""
     normalised, included = _saw_normalised(data), data.get("_vec_normalize_env")
     if named is not None and named.lower() == "none":
         found = Statistics({}, b"none" if included else b"")
@@ -49,10 +49,10 @@ def statistics_of(model: Path, data: dict[str, Any], named: str | None) -> Stati
 
 
 def _saw_normalised(data: dict[str, Any]) -> bool | None:
-    """None where the zip does not say. Loading a model with an environment drops `_last_obs`.
+    """Whether the model saw normalised observations, or None where the zip does not say.
 
-    `_last_original_obs` stays. It is set by training in a `VecNormalize`, even one of rewards
-    alone, and by any off-policy training.
+    Loading a model with an environment drops `_last_obs`. `_last_original_obs` stays. It is set by
+    training in a `VecNormalize`, even one of rewards alone, and by any off-policy training.
     """
     unwrapped = data.get("_last_original_obs", "left out") is None
     if not data.get("_last_obs"):
@@ -73,20 +73,19 @@ def _beside(model: Path, data: dict[str, Any], normalised: bool | None) -> Path 
         return [path for name in names if (path := model.parent / f"{name}.pkl").is_file()]
 
     # Our name, those of SB3's `CheckpointCallback` and of RL Zoo, and those of SB3's manual.
-    own = present(f"{stem}_vecnormalize", checkpoint, f"{stem}/vecnormalize")
+    paired = present(f"{stem}_vecnormalize", checkpoint, f"{stem}/vecnormalize")
     folders = present("vecnormalize", "vec_normalize")
     wrapped = normalised or (data.get("_last_original_obs") and "buffer_size" not in data)
-    if len(files := own or folders) == 1 and (own or wrapped):
+    if len(files := paired or folders) == 1 and (paired or wrapped):
         return files[0]
     if not files and not normalised and not data.get("num_timesteps"):
         return None  # it was never trained
     doubt = "it was" if normalised else "its zip does not say whether it was"
     choice = f", such as {' or '.join(map(str, files))}" if files else ""
+    other = "" if normalised else f", or write {model}@none"
     raise InputError(
         f"{doubt} trained on normalised observations: save its VecNormalize as "
-        f"{model.parent / stem}_vecnormalize.pkl alone, or name one{choice}, as {model}@FILE"
-        + f", or write {model}@none"
-        * (not normalised)
+        f"{model.parent / stem}_vecnormalize.pkl alone, or name one{choice}, as {model}@FILE{other}"
     )
 
 

@@ -72,7 +72,7 @@ _PASSED_OVER = {
 
 
 def read(path: Path, statistics: str | None = None) -> Agent:
-    """`statistics` is the `VecNormalize` file that the user named, or "none"."""
+    """The agent in a zip. `statistics` is the `VecNormalize` file that was named, or "none"."""
     try:
         with zipfile.ZipFile(path) as archive:
             _check_size(archive, path.stat().st_size)
@@ -148,19 +148,19 @@ def _agent(
 
 
 def _lstm(weights: dict[str, torch.Tensor]) -> nn.LSTM | None:
-    """Takes RecurrentPPO's out of the weights."""
+    """RecurrentPPO's LSTM, if there is one. Its tensors are taken out of `weights`."""
     keys = [key for key in weights if key.startswith("lstm_actor.")]
-    if not (own := {key.removeprefix("lstm_actor."): weights.pop(key) for key in keys}):
+    if not (stored := {key.removeprefix("lstm_actor."): weights.pop(key) for key in keys}):
         return None
-    sizes = own["weight_ih_l0"].shape[1], own["weight_hh_l0"].shape[1]
-    layers = sum(key.startswith("weight_ih") for key in own)
-    lstm = nn.LSTM(*sizes, layers, bias="bias_ih_l0" in own, device="meta")
-    lstm.load_state_dict(own, assign=True)
+    sizes = stored["weight_ih_l0"].shape[1], stored["weight_hh_l0"].shape[1]
+    layers = sum(key.startswith("weight_ih") for key in stored)
+    lstm = nn.LSTM(*sizes, layers, bias="bias_ih_l0" in stored, device="meta")
+    lstm.load_state_dict(stored, assign=True)
     return lstm.eval()
 
 
 def _upper_bounds(space: dict[str, Any]) -> list[float]:
-    """The observation's, as NumPy printed them: of a long one, only the first and last three."""
+    """The observation's bounds as NumPy printed them: of many, only the first and last three."""
     found = re.search(r"'observation'[:,] Box\([^[]*\[([^]]*)", str(space.get("spaces")))
     text = found[1] if found else str(space.get("high"))
     return [float(number) for number in re.findall(r"\d+\.", text)]
@@ -168,8 +168,8 @@ def _upper_bounds(space: dict[str, Any]) -> list[float]:
 
 def _check_keywords(keywords: dict[str, Any]) -> None:
     """Where the keywords hold a class, SB3 stores each of them as its `repr`."""
-    for key in keywords.keys() - _READ - _PASSED_OVER:
-        raise InputError(f"its policy_kwargs have {short_repr(key)}, which is not recognised")
+    if strays := sorted(keywords.keys() - _READ - _PASSED_OVER):
+        raise InputError(f"its policy_kwargs have {short_repr(strays[0])}, which is not recognised")
     extractor = keywords.get("features_extractor_class")
     if extractor and not _FLATTENING.fullmatch(extractor):
         raise InputError(f"its 'features_extractor_class' {short_repr(extractor)} is not SB3's own")
@@ -180,18 +180,18 @@ def _check_keywords(keywords: dict[str, Any]) -> None:
 def _actor(
     family: _Family, keywords: dict[str, Any], weights: dict[str, torch.Tensor], outputs: int
 ) -> nn.Sequential:
-    own = {}  # by their names in one Sequential, where layers and activations alternate
+    tensors = {}  # by their names in one Sequential, where layers and activations alternate
     for key, tensor in weights.items():
         if key.startswith(family.layers):
-            own[key.removeprefix(family.layers)] = tensor
+            tensors[key.removeprefix(family.layers)] = tensor
         elif not key.startswith((*family.training, family.head or family.layers)):
             raise InputError(f"it has weights that are not recognised, such as {short_repr(key)}")
-    if "weight" in own:  # ARS's linear policy, as sb3-contrib saved it before 1.7
-        own = {f"0.{key}": tensor for key, tensor in own.items()}
+    if "weight" in tensors:  # ARS's linear policy, as sb3-contrib saved it before 1.7
+        tensors = {f"0.{key}": tensor for key, tensor in tensors.items()}
     if family.head:
-        last = 2 * sum(tensor.ndim == 2 for tensor in own.values())
-        own |= {f"{last}.{part}": weights[family.head + part] for part in ("weight", "bias")}
-    shapes = [tensor.shape for tensor in own.values() if tensor.ndim == 2]
+        last = 2 * sum(tensor.ndim == 2 for tensor in tensors.values())
+        tensors |= {f"{last}.{part}": weights[family.head + part] for part in ("weight", "bias")}
+    shapes = [tensor.shape for tensor in tensors.values() if tensor.ndim == 2]
     stored, declared = [shape[0] for shape in shapes[:-1]], _hidden_sizes(keywords.get("net_arch"))
     widths = [shapes[0][1], *(stored if declared is None else declared), outputs]
     if 4 * sum((a + 1) * b for a, b in itertools.pairwise(widths)) > MAX_AGENT_BYTES:
@@ -201,9 +201,9 @@ def _actor(
     activation = _ACTIVATIONS.get(keywords.get("activation_fn", ""), family.activation)
     layers: list[nn.Module] = []
     for width in itertools.pairwise(widths):
-        layers += [nn.utils.skip_init(nn.Linear, *width, bias="0.bias" in own), activation()]
+        layers += [nn.utils.skip_init(nn.Linear, *width, bias="0.bias" in tensors), activation()]
     actor = nn.Sequential(*layers[:-1])
-    actor.load_state_dict(own)
+    actor.load_state_dict(tensors)
     return actor.eval()
 
 

@@ -110,8 +110,8 @@ class RecurrentAgent(NeuralAgent):
         seen, legal = as_batch(observations, masks)
         self.layout.check_widths(self.name, seen, legal)
         with torch.inference_mode():
-            own, allowed = map(torch.tensor, self._inputs(seen, legal))
-            outputs = self.network.step(self.network.encode(own, allowed)[0], torch.tensor(state))
+            rows, allowed = map(torch.tensor, self._inputs(seen, legal))
+            outputs = self.network.step(self.network.encode(rows, allowed)[0], torch.tensor(state))
             probs = outputs.logits.T.masked_fill(allowed == 0, -torch.inf).softmax(dim=1)
         return self._by_action(probs.numpy(), seen, legal), outputs.state.numpy(force=True)
 

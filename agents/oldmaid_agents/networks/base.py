@@ -17,7 +17,7 @@ from oldmaid_agents.networks.spec import NetworkSpec
 MASKED_LOGIT = -1e9
 
 
-class Outputs(NamedTuple):
+class NetworkOutputs(NamedTuple):
     logits: Tensor  # as [choice, row], over which a softmax is ten times faster
     values: Tensor
     state: Any = None  # a tensor, if the network has one
@@ -25,7 +25,7 @@ class Outputs(NamedTuple):
 
 
 class Network(nn.Module, ABC):
-    """It encodes an observation with no weights, and then works out logits and a value.
+    """A network encodes an observation with no weights, and then works out logits and a value.
 
     Actions that a network cannot tell apart make one *choice*, and share a logit.
     """
@@ -49,7 +49,7 @@ class Network(nn.Module, ABC):
         return self if layout == self.layout else None
 
     def weights(self) -> NamedArrays:
-        """A copy, which later training does not change."""
+        """A copy of the weights, which later training does not change."""
         return {name: tensor.numpy(force=True).copy() for name, tensor in self.state_dict().items()}
 
     def compiled(self) -> CompiledNetwork | None:
@@ -65,7 +65,7 @@ class Network(nn.Module, ABC):
         return self
 
     def frozen_copy(self) -> "Network":
-        """A copy on the CPU."""
+        """A copy of the network, on the CPU."""
         return copy.deepcopy(self).cpu()
 
     def is_finite(self) -> bool:
@@ -76,8 +76,8 @@ class Network(nn.Module, ABC):
         """Each row's features, and the choice that each action belongs to. It uses no weights."""
 
     @abstractmethod
-    def step(self, features: Tensor, state: Tensor | None = None) -> Outputs:
-        """One decision for each row."""
+    def step(self, features: Tensor, state: Tensor | None = None) -> NetworkOutputs:
+        """Work out one decision for each row."""
 
     def initial_state(self, count: int) -> Tensor:
         raise NotImplementedError

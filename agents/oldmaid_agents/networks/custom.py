@@ -19,7 +19,7 @@ from oldmaid.agents.protocol import is_simple
 from oldmaid.engine.records import NamedArrays
 from oldmaid.errors import described
 from oldmaid.limits import MAX_AGENT_BYTES
-from oldmaid_agents.networks.base import Network, Outputs
+from oldmaid_agents.networks.base import Network, NetworkOutputs
 from oldmaid_agents.networks.shared_state import seeded
 from oldmaid_agents.networks.spec import NetworkError, NetworkSpec
 
@@ -46,7 +46,7 @@ class Minibatch(NamedTuple):
 
 
 class CustomNetwork(Network):
-    """The module is always in evaluation mode, so that PPO learns from the policy that played."""
+    """A user's module, always in evaluation mode, so that PPO improves the policy that played."""
 
     module: Any
 
@@ -100,11 +100,11 @@ class CustomNetwork(Network):
         return {_plain(name): array for name, array in super().weights().items()}
 
     def load_weights(self, weights: NamedArrays) -> "Network":
-        own = {_plain(name): name for name in self.state_dict()}
-        return super().load_weights({own.get(_plain(k), k): v for k, v in weights.items()})
+        names = {_plain(name): name for name in self.state_dict()}
+        return super().load_weights({names.get(_plain(k), k): v for k, v in weights.items()})
 
     def frozen_copy(self) -> "Network":
-        """Made anew, since a module that keeps a tensor of its forward pass cannot be copied."""
+        """The copy is made anew, as a module that keeps its forward pass cannot be deep-copied."""
         return CustomNetwork(self.spec).load_weights(self.weights())
 
     def encode(self, observations: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
@@ -123,7 +123,7 @@ class CustomNetwork(Network):
             raise self.fault(f"gave {_form(state)} as its state, not {count} rows of real numbers")
         return state.to(self.device)
 
-    def step(self, features: Tensor, state: Tensor | None = None) -> Outputs:
+    def step(self, features: Tensor, state: Tensor | None = None) -> NetworkOutputs:
         observations, masks = self.decode(features)
         illegal, rows = masks == 0, len(features)
         carried = [] if state is None else [state.clone()]  # it may write on that too
@@ -131,17 +131,16 @@ class CustomNetwork(Network):
             answer = self.module(observations, masks, *carried)
         parts = [*answer] if isinstance(answer, tuple | list) else []
         extras = dict(parts.pop()) if parts and isinstance(parts[-1], Mapping) else {}
-        if len(parts) != 2 + len(carried) or not all(isinstance(one, Tensor) for one in parts):
+        if len(parts) != 2 + len(carried) or not all(isinstance(part, Tensor) for part in parts):
             due = "logits, values and a state" if carried else "logits and values"
             raise self.fault(f"must return {due}, each as one tensor")
         logits, values, *after = parts
         if logits.shape != masks.shape or values.squeeze().shape != masks[:, 0].squeeze().shape:
             unheeded = is_simple(self.module) and not self.spec.is_simple
+            advice = ": set simple = True on the class that is given as the network"
             raise self.fault(
                 f"returned the shapes {tuple(logits.shape)} and {tuple(values.shape)}, "
-                f"not {tuple(masks.shape)} and {(rows,)}"
-                + ": set simple = True on the class that is given as the network"
-                * unheeded
+                f"not {tuple(masks.shape)} and {(rows,)}{advice if unheeded else ''}"
             )
         if carried and _form(after[0]) != _form(state):
             raise self.fault(f"returned a state of {_form(after[0])}, not {_form(state)}")
@@ -154,7 +153,7 @@ class CustomNetwork(Network):
         if tested and not (logits.sum() + values.sum()).isfinite():
             raise self.fault("returned NaN or infinity")
         state = after[0] if carried else None
-        return Outputs(logits.T.float(), values.reshape(rows).float(), state, extras)
+        return NetworkOutputs(logits.T.float(), values.reshape(rows).float(), state, extras)
 
     def losses(self, batch: Minibatch) -> dict[str, Tensor]:
         with self.blaming():

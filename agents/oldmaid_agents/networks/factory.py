@@ -7,5 +7,5 @@ from oldmaid_agents.networks.spec import NetworkSpec
 
 
 def build_network(spec: NetworkSpec) -> Network:
-    """Its weights are still to be loaded or randomised."""
+    """A network whose weights are still to be loaded or randomised."""
     return CustomNetwork(spec) if spec.module else Perceptron(spec)

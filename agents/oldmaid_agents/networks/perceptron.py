@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from oldmaid import Layout
 from oldmaid.agents.network import CompiledNetwork
-from oldmaid_agents.networks.base import Network, Outputs
+from oldmaid_agents.networks.base import Network, NetworkOutputs
 from oldmaid_agents.networks.spec import NetworkSpec
 
 
@@ -55,7 +55,7 @@ class Perceptron(Network):
         self._encoder.evaluate(seen, features, choices, features[:0])
         return torch.from_numpy(features).to(self.device), torch.from_numpy(choices).to(self.device)
 
-    def step(self, features: Tensor, state: Tensor | None = None) -> Outputs:
+    def step(self, features: Tensor, state: Tensor | None = None) -> NetworkOutputs:
         hidden = features
         for layer in self.trunk:
             hidden = layer(hidden).relu_()
@@ -63,9 +63,9 @@ class Perceptron(Network):
             return self._with_shared_logits(features, self.head(hidden))
         outputs = torch.addmm(self.head.bias[:, None], self.head.weight, hidden.T)
         logits, values = outputs.split([self.head.out_features - 1, 1])
-        return Outputs(logits, values[0])
+        return NetworkOutputs(logits, values[0])
 
-    def _with_shared_logits(self, features: Tensor, outputs: Tensor) -> Outputs:
+    def _with_shared_logits(self, features: Tensor, outputs: Tensor) -> NetworkOutputs:
         """The plain network has a logit for each action, and three that are added to whichever
         action raises the Old Maid, raises any card, or takes the raised slot. Without them, what is
         learnt about one slot or class would have to be learnt again for every other."""
@@ -75,4 +75,4 @@ class Perceptron(Network):
         )
         raises = raises + any_card + old_maid * features[:, parts["old_maid"]]
         draws = draws + raised * features[:, parts["raised_slot"]]
-        return Outputs(torch.cat([nothing, raises, draws], dim=1).T, value[:, 0])
+        return NetworkOutputs(torch.cat([nothing, raises, draws], dim=1).T, value[:, 0])

@@ -60,7 +60,7 @@ class UsersModule:
 
 @dataclass(frozen=True)
 class NetworkSpec:
-    """A network over the size limit is refused."""
+    """A network's shape, and the table that it is for. One over the size limit is refused."""
 
     layout: Layout
     architecture: Architecture
@@ -96,7 +96,7 @@ class NetworkSpec:
         return self.architecture != "custom" and self.weight_count <= MAX_COMPILED_WEIGHTS
 
     def at(self, layout: Layout) -> "NetworkSpec | None":
-        """The one that plays such a table with the same weights, if there is one."""
+        """The spec that plays such a table with the same weights, if there is one."""
         if layout == self.layout and self.stake_at(layout) == self.stake:
             return self
         fits = self.architecture in GENERAL and layout.extras == self.layout.extras
@@ -129,7 +129,7 @@ class NetworkSpec:
         return {f"trunk.{number}": layer for number, layer in enumerate(trunk)} | {"head": head}
 
     def compiled(self, weights: NamedArrays | None = None) -> CompiledNetwork:
-        """Without weights, it gives only features."""
+        """The network as the engine runs it. Without weights, it gives only features."""
         layers = [
             np.vstack([weights[f"{name}.bias"], weights[f"{name}.weight"].T])
             for name in self.layers()
@@ -157,12 +157,12 @@ class NetworkSpec:
         for name in layout.parts.keys() - {"history"}:
             record["offsets"][name] = layout.parts[name].start
         record["class_sizes"][0, : len(kinds)] = layout.class_sizes
-        record["first_kind"][0, : len(kinds)] = [own[0] for own in kinds]
-        record["last_kind"][0, : len(kinds)] = [own[-1] for own in kinds]
+        record["first_kind"][0, : len(kinds)] = [span[0] for span in kinds]
+        record["last_kind"][0, : len(kinds)] = [span[-1] for span in kinds]
         return record
 
     def widths(self) -> list[int]:
-        """From the features to the outputs, of which the last is the value."""
+        """The layers' widths, from the features to the outputs, of which the last is the value."""
         layout = self.layout
         if self.architecture == "custom":
             return [layout.size + self.choices(), self.choices() + 1]
@@ -208,10 +208,10 @@ class NetworkSpec:
         ranges, start = {}, 0
         for size, sweeps in sorted(set(traits)):
             ranges[size, sweeps] = range(start, start := start + (size + 1) // 2)
-        return [ranges[own] for own in traits]
+        return [ranges[trait] for trait in traits]
 
     def kind_count(self) -> int:
-        return max(own.stop for own in self.kinds())
+        return max(span.stop for span in self.kinds())
 
 
 class NetworkError(AgentError):

@@ -31,7 +31,7 @@ from oldmaid_training.reports import terminal
 from oldmaid_training.trainer import plan, run_folder
 from oldmaid_training.trainer.checkpoint import Checkpoint
 from oldmaid_training.trainer.conclusion import conclude
-from oldmaid_training.trainer.plan import Request
+from oldmaid_training.trainer.plan import RunRequest
 from oldmaid_training.trainer.progress import Progress
 from oldmaid_training.trainer.ranks import Ranks, join_ranks
 
@@ -90,14 +90,14 @@ def train(
         raise InputError(f"callback must be a function, not {short_repr(callback)}")
     file, folder = (None if path is None else Path(path) for path in (config, out))
     given = layered(gather(file, None), normalise_keys(settings))
-    own = [one for one in (given.get("network") if network is None else network,) if one]
-    with using_networks(*own), join_ranks() as ranks:
-        given = with_own_network(given, *own)
-        return _run(Request(given, file, folder, overwrite, resume), ranks, callback)
+    network = given.get("network") if network is None else network
+    with using_networks(*filter(None, [network])), join_ranks() as ranks:
+        given = with_own_network(given, network)
+        return _run(RunRequest(given, file, folder, overwrite, resume), ranks, callback)
 
 
 def with_own_network(settings: dict[str, Any], network: object = None) -> dict[str, Any]:
-    """Its class, if there is one, may ask for parts of the observation, as a config can."""
+    """The settings, with any parts of the observation that the network's class asks for."""
     if not (network := network or settings.get("network")):
         return settings
     module = users_module(network)
@@ -105,10 +105,10 @@ def with_own_network(settings: dict[str, Any], network: object = None) -> dict[s
     if as_plain(settings.get("hidden_sizes", usual)) != usual:
         terminal.say(f"hidden_sizes has no effect on {module.name}, which builds its own layers.")
     asked = extras_of(module.declarer)._asdict().items()
-    return {key: one for key, one in asked if one} | settings | {"network": module.name}
+    return {part: size for part, size in asked if size} | settings | {"network": module.name}
 
 
-def _run(request: Request, ranks: Ranks, callback: Callback | None) -> TrainedRun:
+def _run(request: RunRequest, ranks: Ranks, callback: Callback | None) -> TrainedRun:
     # Everything that can be refused is, before any file is touched.
     start = _agreed_start(request, ranks)
     opponents = checked_opponents(start.config, ranks)
@@ -117,7 +117,8 @@ def _run(request: Request, ranks: Ranks, callback: Callback | None) -> TrainedRu
 
         training = Run(start.config, opponents, ranks, start)
     title = table_title(start.config.table.game(), opponents)
-    title += f"; and at {len(start.config.mix)} more kinds of table" * bool(start.config.mix)
+    if start.config.mix:
+        title += f"; and at {len(start.config.mix)} more kinds of table"
     after_update = _Calling(callback, training)
     if not ranks.writes:
         with _stopping_gently(training):
@@ -157,8 +158,8 @@ def _way_to_resume(config: TrainConfig, out: Path) -> str:
     return f"oldmaid train --resume --out {shlex.quote(str(out))}"
 
 
-def _agreed_start(request: Request, ranks: Ranks) -> Checkpoint:
-    """As rank 0 finds it. Agents that are objects stay in their own processes."""
+def _agreed_start(request: RunRequest, ranks: Ranks) -> Checkpoint:
+    """The start as rank 0 finds it. Agents that are objects stay in their own processes."""
     if ranks.count == 1:
         return plan.starting_point(request)
     ranks.check_alike(as_stored(request.settings), "were not all given the same settings")
@@ -168,8 +169,8 @@ def _agreed_start(request: Request, ranks: Ranks) -> Checkpoint:
         return config.as_keywords(), *rest
 
     keywords, *rest = ranks.broadcast(found)
-    own = {key: request.settings[key] for key in ("vs", "mix") if key in request.settings}
-    return Checkpoint(TrainConfig(**keywords | own), *rest)
+    local = {key: request.settings[key] for key in ("vs", "mix") if key in request.settings}
+    return Checkpoint(TrainConfig(**keywords | local), *rest)
 
 
 class _Calling:
@@ -199,7 +200,7 @@ class _Calling:
 
 
 def _is_false(answer: Any) -> bool:
-    """False itself, or in an array or tensor. Other answers, such as None and 0, mean nothing."""
+    """Whether it is False, alone or in an array or tensor. None and 0 mean nothing."""
     in_array = hasattr(answer, "item") and math.prod(getattr(answer, "shape", ())) == 1
     return (answer.item() if in_array else answer) is False
 
@@ -226,7 +227,7 @@ def _train(
     training: "Run",
     folder: Path,
     start: Checkpoint,
-    request: Request,
+    request: RunRequest,
     after_update: Callable[[], None],
 ) -> None:
     from oldmaid_training.trainer.event_log import event_log
@@ -270,7 +271,7 @@ def _latest_figure(training: "Run") -> str:
         return f"exploitability {exploitability:.3f}"
     figure = leading(training.config.table.options)
     if (value := figure.of(progress)) is None:
-        waiting = f" ({progress.undecided:,} rounds undecided)" * bool(progress.undecided)
+        waiting = f" ({progress.undecided:,} rounds undecided)" if progress.undecided else ""
         return f"{figure.words} ...{waiting}"
     said, row = f"{figure.words} {value:{figure.style(3)}}", progress.points[-1]
     if figure == LAST_RATE and row.undecided:

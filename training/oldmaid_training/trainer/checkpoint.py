@@ -65,7 +65,7 @@ def read(path: Path) -> Checkpoint:
 def restore_in_play(live: NamedArrays, stored: NamedArrays) -> None:
     """A field that has changed without a migration is refused, so no round is lost in silence."""
     needed = {name for name in live if re.sub(r"^mix\d+\.", "", name) not in _ADDED}
-    ours, theirs = ({k: (v.shape, v.dtype) for k, v in one.items()} for one in (live, stored))
+    ours, theirs = ({k: (v.shape, v.dtype) for k, v in side.items()} for side in (live, stored))
     for name in sorted(needed | stored.keys()):
         if ours.get(name) != theirs.get(name):
             raise InputError(f"cannot resume: the checkpoint's rounds in play differ in {name}")

@@ -51,7 +51,8 @@ def event_log(folder: Path, progress: Progress) -> Iterator[Callable[[], None]]:
 
 def _scalars(row: ProgressRow | ValidationRow, progress: Progress) -> dict[str, float]:
     names = ["last_rate", "mean_reward"]
-    names += ["undecided", "best_case", "worst_case"] * bool(row.undecided)
+    if row.undecided:
+        names += ["undecided", "best_case", "worst_case"]
     if isinstance(row, ValidationRow):
         figures = {f"validation/{name}": getattr(row, name) for name in [*names, "exploitability"]}
     else:

@@ -21,14 +21,14 @@ _CODE = "code "
 
 
 def of_opponents(opponents: Sequence[Pool], game: Game) -> dict[str, str]:
-    """By name, for each one that the config does not describe in full."""
+    """A fingerprint, by name, for each opponent that the config does not describe in full."""
     agents = [agent for pool in opponents for agent in pool if not is_scripted(agent)]
     found = {name_of(agent): _fingerprint(agent, game) for agent in agents}
     return {name: fingerprint for name, fingerprint in found.items() if fingerprint}
 
 
 def check_unchanged(before: Mapping[str, str], now: Mapping[str, str]) -> list[str]:
-    """Returns those whose code has changed. That is allowed, as it is how a failure is mended."""
+    """Refuse changed opponents, and return those whose code alone has changed, as a mend does."""
     # In oldmaid 0.3, an SB3 model's name left out its `@statistics`.
     now = {name.rpartition("@")[0]: found for name, found in now.items()} | dict(now)
     changes = {name: changed_part(before[name], now.get(name, "")) for name in before}

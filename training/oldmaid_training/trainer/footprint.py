@@ -17,8 +17,8 @@ _GROUPS, _OWN_GROUPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
 
 def check_fits(config: TrainConfig) -> None:
     if (needed := _largest_arrays(config)) > (memory := machine_memory()):
-        own = config.network.network
-        size = f"the size of {own}'s state" if _state_bytes(config) else "hidden_sizes"
+        name = config.network.network
+        size = f"the size of {name}'s state" if _state_bytes(config) else "hidden_sizes"
         raise InputError(
             f"this run needs {needed / 2**30:,.1f} GB of memory or more, and may use "
             f"{memory / 2**30:,.1f} here: lower {size}, minibatch, tables or rollout_steps"
@@ -26,23 +26,22 @@ def check_fits(config: TrainConfig) -> None:
 
 
 def runs_at_once(configs: Iterable[TrainConfig]) -> int:
-    """One for each core, or as many as the memory holds."""
+    """How many runs fit: one for each core, or as many as the memory holds."""
     each = _PROCESS + max(map(_largest_arrays, configs), default=0)
     return max(1, int(min(thread_count(None), machine_memory() / each)))
 
 
 def _largest_arrays(config: TrainConfig) -> int:
-    """In bytes. It counts no others, so that a run that could fit is not refused."""
+    """The bytes in a run's largest arrays alone, so that a run that could fit is not refused."""
     ppo, hidden = config.ppo, config.network.hidden_sizes
-    rollout = sum(own.tables for _, own in config.tables()) * ppo.rollout_steps
+    rollout = sum(kind.tables for _, kind in config.tables()) * ppo.rollout_steps
     needed = _FLOAT * rollout * config.network_spec().widths()[0]
     needed += 2 * rollout * _state_bytes(config)  # in the order of play, and in that of learning
     if config.run.device == "cpu":  # each layer's outputs, and the gradient of the widest
         learning = min(ppo.minibatch, rollout) * (sum(hidden) + max(hidden))
         needed += _FLOAT * max(learning, ppo.tables * max(hidden))
-    measured = max(
-        config.run.eval_rounds, config.run.validation_rounds * bool(config.run.validations)
-    )
+    validated = config.run.validation_rounds if config.run.validations else 0
+    measured = max(config.run.eval_rounds, validated)
     return max(needed, _FLOAT * min(ROWS_AT_ONCE, measured) * max(hidden))  # always on the CPU
 
 
@@ -65,7 +64,7 @@ def machine_memory() -> float:
         # The first version of control groups names its controllers, and the second does not.
         root, name = ("memory", "memory.limit_in_bytes") if controllers else ("", "memory.max")
         if root in controllers.split(","):
-            for folder in (own := Path(group.lstrip("/")), *own.parents):
+            for folder in (leaf := Path(group.lstrip("/")), *leaf.parents):
                 with contextlib.suppress(OSError, ValueError):  # no limit is "max"
                     limits.append(int((_GROUPS / root / folder / name).read_text()))
     return min(limits)

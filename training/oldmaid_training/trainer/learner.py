@@ -48,7 +48,7 @@ class Learner:
 
     def groups(self, in_play: bool) -> dict[str, NamedArrays]:
         """What a checkpoint keeps of it."""
-        groups = {name: one.weights() for name, one in self._networks().items()}
+        groups = {name: network.weights() for name, network in self._networks().items()}
         groups["league"] = {"waiting": self.league.waiting}
         for number, state in self.optimizer.state_dict()["state"].items():
             groups[f"optimizer/{number}"] = {k: v.numpy(force=True) for k, v in state.items()}
@@ -70,7 +70,7 @@ class Learner:
         state = self.optimizer.state_dict()
         for number in state["param_groups"][0]["params"]:
             if moments := stored.get(f"optimizer/{number}"):  # a user's parameter may go unused
-                state["state"][number] = {name: torch.tensor(one) for name, one in moments.items()}
+                state["state"][number] = {name: torch.tensor(moments[name]) for name in moments}
         self.optimizer.load_state_dict(state)
         # A rank that is new to the run keeps its fresh tables, and a finished run stores none.
         if in_play := stored.get(f"rank/{self.ranks.rank}"):

@@ -27,7 +27,7 @@ FREE_ON_RESUME = {"device", "threads", "checkpoint_seconds", "eval_rounds"}
 _FROM_THE_AGENT = ("architecture", "hidden_sizes", *Extras._fields)
 
 
-class Request(NamedTuple):
+class RunRequest(NamedTuple):
     settings: dict[str, Any]
     config_file: Path | None
     out: Path | None
@@ -39,16 +39,16 @@ class Request(NamedTuple):
         return self.config_file.stem if self.config_file else "train"
 
     def folder(self) -> Path | None:
-        """None is a new one."""
+        """The run's folder, or None if it is to have a new one."""
         return self.out or (run_folder.latest_folder(self.name) if self.resume else None)
 
     def reads_config_in(self, folder: Path) -> bool:
-        """Then that file is never replaced, and stands as the run's config."""
+        """Whether the config is this folder's. It is then never replaced."""
         given = self.config_file
         return given is not None and is_among(given, [folder / run_folder.CONFIG_FILE])
 
 
-def starting_point(request: Request) -> Checkpoint:
+def starting_point(request: RunRequest) -> Checkpoint:
     if (folder := request.folder()) is None:
         return new_run(request.settings)
     keep_config = request.reads_config_in(folder)
@@ -79,7 +79,7 @@ def _not_in_config(folder: Path, config: TrainConfig) -> list[str]:
     return changes(TrainConfig(**_settled(config) | listed), config)
 
 
-def _inputs(request: Request, config: TrainConfig) -> list[Path]:
+def _inputs(request: RunRequest, config: TrainConfig) -> list[Path]:
     pools = [pool for table, _ in config.tables() for pool in table.opponents_in_training()]
     if config.network.start_from is not None:
         pools.append(Pool.of(oldmaid_agents.load(config.network.start_from)))
@@ -92,7 +92,7 @@ def _settled(config: TrainConfig) -> dict[str, Any]:
     return {key: known[key] for key in _FROM_THE_AGENT if config.network.start_from}
 
 
-def _resumed(request: Request, folder: Path) -> Checkpoint:
+def _resumed(request: RunRequest, folder: Path) -> Checkpoint:
     working = run_folder.unfinished_part(folder)
     saved, listed = working / run_folder.CHECKPOINT_FILE, working / run_folder.CONFIG_FILE
     stored = checkpoint.read(saved) if saved.exists() else None
@@ -130,10 +130,10 @@ def new_run(settings: dict[str, Any]) -> Checkpoint:
         raise InputError(f"start_from takes a trained agent, and {source} is not one")
     made = agent.network.spec
     shape = made.architecture, made.hidden_sizes, *made.layout.extras
-    own = dict(zip(_FROM_THE_AGENT, shape, strict=True))
-    config = TrainConfig(**own | settings)
+    settled = dict(zip(_FROM_THE_AGENT, shape, strict=True))
+    config = TrainConfig(**settled | settings)
     asked = dict(config.network) | dict(config.table.options)
-    for key, value in own.items():
+    for key, value in settled.items():
         if asked[key] != value:
             raise InputError(f"start_from {source} has {key} {value}, not {asked[key]}")
     if dataclasses.replace(config.network_spec(), module=made.module) != made:

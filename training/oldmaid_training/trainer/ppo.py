@@ -43,7 +43,7 @@ class NativePPO:
         self.config = config = tables[0].config
         self.magnet = copy.deepcopy(network).requires_grad_(False) if config.magnet else None
         # Fixed by the config, so that every rank takes the same number of gradient steps.
-        steps = sum(one.config.tables for one in tables) * config.rollout_steps
+        steps = sum(batch.config.tables for batch in tables) * config.rollout_steps
         self.minibatches = math.ceil(steps / config.minibatch)
         # A minibatch's gradient is summed over parts that the config fixes, one thread to a part,
         # so the weights do not depend on how many threads there are.
@@ -57,22 +57,23 @@ class NativePPO:
         turns = [*zip(self.tables, generator.spawn(len(self.tables)), strict=True)]
         ended = share_out(lambda turn: turn[0].play(turn[1], count), turns, self.playing)
         rollouts, counts = zip(*ended, strict=True)
-        spread, mean = torch.std_mean(torch.cat([one.advantages for one in rollouts]), correction=0)
+        advantages = torch.cat([experience.advantages for experience in rollouts])
+        spread, mean = torch.std_mean(advantages, correction=0)
         for experience in rollouts:
             experience.advantages.sub_(mean).div_(spread + 1e-8)
         parts = _split(rollouts, count)
         played = reduce(RolloutCounts.plus, counts[: self.logged])
-        played = played._replace(steps=sum(one.steps for one in counts))
+        played = played._replace(steps=sum(batch.steps for batch in counts))
 
-        history, trained = [], [one for one in self.network.parameters() if one.requires_grad]
+        history, trained = [], [p for p in self.network.parameters() if p.requires_grad]
         for start in [*range(0, count, self.parts)] * config.epochs:
             minibatch = parts[start : start + self.parts]
             results = share_out(partial(self._gradients, trained), minibatch, self.threads)
             history += [figures for figures, _ in results]
             self._descend(trained, [gradients for _, gradients in results])
         if self.magnet:
-            for slow, own in zip(self.magnet.parameters(), self.network.parameters(), strict=True):
-                slow.lerp_(own.detach(), config.magnet_rate)
+            for slow, live in zip(self.magnet.parameters(), self.network.parameters(), strict=True):
+                slow.lerp_(live.detach(), config.magnet_rate)
             self.magnet.follow_weights()
         return played, mean_losses(history)
 
@@ -99,7 +100,7 @@ class NativePPO:
 
     def in_play(self) -> NamedArrays:
         return {
-            f"mix{number}." * (number > 0) + name: array
+            (f"mix{number}.{name}" if number else name): array
             for number, rollouts in enumerate(self.tables)
             for name, array in rollouts.in_play().items()
         }
@@ -110,10 +111,10 @@ def _split(rollouts: Sequence[Experience], count: int) -> list[Experience]:
 
     def pieces(*by_table: Any) -> Sequence[Any]:
         if isinstance(by_table[0], dict):
-            named = {name: pieces(*(one[name] for one in by_table)) for name in by_table[0]}
-            return [{name: own[part] for name, own in named.items()} for part in range(count)]
+            named = {name: pieces(*(table[name] for table in by_table)) for name in by_table[0]}
+            return [{name: named[name][part] for name in named} for part in range(count)]
         split = [column.tensor_split(count) for column in by_table]
-        return split[0] if len(split) == 1 else [torch.cat(one) for one in zip(*split, strict=True)]
+        return split[0] if len(split) == 1 else [*map(torch.cat, zip(*split, strict=True))]
 
     return [Experience(*columns) for columns in zip(*map(pieces, *rollouts), strict=True)]
 
@@ -147,11 +148,11 @@ def loss_of(
         played = map(torch.clone, (made.log_probs, made.advantages, made.returns))
         labels = {name: label.clone() for name, label in made.labels.items()}
         outputs = weights.T, values, made.choices.clone(), chosen
-        own = network.losses(
+        losses = network.losses(
             Minibatch._make([*network.decode(made.features), *outputs, *played, extras, labels])
         )
-        terms |= own
-        figures |= zip(loss_columns(own, network.fault), own.values(), strict=True)
+        terms |= losses
+        figures |= zip(loss_columns(losses, network.fault), losses.values(), strict=True)
     loss = reduce(torch.add, terms.values())
 
     if magnet:

@@ -61,7 +61,7 @@ class RolloutCounts(NamedTuple):
         return RolloutCounts._make([*counts, self.behaviour.plus(other.behaviour)])
 
 
-class Tally:
+class RolloutTally:
     """What either algorithm counts while it plays a rollout.
 
     It watches some tables from start to end. Tables move in step, so a sample of one moment could
@@ -91,7 +91,7 @@ class Tally:
 
 
 def mean_losses(each: Sequence[Mapping[str, Any]]) -> Losses:
-    """Of numbers or tensors. A network need not give every loss every time."""
+    """The mean of each loss. A network need not give every loss every time."""
     names = dict.fromkeys(name for losses in each for name in losses)
     found = {name: [losses[name] for losses in each if name in losses] for name in names}
     return {name: float(sum(values) / len(values)) for name, values in found.items()}
@@ -182,12 +182,12 @@ class Progress(BaseModel):
 
     @property
     def last_rate(self) -> float | None:
-        """Seat 0's in training, at the latest point."""
+        """Seat 0's last rate in training, at the latest point."""
         return self.points[-1].last_rate if self.points else None
 
     @property
     def mean_reward(self) -> float | None:
-        """Likewise."""
+        """Seat 0's mean reward in training, at the latest point."""
         return self.points[-1].mean_reward if self.points else None
 
     def count(self, played: RolloutCounts, losses: Losses, seconds: float, spent: float) -> None:
@@ -201,13 +201,13 @@ class Progress(BaseModel):
             counts = RoundCounts(*map(operator.add, counts, self.points.pop().counts()))
             self.behaviour = self.behaviour.plus(self.behaviour_at_point)
         if (over and counts.decided) or (enough and spent - self.spent_at_point >= 1 / POINTS):
-            own = dict(losses)
-            usual = map(own.pop, PPO_FIGURES)
+            others = dict(losses)
+            usual = map(others.pop, PPO_FIGURES)
             figures = self.seconds, self.steps, counts.rounds, counts.last_rate, *usual
             cases = counts.truncated, counts.undecided, counts.best_case, counts.worst_case
             rates = self.behaviour.rates(counts.played)
             self.points.append(ProgressRow._make([*figures, *cases, *rates]))
-            self.own_losses |= {self.steps: own} if own else {}
+            self.own_losses |= {self.steps: others} if others else {}
             self.behaviour_at_point, self.behaviour = self.behaviour, Behaviour()
             self.spent_at_point, counts = spent, RoundCounts(0, 0, 0, 0)
         self.rounds, self.lasts, self.truncated, self.undecided = counts

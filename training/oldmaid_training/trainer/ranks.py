@@ -104,14 +104,14 @@ class _Several(Ranks):
         """A user's parameter may go unused on some ranks, or on all."""
         import torch
 
-        own = [torch.zeros_like(one) if one.grad is None else one.grad for one in parameters]
-        used = torch.tensor([one.grad is not None for one in parameters])
-        joint = torch.cat([torch.cat([one.flatten() for one in own]).cpu(), used])
+        grads = [torch.zeros_like(p) if p.grad is None else p.grad for p in parameters]
+        used = torch.tensor([parameter.grad is not None for parameter in parameters])
+        joint = torch.cat([torch.cat([grad.flatten() for grad in grads]).cpu(), used])
         with _naming(_LOST):
             self._group.all_reduce(joint)
-        *pieces, used = (joint / self.count).split([*(one.numel() for one in own), len(own)])
-        for one, gradient, piece, by_any in zip(parameters, own, pieces, used, strict=True):
-            one.grad = gradient.copy_(piece.view(one.shape)) if by_any else None
+        *pieces, used = (joint / self.count).split([*map(torch.numel, grads), len(grads)])
+        for parameter, grad, piece, by_any in zip(parameters, grads, pieces, used, strict=True):
+            parameter.grad = grad.copy_(piece.view(grad.shape)) if by_any else None
 
 
 _LOST = "lost another process of this run; --resume goes on from the last checkpoint"

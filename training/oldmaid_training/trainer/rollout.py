@@ -23,7 +23,7 @@ from oldmaid_training.config.stand_ins import SELF, StandIn
 from oldmaid_training.config.training import PPOConfig
 from oldmaid_training.trainer import buffer
 from oldmaid_training.trainer.buffer import OPEN, RolloutBuffer
-from oldmaid_training.trainer.progress import RolloutCounts, Tally
+from oldmaid_training.trainer.progress import RolloutCounts, RolloutTally
 
 _LEAST_DECISIONS = 256  # for each thread
 
@@ -42,7 +42,7 @@ class Experience(NamedTuple):
 
 
 class Rollouts:
-    """Every table makes one decision a tick, so no table waits for another's round to end."""
+    """A batch of tables. Each makes one decision a tick, so none waits for another's round."""
 
     def __init__(
         self,
@@ -54,12 +54,12 @@ class Rollouts:
         threads: int = 1,
         reserves: Sequence[Agent] = (),
     ) -> None:
-        if (own := network.at(game.layout)) is None:
+        if (fitted := network.at(game.layout)) is None:
             raise InputError(
                 f"a network for {network.layout} cannot train at {game.layout} too: "
                 'a mix of those needs architecture = "general", and no network of your own'
             )
-        self.network, self.config, self.device = own, config, network.device
+        self.network, self.config, self.device = fitted, config, network.device
         learner = StandIn(SELF.name, game.layout.extras)
         pools = replace_members(opponents, lambda agent: learner if agent is SELF else agent)
         seating = Seating(game, [None, *pools], reserves=reserves)
@@ -69,16 +69,16 @@ class Rollouts:
         batch.seed(batch.rows, table_seeds(seed, config.tables))
         batch.start(batch.rows, *batch.draw_deals(batch.rows))
         batch.advance(batch.rows, np.full(config.tables, NONE), self.movers)
-        self.buffer = RolloutBuffer.blank(1, own.spec.widths()[0], own.spec.choices())
+        self.buffer = RolloutBuffer.blank(1, fitted.spec.widths()[0], fitted.spec.choices())
         self.latest = np.full((config.tables, game.seats), NONE)
         # Further columns of the buffer, which no kernel reads.
         self.history: NamedArrays = {}
         self.labels: NamedArrays = {}
-        if own.has_state:
+        if fitted.has_state:
             state = self._initial_state(1)
             self.states = np.zeros((*self.latest.shape, *state.shape[1:]), state.dtype)
             self.history = {"state": state, "opens_match": np.zeros(1, np.bool_)}
-        if own.has_losses:
+        if fitted.has_losses:
             self.labels = batch.labels(0, batch.rows[:1])
         self._make_room(config.tables * config.rollout_steps)
 
@@ -97,7 +97,7 @@ class Rollouts:
         self._compiled = self.network.compiled()
         batch.reload_networks()  # a league's change
         carried = size = self._open_count()
-        steps, tally = 0, Tally(batch.game, config, generator)
+        steps, tally = 0, RolloutTally(batch.game, config, generator)
         actors, first_slot = batch.tables["actor"], batch.game.layout.draw_action(0)
         places = batch.tables["places"][:, 0]
         while steps < batch.count * config.rollout_steps or size - self._open_count() < min_closed:
@@ -148,9 +148,9 @@ class Rollouts:
     def in_play(self) -> NamedArrays:
         # A fixed number of rows, so that a fresh trainer's arrays have the stored shapes.
         carried = {f"open.{k}": array[: self.latest.size] for k, array in self._columns().items()}
-        own = {"latest": self.latest, "movers": self.movers}
+        turns = {"latest": self.latest, "movers": self.movers}
         states = {"states": self.states} if self.network.has_state else {}
-        return self.batch.in_play() | carried | own | states
+        return self.batch.in_play() | carried | turns | states
 
     def _columns(self) -> NamedArrays:
         return self.buffer._asdict() | self.history | self.labels
@@ -189,7 +189,7 @@ class Rollouts:
 
     @torch.no_grad()
     def _evaluate_in_torch(self, seen: Array, masks: Array, rows: Array, new: slice) -> list[Array]:
-        """For a user's network, and one too large for the engine."""
+        """Evaluate a user's network, or one that is too large for the engine."""
         inputs = (torch.from_numpy(array).to(self.device) for array in (seen, masks))
         features, choices = self.network.encode(*inputs)
         deciding = rows, self.batch.tables["actor"][rows]
@@ -249,6 +249,4 @@ class Rollouts:
 
 
 def _longer(columns: NamedArrays, rows: int) -> NamedArrays:
-    return {
-        name: np.pad(one, [(0, rows), *[(0, 0)] * (one.ndim - 1)]) for name, one in columns.items()
-    }
+    return {name: np.pad(a, [(0, rows), *[(0, 0)] * (a.ndim - 1)]) for name, a in columns.items()}

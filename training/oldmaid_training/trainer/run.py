@@ -34,7 +34,7 @@ from oldmaid_training.trainer.validation import Validator
 
 
 class Run:
-    """Every rank makes the same calls on its run, and holds the same weights and progress."""
+    """A training run. Every rank makes the same calls, and holds the same weights and progress."""
 
     def __init__(
         self,
@@ -109,7 +109,7 @@ class Run:
         return update()
 
     def checkpoints(self, on_update: Callable[[], None]) -> Iterator[Checkpoint]:
-        """`updates`, but yields only when a checkpoint is due, and at the end."""
+        """Train as `updates` does, and yield a checkpoint whenever one is due, and at the end."""
         saved_at = self.progress.seconds
         for _ in self.updates():
             on_update()
@@ -133,7 +133,7 @@ class Run:
         return TrainingRecord(steps, self.progress.met_test_pool)
 
     def agent(self, name: str) -> NeuralAgent:
-        """As it is now."""
+        """A frozen copy of the learner, as it is now."""
         return agent_of(self.network.frozen_copy(), name, self.training_record)
 
     def _random_weights(self) -> NamedArrays:

@@ -58,7 +58,7 @@ def new_folder(name: str) -> Path:
 
 
 def latest_folder(name: str) -> Path:
-    """The last that `new_folder` made, or else the one that it would make."""
+    """The last folder that `new_folder` made, or else the one that it would make."""
     return _numbered(name, _highest_number(name))
 
 
@@ -88,14 +88,14 @@ def lock(out: Path) -> Iterator[None]:
 
 def _acquired(out: Path) -> filelock.BaseFileLock:
     """Filelock's own way round a missing `flock` would remove a live run's lock."""
-    own: filelock.BaseFileLock = filelock.FileLock(out / _LOCK, fallback_to_soft=False)
+    held: filelock.BaseFileLock = filelock.FileLock(out / _LOCK, fallback_to_soft=False)
     try:
-        own.acquire(blocking=False)
+        held.acquire(blocking=False)
     except filelock.Timeout:
         raise
     except OSError:
-        (own := filelock.SoftFileLock(out / _MARKER)).acquire(blocking=False)
-    return own
+        (held := filelock.SoftFileLock(out / _MARKER)).acquire(blocking=False)
+    return held
 
 
 def working_folder(out: Path, resume: bool, keep_config: bool) -> Path:
@@ -146,7 +146,7 @@ def _held(out: Path, keep_config: bool = False) -> list[Path]:
 def _files_at(path: Path) -> list[Path]:
     if path.name in _FOLDERS:
         return sorted(path.glob(_FOLDERS[path.name]))
-    return [path] * path.is_file()
+    return [path] if path.is_file() else []
 
 
 def _remove(path: Path) -> None:
@@ -164,7 +164,6 @@ def _numbered(name: str, number: int) -> Path:
 
 
 def _highest_number(name: str) -> int:
-    found = (
-        re.fullmatch(rf"{re.escape(name)}(?:-([1-9]\d*))?", one.name) for one in RUNS.glob("*")
-    )
+    numbered = re.compile(rf"{re.escape(name)}(?:-([1-9]\d*))?")
+    found = (numbered.fullmatch(folder.name) for folder in RUNS.glob("*"))
     return max((int(match[1] or 1) for match in found if match), default=0)

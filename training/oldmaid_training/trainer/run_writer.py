@@ -30,9 +30,9 @@ class RunWriter:
 
     def note_progress(self, retry: bool = False) -> None:
         progress = self.run.progress
-        own = progress.own_losses
-        names = [*dict.fromkeys(name for losses in own.values() for name in losses)]
-        points = [(*row, *map(own.get(row.steps, {}).get, names)) for row in progress.points]
+        logged = progress.own_losses
+        names = [*dict.fromkeys(name for losses in logged.values() for name in losses)]
+        points = [(*row, *map(logged.get(row.steps, {}).get, names)) for row in progress.points]
         for name, fields, rows in (
             (run_folder.PROGRESS_FILE, [*ProgressRow._fields, *names], points),
             (run_folder.VALIDATION_FILE, ValidationRow._fields, progress.validations),
@@ -47,7 +47,7 @@ class RunWriter:
                 self._noted[name] = rows[-1:]
 
     def keep_snapshots(self) -> None:
-        """Before the update's checkpoint, so that a resumed run has passed none that it lacks."""
+        """Write the due snapshots. This precedes the checkpoint, so a resumed run lacks none."""
         run, digits = self.run, len(str(self.run.config.run.snapshots))
         for number in run.snapshots_due:
             path = self.folder / run_folder.SNAPSHOTS / f"snapshot-{number:0{digits}}.safetensors"
@@ -55,7 +55,7 @@ class RunWriter:
             agent_file.write(run.network, path, run.training_record)
 
     def save(self, state: Checkpoint | None) -> None:
-        """The agents as they are now, after the checkpoint if one is given."""
+        """Write the agents as they are now, after the checkpoint if one is given."""
         if state:
             checkpoint.write(state, self.folder / run_folder.CHECKPOINT_FILE)
         agent_file.write(self.run.network, self.folder / AGENT_FILE, self.run.training_record)

@@ -25,7 +25,7 @@ from oldmaid_training.trainer.progress import (
     DivergedError,
     Losses,
     RolloutCounts,
-    Tally,
+    RolloutTally,
 )
 
 
@@ -66,7 +66,7 @@ class StableBaselinesPPO:
 
     def update(self, generator: np.random.Generator) -> tuple[RolloutCounts, Losses]:
         set_random_seed(torch.initial_seed())  # SB3 draws on NumPy's global generator too
-        tally = Tally(self.env.tables.game, self.config, generator)
+        tally = RolloutTally(self.env.tables.game, self.config, generator)
         self.model.learn(self.steps, _Counter(tally))
         logged = self.model.logger.name_to_value
         policy_loss, value_loss, entropy_loss = (
@@ -126,7 +126,7 @@ def _of_actions(log_probs: Tensor, actions: Tensor) -> Tensor:
 
 
 class _Counter(BaseCallback):
-    def __init__(self, tally: Tally) -> None:
+    def __init__(self, tally: RolloutTally) -> None:
         super().__init__()
         self.tally = tally
 

@@ -7,12 +7,12 @@ order. Each starts from the state that it had in play, so a minibatch can cut on
 import numpy as np
 import torch
 
-from oldmaid_agents.networks.base import Network, Outputs
+from oldmaid_agents.networks.base import Network, NetworkOutputs
 from oldmaid_training.trainer.rollout import Experience
 
 
-def replay(network: Network, made: Experience) -> Outputs:
-    """With a row for each decision, in the order given."""
+def replay(network: Network, made: Experience) -> NetworkOutputs:
+    """The network's outputs, with a row for each decision, in the order given."""
     if not network.has_state:
         return network.step(made.features)
     starts = np.flatnonzero(np.diff(made.history["sequence"].numpy(force=True), prepend=-1))
@@ -33,10 +33,10 @@ def replay(network: Network, made: Experience) -> Outputs:
 
     back = torch.from_numpy(rows.argsort()).to(network.device)
     with network.blaming():
-        extras = {name: torch.cat([one.extras[name] for one in steps]) for name in steps[0].extras}
-    return Outputs(
-        torch.cat([one.logits for one in steps], dim=1).index_select(1, back),
-        torch.cat([one.values for one in steps]).index_select(0, back),
+        extras = {name: torch.cat([out.extras[name] for out in steps]) for name in steps[0].extras}
+    return NetworkOutputs(
+        torch.cat([out.logits for out in steps], dim=1).index_select(1, back),
+        torch.cat([out.values for out in steps]).index_select(0, back),
         None,
         {name: extra.index_select(0, back) for name, extra in extras.items()},
     )
