@@ -8,7 +8,7 @@ import subprocess
 import sys
 from collections.abc import Callable
 from time import perf_counter
-from typing import Any, NamedTuple
+from typing import Any
 
 from oldmaid.rules.rule_sets import RULE_SETS
 from oldmaid_agents import load
@@ -74,14 +74,6 @@ def peak():
 """
 
 
-class Ratio(NamedTuple):
-    of: str
-    to: str
-    median: float
-    least: float
-    most: float
-
-
 def measure(seconds: float, show: Callable[[float, str], None]) -> dict[str, Any]:
     threaded = {
         label: workloads.vector(THREADED_TABLES, threads=n) for n, label in THREADED.items()
@@ -98,10 +90,9 @@ def measure(seconds: float, show: Callable[[float, str], None]) -> dict[str, Any
     return {
         "machine": f"{platform.system()} {platform.machine()}, Python {platform.python_version()}",
         "one_core": pinned,
-        "steps_per_second": {name: statistics.median(rates[name]) for name in rates},
-        "ratios": [ratio(of, to, rates)._asdict() for of, to in RATIOS if to in rates],
+        **_compared(rates, [(of, to) for of, to in RATIOS if to in rates]),
         "missing_peers": missing,
-        "million_tables_megabytes": peak_megabytes(MANY_TABLES),
+        "million_tables_megabytes": next(iter(_peaks(_PEAK_MEMORY, MANY_TABLES)), None),
         "help_seconds": _seconds_to_run("-m", "oldmaid_training", "--help"),
         "first_step_seconds": _seconds_to_run("-c", _FIRST_STEP),
     }
@@ -123,8 +114,7 @@ def measure_trainers(
         finishes[name] = race(make(), race_seconds)._asdict()
     short_run = math.ceil(SHORT_RUN * min(seconds, 1))
     return {
-        "steps_per_second": {name: statistics.median(rates[name]) for name in rates},
-        "ratios": [ratio(of, to, rates)._asdict() for of, to in pairs],
+        **_compared(rates, pairs),
         "target_last_rate": TARGET,
         "to_target": finishes,
         "peak_megabytes_by_updates": dict(
@@ -153,18 +143,19 @@ def rate(workload: Workload, seconds: float) -> float:
     return float(decisions / spent)
 
 
-def ratio(of: str, to: str, rates: dict[str, list[float]]) -> Ratio:
-    by_turn = [ours / theirs for ours, theirs in zip(rates[of], rates[to], strict=True)]
-    return Ratio(of, to, statistics.median(by_turn), min(by_turn), max(by_turn))
-
-
-def peak_megabytes(tables: int) -> float | None:
-    """The peak size of a new process that steps this many tables."""
-    return next(iter(_peaks(_PEAK_MEMORY, tables)), None)
+def _compared(rates: dict[str, list[float]], pairs: list[tuple[str, str]]) -> dict[str, Any]:
+    """Each workload's median rate, and how the ratio of each pair's rates varied over the turns."""
+    ratios = []
+    for of, to in pairs:
+        by_turn = [ours / theirs for ours, theirs in zip(rates[of], rates[to], strict=True)]
+        spread = {"median": statistics.median(by_turn), "least": min(by_turn), "most": max(by_turn)}
+        ratios.append({"of": of, "to": to} | spread)
+    medians = {name: statistics.median(by_turn) for name, by_turn in rates.items()}
+    return {"steps_per_second": medians, "ratios": ratios}
 
 
 def _peaks(program: str, argument: int) -> list[float]:
-    """The peak sizes that a program prints, in megabytes. Only Linux reports them."""
+    """The peak sizes that a new process prints, in megabytes. Only Linux reports them."""
     printed = _python("-c", _PEAK + program, str(argument)) if sys.platform == "linux" else ""
     return [int(kilobytes) * 1024 / 1e6 for kilobytes in printed.split()]
 
