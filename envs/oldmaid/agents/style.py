@@ -5,9 +5,9 @@ from typing import Any, NoReturn, TypeGuard
 
 from oldmaid.agents.habit import Habit
 from oldmaid.engine.codes import HABIT, NONE, READ, SPANS, TRIGGERS
-from oldmaid.errors import InputError, check_integer, short_repr, unknown
+from oldmaid.errors import InputError, check_integer, short_repr
 from oldmaid.limits import MAX_MATCH_ROUNDS
-from oldmaid.settings import normalise
+from oldmaid.settings import one_of
 
 _WHEN = {
     "small-hand": "While it holds at most {at} cards",
@@ -55,9 +55,7 @@ class Style:
 
     def __post_init__(self) -> None:
         for key, choices in (("trigger", TRIGGERS), ("span", SPANS)):
-            if (value := normalise(getattr(self, key))) not in choices:
-                raise unknown(key, getattr(self, key), choices)
-            object.__setattr__(self, key, value)
+            object.__setattr__(self, key, one_of(key, getattr(self, key), choices))
         for key in ("usual", "triggered"):
             if type(getattr(self, key)) is not Habit:
                 raise InputError(f"{key} must be a Habit, not {short_repr(getattr(self, key))}")
