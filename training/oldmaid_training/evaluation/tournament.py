@@ -83,13 +83,11 @@ def round_robin(entrants: Sequence[Entrant], game: Game, sampling: Sampling) -> 
     for done, (row, column) in enumerate(pairs):
         entrant, other = entrants[row], entrants[column]
         line_ups = ([Pool.of(agent)] * (game.seats - 1) for agent in other.agents)
-        if not (
-            opponents := next((seats for seats in line_ups if entrant.fits(game, seats)), None)
-        ):
+        opponents = next((seats for seats in line_ups if entrant.fits(game, seats)), None)
+        if opponents is None:
             continue
-        met = evaluate(
-            [entrant], game, opponents, sampling.part(done, len(pairs), ""), solved=False
-        )
+        part = sampling.part(done, len(pairs), "")
+        met = evaluate([entrant], game, opponents, part, solved=False)
         matrix[row][column] = meeting = _judged(met)
         if meeting is None:
             stalled.append((entrant.name, other.name))
