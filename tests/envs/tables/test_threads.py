@@ -39,11 +39,11 @@ def trajectory(envs, steps=12):
         {"opponents": [Wrapped(Habit(0.3, 0.3, 0.5)), "bruno"], "max_draws": 10**6},
     ],
 )
-def test_any_number_of_threads_gives_the_same_steps(options, monkeypatch):
-    monkeypatch.setattr("oldmaid.tables.batch._QUICK_ROWS", 16)
-    alone = trajectory(vector(333, **options))
+def test_any_number_of_threads_gives_the_same_steps(options):
+    tables = 5 * 1024 + 13  # enough to wake five threads
+    alone = trajectory(vector(tables, **options))
     for threads in (2, 5):
-        assert same(trajectory(vector(333, threads=threads, **options)), alone)
+        assert same(trajectory(vector(tables, threads=threads, **options)), alone)
 
 
 def test_a_threads_last_row_does_not_stay_in_the_next_threads_first(monkeypatch):

@@ -2,11 +2,11 @@
 
 import csv
 import hashlib
-import itertools
 import json
 import re
 import signal
 import threading
+import time
 from collections import defaultdict
 from pathlib import Path
 
@@ -15,7 +15,6 @@ import pytest
 
 import oldmaid_agents
 from oldmaid.agents import pools
-from oldmaid.tables.batch import Batch
 from oldmaid_training.config.table import TableConfig
 from oldmaid_training.evaluation import benchmark
 from oldmaid_training.evaluation.core import Sampling
@@ -102,17 +101,22 @@ def test_every_member_is_described_and_its_name_reads_back(command, refused):
 
 
 @pytest.mark.parametrize("threads", [1, 2])
-def test_ctrl_c_stops_habits_that_stall(command, monkeypatch, threads):
-    play, calls = Batch._play, itertools.count()
+def test_ctrl_c_stops_habits_that_stall(command, threads):
+    def interrupt_during_play():
+        start = time.process_time()  # which, unlike the clock, stands still on a busy machine
+        while time.process_time() < start + 0.3:
+            if ended.wait(0.01):
+                return
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
 
-    def interrupted_while_playing(*arguments):
-        if next(calls) == 3:
-            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
-        return play(*arguments)
-
-    monkeypatch.setattr(Batch, "_play", interrupted_while_playing)
-    stalling = "Habit(1,0,1)", "--vs", "Habit(1,0,1)", "--set", f"max_draws={10**9}"
-    command("bench", *stalling, "--rounds", 500, "--threads", threads, status=130)
+    stalling = "Habit(1,0,1)", "--vs", "Habit(1,0,1)", "--rounds", 500, "--threads", threads
+    command("bench", *stalling, "--set", "max_draws=9")  # so that nothing is left to compile
+    ended = threading.Event()
+    threading.Thread(target=interrupt_during_play).start()
+    try:
+        command("bench", *stalling, "--set", f"max_draws={10**9}", status=130)
+    finally:
+        ended.set()
 
 
 def test_version_1_is_the_first_suite(command, with_tables):
@@ -146,6 +150,7 @@ def test_the_duel_follows_from_its_tables(command):
     assert aggregate_of(oldmaid_agents.load("bruno"), Sampling(400, 2)) == card["score"]
 
 
+@pytest.mark.slow
 def test_the_trade_off_has_each_agent_beside_the_yardsticks(command, refused, with_tables):
     tables = SUITES[3].tables.items()
     with_tables(3, {n: t._replace(settings=t.settings | {"match_rounds": 1}) for n, t in tables})

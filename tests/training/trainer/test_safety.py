@@ -1,20 +1,21 @@
 """A run gives no wrong figure, and loses none of the user's files."""
 
 import shutil
+import signal
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 from helpers import within_sampling_error
 from oldmaid_training.evaluation.results import Result
-from oldmaid_training.trainer import checkpoint, footprint, validation
+from oldmaid_training.trainer import api, checkpoint, footprint, validation
 from oldmaid_training.trainer.progress import PPO_FIGURES, Progress, RolloutCounts
-from oldmaid_training.trainer.run import Run
 from runs import RUN_FILES, SMALL, files_in, rows_of, settings, weights
 
 QUICK = *SMALL, *settings(eval_rounds=0, validations=0)
-MINE = "# Mine\ntables = 64\nsteps = 2048\neval_rounds = 0\nvalidation_rounds = 50\n"
+MINE = "# Mine\ntables = 64\nsteps = 4096\neval_rounds = 0\nvalidation_rounds = 50\n"
 
 
 @pytest.fixture
@@ -22,14 +23,9 @@ def stopped(command, monkeypatch):
     """Trains for one update, and then stops as at Ctrl-C."""
 
     def run(*arguments):
-        count = Run._count
-
-        def interrupting(self, *more):
-            self.interrupted = True
-            count(self, *more)
-
+        interrupted = partial(api.train, callback=lambda _: signal.raise_signal(signal.SIGINT))
         with monkeypatch.context() as patch:
-            patch.setattr(Run, "_count", interrupting)
+            patch.setattr(api, "train", interrupted)
             command("train", *arguments, status=130)
 
     return run
@@ -114,7 +110,7 @@ def test_resume_refuses_an_opponent_whose_weights_have_changed(command, refused,
     for seed in (0, 1):
         command("train", *QUICK, "--vs", "mochi", "--seed", seed, "--out", seed)
     shutil.copy("0/agent.safetensors", "foe.safetensors")
-    stopped(*QUICK, "--vs", "bruno/foe.safetensors", "--steps", 2048, "--out", "run")
+    stopped(*QUICK, "--vs", "bruno/foe.safetensors", "--steps", 4096, "--out", "run")
     shutil.copy("1/agent.safetensors", "foe.safetensors")
     refused("the opponent foe.safetensors has changed", "train", "--out", "run", "--resume")
     shutil.copy("0/agent.safetensors", "foe.safetensors")
@@ -124,7 +120,7 @@ def test_resume_refuses_an_opponent_whose_weights_have_changed(command, refused,
 def test_resume_says_that_an_opponents_code_has_changed(command, stopped):
     code = "import oldmaid\nclass Foe(oldmaid.Habit): ...\n"
     Path("edited_foe.py").write_text(code)
-    stopped(*QUICK, "--vs", "edited_foe:Foe", "--steps", 2048, "--out", "run")
+    stopped(*QUICK, "--vs", "edited_foe:Foe", "--steps", 4096, "--out", "run")
     Path("edited_foe.py").write_text(code + "mended = True\n")
     del sys.modules["edited_foe"]
     said = command("train", "--out", "run", "--resume").out
