@@ -139,4 +139,6 @@ def play_some(env, steps, rng):
 
 def slow_but(quick, values):
     """Parameters, of which `make test` runs the quick ones and `make test-slow` the rest."""
-    return [pytest.param(one, marks=[pytest.mark.slow] * (one not in quick)) for one in values]
+    return [
+        pytest.param(value, marks=() if value in quick else pytest.mark.slow) for value in values
+    ]

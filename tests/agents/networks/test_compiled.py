@@ -94,6 +94,7 @@ def test_observations_that_no_table_gives_stay_within_bounds():
         assert agent.probabilities(seen, masks).shape == masks.shape
 
 
+@pytest.mark.slow
 def test_benchmarking_a_shipped_agent_loads_no_torch():
     program = """
 import sys

@@ -29,7 +29,9 @@ STYLES = [
 
 
 @pytest.mark.parametrize("style", STYLES, ids=lambda style: f"{style.trigger}-{style.span}")
-@pytest.mark.parametrize(("rules", "seats"), [("joker", 2), ("classic", 3)])
+@pytest.mark.parametrize(
+    ("rules", "seats"), [pytest.param("joker", 2, marks=pytest.mark.slow), ("classic", 3)]
+)
 def test_a_style_plays_as_a_witness_of_its_own_seat_would(style, rules, seats):
     env = oldmaid.env(players=seats, rules=rules, match_rounds=8)
     env.reset(options={"deal": f"{RULE_SETS[rules].letter}{seats}00000001"})

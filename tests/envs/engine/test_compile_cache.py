@@ -60,6 +60,7 @@ def test_a_terminal_is_told_once_and_only_when_there_is_compiling_to_do(load, mo
         assert capsys.readouterr().err.count("compiling the engine") == told
 
 
+@pytest.mark.slow
 def test_processes_that_start_together_share_one_compilation(load, tmp_path):
     program = """
 from small import twice

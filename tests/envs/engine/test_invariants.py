@@ -125,7 +125,7 @@ def check_no_leak(options, seed):
 
 
 @EVERY_TABLE
-@pytest.mark.parametrize("memory", [False, True])
+@pytest.mark.parametrize("memory", slow_but([True], [False, True]))
 def test_redealing_the_unknown_changes_nothing_that_a_seat_is_told(rules, memory):
     extras = {"memory": memory, "dossiers": memory, "history": 9 * memory}
     options = [{"rules": rules, "players": seats, **extras} for seats in SEAT_COUNTS]

@@ -136,6 +136,7 @@ def run_script(**variables):
     return subprocess.run(command, env=environment, check=True, capture_output=True).stdout
 
 
+@pytest.mark.slow
 def test_a_round_does_not_depend_on_the_hash_seed_and_loads_no_torch():
     first = run_script(PYTHONHASHSEED="1")
     assert first == run_script(PYTHONHASHSEED="2")

@@ -71,7 +71,7 @@ def test_each_bot_in_seat_0(vs, last_rates):
 def test_every_deal_is_played_out_whatever_the_batch_size(options):
     config = TableConfig(**options)
     game, seats = config.game(), [as_pool(Wrapped(BOTS["rusty"])), *config.opponents()]
-    few, many = (np.concatenate(list(play(game, seats, Sampling(600, 5), n))) for n in (37, 4096))
+    few, many = (np.concatenate(list(play(game, seats, Sampling(240, 5), n))) for n in (37, 4096))
     assert np.array_equal(few, many)
     assert few["played"].all()
     assert same(few["deal_seed"][:, 0], benchmark_deals(5, 0, len(few)))

@@ -13,8 +13,7 @@ STAKE = "--set", "stake=0.1"
 
 
 @pytest.mark.parametrize(("opponent", "exact"), [("bruno", 0.557466), ("bruno/mochi", 0.344202)])
-def test_intervals_hold_the_exact_mean_reward(opponent, exact, monkeypatch):
-    monkeypatch.setattr("oldmaid_training.evaluation.core._reference", lambda *_: (None, None))
+def test_intervals_hold_the_exact_mean_reward(opponent, exact):
     options = {"stake": 0.1, "match_rounds": 10, "rounds": 400}
     ends = np.array(
         [benchmark("rusty", [opponent], seed=s, **options).mean_reward_ci95 for s in range(200)]
@@ -86,6 +85,7 @@ def test_the_equilibriums_profile_is_the_equilibrium(command):
     assert [one["rate"] for one in exact] == pytest.approx([one["equilibrium"] for one in exact])
 
 
+@pytest.mark.slow
 def test_a_profiles_intervals_allow_for_few_long_matches(command):
     def holds(seed):
         table = "--vs", "mochi", "--set", "match_rounds=50", "--rounds", 1000, "--seed", seed

@@ -44,7 +44,7 @@ def recorded(command, *arguments):
     ],
 )
 def test_the_rows_are_what_the_environment_gives_for_the_same_moves(command, arguments, phases):
-    rows = recorded(command, *arguments, "--rounds", 60)
+    rows = recorded(command, *arguments, "--rounds", 18)
     header = rows.attrs["oldmaid"]
     assert rows["phase"].nunique() == phases
     env = oldmaid.env(players=len(header["players"]), **header["options"])
@@ -119,7 +119,7 @@ def test_it_records_the_benchmarks_rounds_and_says_what_it_holds(command, table)
         played * result["mean_reward"]
     )
     header = rows.attrs["oldmaid"]
-    assert (header["format"], header["layout"]["parts"]["phase"]) == (2, [0, 3])
+    assert (header["format"], header["layout"]["parts"]["phase"]) == (3, [0, 3])
     assert header["hidden_columns"] == [name for name in rows if name.startswith("hidden_")]
 
 

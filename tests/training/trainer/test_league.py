@@ -24,6 +24,7 @@ def test_a_league_mends_an_exploitable_agent_and_the_entropy_bonus_alone_does_no
     assert league < 0.04 < 0.1 < min(start, control)
 
 
+@pytest.mark.slow
 def test_a_trained_reply_gives_a_bound_just_under_the_exact_value(command):
     # The solver does not take a cap on draws this low, though hardly a round reaches it.
     chosen = *QUICK, *settings(max_draws=500, eval_rounds=20_000), "--steps", 300_000

@@ -85,6 +85,7 @@ def test_gradients_reach_back_through_a_sequence_to_its_initial_state():
     assert torch.autograd.grad(later.sum(), run.network.module.start)[0].any()
 
 
+@pytest.mark.slow
 def test_what_it_keeps_does_not_grow_with_the_length_of_a_match():
     peaks = []
     for rounds in (1, 1, 10_000):  # the first is a warm-up
