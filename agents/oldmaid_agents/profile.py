@@ -35,7 +35,7 @@ class BluffProfile:
         _add(self.takes, cells, answers, could_refuse)
 
     def note_actions(self, observations: Array, actions: Array) -> None:
-        """As if it had given each of these probability 1."""
+        """Note these actions as if the agent had given each of them probability 1."""
         self.note(observations, np.eye(self.layout.actions)[actions])
 
 

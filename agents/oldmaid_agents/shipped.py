@@ -71,7 +71,7 @@ class Shipped:
     def probabilities(
         self, observations: NDArray[np.float32], masks: NDArray[np.int8]
     ) -> NDArray[np.floating]:
-        """Without a table, it goes by the observations' width, in which its tables differ."""
+        """Play with no table given, by the observations' width, in which its tables differ."""
         shape = np.shape(observations)[1:]
         tables = (
             _layout("joker", seats, extras_of(self)) for seats in range(MIN_SEATS, MAX_SEATS + 1)

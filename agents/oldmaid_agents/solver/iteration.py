@@ -55,7 +55,7 @@ def iterate_values(
     stake: float = 0.0,
     on_progress: Callable[[float], None] = lambda _: None,
 ) -> Values:
-    """With `best`, seat 0 plays its best reply, which is written into `policy`.
+    """Value each position. With `best`, seat 0 plays its best reply, which is put in `policy`.
 
     A round that never ends is worth `endless`. If that is None, such rounds leave it unsettled.
     At two seats, coming last costs 2 in reward, so a stake is counted as half its size in `last`.

@@ -65,7 +65,7 @@ class Compilable(ABC):
 
     @abstractmethod
     def compiled(self) -> CompiledNetwork | None:
-        """With the weights as they are now, or None if only Python can play it."""
+        """The network with its weights as they are now, or None if only Python can play it."""
 
 
 def _joined(parts: Sequence[Array]) -> Array:

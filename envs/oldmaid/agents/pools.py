@@ -35,7 +35,7 @@ def _one_of(chance: Chance, *choices: Any) -> Any:
 
 
 def _steady(chance: Chance) -> Habit:
-    """Its chances of raising the Old Maid, a plain card and nothing are uniform on the simplex."""
+    """A habit whose chances of raising the Old Maid, a plain card and nothing are uniform."""
     low, high = sorted(_between(chance, 0, 1 - _MARGIN) for _ in range(2))
     take = _between(chance, _MARGIN, 1 - _MARGIN)
     otherwise = _between(chance, 0.1, 0.9) if chance() < 0.3 else 0.0
@@ -89,7 +89,7 @@ def _counting(chance: Chance) -> Style:
 
 
 def _second_guessing(chance: Chance) -> Style:
-    """It does the opposite of what its own record would lead a counter to expect."""
+    """A style that does the opposite of what its own record would lead a counter to expect."""
     bluffs, honest = _takes_swapped(*_opposites(chance))
     return Style("second-guess", honest, bluffs, span=_one_of(chance, *SPANS))
 

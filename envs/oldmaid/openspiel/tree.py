@@ -60,7 +60,7 @@ def max_outcomes(game: Game) -> int:
 
 
 class Node:
-    """It never changes: `after` gives the next. Chance with one outcome gets no node of its own."""
+    """A fixed position: `after` gives the next. Chance with one outcome gets no node."""
 
     def __init__(self, game: Game) -> None:
         self.game = game
@@ -194,7 +194,9 @@ class Node:
         game, cards = self.game, self.game.pack.cards
         set_aside = game.layout.odd_class is None
         turns = range(self._first, self._first + len(cards) - set_aside)
-        room = Counter([turn % game.seats for turn in turns] + [game.seats] * set_aside)
+        room = Counter(turn % game.seats for turn in turns)
+        if set_aside:
+            room[game.seats] = 1
         if tickets := list((room - Counter(self._holders)).elements()):
             self._roll(Chance.HOLDER, tickets)
             return

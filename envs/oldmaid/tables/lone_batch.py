@@ -88,7 +88,7 @@ class LoneBatch(Batch):
         data, count = self._data, self.game.seats
         kept = [data.dossiers[0, seat * count : (seat + 1) * count] for seat in seats]
         counts = [data.tables[name] for name in ("round", "asked", "latest_event")]
-        return [*counts, data.seats["lasts"], *kept, *[data.events] * events]
+        return [*counts, data.seats["lasts"], *kept, *([data.events] if events else [])]
 
     @property
     def tallies(self) -> Array:

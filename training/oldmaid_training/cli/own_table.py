@@ -21,30 +21,33 @@ from oldmaid_training.trainer.run_folder import CONFIG_FILE
 def seats_or_advice(
     entrant: Entrant, game: Game, opponents: Sequence[Pool], takes_vs: bool = True
 ) -> LineUp:
-    """`Entrant.seats`. A command that does not take --vs takes --players."""
+    """Give `Entrant.seats`, or refuse with advice. A command with no --vs takes --players."""
     try:
         return entrant.seats(game, opponents)
     except InputError as refusal:
         reraise_agent_error(refusal)
-        own = getattr(entrant.agents[0], "layout", None)
-        if not isinstance(own, Layout) or own == game.layout_with(own.extras):
+        made_for = getattr(entrant.agents[0], "layout", None)
+        if not isinstance(made_for, Layout) or made_for == game.layout_with(made_for.extras):
             raise
-        if flags := _flags_for(entrant, own, takes_vs):
+        if flags := _flags_for(entrant, made_for, takes_vs):
             raise InputError(f"{refusal}. For its own table, use {shlex.join(flags)}") from None
         raise
 
 
-def _flags_for(entrant: Entrant, own: Layout, takes_vs: bool) -> list[str]:
-    bots = default_opponents(own.seats)
-    seats = ["--vs", ",".join(bots)] if takes_vs else ["--players", str(own.seats)]
+def _flags_for(entrant: Entrant, made_for: Layout, takes_vs: bool) -> list[str]:
+    bots = default_opponents(made_for.seats)
+    seats = ["--vs", ",".join(bots)] if takes_vs else ["--players", str(made_for.seats)]
     for file in files_of([entrant.agents[:1]]):
         # It may not be in a run's folder, or its opponents may be gone.
         with contextlib.suppress(InputError), importing_nothing():
             table = TableConfig(**table_settings(config := file.with_name(CONFIG_FILE), None))
-            if table.game().layout_with(own.extras) == own:
+            if table.game().layout_with(made_for.extras) == made_for:
                 league = takes_vs and stand_ins.any_among(table.opponents_in_training())
-                return ["--config", str(config), *seats * league]
+                return ["--config", str(config), *(seats if league else [])]
     with contextlib.suppress(InputError):  # the rule set is a user's own
-        if TableConfig(rules=own.rules, vs=bots).game().layout_with(own.extras) == own:
-            return ["--rules", own.rules, *seats]
+        if (
+            TableConfig(rules=made_for.rules, vs=bots).game().layout_with(made_for.extras)
+            == made_for
+        ):
+            return ["--rules", made_for.rules, *seats]
     return []

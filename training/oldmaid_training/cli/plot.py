@@ -40,8 +40,8 @@ def run(folders: Sequence[Path], out: Path, across: str, asked: Sequence[str]) -
     if len(groups) > curve.MAX_CURVES:
         raise InputError(f"plot at most {curve.MAX_CURVES} runs or settings, not {len(groups)}")
     firsts = [runs[0] for runs in groups.values()]
-    tables = [TableConfig(**table_settings(one / run_folder.CONFIG_FILE, None)) for one in firsts]
-    logs = {label: [_figures(one, across) for one in runs] for label, runs in groups.items()}
+    tables = [TableConfig(**table_settings(run / run_folder.CONFIG_FILE, None)) for run in firsts]
+    logs = {label: [_figures(run, across) for run in runs] for label, runs in groups.items()}
     titles = [_title(table, lambda pool: pool.name) for table in tables]  # in full, to be compared
     for label, title in zip(groups, titles, strict=True):
         if title != titles[0] and not swept:
@@ -57,9 +57,9 @@ def run(folders: Sequence[Path], out: Path, across: str, asked: Sequence[str]) -
             with terminal.busy("Solving") as show:
                 levels, remark = _solvers_line(tables[0], firsts, FIGURES[figure], show)
         having = {
-            label: [one[figure] for one in runs if figure in one] for label, runs in logs.items()
+            label: [log[figure] for log in runs if figure in log] for label, runs in logs.items()
         }
-        curves = [_over_seeds(label, own, swept) for label, own in having.items() if own]
+        curves = [_over_seeds(label, seeds, swept) for label, seeds in having.items() if seeds]
         panels.append(learning.panel(figure, curves, levels))
     title = _title(tables[0], pool_title) if shared else ", ".join(map(str, folders))
     key = _SEEDS_KEY if swept else learning.UNDECIDED_KEY
@@ -94,7 +94,7 @@ def _has_rows(run: Path) -> bool:
 def _over_seeds(label: str, curves: Sequence[curve.Curve], swept: bool) -> curve.Curve:
     if not swept:
         return curves[0]._replace(label=label)
-    across, mean, band = over_seeds.mean_curve([(one.across, one.values) for one in curves])
+    across, mean, band = over_seeds.mean_curve([(seed.across, seed.values) for seed in curves])
     return curve.Curve(label, across, mean, band=band)
 
 
@@ -106,9 +106,9 @@ def _figures(folder: Path, across: str) -> dict[str, curve.Curve]:
     if (path := folder / run_folder.VALIDATION_FILE).exists():
         rows = learning.read_rows(path, across)
         for name in rows[0] if rows else ():
-            own = name if name == "exploitability" else f"validation_{name}"
-            curves[own] = learning.curve_of("", rows, name, across)
-    return {name: one for name, one in curves.items() if one.values}
+            figure = name if name == "exploitability" else f"validation_{name}"
+            curves[figure] = learning.curve_of("", rows, name, across)
+    return {name: line for name, line in curves.items() if line.values}
 
 
 def _chosen(asked: Sequence[str], lead: str, runs: Sequence[dict[str, curve.Curve]]) -> list[str]:

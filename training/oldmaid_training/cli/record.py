@@ -66,8 +66,7 @@ def run(
             count = matches.matches_for(game, rounds or 0)
             deals = matches.deals(game, rounds or 0, config.seed, dataset.tables_at_once(game))
         rows = dataset.write(out, game, seats, deals, lambda played: show(played / count, ""))
-    terminal.say(
-        f"Wrote {out}: {rows:,} decisions, of every seat, from {count:,} match{'es' * (count > 1)}."
-    )
+    amount = f"{count:,} matches" if count > 1 else "1 match"
+    terminal.say(f"Wrote {out}: {rows:,} decisions, of every seat, from {amount}.")
     if cut := [part for part in seen if seen[part] > getattr(game.options, part)]:
         terminal.say(f"An agent acted on {' and '.join(cut)} that your settings leave out.")

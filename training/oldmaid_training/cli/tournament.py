@@ -36,9 +36,11 @@ def run(
         game = config.game() if seats is None else Game(config.options, seats)
         matches_for(game, rounds)
         entrants = with_bots(load_entrants(sources))
-        agents = [agent for one in entrants for agent in one.agents]
+        agents = [agent for entrant in entrants for agent in entrant.agents]
         refuse_slow(agents, "a tournament keeps no transcript: meet each opponent with bench")
-        check_output("--csv", csv, ".csv", [*inputs, *files_of(one.agents for one in entrants)])
+        check_output(
+            "--csv", csv, ".csv", [*inputs, *files_of(entrant.agents for entrant in entrants)]
+        )
         bots = [as_pool("bruno")] * (game.seats - 1)
         for entrant in entrants:  # one that cannot even meet a bot was made for another table
             seats_or_advice(entrant, game, bots, takes_vs=False)

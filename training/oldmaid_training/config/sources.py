@@ -33,7 +33,7 @@ def layered(*sources: dict[str, Any]) -> dict[str, Any]:
 def table_settings(
     path: Path | None, assignments: Sequence[str] | None, **flags: Any
 ) -> dict[str, Any]:
-    """For a command that does not train: a config's training keys are passed over."""
+    """Settings for a command that does not train, which passes over a config's training keys."""
     stored = {key: value for key, value in gather(path, None).items() if key not in TRAINING_KEYS}
     return stored | gather(None, assignments, **flags)
 

@@ -55,7 +55,7 @@ def write(
         for deal_seeds, firsts in deals:
             openings = zip(firsts.tolist(), deal_seeds.tolist(), strict=True)
             names["hidden_deal_code"] = [
-                str(DealCode(game.letter, game.seats, *one)) for one in openings
+                str(DealCode(game.letter, game.seats, *opening)) for opening in openings
             ]
             for group in decisions.play(game, seating, (deal_seeds, firsts), on_rounds):
                 yield _as_table(decisions.with_costs(group, costs), matches, names, schema)
@@ -67,7 +67,7 @@ def write(
 def write_replays(path: Path, found: ReplayFolder) -> int:
     schema = _schema(found.game, found.players)
     names = {"phase": PHASES, "hidden_raised_card": found.game.pack.faces}
-    return _write(path, schema, (_as_table(one, 0, names, schema) for one in found.groups()))
+    return _write(path, schema, (_as_table(group, 0, names, schema) for group in found.groups()))
 
 
 def _write(path: Path, schema: Any, tables: Iterator[Any]) -> int:
@@ -130,10 +130,10 @@ def _as_table(group: NamedArrays, before: int, names: dict[str, Any], schema: An
     group.setdefault("hidden_deal_code", group["table"])
     group["match"], group["round"] = before + group["table"] + 1, group["round"] + 1
     columns = {
-        one.name: _column(group[one.name], one.type, names.get(one.name))
-        if one.name in group
-        else pa.nulls(len(group["seat"]), one.type)
-        for one in schema
+        field.name: _column(group[field.name], field.type, names.get(field.name))
+        if field.name in group
+        else pa.nulls(len(group["seat"]), field.type)
+        for field in schema
     }
     ends = group["terminated"] | group["truncated"]
     finals = columns["final_observation"].take(pa.array(ends.cumsum() - 1, mask=~ends))

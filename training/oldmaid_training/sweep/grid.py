@@ -32,14 +32,16 @@ class Request(NamedTuple):
 
 
 def plan_sweep(request: Request) -> list[Setting]:
-    """Everything that a run would refuse at its start is refused here. Nothing is written."""
+    """The settings, having refused all that a run would refuse at its start. Nothing is written."""
     config, assignments, grid, seeds, out, networks = request
     if seeds is None:
         raise InputError("say how many seeds each setting gets, as in --seeds 5")
     axes, fixed = _axes(grid), gather(None, assignments)
-    for key in axes.keys() & {"seed", *fixed, *(BUDGETS if fixed.keys() & BUDGETS else ())}:
+    taken = {"seed", *fixed, *(BUDGETS if fixed.keys() & BUDGETS else ())}
+    if key := next((key for key in axes if key in taken), None):
         cause = "is set by --seeds" if key == "seed" else "has a value outside the grid too"
-        raise InputError(f"--grid {key} {cause}" + ": a run has one budget" * (key in BUDGETS))
+        reason = ": a run has one budget" if key in BUDGETS else ""
+        raise InputError(f"--grid {key} {cause}{reason}")
     count = check_integer("--seeds", seeds, 1, MAX_SWEEP_RUNS) * math.prod(map(len, axes.values()))
     if count > MAX_SWEEP_RUNS:
         raise InputError(f"that is {count:,} runs, and a sweep has at most {MAX_SWEEP_RUNS:,}")
@@ -51,15 +53,15 @@ def plan_sweep(request: Request) -> list[Setting]:
     settings, base = dict[str, Setting](), gather(config, assignments)
     first = check_integer("seed", base.get("seed", 0), 0, MAX_SEED - seeds)
     # The summary scores each agent, so a run need not.
-    unscored = ["eval_rounds=0"] * ("eval_rounds" not in base | axes)
+    unscored = [] if "eval_rounds" in base | axes else ["eval_rounds=0"]
     for texts in itertools.product(*axes.values()):
-        own = [f"{key}={text}" for key, text in zip(axes, texts, strict=True)]
-        values = gather(None, own)
+        varied = [f"{key}={text}" for key, text in zip(axes, texts, strict=True)]
+        values = gather(None, varied)
         try:
             checked = _checked(layered(base, gather(None, unscored), values))
         except InputError as refusal:
-            raise InputError(f"with {label_of(values)}: {refusal}" if own else refusal) from None
-        flags = [word for one in (*assignments, *unscored, *own) for word in ("--set", one)]
+            raise InputError(f"with {label_of(values)}: {refusal}" if varied else refusal) from None
+        flags = [word for text in (*assignments, *unscored, *varied) for word in ("--set", text)]
         flags += [f"--network={name}" for name in networks]
         folder, numbers = out / _folder_name(values), {*range(first, first + seeds)}
         setting = Setting(values, folder, checked, numbers, flags)
@@ -82,7 +84,7 @@ def _axes(grid: Sequence[str]) -> dict[str, list[str]]:
 
 
 def _split(text: str) -> list[str]:
-    """At each comma that is outside brackets and quotes."""
+    """The values between the commas that are outside brackets and quotes."""
     values, depth = [""], 0
     for token in re.findall(r"\"[^\"]*\"|'[^']*'|.", text, re.S):
         depth += (token in "[({") - (token in "])}")
@@ -105,13 +107,13 @@ def _checked(values: dict[str, Any]) -> TrainConfig:
 
 
 def _meaning(config: TrainConfig) -> str:
-    """The same however a number or an opponent was spelt."""
+    """What a config means, which is the same however a number or an opponent was spelt."""
     opponents = [pool.name for pool in config.table.opponents_in_training()]
     return str(config.as_keywords() | {"vs": opponents})
 
 
 def _folder_name(values: dict[str, Any]) -> str:
-    """Safe on any system, and the same whatever the order of the grid."""
+    """A name that is safe on any system, and the same whatever the order of the grid."""
     name = ",".join(f"{key}={values[key]}" for key in sorted(values)) or "default"
     safe = re.sub(r"[^a-z0-9_=,.+-]+", "_", name.lower())[:_LONGEST_NAME].strip("_.")
     return name if safe == name else f"{safe}-{hashlib.sha256(name.encode()).hexdigest()[:6]}"
