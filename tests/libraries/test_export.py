@@ -111,3 +111,10 @@ def test_a_staked_network_is_exported_for_the_stake_that_it_was_trained_at(comma
     (probs,) = onnxruntime.InferenceSession("a.onnx").run(["probabilities"], seen)
     np.testing.assert_allclose(probs, trained.probabilities(*seen.values()), atol=1e-6)
     refused("does not say which stake", "export", shipped.FOLDER / "sharp.safetensors", "b.onnx")
+
+
+def test_the_metadata_holds_what_its_first_format_held(command):
+    command("export", PLAIN, "a.onnx")
+    (written,) = onnx.load("a.onnx").metadata_props
+    stored = json.loads(PLAIN.with_name("onnx-metadata-format-1.json").read_text())
+    assert json.loads(written.value).items() >= stored.items()

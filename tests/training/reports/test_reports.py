@@ -129,3 +129,9 @@ def test_a_report_with_no_finished_round_and_one_of_the_suite(command, with_tabl
         "(0)  reward -1"
         in command(*shlex.split(re.findall("oldmaid (replay [^<\n]*)", page)[-1])).out
     )
+
+
+def test_the_stored_logs_of_a_run_are_drawn(command):
+    shutil.copytree(FIXTURES / "logs-format-1", "run")
+    command("plot", "run", "--figure", "take_rate,validation_last_rate", "--out", "a.svg")
+    assert Path("a.svg").read_text().count('id="axes_') == 2
