@@ -12,7 +12,7 @@ _MODULES = {"exploit": "reply", "train": "api"}
 
 
 def __getattr__(name: str) -> Any:
-    """Each is loaded when first asked for, so that `oldmaid --help` is quick."""
+    """Load a public name when it is first asked for, so that `oldmaid --help` is quick."""
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(importlib.import_module(f"{__name__}.trainer.{_MODULES[name]}"), name)

@@ -20,7 +20,7 @@ class CompiledNetwork(NamedTuple):
 
     @classmethod
     def of(cls, record: Array, scale: Array, layers: Sequence[Array]) -> "CompiledNetwork":
-        """Each layer has a row of biases, and then a row of weights for each input."""
+        """A network from its layers, each a row of biases and a row of weights for each input."""
         record = record.copy()
         record["layers"], widths = len(layers), [layer.shape[1] for layer in layers]
         record["widths"][0, : len(layers)] = widths
@@ -32,7 +32,7 @@ class CompiledNetwork(NamedTuple):
 
     @classmethod
     def joined(cls, networks: Sequence["CompiledNetwork | None"]) -> "CompiledNetwork | None":
-        """One record for each, which is blank for None. It is None if they all are."""
+        """These networks as one, with a blank record for each None. It is None if they all are."""
         records, parts = np.zeros(len(networks), NETWORK), list[CompiledNetwork]()
         for number, network in enumerate(networks):
             if network is not None:
@@ -69,7 +69,7 @@ class Compilable(ABC):
 
 
 def _joined(parts: Sequence[Array]) -> Array:
-    """Aligned, because a vector that straddles two cache lines takes twice as long to load."""
+    """One aligned array, for a vector that straddles two cache lines takes twice as long."""
     size = sum(part.size for part in parts)
     room = np.empty(size + _CACHE_LINE, np.float32)
     start = -(room.ctypes.data // room.itemsize) % _CACHE_LINE

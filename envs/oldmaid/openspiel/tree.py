@@ -170,7 +170,7 @@ class Node:
         self.turns = (*self.turns[:-1], self.turns[-1]._replace(**happened))
 
     def _roll(self, chance: Chance, tickets: list[int]) -> None:
-        """Each ticket is equally likely."""
+        """Become a chance node, at which each ticket is equally likely."""
         counts = Counter(sorted(tickets))
         if len(counts) == 1:
             self._happen(chance, tickets[0])
@@ -238,7 +238,7 @@ class Node:
             self._roll(Chance.RAISED_SLOT, list(range(table["sizes"][table["giver"]])))
 
     def _offer(self, slot: int | None) -> None:
-        """None leaves the slot to the engine, where there is no chance in it."""
+        """Make the offer. None leaves the slot to the engine, where there is no chance in it."""
         self._dealt.play(self._action)
         if slot is not None:
             self._dealt.batch.move_raised_card(slot)

@@ -87,7 +87,7 @@ def suited_pack(ranks: Sequence[str], copies: int, by_colour: bool, joker: bool)
 
 
 def picture_pack(groups: Sequence[Sequence[str]]) -> Pack:
-    """Each group is one pairing class, named after its cards."""
+    """A pack in which each group is one pairing class, named after its cards."""
     cards = []
     for group in groups:
         names = list(dict.fromkeys(group))

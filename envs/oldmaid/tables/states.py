@@ -41,7 +41,7 @@ class AgentStates:
         return sum(state.nbytes for state in self._states.values())
 
     def arrays_of(self, agent: Seated, seat: int) -> tuple[Array, Array]:
-        """Its state at every table, and whether that is of the table's present match."""
+        """An agent's state at every table, and whether that is of the table's present match."""
         numbers = (number for number, seated in enumerate(self._seated) if seated is agent)
         if (key := (next(numbers, agent.name), seat)) not in self._states:
             self._states[key] = _initial_state(agent, self._count)
@@ -49,7 +49,7 @@ class AgentStates:
         return self._states[key], self._begun[key]
 
     def forget(self, rows: Array, seats: Array) -> None:
-        """These seats have begun a new match."""
+        """Forget the states of these seats, which have begun a new match."""
         for (_, seat), begun in self._begun.items():
             begun[rows[seats == seat]] = False
 

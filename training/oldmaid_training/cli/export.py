@@ -34,7 +34,7 @@ def run(source: str, out: Path, settings: dict[str, Any]) -> None:
 
 
 def _network_for(agent: Agent, settings: dict[str, Any]) -> NeuralAgent:
-    """With no table chosen, an agent plays at the one that it was made for."""
+    """The agent's network for the chosen table, or else for the one that it was made for."""
     if unguarded(agent) is not agent:
         raise InputError(f"{name_of(agent)} has a guard, whose accounts an ONNX file cannot keep")
     layout, chosen = getattr(agent, "layout", None), agent

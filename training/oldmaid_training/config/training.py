@@ -146,7 +146,7 @@ MAX_MIX = 64
 
 @dataclasses.dataclass(init=False)
 class TrainConfig:
-    """Its parts are made from the flat keys of a config."""
+    """A run's settings, whose parts are made from the flat keys of a config."""
 
     table: TableConfig
     network: NetworkConfig
@@ -177,7 +177,7 @@ class TrainConfig:
 
     @property
     def uses_torchs_threads(self) -> bool:
-        """Those change the last bits of its sums, so the native trainer does without them."""
+        """Whether torch needs threads. They change last bits, so built-in networks do without."""
         return self.ppo.algorithm != "native" or bool(self.network.network)
 
     def tables(self) -> list[tuple[TableConfig, PPOConfig]]:
@@ -186,13 +186,13 @@ class TrainConfig:
         if first["reward"] == Options(rules=self.table.options.rules).reward:
             del first["reward"]  # so that each rule set is played for its own
         for changes in self.mix:
-            own = first | {"vs": self.table.vs} | changes
-            if "players" in own:  # its `vs` is cut short or gone through again, to fill the seats
-                vs = itertools.cycle(Opponents(vs=own["vs"]).vs)
-                own["vs"] = tuple(itertools.islice(vs, check_seat_count(own.pop("players")) - 1))
-            count: dict[str, Any] = {"tables": own.pop("tables", self.ppo.tables)}
+            keys = first | {"vs": self.table.vs} | changes
+            if "players" in keys:  # its `vs` is cut short or gone through again, to fill the seats
+                vs = itertools.cycle(Opponents(vs=keys["vs"]).vs)
+                keys["vs"] = tuple(itertools.islice(vs, check_seat_count(keys.pop("players")) - 1))
+            count: dict[str, Any] = {"tables": keys.pop("tables", self.ppo.tables)}
             ppo = PPOConfig(**dict(self.ppo) | count)
-            tables.append((TableConfig(**own), ppo))
+            tables.append((TableConfig(**keys), ppo))
         return tables
 
     def as_keywords(self) -> dict[str, Any]:
@@ -212,7 +212,7 @@ class TrainConfig:
 
 
 def _checked_mix(mix: object) -> list[dict[str, Any]]:
-    if not is_list(mix) or not all(isinstance(one, Mapping) for one in mix):
+    if not is_list(mix) or not all(isinstance(entry, Mapping) for entry in mix):
         raise InputError(f"mix is a list of tables of settings, not {short_repr(mix)}")
     if len(mix) > MAX_MIX:
         raise InputError(f"mix holds at most {MAX_MIX} tables, not {len(mix):,}")

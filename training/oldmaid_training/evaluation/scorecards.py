@@ -120,7 +120,7 @@ def _facing_local_reply(
 
 
 def aggregate_of(agent: Agent, sampling: Sampling) -> float:
-    """Its score in suite 3, which is the mean of its aggregates at the two stakes."""
+    """An agent's score in suite 3, which is the mean of its aggregates at the two stakes."""
     (card,) = play_suite(SUITES[3], [Entrant.of(agent)], sampling).scorecards
     if card.score is None:
         raise InputError(f"{card.agent} has no aggregate: {card.void}")

@@ -26,7 +26,7 @@ FORMAT = 3
 
 
 def tables_at_once(game: Game) -> int:
-    """Each seat's latest decision is held until its next, and those should fill half a group."""
+    """As many tables as fill half a group with the decisions that their seats hold back."""
     return min(1024, 1 + decisions.GROUP_BYTES // (2 * game.seats * game.layout.high.nbytes))
 
 

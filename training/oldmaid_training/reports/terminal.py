@@ -55,7 +55,7 @@ def busy(label: str) -> Iterator[Callable[[float, str], None]]:
 
 @contextlib.contextmanager
 def progress_bar(label: str, keep: bool = False) -> Iterator[Callable[[float, str], None]]:
-    """Yields a function of the share done and a note. The bar is on standard error."""
+    """Show a bar on standard error, and yield a function of the share done and a note."""
     errors = console(stderr=True)
     columns = BarColumn(20), TaskProgressColumn(), TimeElapsedColumn()
     with Progress(

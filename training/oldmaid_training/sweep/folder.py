@@ -71,22 +71,21 @@ class Plan:
             self._settings[name].seeds.update(begun)
 
     def add(self, settings: Sequence[Setting]) -> list[Setting]:
-        """More settings and seeds can join a sweep, but what it has cannot change.
+        """Add settings and seeds to the sweep, in which what is there cannot change.
 
         Returns them, each with the folder that it already has under any other name.
         """
-        folders = {one.config_of(0).as_toml(): one.folder for one in self._settings.values()}
-        added = [
-            one._replace(folder=folders.get(one.config_of(0).as_toml(), one.folder))
-            for one in settings
-        ]
-        for setting in added:
-            self._agree(setting, setting.folder)
+        folders = {kept.config_of(0).as_toml(): kept.folder for kept in self._settings.values()}
+        added = []
+        for setting in settings:
+            folder = folders.get(setting.config_of(0).as_toml(), setting.folder)
+            added.append(setting._replace(folder=folder))
+            self._agree(added[-1], folder)
             self.check_agents(setting.config)
         return added
 
     def check_agents(self, config: TrainConfig) -> None:
-        """Those that a run would load now."""
+        """Refuse if an agent that a run would load now is not the one in the plan."""
         seated = [(table, table.opponents_in_training()) for table, _ in config.tables()]
         if source := config.network.start_from:
             seated.append((config.table, [Pool.of(oldmaid_agents.load(source))]))
@@ -96,25 +95,27 @@ class Plan:
     def write(self) -> None:
         stored = _StoredPlan(
             format=FORMAT,
-            configs={name: one.config.as_keywords() for name, one in self._settings.items()},
-            seeds={name: sorted(one.seeds) for name, one in self._settings.items()},
+            configs={
+                name: setting.config.as_keywords() for name, setting in self._settings.items()
+            },
+            seeds={name: sorted(setting.seeds) for name, setting in self._settings.items()},
             agents=self.agents,
         )
         write_atomic(self.out / PLAN_FILE, stored.model_dump_json(indent=2).encode())
 
     def settings(self) -> list[Setting]:
-        """Each with the values in which its config differs from another's."""
+        """The settings, each with the values in which its config differs from another's."""
         settings = [self._settings[name] for name in sorted(self._settings)]
-        configs = [one.config.as_keywords() for one in settings]
-        keys = dict.fromkeys(key for one in configs for key in one if key != "seed")
+        configs = [setting.config.as_keywords() for setting in settings]
+        keys = dict.fromkeys(key for config in configs for key in config if key != "seed")
         varied = [key for key in keys if any(c.get(key) != configs[0].get(key) for c in configs)]
         # Runs can differ in such keys as `threads` by chance, so those count only if they must.
         meant = [key for key in varied if key not in FREE_ON_RESUME]
-        if len({str([*map(one.get, meant)]) for one in configs}) == len(configs):
+        if len({str([*map(config.get, meant)]) for config in configs}) == len(configs):
             varied = meant
         return [
-            setting._replace(values={key: one.get(key, "default") for key in varied})
-            for setting, one in zip(settings, configs, strict=True)
+            setting._replace(values={key: config.get(key, "default") for key in varied})
+            for setting, config in zip(settings, configs, strict=True)
         ]
 
     def _read(self, path: Path) -> None:
@@ -156,7 +157,7 @@ def check_same_agents(known: dict[str, str], found: Mapping[str, str], where: st
 
 
 def saved_in(run: Path) -> checkpoint.Checkpoint | None:
-    """None if there is no checkpoint that can be read. Training that run would say why."""
+    """A run's checkpoint, or None if it cannot be read. Training that run would say why."""
     try:
         return checkpoint.read(run / CHECKPOINT_FILE)
     except InputError:
@@ -173,11 +174,11 @@ def is_finished(run: Path) -> bool:
 
 
 def label_of(values: Mapping[str, Any]) -> str:
-    return ", ".join(f"{key}={_in_words(one)}" for key, one in values.items()) or "default"
+    return ", ".join(f"{key}={_in_words(value)}" for key, value in values.items()) or "default"
 
 
 def _in_words(value: object) -> object:
     """A list of names, such as the opponents, as a flag would take it."""
-    if isinstance(value, list) and all(isinstance(one, str) for one in value):
+    if isinstance(value, list) and all(isinstance(name, str) for name in value):
         return ",".join(value)
     return value

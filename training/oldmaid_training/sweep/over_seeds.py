@@ -16,7 +16,7 @@ _ENDLESS = 1e100  # stands for an exploitability with no limit, since sums of in
 
 
 def interquartile_mean(scores: Sequence[float] | Array) -> tuple[Array, Array | None]:
-    """That mean over the last axis, with the ends of its interval if there are enough seeds."""
+    """The mean of the middle half over the last axis, and its interval if seeds are enough."""
     ordered = np.sort(np.minimum(scores, _ENDLESS))
     count, mean = ordered.shape[-1], stats.trim_mean(ordered, 0.25, axis=-1)
     if count < ENOUGH_SEEDS:

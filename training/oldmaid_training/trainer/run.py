@@ -155,5 +155,5 @@ class Run:
 
 
 def _passed(count: int, before: float, after: float) -> range:
-    """Of so many even shares of the budget, the numbers of those that have just been spent."""
+    """The numbers of the shares that have just been spent, of so many even ones in the budget."""
     return range(math.floor(before * count) + 1, math.floor(after * count) + 1)
