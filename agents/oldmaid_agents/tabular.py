@@ -1,4 +1,4 @@
-"""An agent for two seats that looks its play up by position, as the solver's agents do."""
+"""A duel's positions, and an agent that looks its play up by them, as the solver's agents do."""
 
 from typing import NamedTuple
 
@@ -11,7 +11,31 @@ from oldmaid.engine.codes import DRAW, NONE, RAISE
 from oldmaid.engine.records import Array
 
 
-class Position(NamedTuple):
+def duel_obstacle(layout: Layout, *, any_fan: bool = False) -> str | None:
+    """What keeps a table from being a duel: two seats, to which only the position matters.
+
+    A duel has an equilibrium. With `any_fan`, it is enough that each seat knows the position.
+    """
+    if layout.seats != 2:
+        return "it needs two seats"
+    if layout.odd_class is None:
+        return "with a card set aside, no seat can tell which position it is in"
+    if layout.slots != len(layout.classes):
+        return "it needs pairs discarded at the deal, and no late discard"
+    if layout.options and layout.options.rules.fan == "sorted" and not any_fan:
+        return "it needs a shuffled fan"
+    return None
+
+
+def check_duel(layout: Layout, name: str) -> None:
+    """Refuse a table at which an agent that plays by the position cannot play."""
+    if obstacle := duel_obstacle(layout, any_fan=True):
+        raise InputError(
+            f"{name} plays two seats with a public Old Maid, and cannot play {layout}: {obstacle}"
+        )
+
+
+class DuelPosition(NamedTuple):
     """All that matters to one of two seats, up to which class is which. It has a row a table."""
 
     gives: Array  # 1 if it is the giver
@@ -19,7 +43,7 @@ class Position(NamedTuple):
     plain: Array  # the number of its other cards, which the other seat has too
 
     @classmethod
-    def of(cls, layout: Layout, observations: Array) -> "Position":
+    def of(cls, layout: Layout, observations: Array) -> "DuelPosition":
         giver, hand = (observations[:, layout.parts[name]] for name in ("giver", "hand"))
         holds = hand[:, layout.odd_class or 0]
         return cls(*np.array([giver[:, 0], holds, hand.sum(axis=1) - holds], np.int64))
@@ -38,16 +62,13 @@ class TabularAgent:
         plain = len(layout.classes) - 1
         self.is_symmetric = raises.shape == (2 * plain + 2, 2)
         whole = self.is_symmetric or raises.shape == (2 << plain, 1 + plain)
-        if layout.seats != 2 or layout.odd_class is None or any(layout.extras):
-            raise InputError(f"{name} plays two seats with a public Old Maid, not {layout}")
-        if not whole or takes.shape != raises.shape[:1]:
+        check_duel(layout, name)
+        if not whole or any(layout.extras) or takes.shape != raises.shape[:1]:
             raise InputError("its tables do not fit its header")
 
     def at_table(self, layout: Layout) -> "TabularAgent":
         if layout != self.layout:
             raise InputError(f"agent {self.name} was made for {self.layout}, not for {layout}")
-        if layout.options and layout.options.rules.late_discard:
-            raise InputError(f"{self.name} does not play with a late discard")
         return self
 
     def probabilities(
@@ -55,7 +76,7 @@ class TabularAgent:
     ) -> NDArray[np.float64]:
         seen, legal = as_batch(observations, masks)
         self.layout.check_widths(self.name, seen, legal)
-        at, odd = Position.of(self.layout, seen), self.layout.odd_class or 0
+        at, odd = DuelPosition.of(self.layout, seen), self.layout.odd_class or 0
         plain = np.delete(seen[:, self.layout.parts["hand"]], odd, axis=1).astype(np.int64)
         live = at.plain if self.is_symmetric else plain @ (1 << np.arange(plain.shape[1]))
         rows = 2 * live + 1 - at.holds
@@ -65,7 +86,7 @@ class TabularAgent:
 def as_probabilities(
     layout: Layout, seen: Array, legal: Array, raises: Array, takes: Array
 ) -> NDArray[np.float64]:
-    """From a row of `raises` and of `takes` for each table, as a `TabularAgent` has them."""
+    """Each action's chance, from rows of `raises` and `takes` such as a `TabularAgent` has."""
     part = {name: seen[:, where] for name, where in layout.parts.items()}
     odd, classes = layout.odd_class or 0, len(layout.classes)
     plain = np.delete(part["hand"], odd, axis=1).astype(np.int64)

@@ -12,7 +12,7 @@ from oldmaid.engine.codes import EVENT_FIELDS, SHOWN_OLD_MAID
 from oldmaid.engine.records import Array
 from oldmaid_agents.duel.lookahead import Lookahead
 from oldmaid_agents.solver.optimal import duel_at
-from oldmaid_agents.tabular import Position, as_probabilities
+from oldmaid_agents.tabular import DuelPosition, as_probabilities
 
 CHANCES = (np.arange(32) + 0.5) / 32  # each posterior has a weight for each of these
 
@@ -35,7 +35,7 @@ class Bayes:
 
     def step(self, observations: Array, masks: Array, state: Array) -> tuple[Array, Array]:
         self._layout.check_widths(self.name, observations, masks)
-        at = Position.of(self._layout, observations)
+        at = DuelPosition.of(self._layout, observations)
         state = state * self._likelihoods(observations, at)
         state /= state.sum(axis=2, keepdims=True)
         takes, honesty = (state @ CHANCES).T
@@ -43,7 +43,7 @@ class Bayes:
         moves = self._ahead.best_raises(at, takes), self._ahead.best_takes(at, raises)
         return as_probabilities(self._layout, observations, masks, *moves), state
 
-    def _likelihoods(self, observations: Array, at: Position) -> Array:
+    def _likelihoods(self, observations: Array, at: DuelPosition) -> Array:
         """The latest draw's likelihood, for each chance of taking and for each honesty."""
         latest = observations[:, self._layout.parts["history"]].T[..., None]
         draw = dict(zip(EVENT_FIELDS, latest, strict=True))

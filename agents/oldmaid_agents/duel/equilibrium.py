@@ -13,7 +13,7 @@ import numpy as np
 from oldmaid.game import Game
 from oldmaid_agents.solver.iteration import draw_payoff
 from oldmaid_agents.solver.optimal import SolvedAgent
-from oldmaid_agents.tabular import TabularAgent
+from oldmaid_agents.tabular import TabularAgent, duel_obstacle
 
 _EXACT = 1e-15
 
@@ -24,6 +24,13 @@ class Mix(NamedTuple):
     raise_old_maid: float  # or else a plain card
     take: float
     value: float  # to the giver
+
+
+def equilibrium_obstacle(game: Game) -> str | None:
+    """What keeps these mixes from being the game's equilibrium."""
+    if game.options.reward == "counters":
+        return "the equilibrium plays for the last place, and not for counters"
+    return duel_obstacle(game.layout)
 
 
 def mixes(most: int, stake: float) -> list[Mix]:

@@ -24,7 +24,7 @@ from oldmaid.errors import short_repr
 from oldmaid.game import Game
 from oldmaid.layout import Extras
 from oldmaid_agents.duel import purse
-from oldmaid_agents.duel.equilibrium import mixes
+from oldmaid_agents.duel.equilibrium import equilibrium_obstacle, mixes
 from oldmaid_agents.duel.lookahead import NOTHING, OLD_MAID, PASSED, PLAIN, Lookahead
 from oldmaid_agents.duel.purse import BOOKS
 
@@ -129,18 +129,9 @@ def _terms_of(game: Game, layout: Layout, risk: float) -> purse.Terms:
 
 
 def _obstacle(game: Game) -> str | None:
-    """What keeps this game from having the equilibrium on which the promise rests."""
-    if game.seats > 2:
-        return "at more than two seats, the others can gang up on any way of playing"
-    if game.layout.odd_class is None:
-        return "with a card set aside, it cannot tell who has the Old Maid"
-    if game.rules.late_discard or game.rules.fan == "sorted":
-        return "the equilibrium needs a shuffled fan, and pairs discarded at the deal"
-    if game.options.reward == "counters":
-        return "the equilibrium plays for the last place, and not for counters"
     if game.options.max_draws < MIN_MAX_DRAWS:
         return f"with max_draws under {MIN_MAX_DRAWS}, an opponent could get a lost round truncated"
-    return None
+    return equilibrium_obstacle(game)
 
 
 def guard(agent: object, risk: float = USUAL_RISK) -> Agent:

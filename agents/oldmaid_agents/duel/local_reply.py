@@ -23,7 +23,7 @@ from oldmaid.tables.batch import Batch
 from oldmaid.tables.play import Tables
 from oldmaid_agents.duel.lookahead import Lookahead
 from oldmaid_agents.solver import questioning
-from oldmaid_agents.tabular import Position, as_probabilities
+from oldmaid_agents.tabular import DuelPosition, as_probabilities
 
 # Fitted values may find it worth keeping a round going for ever. After so many draws it goes by the
 # equilibrium's, which end the round. The discount makes it take a sure win now, and not later.
@@ -81,7 +81,7 @@ class LocalReply(Seated):
     def __init__(self, game: Game, agent: Agent) -> None:
         super().__init__(None, game.plain_layout)
         self.game, self.opponent = game, _Overheard(seat_agent(agent, game))
-        most = questioning.duel_shape(game).even_classes
+        most = len(game.layout.classes) - 1
         self.fitted = self.equilibrium = Lookahead.of_equilibrium(most, game.options.stake)
         self.tactics = _TACTICS[:1]  # the tables take them in turn
         self._met: list[tuple[Array, ...]] | None = None  # in practice, with the agent's answers
@@ -94,7 +94,7 @@ class LocalReply(Seated):
         pupil._met, pupil.opponent.is_checked = None, False
         if met:  # a deal can end a round
             *at, take, raises = map(np.concatenate, zip(*met, strict=True))
-            self._fit(Position(*at), Answers(take, raises))
+            self._fit(DuelPosition(*at), Answers(take, raises))
         if self.opponent.looks_back:
             pupil.fitted, pupil.tactics, count = self.fitted, _TACTICS, len(_TACTICS)
             results = pupil._play(deal_seeds.repeat(count), firsts.repeat(count))
@@ -111,7 +111,7 @@ class LocalReply(Seated):
 
     def answer(self, question: Question) -> Answer:
         assert isinstance(question.where, AtTables)
-        (batch, rows), at = question.where, Position.of(self.layout, question.observations)
+        (batch, rows), at = question.where, DuelPosition.of(self.layout, question.observations)
         gives, answers = at.gives == 1, Answers(np.zeros(len(rows)), np.zeros((len(rows), 3)))
         if gives.any():
             answers.take[gives] = questioning.chance_of_taking(batch, self.opponent, rows[gives])
@@ -123,7 +123,7 @@ class LocalReply(Seated):
         return as_probabilities(self.layout, question.observations, question.masks, *moves), None
 
     def moves(
-        self, batch: Batch, rows: Array, at: Position, answers: Answers
+        self, batch: Batch, rows: Array, at: DuelPosition, answers: Answers
     ) -> tuple[Array, Array]:
         """Of the tables it reads only its own observation, and how long the round has lasted."""
         patient = batch.tables["draws"][rows] < PATIENCE
@@ -138,7 +138,7 @@ class LocalReply(Seated):
         takes[safe & passes] = 0
         return raises, takes
 
-    def _fit(self, at: Position, answers: Answers) -> None:
+    def _fit(self, at: DuelPosition, answers: Answers) -> None:
         """Value iteration. A position is worth the mean, over its visits, of the best move."""
         values, stake = self.equilibrium.values, self.equilibrium.stake
         cells = np.ravel_multi_index(at, values.shape)

@@ -9,7 +9,7 @@ import numpy as np
 from oldmaid.engine.records import Array
 from oldmaid_agents.duel.equilibrium import mixes
 from oldmaid_agents.solver.iteration import draw_payoff
-from oldmaid_agents.tabular import Position
+from oldmaid_agents.tabular import DuelPosition
 
 PLAIN, OLD_MAID, NOTHING = range(3)  # what is raised. Of equals, the first is chosen
 PASSED, TAKEN = range(2)
@@ -17,11 +17,11 @@ _TIE = 1e-9
 
 
 class Lookahead:
-    """Every figure is a reward to the seat whose `Position` it is.
+    """Every figure is a reward to the seat whose `DuelPosition` it is.
 
     `values` are by position, before the giver chooses. `payoffs` are by position, what is raised,
-    and whether it is taken: any stake, and the value of what follows. Both take a `Position` as an
-    index. A giver that lacks the Old Maid and is said to raise it raises nothing.
+    and whether it is taken: any stake, and the value of what follows. Both take a `DuelPosition`
+    as an index. A giver that lacks the Old Maid and is said to raise it raises nothing.
     """
 
     def __init__(self, values: Array, stake: float) -> None:
@@ -50,22 +50,22 @@ class Lookahead:
         drawing = np.array([-1, *giving[:-1]])  # it must draw a plain card, and then gives
         return cls(np.array([[-giving, drawing], [-drawing, giving]]), stake)
 
-    def of_raises(self, at: Position, take: Array) -> Array:
+    def of_raises(self, at: DuelPosition, take: Array) -> Array:
         """What each raise is worth, if the drawer takes a raised card with this chance."""
         passed, taken = self.payoffs[at].T
         return np.asarray(passed + take * (taken - passed)).T
 
-    def of_draws(self, at: Position, raises: Array) -> Array:
+    def of_draws(self, at: DuelPosition, raises: Array) -> Array:
         """What passing over and taking are worth, if the giver's raises have these chances."""
         return np.asarray((raises[..., None] * self.payoffs[at]).sum(axis=1))
 
-    def best_raises(self, at: Position, take: Array) -> Array:
+    def best_raises(self, at: DuelPosition, take: Array) -> Array:
         """The best chances of raising the Old Maid and a plain card, which are 0 or 1."""
         worth = self.of_raises(at, take)
         best = (worth > worth.max(axis=1, keepdims=True) - _TIE).argmax(axis=1)
         return np.column_stack([best == OLD_MAID, best == PLAIN]).astype(np.float64)
 
-    def best_takes(self, at: Position, raises: Array) -> Array:
+    def best_takes(self, at: DuelPosition, raises: Array) -> Array:
         """The best chance of taking the raised card, which is 0 or 1."""
         passed, taken = self.of_draws(at, raises).T
         return np.asarray(taken > passed - _TIE, np.float64)

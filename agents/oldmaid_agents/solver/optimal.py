@@ -14,7 +14,7 @@ from oldmaid.rules.options import Options
 from oldmaid_agents.aiming import Aimed
 from oldmaid_agents.solver import solve
 from oldmaid_agents.solver.shape import EndlessStakesError, shape_of
-from oldmaid_agents.tabular import TabularAgent
+from oldmaid_agents.tabular import TabularAgent, check_duel
 
 NAME = "optimal"
 
@@ -23,17 +23,14 @@ def duel_at(layout: Layout | None, name: str) -> Game:
     """The game that a solved agent plays for at this table: its rounds have no cap on draws."""
     if layout is None:
         return Game(Options(), 2)
-    if layout.seats != 2 or layout.odd_class is None:
-        raise InputError(f"{name} plays two seats with a public Old Maid, not {layout}")
-    if layout.slots != len(layout.classes):
-        raise InputError(f"{name} does not play with a late discard")
+    check_duel(layout, name)
     given = Game.of(layout).options
     kept = {"rules": given.rules, "stake": given.stake, "raising": given.raising}
     return Game(Options(**kept, reward="last", fan="shuffled", late_discard=False), 2)
 
 
 class SolvedAgent(Aimed):
-    """It works out its play when it sits down."""
+    """An agent that works out its play when it sits down."""
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -61,7 +58,7 @@ class SolvedAgent(Aimed):
 
 
 class Optimal(SolvedAgent):
-    """It needs to know whom it faces. The commands tell it; elsewhere, load `optimal-vs-bruno`."""
+    """The best reply to one agent. The commands say which; elsewhere, load `optimal-vs-bruno`."""
 
     def __init__(self, against: Agent | None = None, name: str = NAME) -> None:
         super().__init__(name)

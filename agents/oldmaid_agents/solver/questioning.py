@@ -20,26 +20,15 @@ from oldmaid.tables.play import Tables
 from oldmaid_agents.solver import positions
 from oldmaid_agents.solver.iteration import Graph, Policy
 from oldmaid_agents.solver.shape import BeyondSolverError, Shape, check_size, shape_of
+from oldmaid_agents.tabular import duel_obstacle
 
 _TABLES_AT_ONCE = 16_384
 
 
 def duel_shape(game: Game) -> Shape:
-    if game.seats != 2:
-        raise BeyondSolverError("at more than two seats it values only habits")
-    shape = shape_of(game)
-    if not shape.public:
-        raise BeyondSolverError("with a card set aside, no seat can tell which position it is in")
-    return shape
-
-
-def reaches(game: Game) -> bool:
-    """Whether the game has the equilibrium, and so a local reply."""
-    try:
-        duel_shape(game)
-    except BeyondSolverError:
-        return False
-    return True
+    if obstacle := duel_obstacle(game.layout):
+        raise BeyondSolverError(obstacle)
+    return shape_of(game)
 
 
 def _decoded(shape: Shape, numbers: Array, counted: bool = False) -> tuple[Array, Array, Array]:
@@ -124,7 +113,7 @@ def _ask(
 
 
 def chance_of_taking(batch: Batch, agent: Seated, rows: Array) -> Array:
-    """If the givers at these tables were to raise a card. The agent's state stays as it is.
+    """The agent's chance of taking a card, were one raised at these tables. Its state stays put.
 
     A giver cannot choose the raised card's slot, so the answer is the mean over them.
     """

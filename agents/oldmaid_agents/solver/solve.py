@@ -45,7 +45,7 @@ class Best(NamedTuple):
     mean_reward: float | None  # the highest, which with a stake takes other play than the above
 
 
-class Reply(NamedTuple):
+class BestReply(NamedTuple):
     agent: TabularAgent
     mean_reward: float  # infinite if it can win stakes without end
 
@@ -100,20 +100,22 @@ def reply_values(
 
 def best_reply(
     game: Game, agent: Agent, name: str = "reply", on_progress: OnProgress = _quietly
-) -> Reply:
-    """At two seats, with the first seat spread evenly."""
+) -> BestReply:
+    """The best reply at two seats, and its reward with the first seat spread evenly."""
     graph, policy, values = reply_values(game, agent, on_progress)
     reward = math.inf
     if values:
         reward = max(0.0, round(1 - 2 * float(np.mean(values.at_the_deal(graph)[0])), 10))
     # Positions run by live classes, the Old Maid's holder, and the drawer.
     tables = policy.raises[1::2], policy.takes[0::2]
-    return Reply(TabularAgent(game.plain_layout, *tables, name), reward)
+    return BestReply(TabularAgent(game.plain_layout, *tables, name), reward)
 
 
 def _check_reach(game: Game, agents: Sequence[Seated]) -> None:
     """The cap comes last, because raising it helps only if nothing else is in the way."""
     if _as_habits(game, agents) is None:
+        if game.seats > 2:
+            raise BeyondSolverError("at more than two seats it values only habits")
         questioning.duel_shape(game)
         questioning.check_memoryless(agents)
     check_uncapped(game)

@@ -22,7 +22,7 @@ from oldmaid_agents.duel.equilibrium import mixes
 from oldmaid_agents.duel.lookahead import OLD_MAID, PASSED, PLAIN, TAKEN, Lookahead
 from oldmaid_agents.solver import positions
 from oldmaid_agents.solver.shape import shape_of
-from oldmaid_agents.tabular import Position
+from oldmaid_agents.tabular import DuelPosition
 from oldmaid_training import exploit
 from oldmaid_training.config.table import TableConfig
 from oldmaid_training.evaluation import benchmark
@@ -182,7 +182,7 @@ def test_each_answers_mean_credit_is_at_most_its_gain_and_no_credit_overdraws(st
         state = agent.initial_state(len(seen))
         state[:, :8] = (generator.random((len(seen), 1)) ** 4).view(np.uint8)  # the purse
         probs, state = agent.step(seen, masks, state)
-        at, books = Position.of(layout, seen), guarding.books_in(state)
+        at, books = DuelPosition.of(layout, seen), guarding.books_in(state)
         due, gains = books["due"].T, values.payoffs[at] - values.values[at][:, None, None]
         always_raises = (seen[:, RAISE] == 1) & (probs[:, PASS] == 0)
         due[purse.UNRAISED, always_raises] = 0
@@ -280,7 +280,7 @@ def test_past_the_matchs_length_the_allowance_comes_round_by_round():
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ({"players": 3}, "gang up"),
+        ({"players": 3}, "two seats"),
         ({"rules": "hidden"}, "set aside"),
         ({"fan": "sorted"}, "shuffled fan"),
         ({"late_discard": True}, "discarded at the deal"),

@@ -18,7 +18,7 @@ from oldmaid_agents.duel.bayes import CHANCES
 from oldmaid_agents.duel.local_reply import LocalReply
 from oldmaid_agents.duel.lookahead import Lookahead
 from oldmaid_agents.solver import solve
-from oldmaid_agents.tabular import Position
+from oldmaid_agents.tabular import DuelPosition
 from oldmaid_training.evaluation import benchmark
 from oldmaid_training.evaluation.core import Sampling, local_reply_to, result_of
 
@@ -124,7 +124,7 @@ def test_it_beats_the_generalist(stake, least):
 def test_the_equilibrium_is_a_saddle_of_each_draws_payoffs(stake):
     ahead, game = Lookahead.of_equilibrium(13, stake), Game(Options(stake=stake), 2)
     mix, plain = load("equilibrium").at_table(game.layout), np.arange(1, 14)
-    giving, drawing = (Position(np.full(13, role), np.full(13, role), plain) for role in (1, 0))
+    giving, drawing = (DuelPosition(np.full(13, role), np.full(13, role), plain) for role in (1, 0))
     raises = np.column_stack([mix.raises[2 * plain, ::-1], np.zeros(13)])
     best = ahead.of_raises(giving, mix.takes[2 * plain + 1]).max(axis=1)
     assert best == pytest.approx(ahead.values[giving])

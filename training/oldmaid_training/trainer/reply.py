@@ -15,8 +15,9 @@ from oldmaid.files import check_output
 from oldmaid.game import Game, check_seat_count
 from oldmaid.settings import normalise_keys
 from oldmaid_agents.formats import agent_file
-from oldmaid_agents.solver import questioning, solve
+from oldmaid_agents.solver import solve
 from oldmaid_agents.solver.shape import BeyondSolverError
+from oldmaid_agents.tabular import duel_obstacle
 from oldmaid_training.config.sources import layered
 from oldmaid_training.config.training import TRAINING_KEYS, TrainConfig, TrainOptions
 from oldmaid_training.evaluation.core import Sampling, ShowProgress, evaluate, local_reply_to
@@ -141,7 +142,7 @@ def strongest_reply(
     opponents, played = [Pool.of(agent)] * (game.seats - 1), {}
     steps, curve = 0, Curve()
     sampling = Sampling(config.run.eval_rounds, config.table.seed, config.run.threads, show)
-    if questioning.reaches(game):
+    if not duel_obstacle(game.layout):
         local = sampling if "eval_rounds" in settings else replace(sampling, rounds=LOCAL_ROUNDS)
         replier = local_reply_to(agent, game, local)
         overheard = [Pool.of(replier.opponent)]
