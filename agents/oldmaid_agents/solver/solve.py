@@ -54,9 +54,9 @@ class BestReply(NamedTuple):
         return exploitability_from(self.mean_reward)
 
 
-def exploitability_from(reply_reward: float) -> float:
-    """Half of a reply's mean reward. At two seats with no stake, it is 1/2 less its last rate."""
-    return reply_reward / 2
+def exploitability_from(reply_reward: float, seats: int = 2) -> float:
+    """A reply's mean reward, on the scale of last rates: with no stake, 1 / seats less its own."""
+    return reply_reward * (seats - 1) / seats
 
 
 def _quietly(_: float) -> None:

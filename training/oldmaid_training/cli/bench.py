@@ -78,6 +78,8 @@ def run(
             terminal.print_json(json_output.of_played(played))
         else:
             _print(played)
+            if not suite and "vs" not in settings:
+                terminal.say("For the 2 seats that exploit has by default, add --vs bruno.")
 
 
 def _print(played: Played) -> None:

@@ -2,7 +2,9 @@
 
 import math
 import os
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -25,6 +27,7 @@ from oldmaid_training.evaluation.entrants import Entrant, Seat, as_entrant
 from oldmaid_training.evaluation.figures import MEAN_REWARD
 from oldmaid_training.evaluation.intervals import Interval
 from oldmaid_training.evaluation.results import Benchmark, Result
+from oldmaid_training.evaluation.suites import MATCH_ROUNDS
 from oldmaid_training.trainer import api, plan
 from oldmaid_training.trainer.ranks import Ranks
 
@@ -46,7 +49,7 @@ class Exploit:
         exact: Whether no reply does better. Otherwise the next two figures are lower bounds.
         best_reply_reward: Its mean reward, or the lower end of that figure's 95% interval. It is
             None if that has no limit, and for an exact reply in a game for counters.
-        exploitability: At two seats, half of that reward.
+        exploitability: That reward times (players - 1) / players, which is half at two seats.
         players: The number of seats. The reply has one, and the agent has all the others.
         match_rounds: The number of rounds in a match.
         upper_bound: The most that any reply can expect a round, if the agent has a guard.
@@ -90,7 +93,8 @@ def exploit(
         out: A `.safetensors` file in which to keep the exact reply, or else a trained one.
         **settings: Game options, such as `stake` and `match_rounds`, and `seed`. `eval_rounds` is
             the number of rounds that a reply plays. A key of training, such as `seconds`, has a
-            reply trained beside the local one.
+            reply trained beside the local one. An agent that looks back, by a memory or a state,
+            plays matches of 20 rounds unless `match_rounds` is given.
 
     Raises:
         InputError: A setting is wrong, or the agent cannot play at this table.
@@ -108,11 +112,11 @@ def exploit(
 
 
 def with_seats(entrant: Entrant, settings: dict[str, Any], players: int | None) -> dict[str, Any]:
-    """Their `vs` only counts the seats."""
+    """These settings with a `vs`, which only counts the seats."""
     if players is None and "vs" in settings:
         return settings
-    own = getattr(entrant.agents[0], "layout", None)
-    usual = own.seats if isinstance(own, Layout) else 2
+    layout = getattr(entrant.agents[0], "layout", None)
+    usual = layout.seats if isinstance(layout, Layout) else 2
     return settings | {
         "vs": ["mochi"] * (check_seat_count(usual if players is None else players) - 1)
     }
@@ -132,6 +136,8 @@ def strongest_reply(
         raise InputError("exploitability spreads the first seat evenly, so it takes no first")
     # Facing a pool, plain `optimal` asks to be told which bot it is the reply to.
     agent, _ = seat(entrant, game, [as_pool(list(BOTS))] * (game.seats - 1))
+    if agent.looks_back and "match_rounds" not in settings:  # one round would hide how it adapts
+        return strongest_reply(entrant, settings | {"match_rounds": MATCH_ROUNDS}, out, show, seat)
     try:
         return _exact(agent, game, out, show)
     except BeyondSolverError as refusal:
@@ -139,31 +145,34 @@ def strongest_reply(
     if not config.run.eval_rounds:
         raise InputError("a reply that is not exact has to be measured, so eval_rounds cannot be 0")
 
-    opponents, played = [Pool.of(agent)] * (game.seats - 1), {}
-    steps, curve = 0, Curve()
     sampling = Sampling(config.run.eval_rounds, config.table.seed, config.run.threads, show)
+    local = sampling if "eval_rounds" in settings else replace(sampling, rounds=LOCAL_ROUNDS)
+    contests: dict[str, Callable[[Game], Benchmark]] = {"local": partial(_play_local, agent, local)}
+    played, steps, curve = {}, 0, Curve()
     if not duel_obstacle(game.layout):
-        local = sampling if "eval_rounds" in settings else replace(sampling, rounds=LOCAL_ROUNDS)
-        replier = local_reply_to(agent, game, local)
-        overheard = [Pool.of(replier.opponent)]
-        played["local"] = evaluate([Entrant.of(replier)], game, overheard, local, solved=False)
+        played["local"] = contests["local"](game)
     if not played or out or settings.keys() & _ASK_FOR_TRAINING:
         reply, steps, curve = _train(agent, game, settings, out, show)
-        played["trained"] = evaluate([Entrant.of(reply)], game, opponents, sampling, solved=False)
-    method = max(played, key=lambda one: (_bounds(played[one]), played[one].results[0].mean_reward))
-    (result,), (reward, exploitability) = played[method].results, _bounds(played[method])
+        contests["trained"] = partial(_play, reply, agent, sampling)
+        played["trained"] = contests["trained"](game)
+    replies = {name: benchmark.results[0] for name, benchmark in played.items()}
+    method = max(played, key=lambda name: (_least_reward(played[name]), replies[name].mean_reward))
+    result, reward = replies[method], _least_reward(played[method])
+    for_last_place = reward
+    if game.options.reward == "counters":  # as an exact figure is, so that the unit is the same
+        for_last_place = _least_reward(contests[method](game.changed(reward="last")))
     return Exploit(
         method=method,
         exact=False,
         best_reply_reward=reward,
-        exploitability=exploitability,
+        exploitability=solve.exploitability_from(for_last_place, game.seats),
         players=game.seats,
         match_rounds=game.options.match_rounds,
         upper_bound=agent.risk,
         reply_mean_reward=result.mean_reward,
         reply_mean_reward_ci95=result.mean_reward_ci95,
         beyond_solver=beyond,
-        replies={name: one.results[0] for name, one in played.items()},
+        replies=replies,
         steps=steps,
         learning_curve=curve,
     )
@@ -178,6 +187,16 @@ def _exact(agent: Agent, game: Game, out: Path | None, show: ShowProgress) -> Ex
         return Exploit("exact", True, None, None, 2, rounds, unbounded=True)
     reward = None if game.options.reward == "counters" else reply.mean_reward
     return Exploit("exact", True, reward, reply.exploitability, 2, rounds)
+
+
+def _play(reply: Agent, agent: Agent, sampling: Sampling, game: Game) -> Benchmark:
+    opponents = [Pool.of(agent)] * (game.seats - 1)
+    return evaluate([Entrant.of(reply)], game, opponents, sampling, solved=False)
+
+
+def _play_local(agent: Agent, sampling: Sampling, game: Game) -> Benchmark:
+    reply = local_reply_to(agent, game, sampling)
+    return _play(reply, reply.opponent, sampling, game)
 
 
 def _train(
@@ -202,14 +221,11 @@ def _train(
     return training.agent("trained reply"), progress.steps, curve
 
 
-def _bounds(played: Benchmark) -> tuple[float, float]:
-    """On a best reply's reward and on exploitability. They are the far ends of the intervals, so
-    that luck does not lift them over the true values."""
+def _least_reward(played: Benchmark) -> float:
+    """The lower end of the interval of a reply's mean reward, so that luck does not lift it."""
     (result,), (cases,), seats = played.results, played.cases, played.game.seats
     if result.last_rate_ci95 is None:
         raise InputError(f"all {result.truncated:,} rounds were truncated: raise max_draws")
-    gained = max(0.0, 1 / seats - cases.as_paid[1])
-    reward = gained * seats / (seats - 1)
     if played.figure == MEAN_REWARD:
-        reward = max(0.0, (result.mean_reward_ci95 or (0, 0))[0])
-    return reward, solve.exploitability_from(reward) if played.game.options.stake else gained
+        return max(0.0, (result.mean_reward_ci95 or (0, 0))[0])
+    return max(0.0, (1 - seats * cases.as_paid[1]) / (seats - 1))
