@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from oldmaid.engine.records import Array
 from oldmaid.game import Game
 from oldmaid_agents.solver.iteration import draw_payoff
 from oldmaid_agents.solver.optimal import SolvedAgent
@@ -33,11 +34,14 @@ def equilibrium_obstacle(game: Game) -> str | None:
     return duel_obstacle(game.layout)
 
 
+_LOST = Mix(0.0, 1.0, -1.0)
+
+
 def mixes(most: int, stake: float) -> list[Mix]:
     """The mix for each number of plain cards up to `most`. With none, the round is lost."""
     from scipy.optimize import brentq  # which is slow to load
 
-    found = [Mix(0.0, 1.0, -1.0)]
+    found = [_LOST]
     for plain in range(1, most + 1):
         # Once a plain card has gone, the other seat gives, and so another pair goes too.
         rest = plain, found[plain - 2].value if plain > 1 else -1.0, stake
@@ -45,6 +49,20 @@ def mixes(most: int, stake: float) -> list[Mix]:
         value = brentq(lambda v, *rest: _solved(v, *rest).value - v, -reach, reach, rest, _EXACT)
         found.append(_solved(value, *rest))
     return found
+
+
+def capped_mixes(most: int, stake: float, draws: int) -> tuple[list[list[Mix]], Array, Array]:
+    """The mixes with 1 to `draws` left before a round is truncated, by backward induction.
+
+    Also returns the values with all those draws left, to the Old Maid's holder as giver and drawer.
+    """
+    found, giving = [], [_LOST.value] + [0.0] * most
+    drawing = giving
+    for _ in range(draws):
+        live = (_solved(giving[k], k, drawing[k - 1], stake) for k in range(1, most + 1))
+        found.append([_LOST, *live])
+        giving, drawing = [mix.value for mix in found[-1]], [_LOST.value, *giving[:-1]]
+    return found, np.array(giving), np.array(drawing)
 
 
 def _solved(value: float, plain: int, after_plain: float, stake: float) -> Mix:
@@ -65,7 +83,7 @@ def _lowest(first: list[float], second: list[float]) -> tuple[float, float]:
 
 
 class Equilibrium(SolvedAgent):
-    """No reply gains anything against it. It plays for the stake of the table that it sits at."""
+    """The equilibrium of rounds with no cap on draws, for the stake of the table where it sits."""
 
     def _solve(self, game: Game) -> TabularAgent:
         found = mixes(len(game.layout.classes) - 1, game.options.stake)

@@ -24,12 +24,12 @@ from oldmaid.errors import short_repr
 from oldmaid.game import Game
 from oldmaid.layout import Extras
 from oldmaid_agents.duel import purse
-from oldmaid_agents.duel.equilibrium import equilibrium_obstacle, mixes
+from oldmaid_agents.duel.endgame import FREE_DRAWS, safe_mixes
+from oldmaid_agents.duel.equilibrium import equilibrium_obstacle
 from oldmaid_agents.duel.lookahead import NOTHING, OLD_MAID, PASSED, PLAIN, Lookahead
 from oldmaid_agents.duel.purse import BOOKS
+from oldmaid_agents.solver.stalling import TOLERANCE
 
-FREE_DRAWS = 100  # of a round. Then it plays the equilibrium, so that it cannot be led to stall
-MIN_MAX_DRAWS = 2 * FREE_DRAWS
 STAKED_SHARE = 0.5  # of the purse, on one draw. With no stake, an empty one could never fill again
 USUAL_RISK, MAX_RISK = 0.1, 100
 
@@ -58,15 +58,20 @@ class SeatedGuard(Relay):
     risk: float
 
     def __init__(self, guard: Guard, game: Game) -> None:
-        if obstacle := _obstacle(game):
+        if obstacle := equilibrium_obstacle(game):
             raise InputError(f"{guard.name} can promise nothing here: {obstacle}")
+        if (mixes := safe_mixes(game.options)) is None:
+            raise InputError(
+                f"{guard.name} can promise nothing here: an opponent could gain over {TOLERANCE} a "
+                "round by getting rounds truncated, so raise max_draws or lower the stake"
+            )
         super().__init__(inner := seat_agent(guard.agent, game))
         self.given = self.agent = guard
         self.name, self.risk, self.has_state = guard.name, guard.risk, True
         self.layout = game.layout_with(Extras.covering([inner.layout.extras, Extras(history=1)]))
         ask_for_parts(self, self.layout.extras)
-        self._terms = tuple(_terms_of(game, self.layout, self.risk))
-        self._allowance = self.risk * game.options.match_rounds
+        terms = _terms_of(game, self.layout, self.risk, mixes)
+        self._terms, self._allowance = tuple(terms), self.risk * terms.advanced_rounds
         self._blank = np.asarray(inner.initial_state(1))
 
     def initial_state(self, count: int) -> Array:
@@ -104,21 +109,25 @@ def _packed(books: Array, kept: Array) -> Array:
     return np.hstack([part.view(np.uint8) for part in parts])
 
 
-def _terms_of(game: Game, layout: Layout, risk: float) -> purse.Terms:
+def _terms_of(game: Game, layout: Layout, risk: float, mixes: Array) -> purse.Terms:
     options, most = game.options, len(game.pack.classes) - 1
     stake = options.stake * options.raising
     ahead = Lookahead.of_equilibrium(most, stake)
     gains = ahead.payoffs - ahead.values[..., None, None]
     drawing, giving = gains[..., [PLAIN, OLD_MAID], :]
-    honesty, takes, _ = np.array(mixes(most, stake)).T
+    safe_chances = np.zeros((2, 2, most + 1, len(mixes)))
+    safe_chances[1, 1], safe_chances[0, 0], _ = mixes.T
+    safe_chances[0, 1] = 1  # it takes the raised card of a giver who lacks the Old Maid
     return purse.Terms(
         gains=np.array([drawing.swapaxes(-1, -2), giving]),
         unraised_gains=gains[..., NOTHING, PASSED].copy(),
-        safe_chances=np.array([[takes, np.ones_like(takes)], [np.zeros_like(honesty), honesty]]),
+        safe_chances=safe_chances,
         risk=risk,
         share=STAKED_SHARE,
         has_stake=stake > 0,
-        match_rounds=options.match_rounds,
+        # Where stalling pays, an opponent could take a whole match's allowance and then end it.
+        advanced_rounds=options.match_rounds if len(mixes) == 1 else 1,
+        max_draws=options.max_draws,
         patience=FREE_DRAWS,
         old_maid=1 + (layout.odd_class or 0),
         first_draw=layout.draw_action(0),
@@ -128,17 +137,12 @@ def _terms_of(game: Game, layout: Layout, risk: float) -> purse.Terms:
     )
 
 
-def _obstacle(game: Game) -> str | None:
-    if game.options.max_draws < MIN_MAX_DRAWS:
-        return f"with max_draws under {MIN_MAX_DRAWS}, an opponent could get a lost round truncated"
-    return equilibrium_obstacle(game)
-
-
 def guard(agent: object, risk: float = USUAL_RISK) -> Agent:
     """Let an agent exploit its opponent at two seats, but only as far as is safe.
 
     No opponent, even one that knows the agent, can expect more than `risk` a round over a match,
-    beyond the value of the game, if no round is truncated. The guard uses only what its seat sees.
+    beyond the value of the game. Stalling until a round is truncated adds at most .001 to that.
+    The guard uses only what its seat sees.
 
     Args:
         agent: An agent of either kind, a function of the view, or a bot's name. One that is
@@ -146,7 +150,7 @@ def guard(agent: object, risk: float = USUAL_RISK) -> Agent:
         risk: The allowance, in reward a round. At 0 it risks only what it has been given.
 
     Raises:
-        InputError: `risk` is out of range. Or, as it sits down, the table has no exact equilibrium.
+        InputError: `risk` is out of range. Or, as it sits down, the table allows no such promise.
 
     Examples:
         >>> oldmaid_agents.guard(oldmaid_agents.load("generalist"), risk=0.05).name

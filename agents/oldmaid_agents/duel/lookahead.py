@@ -44,11 +44,16 @@ class Lookahead:
             by_raise[..., NOTHING] = total / fan
 
     @classmethod
+    def of(cls, giving: Array, drawing: Array, stake: float) -> "Lookahead":
+        """The lookahead for these values to the Old Maid's holder, as giver and as drawer."""
+        return cls(np.array([[-giving, drawing], [-drawing, giving]]), stake)
+
+    @classmethod
     def of_equilibrium(cls, most: int, stake: float) -> "Lookahead":
         """The lookahead for up to `most` plain cards, if the equilibrium is played afterwards."""
         giving = np.array([mix.value for mix in mixes(most, stake)])
         drawing = np.array([-1, *giving[:-1]])  # it must draw a plain card, and then gives
-        return cls(np.array([[-giving, drawing], [-drawing, giving]]), stake)
+        return cls.of(giving, drawing, stake)
 
     def of_raises(self, at: DuelPosition, take: Array) -> Array:
         """What each raise is worth, if the drawer takes a raised card with this chance."""

@@ -38,11 +38,12 @@ class Terms(NamedTuple):
 
     gains: Array  # by position, the guard's answer, and the other seat's
     unraised_gains: Array
-    safe_chances: Array  # of yes, in the equilibrium
+    safe_chances: Array  # of yes, by position and then as the rows of `endgame.safe_mixes` are
     risk: float
     share: float  # of the purse, that may be lost on one draw
     has_stake: bool
-    match_rounds: int
+    advanced_rounds: int  # whose allowance is in the purse from the start
+    max_draws: int
     patience: int  # the draws of a round after which it keeps to the equilibrium
     old_maid: int  # the action that raises it
     first_draw: int  # the action that draws from the first slot
@@ -84,7 +85,7 @@ def _settle(terms: Terms, books: Books, draw: Array) -> None:
     books.draws = books.draws + 1 if draw[codes.THIS_ROUND] else 0
     if books.draws == 0:
         books.rounds += 1
-        if books.rounds > terms.match_rounds:  # as in a sitting at the browser table
+        if books.rounds > terms.advanced_rounds:  # as in a sitting at the browser table
             books.purse += terms.risk
 
 
@@ -115,7 +116,8 @@ def _move(terms: Terms, books: Books, seen: Array, legal: Array, probs: Array) -
         raised = _raised_action(terms, seen, legal)
         wish = probs[raised]
 
-    chance, cover = terms.safe_chances[gives, holds, plain], terms.share * max(books.purse, 0)
+    safe, left = terms.safe_chances[gives, holds, plain], terms.max_draws - books.draws
+    chance, cover = safe[left if 0 < left < len(safe) else 0], terms.share * max(books.purse, 0)
     in_time = books.draws < terms.patience
     # Where the giver lacks the Old Maid, nothing is at issue but the stake, which is not a gamble.
     if in_time and (at_risk or not terms.has_stake):

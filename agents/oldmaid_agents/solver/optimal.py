@@ -1,6 +1,5 @@
 """`optimal`: the best reply at two seats, as the solver works it out."""
 
-import math
 from abc import abstractmethod
 from collections.abc import Sequence
 
@@ -75,7 +74,7 @@ class Optimal(SolvedAgent):
     def _solve(self, game: Game) -> TabularAgent:
         if self.against is None:
             raise InputError(f"{NAME} must face one agent, or be named as in {NAME}-vs-bruno")
-        reply = solve.best_reply(game, self.against, self.name)
-        if reply.mean_reward == math.inf:
+        _, policy, values = solve.reply_values(game, self.against)
+        if values is None:
             raise EndlessStakesError
-        return reply.agent
+        return solve.seat_0_of(game, policy, self.name)

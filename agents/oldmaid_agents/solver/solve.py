@@ -15,7 +15,7 @@ from oldmaid.agents.players import seat_agent
 from oldmaid.agents.seated import Seated
 from oldmaid.agents.seating import seat_pools, seated_in
 from oldmaid.game import Game
-from oldmaid_agents.solver import cache, positions, questioning
+from oldmaid_agents.solver import cache, positions, questioning, stalling
 from oldmaid_agents.solver.iteration import Graph, Policy, Values, iterate_values
 from oldmaid_agents.solver.shape import (
     MIN_MAX_DRAWS,
@@ -46,8 +46,9 @@ class Best(NamedTuple):
 
 
 class BestReply(NamedTuple):
-    agent: TabularAgent
+    agent: TabularAgent  # it does not count draws, so it falls short if the cap decides the reward
     mean_reward: float  # infinite if it can win stakes without end
+    rests_on_cap: bool = False  # whether it owes some of that to getting rounds truncated
 
     @property
     def exploitability(self) -> float:
@@ -98,17 +99,19 @@ def reply_values(
     return graph, policy, _reply(game, graph, policy)
 
 
-def best_reply(
-    game: Game, agent: Agent, name: str = "reply", on_progress: OnProgress = _quietly
-) -> BestReply:
+def best_reply(game: Game, agent: Agent, on_progress: OnProgress = _quietly) -> BestReply:
     """The best reply at two seats, and its reward with the first seat spread evenly."""
     graph, policy, values = reply_values(game, agent, on_progress)
-    reward = math.inf
-    if values:
-        reward = max(0.0, round(1 - 2 * float(np.mean(values.at_the_deal(graph)[0])), 10))
+    reply = seat_0_of(game, policy, "reply")
+    if values is None:
+        return BestReply(reply, math.inf)
+    values, rests_on_cap = stalling.as_played(game, graph, policy, values)
+    return BestReply(reply, max(0.0, round(stalling.mean_reward(graph, values), 10)), rests_on_cap)
+
+
+def seat_0_of(game: Game, policy: Policy, name: str) -> TabularAgent:
     # Positions run by live classes, the Old Maid's holder, and the drawer.
-    tables = policy.raises[1::2], policy.takes[0::2]
-    return BestReply(TabularAgent(game.plain_layout, *tables, name), reward)
+    return TabularAgent(game.plain_layout, policy.raises[1::2], policy.takes[0::2], name)
 
 
 def _check_reach(game: Game, agents: Sequence[Seated]) -> None:
@@ -125,7 +128,12 @@ def _reply(game: Game, graph: Graph, policy: Policy) -> Values | None:
     """A reply may stall an agent for ever. That round pays 0, as an even chance does."""
     stake, best = game.options.stake, game.options.raising
     values = iterate_values(
-        graph, policy, best=best, max_sweeps=5 * MIN_MAX_DRAWS, endless=0.5, stake=stake
+        graph,
+        policy,
+        best=best,
+        max_sweeps=5 * MIN_MAX_DRAWS,
+        endless=stalling.TRUNCATED,
+        stake=stake,
     )
     milked = stake and not values.converged and -2 * values.last.min() > _MANY_STAKES * stake
     return None if milked else values
@@ -212,7 +220,7 @@ def _by_first_seat(
             return _converge(graph, policy, replying, stake, on_progress).at_the_deal(graph)
         if (values := _reply(game, graph, policy)) is None:
             raise EndlessStakesError
-        return values.at_the_deal(graph)
+        return stalling.as_played(game, graph, policy, values)[0].at_the_deal(graph)
 
     if game.seats == 2 or (habits := _as_habits(game, players)) is None:
         return answer()  # two seats are solved in less time than a file takes

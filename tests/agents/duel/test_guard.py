@@ -20,8 +20,6 @@ from oldmaid_agents.duel import guard as guarding
 from oldmaid_agents.duel import purse
 from oldmaid_agents.duel.equilibrium import mixes
 from oldmaid_agents.duel.lookahead import OLD_MAID, PASSED, PLAIN, TAKEN, Lookahead
-from oldmaid_agents.solver import positions
-from oldmaid_agents.solver.shape import shape_of
 from oldmaid_agents.tabular import DuelPosition
 from oldmaid_training import exploit
 from oldmaid_training.config.table import TableConfig
@@ -141,7 +139,7 @@ def best_reply(agent, stake):
 @pytest.fixture
 def short_rounds(monkeypatch):
     monkeypatch.setattr(guarding, "FREE_DRAWS", FREE_DRAWS)
-    monkeypatch.setattr(guarding, "MIN_MAX_DRAWS", 0)
+    monkeypatch.setattr(guarding, "safe_mixes", lambda options: np.array([mixes(2, options.stake)]))
 
 
 @pytest.mark.parametrize(
@@ -203,22 +201,6 @@ def test_each_answers_mean_credit_is_at_most_its_gain_and_no_credit_overdraws(st
             gain = take * gains[:, answer, TAKEN] + (1 - take) * gains[:, answer, PASSED]
             assert (credit <= gain + 1e-9)[rows].all()
         tables.advance(tables.rows, random_legal(masks, generator))
-
-
-@pytest.mark.parametrize(("stake", "most"), [(0, 1e-20), (0.1, 1e-4)])
-def test_truncation_can_cost_little_beyond_the_promise(stake, most):
-    """The most that an opponent can expect to save, by steering a round to the default cap."""
-    mix, graph = np.array(mixes(13, stake)), positions.graph_of(shape_of(Game(Options(), 2)))
-    honest, take = mix[:, :1], mix[:, 1:2]
-    saved = Lookahead.of_equilibrium(13, stake).values.clip(min=0)  # a truncated round pays nothing
-    for _ in range(Options().max_draws - guarding.FREE_DRAWS):
-        saved[..., 0] = 0
-        drawing, giving = Lookahead(saved, 0).payoffs
-        giving = honest * giving[..., OLD_MAID, :] + (1 - honest) * giving[..., PLAIN, :]
-        drawing = take * drawing[..., TAKEN] + (1 - take) * drawing[..., PASSED]
-        saved = np.array([drawing.max(axis=-1), giving.max(axis=-1)])
-    by_pairs = np.maximum.accumulate(saved.max(axis=(0, 1))[1:])  # pairs only leave
-    assert graph.chances[0] @ np.append(0, by_pairs)[graph.starts[0] // 4] < most
 
 
 @pytest.mark.parametrize(
@@ -285,7 +267,8 @@ def test_past_the_matchs_length_the_allowance_comes_round_by_round():
         ({"fan": "sorted"}, "shuffled fan"),
         ({"late_discard": True}, "discarded at the deal"),
         ({"rules": "merry-matches"}, "counters"),
-        ({"max_draws": 199}, "truncated"),
+        ({"max_draws": 100}, "truncated"),
+        ({"max_draws": 200, "stake": 1}, "truncated"),
     ],
 )
 def test_it_says_why_it_can_promise_nothing(options, cause):

@@ -63,9 +63,10 @@ def test_the_equilibrium_has_the_known_mix_and_value():
 
 @pytest.mark.parametrize("stake", [0, 0.01, 0.1, 0.5, 1])
 @pytest.mark.parametrize("rules", ["joker", "classic", "scabby-queen", "black-peter-37"])
-def test_no_reply_gains_from_the_equilibrium(rules, stake):
+def test_no_reply_that_ignores_the_cap_gains_from_the_equilibrium(rules, stake):
     game = Game(Options(rules=rules, stake=stake), 2)
-    assert solve.best_reply(game, load("equilibrium")).mean_reward < 1e-6
+    graph, _, values = solve.reply_values(game, load("equilibrium"))
+    assert 1 - 2 * np.mean(values.at_the_deal(graph)[0]) < 1e-6
 
 
 def test_asking_about_every_position_agrees_with_counting_classes():

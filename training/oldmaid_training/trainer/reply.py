@@ -13,6 +13,7 @@ from oldmaid.agents import BOTS
 from oldmaid.agents.lots import Pool, as_pool
 from oldmaid.agents.origin import files_of
 from oldmaid.agents.protocol import refuse_slow
+from oldmaid.agents.seated import Seated
 from oldmaid.files import check_output
 from oldmaid.game import Game, check_seat_count
 from oldmaid.settings import normalise_keys
@@ -60,6 +61,7 @@ class Exploit:
         replies: The results of each reply that was played, by its method.
         steps: The number of steps for which a reply was trained.
         learning_curve: Its steps and its mean reward, at points through that training.
+        rests_on_cap: Whether a cap on draws decides the figures, which another cap would change.
     """
 
     method: str
@@ -76,6 +78,7 @@ class Exploit:
     replies: dict[str, Result] = field(default_factory=dict)
     steps: int = 0
     learning_curve: Curve = field(default_factory=list, repr=False)
+    rests_on_cap: bool = False
 
 
 def exploit(
@@ -182,11 +185,12 @@ def _exact(agent: Agent, game: Game, out: Path | None, show: ShowProgress) -> Ex
     reply = solve.best_reply(game, agent, on_progress=lambda share: show(share, "solving"))
     if out:
         agent_file.write_tabular(reply.agent, out)
-    rounds = game.options.match_rounds
+    capped = reply.rests_on_cap
+    rounds = 1 if capped else game.options.match_rounds  # truncation would end a longer match
     if reply.mean_reward == math.inf:
         return Exploit("exact", True, None, None, 2, rounds, unbounded=True)
     reward = None if game.options.reward == "counters" else reply.mean_reward
-    return Exploit("exact", True, reward, reply.exploitability, 2, rounds)
+    return Exploit("exact", True, reward, reply.exploitability, 2, rounds, rests_on_cap=capped)
 
 
 def _play(reply: Agent, agent: Agent, sampling: Sampling, game: Game) -> Benchmark:
@@ -200,12 +204,14 @@ def _play_local(agent: Agent, sampling: Sampling, game: Game) -> Benchmark:
 
 
 def _train(
-    agent: Agent, game: Game, settings: dict[str, Any], out: Path | None, show: ShowProgress
+    agent: Seated, game: Game, settings: dict[str, Any], out: Path | None, show: ShowProgress
 ) -> tuple[Agent, int, Curve]:
     """The reply, its steps, and its learning curve."""
     from oldmaid_training.trainer.run import Run  # loads torch
 
-    capped = {"max_draws": min(game.options.max_draws, TRAINING_MAX_DRAWS)}
+    # A guard plays by the cap, so a reply to one must meet the real cap.
+    most = TRAINING_MAX_DRAWS if agent.risk is None else game.options.max_draws
+    capped = {"max_draws": min(game.options.max_draws, most)}
     tuned: dict[str, Any] = {}
     if not settings.keys() & {"algorithm", "network", "start_from"}:
         architecture = "general" if game.rules.fan == "shuffled" else "mlp"
