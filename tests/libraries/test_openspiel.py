@@ -265,3 +265,12 @@ def test_a_move_that_is_not_open_changes_nothing():
     with pytest.raises(InputError, match=r"2 is not one of \[0, 1\]"):
         state.apply_action(2)
     assert state.history() == []
+
+
+def test_an_agent_that_draws_its_own_random_numbers_is_no_policy():
+    def at_random(view, generator=np.random.default_rng(0)):  # noqa: B008
+        return generator.choice(view.legal_actions)
+
+    game = load_game(pairs=1, opens="offer", max_draws=2)
+    with pytest.raises(oldmaid.AgentError, match="its own random numbers"):
+        exploitability.exploitability(game, AgentPolicy(game, at_random))

@@ -11,10 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oldmaid import Agent, AgentError
+from oldmaid import Agent
 from oldmaid.agents.lots import Pool
 from oldmaid.agents.players import seat_agent
 from oldmaid.agents.seated import Answer, Question, Seated
+from oldmaid.agents.steadiness import OwnRandomnessError, differ
 from oldmaid.engine.codes import PASS, RAISE
 from oldmaid.engine.records import Array
 from oldmaid.game import Game
@@ -48,7 +49,7 @@ class _Overheard(Watcher):
 
     def __init__(self, inner: Seated) -> None:
         super().__init__(inner)
-        self.raises, self.is_checked = np.zeros((0, 3)), False
+        self.raises, self.is_checked, self.is_random = np.zeros((0, 3)), False, False
 
     def answer(self, question: Question) -> Answer:
         if not self.is_checked:
@@ -56,11 +57,7 @@ class _Overheard(Watcher):
         seen, masks, state, tables = question
         again = super().answer(Question(seen.copy(), masks.copy(), copy.copy(state), tables))
         answer = super().answer(question)
-        if not np.allclose(answer[0], again[0], atol=1e-4, equal_nan=True):
-            raise AgentError(
-                "it draws its own random numbers, so a reply would see its moves: "
-                "make it return their probabilities"
-            )
+        self.is_random |= differ(answer[0], again[0])
         return answer
 
     def note(self, batch: Batch, rows: Array, probs: Array) -> None:
@@ -91,6 +88,8 @@ class LocalReply(Seated):
         pupil = type(self)(game, self.opponent.inner)
         pupil._met, pupil.opponent.is_checked = (met := list[tuple[Array, ...]]()), True
         pupil._play(deal_seeds, firsts)
+        if pupil.opponent.is_random:  # its chances are its move, which a player would not be shown
+            raise OwnRandomnessError(self.opponent.name)
         pupil._met, pupil.opponent.is_checked = None, False
         if met:  # a deal can end a round
             *at, take, raises = map(np.concatenate, zip(*met, strict=True))

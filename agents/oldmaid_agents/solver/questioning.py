@@ -11,6 +11,7 @@ import numpy as np
 
 from oldmaid.agents.protocol import refuse_slow
 from oldmaid.agents.seated import Seated
+from oldmaid.agents.steadiness import OwnRandomnessError, differ
 from oldmaid.engine.codes import NONE
 from oldmaid.engine.records import Array
 from oldmaid.game import Game
@@ -22,7 +23,7 @@ from oldmaid_agents.solver.iteration import Graph, Policy
 from oldmaid_agents.solver.shape import BeyondSolverError, Shape, check_size, shape_of
 from oldmaid_agents.tabular import duel_obstacle
 
-_TABLES_AT_ONCE = 16_384
+_TABLES_AT_ONCE, _ASKED_AGAIN = 16_384, 512
 
 
 def duel_shape(game: Game) -> Shape:
@@ -75,23 +76,33 @@ def for_agents(
     # Then it is enough to ask about one position with each number of live classes.
     counted = all(agent.is_symmetric for agent in agents if agent)
     graph = positions.graph_of(shape) if counted else _graph_of(shape)
-    policy = Policy(np.zeros(graph.cards.shape), np.full(len(graph.cards), float(NONE)))
+    policy = _blank(graph.cards)
     for start in range(4, len(graph.cards), _TABLES_AT_ONCE):
         numbers = np.arange(start, min(start + _TABLES_AT_ONCE, len(graph.cards)))
-        _ask(game, graph, agents, numbers, policy, counted)
+        policy.raises[numbers], policy.takes[numbers] = _ask(game, graph, agents, numbers, counted)
         on_progress(numbers[-1] / len(graph.cards))
+    numbers = _sample_by_hand_size(graph)
+    raises, takes = _ask(game, graph, agents, numbers, counted)
+    for seat, agent in enumerate(agents):
+        gives = graph.givers[numbers] == seat
+        as_giver = differ(raises[gives], policy.raises[numbers[gives]])
+        if agent and (as_giver or differ(takes[~gives], policy.takes[numbers[~gives]])):
+            raise BeyondSolverError(str(OwnRandomnessError(agent.name)))
     return graph, policy
 
 
+def _sample_by_hand_size(graph: Graph) -> Array:
+    """Positions to ask about again. Small hands are few, but nearly every round comes to them."""
+    plain = graph.cards[:, 1:].sum(axis=1, dtype=np.int64)
+    weights = (plain > 0) / np.bincount(plain)[plain]
+    return np.random.default_rng(0).choice(len(plain), _ASKED_AGAIN, p=weights / weights.sum())
+
+
 def _ask(
-    game: Game,
-    graph: Graph,
-    agents: Sequence[Seated | None],
-    numbers: Array,
-    policy: Policy,
-    counted: bool,
-) -> None:
-    layout, shape = game.layout, shape_of(game)
+    game: Game, graph: Graph, agents: Sequence[Seated | None], numbers: Array, counted: bool
+) -> Policy:
+    """The agents' play, with a row for each of these positions."""
+    layout, shape, policy = game.layout, shape_of(game), _blank(graph.cards[numbers])
     classes = np.array(
         [layout.odd_class, *np.delete(np.arange(len(layout.classes)), layout.odd_class or 0)]
     )
@@ -101,7 +112,7 @@ def _ask(
         if agent is not None and len(rows):
             raises = ask_probs(tables.batch, agent, rows)[:, 1 + classes]
             groups = np.arange(graph.cards.shape[1])  # the last takes all the classes left
-            policy.raises[numbers[rows]] = np.add.reduceat(raises, groups, axis=1)
+            policy.raises[rows] = np.add.reduceat(raises, groups, axis=1)
 
     for seat, agent in enumerate(agents):
         rows = np.flatnonzero(graph.drawers[numbers] == seat)
@@ -109,7 +120,12 @@ def _ask(
             # With nothing raised its choice cannot matter, but it must be able to make one.
             with tables.batch.supposing_draws(rows):
                 ask_probs(tables.batch, agent, rows)
-            policy.takes[numbers[rows]] = chance_of_taking(tables.batch, agent, rows)
+            policy.takes[rows] = chance_of_taking(tables.batch, agent, rows)
+    return policy
+
+
+def _blank(cards: Array) -> Policy:
+    return Policy(np.zeros(cards.shape), np.full(len(cards), float(NONE)))
 
 
 def chance_of_taking(batch: Batch, agent: Seated, rows: Array) -> Array:

@@ -9,6 +9,7 @@ from open_spiel.python.policy import Policy
 
 from oldmaid.agents.players import seat_agent
 from oldmaid.agents.protocol import Agent
+from oldmaid.agents.steadiness import OwnRandomnessError, differ
 from oldmaid.engine.round.pay import ANTE, OLD_MAIDS_FINE
 from oldmaid.errors import InputError, check_integer, short_repr, unknown
 from oldmaid.game import Game
@@ -233,6 +234,7 @@ class AgentPolicy(Policy):  # type: ignore[misc]
 
     Raises:
         InputError: `game` is another game, or the agent cannot play it.
+        AgentError: The agent draws its own random numbers, which is found as it is asked.
     """
 
     def __init__(self, game: OldMaidGame, agent: str | Agent) -> None:
@@ -244,7 +246,12 @@ class AgentPolicy(Policy):  # type: ignore[misc]
     def action_probabilities(
         self, state: OldMaidState, player_id: int | None = None
     ) -> dict[int, float]:
-        probs = state.node.probabilities(self._agent)
+        agent = self._agent
+        probs = state.node.probabilities(agent)
+        # OpenSpiel's tools take these at their word. A slow agent is never asked twice.
+        is_checked = not agent.script and not agent.concurrency
+        if is_checked and differ(probs, state.node.probabilities(agent)):
+            raise OwnRandomnessError(agent.name)
         return {action: probs[action] for action in state.node.legal_actions}
 
 

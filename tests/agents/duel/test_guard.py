@@ -231,14 +231,6 @@ def test_it_keeps_its_books_if_its_agent_asks_for_more_as_it_sits_down():
     assert late.mean_reward == usual.mean_reward
 
 
-def test_the_local_reply_refuses_an_agent_whose_chances_are_its_move():
-    def at_random(view, generator=np.random.default_rng(0)):  # noqa: B008
-        return generator.choice(view.legal_actions)
-
-    with pytest.raises(AgentError, match="its own random numbers"):
-        exploit(guard(at_random), eval_rounds=40)
-
-
 def test_with_no_risk_it_exploits_what_it_is_given():
     table = {"opponents": ["rusty"], "stake": 0.1, "rounds": 4000, "match_rounds": 20}
     guarded, safe = (benchmark(one, **table) for one in ("guard(bayes, 0)", "equilibrium"))

@@ -1,5 +1,6 @@
 """The strongest reply to an agent that we can find: exact, local or trained."""
 
+import contextlib
 import math
 import os
 from collections.abc import Callable
@@ -14,6 +15,7 @@ from oldmaid.agents.lots import Pool, as_pool
 from oldmaid.agents.origin import files_of
 from oldmaid.agents.protocol import refuse_slow
 from oldmaid.agents.seated import Seated
+from oldmaid.agents.steadiness import OwnRandomnessError
 from oldmaid.files import check_output
 from oldmaid.game import Game, check_seat_count
 from oldmaid.settings import normalise_keys
@@ -153,7 +155,8 @@ def strongest_reply(
     contests: dict[str, Callable[[Game], Benchmark]] = {"local": partial(_play_local, agent, local)}
     played, steps, curve = {}, 0, Curve()
     if not duel_obstacle(game.layout):
-        played["local"] = contests["local"](game)
+        with contextlib.suppress(OwnRandomnessError):  # a trained reply does not question it
+            played["local"] = contests["local"](game)
     if not played or out or settings.keys() & _ASK_FOR_TRAINING:
         reply, steps, curve = _train(agent, game, settings, out, show)
         contests["trained"] = partial(_play, reply, agent, sampling)
