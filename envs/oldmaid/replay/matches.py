@@ -4,11 +4,16 @@ import itertools
 from collections import deque
 from collections.abc import Iterator, Sequence
 
+import numpy as np
+
+from oldmaid.engine.codes import OVER
 from oldmaid.errors import InputError
 from oldmaid.game import Game
 from oldmaid.replay.file import Replay, replay_of
 from oldmaid.replay.playthrough import Playthrough
 from oldmaid.tables.lone import LoneTable
+
+_ENDING = "draws", "places"
 
 
 def play_again(game: Game, table: LoneTable, names: Sequence[str]) -> Iterator[Playthrough]:
@@ -34,5 +39,24 @@ def episode_replays(table: LoneTable, names: Sequence[str]) -> list[Replay]:
     table.require_dealt()
     if table.batch.redealt:
         raise InputError("an episode that was re-dealt has no replays")
-    rounds = itertools.islice(play_again(table.game, table, names), int(table.record["round"]))
-    return [replay_of(playthrough) for playthrough in rounds]
+    replays = _replays_again(table, names)
+    # An agent that draws its own random numbers may reach the same end by other moves.
+    in_doubt = any(a and not a.script and not a.concurrency for a in table.batch.players(0))
+    if replays is None or (in_doubt and replays != _replays_again(table, names)):
+        raise InputError(
+            "this episode has no replays, because an opponent did not repeat its moves: "
+            "it has changed since, or it draws its own random numbers"
+        )
+    return replays
+
+
+def _replays_again(table: LoneTable, names: Sequence[str]) -> list[Replay] | None:
+    """The ended rounds as they go when they are played again, or None if they end otherwise."""
+    replays, same = [], True
+    try:
+        for again in itertools.islice(play_again(table.game, table, names), table.record["round"]):
+            replays.append(replay_of(again))
+            same = all(np.array_equal(again.table.record[k], table.record[k]) for k in _ENDING)
+    except IndexError:  # the caller's moves have run out
+        return None
+    return replays if same or table.record["phase"] != OVER else None

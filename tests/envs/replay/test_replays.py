@@ -1,6 +1,8 @@
 import json
 import re
 
+import gymnasium
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -154,3 +156,27 @@ def test_a_file_that_is_no_replay_is_refused(tmp_path, data, cause):
     (tmp_path / "bad.json").write_bytes(data)
     with pytest.raises(InputError, match=cause):
         Replay.load(tmp_path / "bad.json")
+
+
+@pytest.mark.parametrize("fault", ["a coin of its own", "changed since"])
+def test_an_opponent_that_does_not_repeat_its_moves_gives_no_false_replay(fault):
+    coin, choice = np.random.default_rng(0), [0]
+
+    def opponent(view):
+        tosses = fault == "a coin of its own"
+        return coin.choice(view.legal_actions) if tosses else view.legal_actions[choice[0]]
+
+    for seed in range(10):
+        env, choice[0], over = (
+            gymnasium.make("oldmaid:OldMaid-v0", opponents=[opponent] * 3),
+            0,
+            False,
+        )
+        observation, _ = env.reset(seed=seed)
+        while not over:
+            observation, _, over, _, _ = env.step(observation["action_mask"].argmax())
+        if fault == "changed since":
+            assert len(env.unwrapped.replays()) == 1
+            choice[0] = -1
+        with pytest.raises(InputError, match="did not repeat its moves"):
+            env.unwrapped.replays()
