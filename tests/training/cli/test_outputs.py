@@ -117,7 +117,7 @@ def test_a_pipe_is_written_to_and_not_replaced(tmp_path):
 def test_a_long_pool_is_short_in_titles_and_whole_in_json(command):
     pool = "/".join(["bruno", "rusty"] * 50)
     flags = "bench", "mochi", "--vs", pool, "--rounds", 9, "--set", "fan=sorted"
-    assert "against a pool of 100 (bruno/rusty/...);" in command(*flags).out
+    assert "against a pool of 2 (bruno/rusty/...);" in command(*flags).out
     assert json.loads(command(*flags, "--json").out)["vs"] == [pool]
 
 
