@@ -1,3 +1,4 @@
+import functools
 import os
 import signal
 from typing import NamedTuple
@@ -56,8 +57,18 @@ class Ran(NamedTuple):
     err: str
 
 
+@pytest.fixture(scope="session")
+def _one_parser():
+    """Typer would build every command's parser again for each call."""
+    import typer.main
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(typer.main, "get_command", functools.cache(typer.main.get_command))
+        yield
+
+
 @pytest.fixture
-def command(capsys, tmp_path, monkeypatch):
+def command(capsys, tmp_path, monkeypatch, _one_parser):
     """Runs `oldmaid` in this process, in an empty folder."""
     from oldmaid_training.cli import main
 

@@ -142,3 +142,8 @@ def slow_but(quick, values):
     return [
         pytest.param(value, marks=() if value in quick else pytest.mark.slow) for value in values
     ]
+
+
+def slow(*cases):
+    """Tuples of parameters that only `make test-slow` runs."""
+    return [pytest.param(*case, marks=pytest.mark.slow) for case in cases]

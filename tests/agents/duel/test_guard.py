@@ -5,7 +5,7 @@ import pytest
 
 import oldmaid
 import oldmaid_agents
-from helpers import FIXTURES, Uniform, Wrapped, random_legal
+from helpers import FIXTURES, Uniform, Wrapped, random_legal, slow
 from oldmaid import AgentError, Habit, InputError, Style
 from oldmaid.agents.origin import digest_of, files_of
 from oldmaid.agents.players import seat_agent
@@ -143,7 +143,7 @@ def short_rounds(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("name", "stake"), [("honest", 0), ("honest", 0.1), ("sly", 0), ("fickle", 0.1)]
+    ("name", "stake"), [("honest", 0.1), *slow(("honest", 0), ("sly", 0), ("fickle", 0.1))]
 )
 def test_the_best_reply_of_all_gets_no_more_than_the_risk(short_rounds, name, stake):
     assert 0.5 * RISK < best_reply(guard(RECKLESS[name], RISK), stake) <= RISK
@@ -204,7 +204,8 @@ def test_each_answers_mean_credit_is_at_most_its_gain_and_no_credit_overdraws(st
 
 
 @pytest.mark.parametrize(
-    ("agent", "stake"), [(STYLE, 0), (Fickle(), 0.1), (lambda view: view.legal_actions[-1], 0)]
+    ("agent", "stake"),
+    [(Fickle(), 0.1), *slow((STYLE, 0), (lambda view: view.legal_actions[-1], 0))],
 )
 def test_any_kind_of_agent_is_safe_from_the_local_reply(agent, stake):
     rounds = 200 if callable(agent) else 1000
@@ -272,6 +273,7 @@ def test_it_says_why_it_can_promise_nothing(options, cause):
     "options",
     [{"rules": "classic"}, {"order": "give-first"}, {"raising": False, "stake": 1}],
 )
+@pytest.mark.slow
 def test_it_plays_wherever_the_equilibrium_does(options):
     found = exploit("guard(generalist, 0)", match_rounds=5, eval_rounds=1000, **options)
     assert found.best_reply_reward == 0

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import oldmaid
-from helpers import generator
+from helpers import generator, slow_but
 from oldmaid import Habit, Style
 from oldmaid.agents import BOTS
 from oldmaid.agents.lots import as_pool
@@ -42,7 +42,7 @@ def reply_to(agent, rounds=4000, seed=0, **options):
     return result.mean_reward, np.ptp(result.mean_reward_ci95) / 3.92
 
 
-@pytest.mark.parametrize("stake", [0, 0.1])
+@pytest.mark.parametrize("stake", slow_but([0.1], [0, 0.1]))
 @pytest.mark.parametrize(
     ("others", "rounds"), [(0, 6000), pytest.param(20, 20_000, marks=pytest.mark.slow)]
 )

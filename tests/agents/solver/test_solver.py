@@ -10,7 +10,7 @@ import torch
 
 import oldmaid
 import oldmaid_agents
-from helpers import Uniform, Wrapped, generator, slow_but, within_sampling_error
+from helpers import Uniform, Wrapped, generator, slow, slow_but, within_sampling_error
 from oldmaid import Habit
 from oldmaid.agents import BOTS
 from oldmaid.agents.lots import as_pool
@@ -42,7 +42,7 @@ def table(vs, **options):
     [
         (8.081563, [0.506038, 0.493962]),
         (18.046256, [0.342444, 0.341745, 0.315811]),
-        (31.901489, [0.162402, 0.285390, 0.389216, 0.162991]),
+        *slow((31.901489, [0.162402, 0.285390, 0.389216, 0.162991])),
     ],
 )
 def test_every_seat_mochi(command, draws, last_rates):
@@ -64,7 +64,7 @@ def test_every_seat_mochi(command, draws, last_rates):
         ("bruno", [0.5, 0.5, 0.254264], 0.135327),
         ("rusty", [0.5, 0.745736, 0.5], 0.000063),
         ("bruno,rusty", [0.266203, 0.188985, 0.295435], 0.051037),
-        ("bruno,rusty,mochi", [0.208801, 0.187760, 0.194399], 0.084686),
+        *slow(("bruno,rusty,mochi", [0.208801, 0.187760, 0.194399], 0.084686)),
     ],
 )
 def test_each_bot_and_the_best(command, vs, last_rates, best):

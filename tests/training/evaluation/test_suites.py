@@ -125,6 +125,7 @@ def test_version_1_is_the_first_suite(command, with_tables):
     assert command("suite", *small, "--version", 1).out == command("bench", *small, "--suite").out
 
 
+@pytest.mark.slow
 def test_the_duel_follows_from_its_tables(command):
     flags = "--version", 3, "--rounds", 400, "--seed", 2, "--json"
     shown = json.loads(command("suite", "bruno", "optimal", *flags).out)

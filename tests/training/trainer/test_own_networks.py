@@ -182,6 +182,7 @@ def test_a_small_share_of_a_mix_has_room_for_a_decision_in_every_minibatch(netwo
     assert progress.steps >= 64 * 8 + 65
 
 
+@pytest.mark.slow
 def test_a_resumed_run_ends_with_the_same_weights():
     options = {"vs": "self/past/train-pool", "mix": [{"match_rounds": 1}], "magnet": 0.1}
     options |= QUICK | {"network": Reading, "match_rounds": 2, "steps": 3000, "minibatch": 200}
