@@ -124,7 +124,7 @@ class LocalReply(Seated):
     def moves(
         self, batch: Batch, rows: Array, at: DuelPosition, answers: Answers
     ) -> tuple[Array, Array]:
-        """Of the tables it reads only its own observation, and how long the round has lasted."""
+        """Choose by its own observation and the round's length, and nothing else at the table."""
         patient = batch.tables["draws"][rows] < PATIENCE
         both = self.fitted, self.equilibrium
         raises = np.where(

@@ -52,7 +52,7 @@ class SolvedAgent(Aimed):
     def probabilities(
         self, observations: NDArray[np.float32], masks: NDArray[np.int8]
     ) -> NDArray[np.floating]:
-        """Without a table, it takes the observations to be the default game's."""
+        """Play with no table given, taking the observations to be the default game's."""
         return self.at_table(Game(Options(), 2).layout).probabilities(observations, masks)
 
 

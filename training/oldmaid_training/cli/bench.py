@@ -49,7 +49,9 @@ def run(
     config = TableConfig(**settings)
     with terminal.busy("Suite" if suite else "Benchmark") as show:
         entrants, game, opponents = load_entrants(sources), config.game(), config.opponents()
-        models.prepare(everyone := [*map(tuple, opponents), *(one.agents for one in entrants)])
+        models.prepare(
+            everyone := [*map(tuple, opponents), *(entrant.agents for entrant in entrants)]
+        )
         if rounds is None:
             few = MATCH_ROUNDS if suite else FEW_ROUNDS
             rounds = usual_rounds(everyone, SUITES[version or 1].rounds, few)
