@@ -19,6 +19,8 @@ class Game:
         self.options, self.rules, self.seats = options, options.rules, check_seat_count(seats)
         if options.first is not None:
             check_integer("first", options.first, 0, self.seats - 1)
+        # What a text agent is told. It is None if the rounds go on for as long as a person likes.
+        self.match_length: int | None = options.match_rounds
         self.letter = rule_sets.letter(self.rules)
         self.pack = self.rules.pack(self.seats)
         sweep = self.rules.sweep
@@ -50,11 +52,21 @@ class Game:
         return self._layouts[extras]
 
     def one_round(self) -> "Game":
-        """This game without its matches, in which a masked-out action forfeits."""
-        return self.changed(match_rounds=1, illegal="forfeit")
+        """This game a round at a time, in which a masked-out action forfeits."""
+        game = self.changed(match_rounds=1, illegal="forfeit")
+        game.match_length = self.match_length
+        return game
+
+    def endless(self) -> "Game":
+        """This game for a sitting, whose match has no set length."""
+        game = self.one_round()
+        game.match_length = None
+        return game
 
     def changed(self, **changes: object) -> "Game":
-        return Game(Options(**dict(self.options) | changes), self.seats)
+        """This game with other options. `model_fields_set` still says which the user gave."""
+        values = dict(Options(**dict(self.options) | changes))
+        return Game(Options.model_construct(self.options.model_fields_set, **values), self.seats)
 
     def parse_code(self, text: object) -> DealCode:
         """A deal code, if it is for this game."""

@@ -1,4 +1,4 @@
-"""An observation in words. It is decoded from the vector, so it can hold nothing more."""
+"""An observation in words. It is decoded from the vector, so it can hold no hidden card."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -82,6 +82,21 @@ class Event:
 
 
 @dataclass(frozen=True)
+class Standing:
+    """How a match stands.
+
+    Attributes:
+        round: The number of this round, from 1.
+        rounds: The number of rounds in the match.
+        lasts: How often each seat has come last so far.
+    """
+
+    round: int
+    rounds: int
+    lasts: tuple[int, ...]
+
+
+@dataclass(frozen=True)
 class View:
     """What one seat sees, in readable form.
 
@@ -102,6 +117,7 @@ class View:
         layout: What the table's observations and actions mean.
         events: The latest draws, with the newest last, if it has asked for a `history`.
         dossiers: The sums by seat, direction, selection and name, if it has asked for `dossiers`.
+        standing: How the match stands. Only a `TextAgent` is told, in a match of a set length.
 
     Examples:
         >>> table = oldmaid.env(players=2)
@@ -125,6 +141,7 @@ class View:
     layout: Layout
     events: tuple[Event, ...] = ()
     dossiers: Dossiers | None = None
+    standing: Standing | None = None
 
     def raise_action(self, name: str | None) -> int:
         """The action that raises a card of the pairing class `name`, or nothing for None."""
@@ -137,6 +154,7 @@ class View:
     def text(self, rules: bool = False) -> str:
         """The seat's situation and its legal moves in words. `rules=True` puts the rules first."""
         lines = [wording.rules_text(self.layout), ""] if rules else []
+        lines += [_match_text(self.standing), ""] if self.standing else []
         lines += ["Latest draws:", *map(_told, self.events), ""] if self.events else []
         hand = ", ".join(self.hand) or "no cards"
         holds = f" You hold the Old Maid, {self.old_maid}." if self.old_maid else ""
@@ -187,6 +205,17 @@ def _count(number: int, thing: str) -> str:
     return f"1 {thing}" if number == 1 else f"{number} {thing}s"
 
 
+def _match_text(standing: Standing) -> str:
+    opening = f"This is round {standing.round} of {standing.rounds}."
+    if standing.rounds == 1:
+        return opening
+    others = (f"{lasts} for seat {seat}" for seat, lasts in enumerate(standing.lasts) if seat)
+    return (
+        f"{opening} The opponents stay the same, in the same seats, for the whole match. The score "
+        f"so far, in rounds lost by coming last: {standing.lasts[0]} for you, {', '.join(others)}."
+    )
+
+
 def _told(event: Event) -> str:
     raised = f"raised {event.raised_card or 'a card'}" if event.raised else "raised nothing"
     which = ("the raised card" if event.taken else "another card") if event.raised else "a card"
@@ -202,16 +231,33 @@ def _told(event: Event) -> str:
 def _recalled(seen: Remembered | None) -> str:
     if seen is None:
         return ""
-    passed = ", ".join(f"{name} ({chance:.0%})" for name, chance in seen.passed.items())
-    may_hold = f" Of the cards that you gave away it may hold: {passed}." if passed else ""
-    return (
-        f" It has raised in {seen.raises.hits} of {seen.raises.chances} offers, and taken "
-        f"{seen.takes.hits} of {seen.takes.chances} raised cards. Of its raised cards that you "
-        f"learnt, {seen.honest.hits} of {seen.honest.chances} were the Old Maid.{may_hold}"
-    )
+    raises, honest, takes = seen.raises, seen.honest, seen.takes
+    text = " Nobody has drawn from it yet."
+    if raises.chances:
+        text = (
+            f" In this match it has offered its cards for a draw {_count(raises.chances, 'time')}, "
+            f"and raised one of them {_count(raises.hits, 'time')}."
+        )
+    if honest.chances:
+        text += (
+            f" When you found out what it had raised, that was the Old Maid "
+            f"{_count(honest.hits, 'time')}, and another card "
+            f"{_count(honest.chances - honest.hits, 'time')}."
+        )
+    if takes.chances:
+        text += (
+            f" When a card was raised to it, it took that card {_count(takes.hits, 'time')}, and "
+            f"another card {_count(takes.chances - takes.hits, 'time')}."
+        )
+    if seen.passed:
+        passed = ", ".join(f"{name} ({chance:.0%})" for name, chance in seen.passed.items())
+        text += f" Of the cards that you gave away, its chance of holding each is: {passed}."
+    return text
 
 
-def decode(layout: Layout, observation: Array, mask: Array) -> View:
+def decode(
+    layout: Layout, observation: Array, mask: Array, standing: Standing | None = None
+) -> View:
     values = observation.tolist()
     part = {name: values[where] for name, where in layout.parts.items()}
 
@@ -237,6 +283,7 @@ def decode(layout: Layout, observation: Array, mask: Array) -> View:
         layout=layout,
         events=_events(layout, part.get("history", [])),
         dossiers=_dossiers(observation[layout.parts["dossiers"]]) if layout.dossiers else None,
+        standing=standing,
     )
 
 

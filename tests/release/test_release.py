@@ -3,6 +3,7 @@
 import functools
 import json
 import pickle
+import re
 import runpy
 import shutil
 import threading
@@ -29,6 +30,15 @@ CORRECTED = {
 }
 # The solver has since taken larger pools, so another cause now keeps this one beyond it.
 NEW_REASON = "--vs train-pool/train-pool/bruno --set match_rounds=5 --rounds 200/beyond_solver"
+# A model's draws that cannot matter now come from the seat's stream, and its prompt has new words.
+MODELS_PLAY = (
+    "/acted/model/moves",
+    "/benchmark/model",
+    "/transcript/results/",
+    "/transcript/lines/",
+    "/commands/bench mine:model mine:Simple --vs rusty --rounds 10/results/0",
+    "/commands/bench mine:model mine:Simple --vs rusty --rounds 10/differences",
+)
 
 
 def assert_holds(now, then, path=""):
@@ -39,6 +49,10 @@ def assert_holds(now, then, path=""):
         assert now == metadata.version("oldmaid")
     elif path.endswith(NEW_REASON):
         assert "has memory" in now, path
+    elif path.startswith(MODELS_PLAY) and not isinstance(then, dict):
+        assert type(now) is type(then), path
+    elif path == "/rules":  # the line on an opponent's habits is in plainer words
+        assert re.sub("Seat 1 has .*", "", now) == re.sub("Seat 1 has .*", "", then)
     elif isinstance(then, dict):
         assert now.keys() >= then.keys(), path
         for key in then:

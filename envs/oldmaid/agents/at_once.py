@@ -4,16 +4,23 @@ import asyncio
 import functools
 import inspect
 import os
+import re
 import threading
 from collections import deque
 from collections.abc import Awaitable, Callable
 from typing import Any
 
+from oldmaid.errors import AgentError
+
+STALE_CONNECTIONS = 20
+_OTHER_LOOP = re.compile("to a different (event )?loop|Event loop is closed")
+
 
 def for_each_row(work: Callable[[int], None], count: int, concurrency: int) -> None:
-    """After a failure no row is begun, and those under way finish, as they may be paid for.
+    """Does the work of each row, so many at a time.
 
-    The first row's error is raised, with that row's number as its `failed_row`.
+    After a failure no row is begun, and those under way finish, as they may be paid for. The
+    first row's error is raised, with that row's number as its `failed_row`.
     """
     waiting, errors = deque(range(count)), dict[int, BaseException]()
 
@@ -45,9 +52,22 @@ def for_each_row(work: Callable[[int], None], count: int, concurrency: int) -> N
         raise error
 
 
-def awaited(answer: Any) -> Any:
-    """What a function returned, whether it was plain or async."""
+def called(function: Callable[[Any], Any], argument: object) -> Any:
+    """What a function returns, whether it is plain or async.
 
+    A client that was tried out in a notebook keeps connections of the notebook's loop. Each fails
+    once in any other loop, and is then dropped.
+    """
+    for _ in range(STALE_CONNECTIONS + 1):
+        try:
+            return _awaited(function(argument))
+        except Exception as error:
+            if not _OTHER_LOOP.search(f"{error} {error.__cause__}"):
+                raise
+    raise AgentError("its client is tied to another event loop: make the client in the function")
+
+
+def _awaited(answer: Any) -> Any:
     async def result(awaitable: Awaitable[Any]) -> Any:
         return await awaitable
 

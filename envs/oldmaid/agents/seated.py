@@ -13,12 +13,13 @@ from oldmaid.agents.protocol import ask_for_parts, concurrency_of, name_of
 from oldmaid.agents.style import Style
 from oldmaid.engine.records import Array
 from oldmaid.layout import Layout
+from oldmaid.view import Standing
 
 Answer = tuple[Any, Any]  # the probabilities and the new state or None, as yet unchecked
 
 
 class Decision(NamedTuple):
-    """Where in a match an agent is asked. This goes in a transcript, and never to a model."""
+    """Where in a match an agent is asked. Of all this, a model is told only the standing."""
 
     deal_seed: int
     deal: str | None
@@ -26,6 +27,7 @@ class Decision(NamedTuple):
     seat: int
     draws: int
     at_random: int  # the action that the seat's stream takes if all are as likely
+    standing: Standing | None
 
 
 class Where(Protocol):

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from oldmaid.agents.at_once import awaited, for_each_row
+from oldmaid.agents.at_once import called, for_each_row
 from oldmaid.agents.protocol import ask_for_parts, concurrency_of, extras_of
 from oldmaid.errors import InputError, short_repr
 from oldmaid.layout import Layout
@@ -40,8 +40,8 @@ class ViewAgent:
         out = np.zeros(masks.shape)
 
         def decide(row: int) -> None:
-            probs, answer = out[row], self.function(decode(layout, observations[row], masks[row]))
-            answer = awaited(answer)
+            view = decode(layout, observations[row], masks[row])
+            probs, answer = out[row], called(self.function, view)
             for action, chance in (answer if isinstance(answer, Mapping) else {answer: 1}).items():
                 if not isinstance(action, numbers.Integral) or not 0 <= int(action) < len(probs):
                     raise InputError(f"{short_repr(action)} is not an action: {_ADVICE}")

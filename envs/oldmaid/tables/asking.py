@@ -12,6 +12,7 @@ from oldmaid.engine.codes import BAD_TOTAL, ILLEGAL_MOVE, NEGATIVE, NONE, NOT_A_
 from oldmaid.engine.records import Array
 from oldmaid.errors import AgentError, described
 from oldmaid.tables.batch import Batch
+from oldmaid.view import Standing
 
 _FAULTS = {
     NOT_A_NUMBER: "returned NaN",
@@ -35,10 +36,13 @@ class AtTables(NamedTuple):
         at_random = batch.sample(rows, masks / masks.sum(axis=1, keepdims=True))[0].tolist()
         places = batch.tables[["deal_seed", "round", "actor", "draws"]][rows].tolist()
         codes = [code and str(code) for code in map(batch.deal_code, rows)]
-        return [
-            Decision(seed, code, ended + 1, seat, draws, move)
-            for (seed, ended, seat, draws), code, move in zip(places, codes, at_random, strict=True)
-        ]
+        rounds, decisions = batch.game.match_length, []
+        for row, place, code, move in zip(rows, places, codes, at_random, strict=True):
+            seed, ended, seat, draws = place
+            lasts = np.roll(batch._data.seats["lasts"][row], -seat).tolist()
+            standing = Standing(ended + 1, rounds, tuple(lasts)) if rounds else None
+            decisions.append(Decision(seed, code, ended + 1, seat, draws, move, standing))
+        return decisions
 
 
 class Watcher(Relay):

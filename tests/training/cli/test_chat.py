@@ -14,12 +14,18 @@ import openai
 import pytest
 from pyarrow import parquet
 
-from chat_server import KEY, MODEL
+from chat_server import KEY, MODEL, choice
+from oldmaid_agents.chat import ONLY_REASONING
 from oldmaid_training.evaluation.suites import SuiteTable
 
 CHAT = f"chat:{MODEL}"
 TABLE = "--vs", "bruno", "--set", "stake=0.1", "--rounds", "8"
 KEEPING = "--transcript", "t.jsonl"
+
+
+@pytest.fixture(autouse=True)
+def _short_waits(monkeypatch):
+    monkeypatch.setattr("oldmaid_agents.chat.FIRST_WAIT", 0.001)
 
 
 def transcript():
@@ -56,6 +62,7 @@ def test_profile_and_record_go_on_from_the_same_answers(chat_server, command):
     assert chat_server.requests == calls
     rows = parquet.read_table("d.parquet").to_pylist()
     rows = [row for row in rows if row["seat"] == 0 and sum(row["action_mask"]) > 1]
+    rows = [row for row in rows if row["phase"] == "raise" or row["hidden_raised_card"]]
     assert sorted((row["action"], row["cost"]) for row in rows) == sorted(
         (move["action"], move["cost"]) for move in moves
     )
@@ -138,7 +145,7 @@ def test_a_prompt_of_the_users_own(chat_server, command, refused):
     Path("mine.txt").write_bytes("\ufeffSpiel {gut}!\r\n{view}\r\n".encode())
     command("bench", CHAT, "--vs", "bruno", "--rounds", 1, "--prompt", "mine.txt", *KEEPING)
     assert all(one.startswith("Spiel {gut}!\n") for one in chat_server.answered)
-    refused("its prompting is text", "bench", CHAT, *KEEPING)
+    refused("its prompting is 'text", "bench", CHAT, *KEEPING)
 
 
 def test_a_slow_agent_plays_few_rounds_and_a_module_called_chat_still_loads(command, monkeypatch):
@@ -165,3 +172,19 @@ def test_a_person_plays_a_model(chat_server, command, monkeypatch):
     monkeypatch.setattr("sys.stdin", io.StringIO("\n0\n" * 3))
     assert "calls and" in command("play", "--vs", CHAT, "--deal", "J200000001").err
     assert chat_server.requests
+    assert not any("This is round" in prompt for prompt in chat_server.answered)
+
+
+def test_answers_that_are_all_reasoning_are_pointed_out(chat_server, command):
+    chat_server.answer = lambda prompt: choice({"content": None, "reasoning": "Answer: slot 0"})
+    ran = command("bench", CHAT, "--vs", "bruno", "--rounds", 1, *KEEPING)
+    assert f"put all of {chat_server.requests} answers under its reasoning" in ran.err
+    assert {line["unreadable"] for line in transcript()} == {ONLY_REASONING}
+
+
+def test_one_model_in_two_seats_shares_a_transcript(chat_server, command):
+    arguments = "bench", CHAT, "--vs", CHAT, "--rounds", 2, "--set", "history=1", *KEEPING
+    first, calls = command(*arguments), chat_server.requests
+    assert (command(*arguments).out, chat_server.requests) == (first.out, calls)
+    assert max(line["prompt"].count("\n- ") for line in transcript()) == 1
+    assert list(Path().iterdir()) == [Path("t.jsonl")]

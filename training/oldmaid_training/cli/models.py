@@ -16,6 +16,7 @@ from oldmaid.agents.text_agent import Reply
 from oldmaid.errors import check_integer, printable
 from oldmaid.files import read_text
 from oldmaid.limits import MAX_CONFIG_BYTES, MAX_THREADS
+from oldmaid_agents.chat import ONLY_REASONING
 
 TELL_EVERY = 10  # seconds
 
@@ -36,34 +37,50 @@ class Models:
         """Give the flags to the agents, before any sits down."""
         agents = {id(agent): agent for pool in pools for agent in pool if concurrency_of(agent)}
         slow: list[Any] = [[*layers_of(agent)][-1] for agent in agents.values()]
-        self._agents = [one for one in slow if isinstance(one, TextAgent)]
+        self._agents = [agent for agent in slow if isinstance(agent, TextAgent)]
         if self.concurrency is not None and not slow:
             raise InputError("--concurrency is for chat:MODEL, or an agent that sets concurrency")
         if (self.transcript or self.prompt) and not self._agents:
             raise InputError("--transcript and --prompt are for chat:MODEL, or another TextAgent")
-        if self.transcript and len({one.name for one in self._agents}) > 1:
-            raise InputError("a transcript is of one model: run each with the same --seed")
-        for one in slow if self.concurrency is not None else ():
-            one.concurrency = check_integer("--concurrency", self.concurrency, 1, MAX_THREADS)
+        if self.concurrency is not None:
+            for agent in slow:
+                agent.concurrency = check_integer("--concurrency", self.concurrency, 1, MAX_THREADS)
         text = read_text(self.prompt, "prompt", MAX_CONFIG_BYTES) if self.prompt else None
-        for one in self._agents:
-            one.on_answer = self._count
+        writers: dict[Path, TextAgent] = {}
+        for agent in self._agents:
+            agent.on_answer = self._count
             if self.transcript or self.prompt:
-                prompt = one.prompt if text is None else "\n".join(text.splitlines())
-                one.use(prompt, self.transcript or one.transcript.path)
+                prompt = agent.prompt if text is None else "\n".join(text.splitlines())
+                agent.use(prompt, self.transcript or agent.transcript.path)
+            if path := agent.transcript.path:
+                first = writers.setdefault(path.resolve(), agent)
+                if first is not agent and not (
+                    first.author.is_named and first.author == agent.author
+                ):
+                    raise InputError(
+                        f"the transcript {path} is of one model: give each its own in a model "
+                        "file, or run each with the same --seed"
+                    )
+            agent.transcript.read()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, kind: object, error: object, traceback: object) -> None:
-        kept = {one.transcript.path: len(one.transcript.attempts) for one in self._agents}
-        if not (self._used or any(kept.values())):
+        transcripts = [agent.transcript for agent in self._agents]
+        for transcript in transcripts:
+            transcript.close()
+        is_refused = any(transcript.was_refused for transcript in transcripts)
+        if is_refused or not (self._used or any(transcript.attempts for transcript in transcripts)):
             return
         said = self._usage()
-        if error and (paths := [str(path) for path in kept if path]):
+        paths = dict.fromkeys(str(transcript.path) for transcript in transcripts if transcript.path)
+        if error and paths:
             said += f" The same command goes on from {' and '.join(paths)}."
         elif error:
             said += " With --transcript, the same command would go on from here."
+        if error and not all(agent.author.is_named for agent in self._agents):
+            said += " That needs a TextAgent with a name."
         if isinstance(error, AgentError):
             raise AgentError(f"{error}. {said}") from None
         if not isinstance(error, InputError):  # which is one line
@@ -72,15 +89,27 @@ class Models:
     def _count(self, reply: Reply) -> None:
         with self._counting:
             self._used.update(calls=1, tokens=reply.tokens)
+            self._used["only reasoning"] += reply.fault == ONLY_REASONING
             if time.monotonic() > self._told + TELL_EVERY:
                 self._told = time.monotonic()
                 print(self._usage(), file=sys.stderr, flush=True)
 
     def _usage(self) -> str:
-        attempts = [one for agent in self._agents for one in [*agent.transcript.attempts.values()]]
-        moves = [one for one in attempts if one.action is not None]
-        tokens = f" and {self._used['tokens']:,} tokens" * bool(self._used["tokens"])
-        return (
+        # Two agents of one model read each other's answers.
+        attempts = {
+            (agent.transcript.path or id(agent), key): attempt
+            for agent in self._agents
+            for key, attempt in agent.transcript.attempts.copy().items()
+        }
+        moves = [attempt for attempt in attempts.values() if attempt.action is not None]
+        tokens = f" and {self._used['tokens']:,} tokens" if self._used["tokens"] else ""
+        usage = (
             f"{self._used['calls']:,} calls{tokens} in this run. {len(moves):,} moves so far, "
-            f"{sum(bool(one.unreadable) for one in moves):,} of them at random."
+            f"{sum(bool(move.unreadable) for move in moves):,} of them at random."
         )
+        if count := self._used["only reasoning"]:
+            usage += (
+                f" The server put all of {count:,} answers under its reasoning, which is never "
+                "played: check how it parses this model's thinking."
+            )
+        return usage

@@ -71,6 +71,7 @@ def _rounds(settings: dict[str, Any], deal: str | None, models: Models) -> Itera
     game, opponents = config.game(), config.opponents()
     models.prepare(opponents)
     length = game.options.match_rounds if "match_rounds" in settings else None
+    game = game if length else game.endless()
     drawn = LoneTable(game.one_round(), [None, *opponents])
     drawn.reset(config.seed if "seed" in settings else None, {"deal": deal})
     playthrough = Playthrough(game, [PERSON, *map(pool_title, opponents)])
