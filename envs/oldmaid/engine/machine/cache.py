@@ -32,10 +32,11 @@ class Kernel(event.Listener):
 
     def __init__(self, function: Callable[..., Any], **options: Any) -> None:
         name = f"{Path(function.__code__.co_filename).stem}.{function.__name__}"
+        code = _compiled_code(function.__module__.partition(".")[0])
         self._in_turn: set[int] = set()  # threads
         try:
             self.dispatcher = numba.njit(cache=True, **options)(function)
-            self._files: _Files | None = _Files(Path(self.dispatcher.stats.cache_path), name)
+            self._files: _Files | None = _Files(Path(self.dispatcher.stats.cache_path), name, code)
             self._files.drop_unless_sealed()
         except (RuntimeError, OSError):  # no folder can be written
             self.dispatcher, self._files = numba.njit(**options)(function), None
@@ -75,13 +76,13 @@ class Kernel(event.Listener):
 class _Files:
     """What numba keeps of one kernel."""
 
-    def __init__(self, folder: Path, name: str) -> None:
-        self._folder, self._pattern = folder, f"{name}-*.nb[ic]"
+    def __init__(self, folder: Path, name: str, code: bytes) -> None:
+        self._folder, self._pattern, self._code = folder, f"{name}-*.nb[ic]", code
         self._seal, self._lock = folder / f"{name}.seal", folder / f"{name}.lock"
 
     def _checksum(self) -> bytes:
         contents = map(Path.read_bytes, sorted(self._folder.glob(self._pattern)))
-        return hashlib.sha256(b"".join([_SOURCE_DIGEST, *contents])).digest()
+        return hashlib.sha256(b"".join([_SOURCE_DIGEST, self._code, *contents])).digest()
 
     def drop_unless_sealed(self) -> None:
         if not self._seal.exists() or self._seal.read_bytes() != self._checksum():
@@ -104,6 +105,15 @@ class _Files:
             self.drop_unless_sealed()
             yield
             self._seal.write_bytes(self._checksum())
+
+
+@functools.cache
+def _compiled_code(package: str) -> bytes:
+    """A digest of a package's compiled functions, which its kernels can call across files."""
+    folders = getattr(sys.modules[package], "__path__", ())
+    files = sorted(file for folder in folders for file in Path(folder).rglob("*.py"))
+    sources = (source for source in map(Path.read_bytes, files) if b"\n@compiled" in source)
+    return hashlib.sha256(b"".join(sources)).digest()
 
 
 @functools.cache
