@@ -25,6 +25,10 @@ class EndlessStakesError(BeyondSolverError):
         )
 
 
+def reason_for(refusal: InputError) -> str:
+    return refusal.reason if isinstance(refusal, BeyondSolverError) else str(refusal)
+
+
 class Shape(NamedTuple):
     seats: int
     even_classes: int  # they are interchangeable

@@ -60,12 +60,12 @@ def exploitability_from(reply_reward: float, seats: int = 2) -> float:
     return reply_reward * (seats - 1) / seats
 
 
-def _quietly(_: float) -> None:
+def quietly(_: float) -> None:
     pass
 
 
 def solve(
-    game: Game, agent: Agent, opponents: Sequence[Pool], on_progress: OnProgress = _quietly
+    game: Game, agent: Agent, opponents: Sequence[Pool], on_progress: OnProgress = quietly
 ) -> Solved:
     """An agent's exact figures in seat 0."""
     agent, opponents = seat_agent(agent, game), seat_pools(opponents, game)
@@ -73,14 +73,18 @@ def solve(
     return Solved(last_rate, mean_draws, _mean_reward(game, agent, opponents, last_rate))
 
 
-def best(game: Game, opponents: Sequence[Pool], on_progress: OnProgress = _quietly) -> Best:
+def best(game: Game, opponents: Sequence[Pool], on_progress: OnProgress = quietly) -> Best:
     """The last rate of a seat 0 that sees every hand, and who was drawn from each pool."""
     opponents = seat_pools(opponents, game)
     staked = _mean_reward(game, None, opponents, 0) if game.options.stake else None
     last_rate, _ = _over_line_ups(game, None, opponents, on_progress)
-    known = game.seats == 2 and shape_of(game).public and len(opponents[0]) == 1
     reward = staked if game.options.stake else _mean_reward(game, None, opponents, last_rate)
-    return Best(last_rate, known, reward)
+    return Best(last_rate, is_exact(game, opponents), reward)
+
+
+def is_exact(game: Game, opponents: Sequence[Pool]) -> bool:
+    """Whether an honest seat 0 knows every hand, and whom it faces."""
+    return [len(pool) for pool in opponents] == [1] and game.layout.odd_class is not None
 
 
 def exploitability(game: Game, agent: Agent) -> float:
@@ -88,7 +92,7 @@ def exploitability(game: Game, agent: Agent) -> float:
 
 
 def reply_values(
-    game: Game, agent: Agent, on_progress: OnProgress = _quietly
+    game: Game, agent: Agent, on_progress: OnProgress = quietly
 ) -> tuple[Graph, Policy, Values | None]:
     """The policy has the best reply in seat 0. There are no values if it wins without end."""
     shape = questioning.duel_shape(game)
@@ -96,10 +100,10 @@ def reply_values(
         raise BeyondSolverError("it does not count counters")
     _check_reach(game, [seated := seat_agent(agent, game)])
     graph, policy = _graph_and_policy(game, shape, [None, seated], on_progress)
-    return graph, policy, _reply(game, graph, policy)
+    return graph, policy, _reply(game, graph, policy, game.options.stake)
 
 
-def best_reply(game: Game, agent: Agent, on_progress: OnProgress = _quietly) -> BestReply:
+def best_reply(game: Game, agent: Agent, on_progress: OnProgress = quietly) -> BestReply:
     """The best reply at two seats, and its reward with the first seat spread evenly."""
     graph, policy, values = reply_values(game, agent, on_progress)
     reply = seat_0_of(game, policy, "reply")
@@ -114,19 +118,58 @@ def seat_0_of(game: Game, policy: Policy, name: str) -> TabularAgent:
     return TabularAgent(game.plain_layout, policy.raises[1::2], policy.takes[0::2], name)
 
 
+def best_and_mochis(
+    game: Game, opponents: Sequence[Seated], stake: float, on_progress: OnProgress
+) -> tuple[Graph, Policy, tuple[Values, Values]]:
+    """The values of the best play in seat 0, and of Mochi's. Only two seats count a stake."""
+    _check_players(game, opponents)
+    shape, raising = shape_of(game), game.options.raising
+    graph, policy = _graph_and_policy(game, shape, [None, *opponents], on_progress)
+    # Mochi's come first, because the best play is written over the blank one in the policy.
+    if game.seats == 2:
+        mochi = _converge(graph, policy, False, stake, quietly)
+        if (best := _reply(game, graph, policy, stake)) is None:
+            raise EndlessStakesError
+        return graph, policy, (best, mochi)
+    mochi = _converge(graph, policy, False, 0, lambda share: on_progress(share / 2))
+    best = _converge(graph, policy, raising, 0, lambda share: on_progress((1 + share) / 2))
+    habits = as_habits(game, [None, *opponents]) or []
+    for replying, values in (raising, best), (False, mochi):  # so that they are not solved again
+        answer = partial(values.at_the_deal, graph)
+        cache.load_or_solve(_question(shape, replying, 0, habits), shape.seats, answer)
+    return graph, policy, (best, mochi)
+
+
+def line_ups(game: Game, opponents: Sequence[Pool]) -> tuple[list[tuple[Seated, ...]], list[float]]:
+    """Each way of filling the seats from their pools, and its chance."""
+    shape_of(game)
+    members = [seated_in(pool, game) for pool in opponents]
+    if (count := math.prod(map(len, members))) > MAX_LINE_UPS and game.seats > 2:
+        raise BeyondSolverError(
+            f"its pools make {count:,} line-ups, and above two seats the limit is {MAX_LINE_UPS}"
+        )
+    _check_players(game, list(itertools.chain(*members)))
+    chances = itertools.product(*(pool.chances for pool in opponents))
+    return list(itertools.product(*members)), [float(math.prod(drawn)) for drawn in chances]
+
+
 def _check_reach(game: Game, agents: Sequence[Seated]) -> None:
     """The cap comes last, because raising it helps only if nothing else is in the way."""
-    if _as_habits(game, agents) is None:
+    _check_players(game, agents)
+    check_uncapped(game)
+
+
+def _check_players(game: Game, agents: Sequence[Seated]) -> None:
+    if as_habits(game, agents) is None:
         if game.seats > 2:
             raise BeyondSolverError("at more than two seats it values only habits")
         questioning.duel_shape(game)
         questioning.check_memoryless(agents)
-    check_uncapped(game)
 
 
-def _reply(game: Game, graph: Graph, policy: Policy) -> Values | None:
+def _reply(game: Game, graph: Graph, policy: Policy, stake: float) -> Values | None:
     """A reply may stall an agent for ever. That round pays 0, as an even chance does."""
-    stake, best = game.options.stake, game.options.raising
+    best = game.options.raising
     values = iterate_values(
         graph,
         policy,
@@ -146,7 +189,7 @@ def _mean_reward(
     if options.reward == "counters" or (seats > 2 and options.leads_with_reward):
         return None
     if options.stake:
-        last_rate, _ = _over_line_ups(game, agent, opponents, _quietly, options.stake)
+        last_rate, _ = _over_line_ups(game, agent, opponents, quietly, options.stake)
     return (1 - seats * last_rate) / (seats - 1)
 
 
@@ -174,27 +217,21 @@ def _over_line_ups(
     on_progress: OnProgress,
     stake: float = 0,
 ) -> tuple[float, float]:
-    shape, members = shape_of(game), [seated_in(pool, game) for pool in opponents]
-    if (count := math.prod(map(len, members))) > MAX_LINE_UPS and game.seats > 2:
-        raise BeyondSolverError(
-            f"its pools make {count:,} line-ups, and above two seats the limit is {MAX_LINE_UPS}"
-        )
-    _check_reach(game, [*itertools.chain(*members), *([] if agent is None else [agent])])
+    shape, (drawings, shares) = shape_of(game), line_ups(game, opponents)
+    _check_reach(game, [] if agent is None else [agent])
     answers = []
-    for done, drawn in enumerate(itertools.product(*members)):
+    for done, drawn in enumerate(drawings):
 
         def report(share: float, done: int = done) -> None:
-            on_progress((done + share) / count)
+            on_progress((done + share) / len(drawings))
 
         answers.append(_by_first_seat(game, shape, [agent, *drawn], report, stake))
-    chances = itertools.product(*(pool.chances for pool in opponents))
-    shares = [float(math.prod(drawn)) for drawn in chances]
     by_first_seat = np.average(answers, axis=0, weights=shares)
-    last_rate, mean_draws = np.average(by_first_seat, axis=1, weights=_firsts(game))
+    last_rate, mean_draws = np.average(by_first_seat, axis=1, weights=firsts(game))
     return float(last_rate), float(mean_draws)
 
 
-def _firsts(game: Game) -> list[int]:
+def firsts(game: Game) -> list[int]:
     """How often each seat starts a round."""
     first, rounds = game.options.first, game.options.match_rounds
     if first is None:
@@ -218,25 +255,28 @@ def _by_first_seat(
         graph, policy = _graph_and_policy(game, shape, players, on_progress)
         if not (replying and stake):
             return _converge(graph, policy, replying, stake, on_progress).at_the_deal(graph)
-        if (values := _reply(game, graph, policy)) is None:
+        if (values := _reply(game, graph, policy, stake)) is None:
             raise EndlessStakesError
         return stalling.as_played(game, graph, policy, values)[0].at_the_deal(graph)
 
-    if game.seats == 2 or (habits := _as_habits(game, players)) is None:
+    if game.seats == 2 or (habits := as_habits(game, players)) is None:
         return answer()  # two seats are solved in less time than a file takes
-    question = shape, replying, stake, list(map(dataclasses.astuple, habits))
-    return cache.load_or_solve(question, shape.seats, answer)
+    return cache.load_or_solve(_question(shape, replying, stake, habits), shape.seats, answer)
+
+
+def _question(shape: Shape, replying: bool, stake: float, habits: Sequence[Habit]) -> object:
+    return shape, replying, stake, list(map(dataclasses.astuple, habits))
 
 
 def _graph_and_policy(
     game: Game, shape: Shape, players: Sequence[Seated | None], on_progress: OnProgress
 ) -> tuple[Graph, Policy]:
-    if (habits := _as_habits(game, players)) is None:
+    if (habits := as_habits(game, players)) is None:
         return questioning.for_agents(game, players, on_progress)
     return positions.for_habits(shape, habits)
 
 
-def _as_habits(game: Game, players: Sequence[Seated | None]) -> list[Habit] | None:
+def as_habits(game: Game, players: Sequence[Seated | None]) -> list[Habit] | None:
     if not game.options.raising:  # then there is nothing to choose but among shuffled slots
         return [Habit()] * len(players)
     scripts = [player.script if player else Habit() for player in players]

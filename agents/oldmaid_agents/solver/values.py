@@ -14,24 +14,27 @@ card of it. Hands are numbered in two steps, so that a draw changes only one ter
 The best move has the lowest edge, if that is below 0. A column that names no legal move holds 0.
 """
 
-import dataclasses
 from collections.abc import Sequence
-from functools import lru_cache
+from dataclasses import astuple
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import comb
 
-from oldmaid import Habit
+from oldmaid import Agent
+from oldmaid.agents.players import seat_agent
+from oldmaid.agents.seated import Seated
 from oldmaid.engine.codes import NONE
 from oldmaid.engine.machine.compiler import compiled, unsigned
 from oldmaid.engine.records import Array
 from oldmaid.game import Game
 from oldmaid_agents.solver import cache, positions, solve
 from oldmaid_agents.solver.iteration import Graph, Policy, draw_payoff
-from oldmaid_agents.solver.shape import EndlessStakesError, Shape, shape_of
+from oldmaid_agents.solver.shape import Shape, shape_of
 
-BEST, MOCHI = range(2)  # how seat 0 plays after the move
+PLAYS = 2
+BEST, MOCHI = range(PLAYS)  # how seat 0 plays after the move
 TAKE = 0  # the column of taking a raised card. The others are raises
 _KEY_BYTES = 8  # the last is for the odd class's holders
 
@@ -80,27 +83,34 @@ def seen_from(viewer: int, holders: int, seats: int) -> int:
 
 
 def move_values(
-    game: Game, opponents: Sequence[Habit], on_progress: solve.OnProgress = lambda _: None
+    game: Game,
+    opponents: Sequence[Agent],
+    on_progress: solve.OnProgress = solve.quietly,
+    staked: bool = True,
 ) -> MoveValues:
     """The values against these seats, from the viewer's next on. Rounds have no cap on draws.
 
-    The arrays are kept, and must not be written on. Raises `BeyondSolverError`.
+    The opponents are habits, or at two seats any agent that the solver can question. The arrays
+    may be shared, and must not be written on. Without `staked`, they count only who comes last.
+    Raises `BeyondSolverError`.
     """
-    shape = shape_of(game)
-    stake = game.options.stake * game.options.raising if game.seats == 2 else 0.0
-
-    def answer() -> list[Array]:
-        return _tabulated(game, opponents, stake, on_progress)
-
-    arrays = _kept(question := (shape, stake, game.options.raising, _numbers(opponents)))
-    if not arrays:  # two seats are solved in less time than a file takes
-        arrays += answer() if game.seats == 2 else cache.load_or_tabulate(question, answer)
+    shape, seated = shape_of(game), [seat_agent(agent, game) for agent in opponents]
+    stake = game.options.stake if staked and counts_stake(game) else 0.0
+    answer = partial(_tabulated, game, seated, stake, on_progress)
+    if (habits := solve.as_habits(game, seated)) is None:
+        arrays = answer()
+    else:
+        question = shape, stake, game.options.raising, *map(astuple, habits)
+        arrays = _kept(question)
+        if not arrays:  # two seats are solved in less time than a file takes
+            arrays[:] = answer() if game.seats == 2 else cache.load_or_tabulate(question, answer)
     told_apart = arrays[0].shape[1] > _columns_of(shape)
     return MoveValues(_numbering(game, told_apart), *arrays)
 
 
-def _numbers(habits: Sequence[Habit]) -> tuple[object, ...]:
-    return tuple(map(dataclasses.astuple, habits))
+def counts_stake(game: Game) -> bool:
+    """Whether the game has a stake that its values count."""
+    return game.seats == 2 and game.options.stake > 0 and game.options.reward != "counters"
 
 
 @lru_cache(maxsize=4)
@@ -143,19 +153,10 @@ def _counting(shape: Shape) -> tuple[Array, Array]:
 
 
 def _tabulated(
-    game: Game, opponents: Sequence[Habit], stake: float, on_progress: solve.OnProgress
+    game: Game, opponents: Sequence[Seated], stake: float, on_progress: solve.OnProgress
 ) -> list[Array]:
     shape = shape_of(game)
-    habits = [Habit(), *opponents] if game.options.raising else [Habit()] * game.seats
-    graph, policy = positions.for_habits(shape, habits)
-    # Mochi's come first, because the best play is written over the blank one in the policy.
-    mochi = solve._converge(graph, policy, False, stake, on_progress)
-    if game.seats > 2:
-        plays = solve._converge(graph, policy, game.options.raising, 0, on_progress), mochi
-    elif best := solve._reply(game, graph, policy):
-        plays = best, mochi
-    else:
-        raise EndlessStakesError
+    graph, policy, plays = solve.best_and_mochis(game, opponents, stake, on_progress)
     edges = np.stack([_edges(shape, graph, policy, play.last, stake / 2) for play in plays], -1)
     if not game.options.raising:
         edges[:] = 0

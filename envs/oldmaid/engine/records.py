@@ -210,7 +210,8 @@ LABELS = np.dtype(
 DECISION = np.dtype(
     [
         *((name, np.int64) for name in ("table", "step", "round", "seat", "player")),
-        *((name, np.int64) for name in ("phase", "raised_card", "action")),
+        *((name, np.int64) for name in ("phase", "raised_card", "raised_slot", "action")),
+        ("classes", np.int64, _PER_SEAT),  # each seat's, as in SEAT
         ("probability", np.float64),  # of the action, which Python fills in
         ("paid", np.float64),  # to the seat, since its decision before
         ("triggered", np.bool_),  # a style followed its second habit

@@ -72,6 +72,11 @@ class Storage:
         return _read_only(self._data.tables)
 
     @property
+    def seats(self) -> Array:
+        """The SEAT records, to be read."""
+        return _read_only(self._data.seats)
+
+    @property
     def results(self) -> Array:
         return self._data.results
 

@@ -71,7 +71,10 @@ def test_each_bot_in_seat_0(vs, last_rates):
 def test_every_deal_is_played_out_whatever_the_batch_size(options):
     config = TableConfig(**options)
     game, seats = config.game(), [as_pool(Wrapped(BOTS["rusty"])), *config.opponents()]
-    few, many = (np.concatenate(list(play(game, seats, Sampling(240, 5), n))) for n in (37, 4096))
+    few, many = (
+        np.concatenate([results for results, _ in play(game, seats, Sampling(240, 5), batches)])
+        for batches in (37, 4096)
+    )
     assert np.array_equal(few, many)
     assert few["played"].all()
     assert same(few["deal_seed"][:, 0], benchmark_deals(5, 0, len(few)))
@@ -157,5 +160,5 @@ def test_the_table_shows_the_same_figures_and_names_stay_text(command):
     arguments = "bench", name, "--vs", "bruno", "--rounds", 900, "--set", "reward=places"
     (result,) = json.loads(command(*arguments, "--json").out)["results"]
     row = command(*arguments).out.splitlines()[4].split()
-    assert row[:2] == ["[bold]a:smile:?.safetensors", f"{result['mean_reward']:+.4f}"]
-    assert row[5] == f"{result['last_rate']:.4f}"
+    assert row[:2] == ["[bold]a:smile:?.safetensors", f"{result['expected_mean_reward']:+.4f}"]
+    assert row[5:7] == [f"{result['mean_reward']:+.4f}", f"{result['last_rate']:.4f}"]

@@ -25,7 +25,9 @@ def test_without_a_stake_the_mean_reward_follows_from_the_last_rate():
     result = benchmark("rusty", ["bruno", "mochi"], rounds=3000, match_rounds=3)
     assert result.mean_reward == pytest.approx((1 - 3 * result.last_rate) / 2)
     assert "reward" not in str(result)
-    assert str(benchmark("rusty", ["bruno"], rounds=9, stake=0.1)).startswith("rusty: mean reward")
+    said = str(benchmark("rusty", ["bruno"], rounds=9, stake=0.1))
+    assert said.startswith("rusty: expected mean reward")
+    assert "; mean reward +0.3889 (95% interval" in said
 
 
 def test_results_lead_with_the_reward_and_pair_its_differences(command):
@@ -34,8 +36,9 @@ def test_results_lead_with_the_reward_and_pair_its_differences(command):
     low, high = shown["differences"][0]["mean_reward_difference_ci95"]
     assert low < 0.857450 - 0.557466 < high < low + 0.04
     assert shown["results"][1]["gain_share"] == pytest.approx(0.557466 / 0.857450, abs=0.02)
-    assert "Mean reward with its 95% interval" in Path("a.html").read_text()
-    assert command(*arguments).out.splitlines()[2].split()[:3] == ["agent", "mean", "reward"]
+    assert "Expected mean reward with its 95% interval" in Path("a.html").read_text()
+    headings = command(*arguments).out.splitlines()[2].split()
+    assert headings[:4] == ["agent", "expected", "mean", "reward"]
     assert "mean reward against the column" in command("tournament", *STAKE, "--rounds", 99).out
 
 

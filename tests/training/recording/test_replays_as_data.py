@@ -10,6 +10,10 @@ from pyarrow import parquet
 
 from helpers import FIXTURES
 from oldmaid import Replay
+from oldmaid.agents.seating import opponent_seats
+from oldmaid.game import Game
+from oldmaid.rules.options import Options
+from oldmaid_agents.solver import solve
 
 
 @pytest.fixture
@@ -66,7 +70,23 @@ def test_a_match_with_no_label_is_one_sample_as_a_participant_is(command, keep):
         for path in Path("rounds").iterdir():
             stored = json.loads(path.read_text())
             path.write_text(json.dumps(stored | {"participant": label(stored["match"])}))
-        assert profile(command) == unlabelled
+        assert profile(command) | {"participants": []} == unlabelled | {"participants": []}
+
+
+def test_each_participant_has_a_luck_free_score(command, keep):
+    for seed in range(8):
+        keep(seed, "optimal", participant="best")
+        keep(seed, "rusty", participant="sly")
+    keep(9, "rusty", participant="elsewhere", players=["you", "a stranger"])
+    best, elsewhere, sly = profile(command)["participants"]
+    exact = solve.best(Game(Options(first=0), 2), opponent_seats(["bruno"])).last_rate
+    assert best["expected_last_rate"] == pytest.approx(exact) != best["last_rate"]
+    assert sly["expected_last_rate"] > exact
+    assert sly["expected_mean_reward"] == pytest.approx(1 - 2 * sly["expected_last_rate"])
+    assert (sly["rounds"], sly["mean_reward"]) == (8, 1 - 2 * sly["last_rate"])
+    assert (elsewhere["rounds"], elsewhere["expected_last_rate"]) == (1, None)
+    shown = command("profile", "--replays", "rounds").out.splitlines()
+    assert ["best", f"{exact:.4f}"] in [line.split()[:2] for line in shown]
 
 
 @pytest.mark.parametrize("named", [True, False])

@@ -11,13 +11,22 @@ from oldmaid.agents.origin import files_of
 from oldmaid.agents.text_agent import seated_text
 from oldmaid.files import PICTURE_FORMATS, check_output, write_atomic
 from oldmaid.rendering.scene import seat_labels
+from oldmaid_agents.solver.costs import MoveCosts
 from oldmaid_training.cli.models import Models
 from oldmaid_training.cli.own_table import seats_or_advice
 from oldmaid_training.config.table import TableConfig
 from oldmaid_training.evaluation.core import Sampling
 from oldmaid_training.evaluation.entrants import as_entrant
 from oldmaid_training.evaluation.matches import usual_rounds
-from oldmaid_training.evaluation.profiles import RAISES, TAKE, MoveRate, rates_and_costs, watch
+from oldmaid_training.evaluation.profiles import (
+    PLANNERS_ROUNDS,
+    RAISES,
+    TAKE,
+    MoveRate,
+    cost_report,
+    rates_and_costs,
+    watch,
+)
 from oldmaid_training.evaluation.results import at_random, pool_title, table_title
 from oldmaid_training.recording.replays import ReplayFolder, SeatZero
 from oldmaid_training.reports import csv_output, terminal, text_tables
@@ -50,6 +59,7 @@ def run(
             game, parts, rounds, counts = found.game, seat.watch(), len(seat.rounds), seat.counts()
             name, vs, seed, text = str(folder), found.players[1:], None, None
             titles, title = vs, f"Seat 0 of {found}"
+            met, sampling = seat.costs_met(), Sampling(PLANNERS_ROUNDS, show=show)
         else:
             config = TableConfig(**settings)
             entrant, game, pools = as_entrant(source), config.game(), config.opponents()
@@ -57,25 +67,31 @@ def run(
             rounds = usual_rounds(everyone, ROUNDS) if rounds is None else rounds
             inputs = [*inputs, *files_of(everyone)]
             line_up = seats_or_advice(entrant, game, pools)
-            parts = watch(line_up, game, Sampling(rounds, config.seed, None, show))
+            met = [MoveCosts(game, line_up.opponents, lambda share: show(share, "solving"))]
+            parts = watch(line_up, sampling := Sampling(rounds, config.seed, None, show), met[0])
             name, vs, seed = entrant.name, [pool.name for pool in pools], config.seed
             titles, title = [*map(pool_title, pools)], f"{name} at {table_title(game, pools)}"
             text = seated_text(line_up.agent)
         check_output("--csv", csv, ".csv", inputs)
         check_output("--plot", plot, PICTURE_FORMATS, inputs)
-        rates, costs = rates_and_costs(game, parts)
+        rates, means = rates_and_costs(game, parts)
+        report = cost_report(means, met, sampling)
+        people = seat.participants() if folder else []
     names = seat_labels(["", *titles])
     if as_json:
         terminal.print_json(
             {"agent": name, "seed": seed, "rounds": rounds}
             | {"options": game.options.as_keywords(), "vs": vs}
-            | {"rates": [*map(asdict, rates)], "costs": [*map(asdict, costs)]}
+            | {"rates": [*map(asdict, rates)], "costs": [*map(asdict, means)]}
+            | {"costs_exact": report.exact, "no_costs": report.obstacle}
+            | {"planner_costs": [*map(asdict, report.planners)], "participants": people}
             | {"answers": text and text.answers, "unreadable": text and text.unreadable}
             | counts
         )
     else:
         terminal.say(f"{title}; {rounds:,} rounds. Each rate has its 95% interval.")
-        terminal.print_parts([*text_tables.profile(rates, names), text_tables.costs(costs)])
+        terminal.print_parts([*text_tables.profile(rates, names), *text_tables.costs(report, game)])
+        terminal.print_parts([text_tables.participants(people, game)])
         if text and text.answers:
             terminal.say(f"\n{at_random(text.unreadable, text.answers)}.")
         if counts:

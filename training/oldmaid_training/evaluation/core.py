@@ -4,6 +4,7 @@ import itertools
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -21,11 +22,15 @@ from oldmaid.tables.states import AgentStates
 from oldmaid_agents.aiming import Aimed
 from oldmaid_agents.duel.local_reply import LocalReply
 from oldmaid_agents.solver import solve
-from oldmaid_agents.solver.shape import BeyondSolverError
+from oldmaid_agents.solver.costs import MoveCosts
+from oldmaid_agents.solver.scoring import play_scored
+from oldmaid_agents.solver.shape import reason_for
+from oldmaid_training.evaluation import luck_free
 from oldmaid_training.evaluation.counts import RoundCounts
 from oldmaid_training.evaluation.entrants import Entrant, LineUp, Seat
 from oldmaid_training.evaluation.figures import LAST_RATE, MEAN_REWARD, leading
-from oldmaid_training.evaluation.intervals import Interval, Rate, RateEstimator
+from oldmaid_training.evaluation.intervals import Rate, RateEstimator
+from oldmaid_training.evaluation.luck_free import LuckFree, Outcomes
 from oldmaid_training.evaluation.matches import deals, matches_for
 from oldmaid_training.evaluation.results import (
     Benchmark,
@@ -62,17 +67,25 @@ class Sampling:
 
 
 def play(
-    game: Game, seats: Sequence[Pool], sampling: Sampling, batches: int = 1
-) -> Iterator[Array]:
-    """Play the matches, and yield their results in order, in about `batches` parts or more."""
+    game: Game,
+    seats: Sequence[Pool],
+    sampling: Sampling,
+    batches: int = 1,
+    costs: MoveCosts | None = None,
+) -> Iterator[tuple[Array, Array | None]]:
+    """Play the matches, in about `batches` parts or more. Yields each part's results in order,
+    with its rounds' scores if there are `costs`."""
     matches = matches_for(game, sampling.rounds)
     size = max(ROUNDS_AT_ONCE // game.options.match_rounds, MIN_TABLES)
-    size = min(size, math.ceil(matches / batches))
-    for done, (deal_seeds, firsts) in enumerate(deals(game, sampling.rounds, sampling.seed, size)):
+    size, threads = min(size, math.ceil(matches / batches)), sampling.threads
+    for done, dealt in enumerate(deals(game, sampling.rounds, sampling.seed, size)):
         sampling.show(done * size / matches, "playing")
-        tables = Tables(game, seats, len(deal_seeds), keep_results=True, threads=sampling.threads)
-        tables.start(deal_seeds, firsts)
-        yield tables.batch.results
+        if costs:
+            yield play_scored(game, seats, dealt, costs, threads)
+        else:
+            tables = Tables(game, seats, len(dealt[0]), keep_results=True, threads=threads)
+            tables.start(*dealt)
+            yield tables.batch.results, None
 
 
 def local_reply_to(agent: Agent, game: Game, sampling: Sampling) -> LocalReply:
@@ -85,17 +98,12 @@ def local_reply_to(agent: Agent, game: Game, sampling: Sampling) -> LocalReply:
 
 
 class _Totals:
-    """One agent's counts. The two estimators hold every agent's, so that they can be paired."""
+    """One agent's counts. The estimators hold every agent's, so that they can be paired."""
 
     def __init__(
-        self,
-        game: Game,
-        agent: int,
-        line_up: LineUp,
-        rates: RateEstimator,
-        rewards: RateEstimator,
+        self, game: Game, agent: int, line_up: LineUp, estimators: Sequence[RateEstimator]
     ) -> None:
-        self.rates, self.rewards = rates, rewards
+        self.rates, self.rewards, expected = estimators
         self.game, self.counts = game, RoundCounts(0, 0, 0, 0)
         self.best_case, self.worst_case, self.as_paid = (
             Rate(agent, _LASTS + more, _FINISHED + _TRUNCATED, _kinds_of_match(game, line_up.seats))
@@ -105,6 +113,7 @@ class _Totals:
         amounts, others = np.array([0, 1 / (game.seats - 1), game.options.stake]), game.seats - 1
         usual = (-2 * others, 2 * others) if game.options.reward == "counters" else (-1, 1)
         self.reward = Rate(agent, amounts, np.eye(3)[0], self.best_case.kinds, usual)
+        self.luck_free = LuckFree(game, expected, agent, self.reward.kinds)
         self.places = np.zeros((game.seats, game.seats + 1), np.int64)
         self.by_round = np.zeros((2, game.options.match_rounds), np.int64)
         self.met_test_pool = line_up.agent.origin.training.met_test_pool
@@ -134,6 +143,17 @@ class _Totals:
         self.counts = RoundCounts(*(by_match.sum(axis=1) + self.counts).tolist())
         return by_match
 
+    def add_scores(self, batch: tuple[Array, Any], by_round: bool) -> Array:
+        """Returns the luck-free estimator's columns."""
+        results, scores = batch
+        paid, place = _paid(results, by_round), results["places"][..., 0]
+        truncated = results["played"] & results["truncated"]
+        lost = results["played"] & (place == self.game.seats)
+        counts = np.dstack([truncated & (place == 0), lost, scores])
+        counts = counts.reshape(-1, counts.shape[-1]) if by_round else counts.sum(axis=1)
+        undecided, lasts, rewards = counts[:, 0], counts[:, 1], self.reward.events @ paid
+        return self.luck_free.columns(Outcomes(paid[0], undecided, lasts, rewards, counts[:, 2:]))
+
     def result(self, name: str, reference: SolvedReference | None) -> Result:
         counts, rounds = self.counts, self.counts.rounds
         reward, reward_ci95 = self.rewards.mean((1, self.reward))
@@ -150,11 +170,20 @@ class _Totals:
             leads_with_reward=leading(self.game.options) == MEAN_REWARD,
             answers=self.text.answers if self.text else None,
             unreadable=self.text.unreadable if self.text else None,
+            **self.luck_free.figures()._asdict(),
         )
         if not counts.decided:
             return result
         placed, cases = self.places[:, 1:], self.cases()  # place 0 is a seat still in
         figure = MEAN_REWARD if self.game.options.stake else LAST_RATE  # as the solver's is
+        if reference:
+            result = replace(
+                result, gain_share=reference.gain_share(figure, figure.counted_score(result))
+            )
+        if reference and result.expected_last_rate is not None:
+            result = replace(
+                result, expected_gain_share=reference.gain_share(figure, figure.score(result))
+            )
         return replace(
             result,
             last_rate=counts.last_rate,
@@ -162,18 +191,20 @@ class _Totals:
             mean_draws=self.draws / rounds if rounds else None,
             mean_opening_pairs=self.opening_pairs / counts.played,
             places=(placed / placed.sum(axis=1, keepdims=True).clip(min=1)).tolist(),
-            gain_share=reference.gain_share(figure, figure.score(result)) if reference else None,
             sample_losses=tuple(self.losses),
         )
 
     def cases(self) -> Cases:
         return Cases(*map(self.rates.interval, (self.best_case, self.worst_case, self.as_paid)))
 
-    def less(self, other: "_Totals") -> tuple[float, Interval, float, Interval | None]:
+    def less(self, other: "_Totals", names: tuple[str, str]) -> Difference:
         low = self.rates.difference(self.best_case, other.worst_case)[0]
         high = self.rates.difference(self.worst_case, other.best_case)[1]
         rewards = self.rewards.mean((1, self.reward), (-1, other.reward))
-        return self.counts.last_rate - other.counts.last_rate, (low, high), *rewards
+        gap = self.counts.last_rate - other.counts.last_rate
+        return Difference(
+            *names, gap, (low, high), *rewards, *self.luck_free.figures(other.luck_free)
+        )
 
 
 def evaluate(
@@ -183,27 +214,36 @@ def evaluate(
     sampling: Sampling,
     solved: bool = True,
     seat: Seat = Entrant.seats,
+    costs: MoveCosts | None = None,
 ) -> Benchmark:
+    """With `solved`, the results are set beside the solver's. With that or with the `costs` of
+    this table, they have luck-free figures."""
     line_ups = [seat(entrant, game, opponents) for entrant in entrants]
     # Each opponent sits down once, and one that does not fit is refused before any play.
     others = iter(seat_pools([pool for _, pools in line_ups for pool in pools], game))
     line_ups = [LineUp(agent, [next(others) for _ in pools]) for agent, pools in line_ups]
     state_bytes = max(AgentStates(Seating(game, line_up.seats), 1).nbytes for line_up in line_ups)
     parts = 1 + state_bytes * matches_for(game, sampling.rounds) // STATE_BYTES_AT_ONCE
-    rates, rewards = (RateEstimator(len(entrants), n) for n in (len(RoundCounts._fields), 3))
-    totals = [_Totals(game, n, line_up, rates, rewards) for n, line_up in enumerate(line_ups)]
+    widths = len(RoundCounts._fields), 3, luck_free.COLUMNS
+    rates, rewards, expected = estimators = [RateEstimator(len(entrants), n) for n in widths]
+    totals = [_Totals(game, n, line_up, estimators) for n, line_up in enumerate(line_ups)]
     by_round = not any(total.reward.kinds for total in totals)
-    plays = [play(game, line_up.seats, sampling, parts) for line_up in line_ups]
-    for batches in zip(*plays, strict=True):
-        rates.add(np.array(list(map(_Totals.add, totals, batches))))
-        rewards.add(np.array([_paid(batch, by_round) for batch in batches]))
-
     # An aimed opponent is another agent for each entrant, so no one reference stands for it.
     aimed = any(isinstance(agent, Aimed) for pool in opponents for agent in pool)
     met = line_ups[0].opponents
-    reference, beyond = None, None
+    shared = opponents if aimed else met
     if solved:
-        reference, beyond = _reference(game, opponents if aimed else met, sampling.show)
+        costs = MoveCosts(game, shared, lambda share: sampling.show(share, "solving"))
+    scoring = costs if costs and costs.values else None
+    plays = [play(game, line_up.seats, sampling, parts, scoring) for line_up in line_ups]
+    for batches in zip(*plays, strict=True):
+        rates.add(np.array(list(map(_Totals.add, totals, (results for results, _ in batches)))))
+        rewards.add(np.array([_paid(results, by_round) for results, _ in batches]))
+        if scoring:
+            scored = zip(totals, batches, strict=True)
+            expected.add(np.array([total.add_scores(batch, by_round) for total, batch in scored]))
+
+    reference, beyond = _reference(game, shared, sampling.show) if solved else (None, None)
     named = [(entrant.name, total) for entrant, total in zip(entrants, totals, strict=True)]
     return Benchmark(
         entrants=entrants,
@@ -213,20 +253,28 @@ def evaluate(
         seed=sampling.seed,
         results=[total.result(name, reference) for name, total in named],
         differences=[
-            Difference(name, others_name, *total.less(other))
+            total.less(other, (name, others_name))
             for (name, total), (others_name, other) in itertools.combinations(named, 2)
             if total.counts.decided and other.counts.decided
         ],
         reference=reference,
         beyond_solver=beyond,
+        no_luck_free=costs.obstacle if costs else None,
         cases=[total.cases() for total in totals],
         by_round=[total.by_round for total in totals],
     )
 
 
-def result_of(agent: Agent, game: Game, opponents: Sequence[Pool], sampling: Sampling) -> Result:
-    """Evaluate one agent, without the solver."""
-    return evaluate([Entrant.of(agent)], game, opponents, sampling, solved=False).results[0]
+def result_of(
+    agent: Agent,
+    game: Game,
+    opponents: Sequence[Pool],
+    sampling: Sampling,
+    costs: MoveCosts | None = None,
+) -> Result:
+    """Evaluate one agent, without the solver's reference."""
+    entrants = [Entrant.of(agent)]
+    return evaluate(entrants, game, opponents, sampling, solved=False, costs=costs).results[0]
 
 
 def _reference(
@@ -239,7 +287,7 @@ def _reference(
         )
     except InputError as refusal:
         reraise_agent_error(refusal)
-        return None, refusal.reason if isinstance(refusal, BeyondSolverError) else str(refusal)
+        return None, reason_for(refusal)
     rewards = best.mean_reward, mochi.mean_reward
     return SolvedReference(best.last_rate, best.exact, mochi.last_rate, *rewards), None
 

@@ -1,6 +1,6 @@
 """The figures that agents are judged by: which one leads at a table, and which way is better."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from oldmaid.rules.options import Options
 from oldmaid_training.evaluation.intervals import Interval
@@ -37,8 +37,31 @@ class Figure(NamedTuple):
         ends: Interval | None = getattr(record, f"{self.name}_ci95")
         return ends
 
-    def score(self, record: object) -> float:
-        """For choosing among agents. A record that lacks the figure scores worst of all."""
+    def in_words(self, record: object) -> str:
+        ends = " to ".join(format(end, self.style()) for end in self.interval(record) or ())
+        return f"{self.words} {self.of(record):{self.style()}} (95% interval {ends or 'unknown'})"
+
+    @property
+    def expected(self) -> "Figure":
+        """The luck-free estimate of this figure."""
+        return self._replace(name=f"expected_{self.name}")
+
+    def sharpest(self, *records: object) -> "Figure":
+        """The luck-free estimate if any of these records has it, and otherwise the count."""
+        known = any(getattr(record, self.expected.name, None) is not None for record in records)
+        return self.expected if known else self
+
+    def score(self, record: Any) -> float:
+        """For choosing among agents: `counted_score`, but luck-free where the record allows."""
+        if (value := getattr(record, self.expected.name, None)) is None:
+            return self.counted_score(record)
+        if self == LAST_RATE:
+            undecided = record.undecided / (record.rounds + record.truncated)
+            value += (1 - value) * undecided
+        return float(value)
+
+    def counted_score(self, record: object) -> float:
+        """The figure by the plain count. A record that lacks it scores worst of all."""
         # A last rate's worst case, or an agent could win by stalling the rounds that it would lose.
         worst = getattr(record, "worst_case", None) if self == LAST_RATE else None
         value = self.of(record) if worst is None else worst

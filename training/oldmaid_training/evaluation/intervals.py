@@ -24,6 +24,7 @@ class Rate(NamedTuple):
     rounds: Array
     kinds: int  # of match, such as a pool's members; 0 where its rounds are independent
     usual: Interval = (0, 1)  # what a round that is lost or won adds to the events
+    rare: Interval = (1, 1)  # how far a kind of round not yet seen may lie each way, in spans
 
     @property
     def span(self) -> float:
@@ -81,9 +82,10 @@ class RateEstimator:
         if self.matches < 2:
             return mean, None
         # As if one more round had gone each way, so that no difference seen is not none at all.
-        unseen = 2 * (signed[0][1].span / min(self.rounds(rate) for _, rate in signed)) ** 2
-        reach = self._quantile() * math.sqrt(self._variance(*signed) + unseen)
-        return mean, (mean - reach, mean + reach)
+        a_round = signed[0][1].span / min(self.rounds(rate) for _, rate in signed)
+        rare = np.max([rate.rare[::sign] for sign, rate in signed], axis=0) * a_round
+        below, above = self._quantile() * np.sqrt(self._variance(*signed) + 2 * rare**2)
+        return mean, (mean - float(below), mean + float(above))
 
     def difference(self, one: Rate, other: Rate) -> Interval:
         """Paired by match, so the luck of the deal that both met drops out."""

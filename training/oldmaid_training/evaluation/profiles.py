@@ -3,11 +3,13 @@
 import contextlib
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import stdtrit
 
+from oldmaid import InputError
 from oldmaid.agents.lots import Pool
 from oldmaid.agents.seated import Seated
 from oldmaid.agents.seating import seat_pools
@@ -17,13 +19,14 @@ from oldmaid.engine.records import Array
 from oldmaid.game import Game
 from oldmaid.tables.asking import Watcher
 from oldmaid.tables.batch import Batch
+from oldmaid.tables.outputs import Observation
 from oldmaid_agents.duel import equilibrium
 from oldmaid_agents.profile import BluffProfile
 from oldmaid_agents.solver import questioning
-from oldmaid_agents.solver.costs import MoveCosts
+from oldmaid_agents.solver.costs import MoveCosts, TrueHands
 from oldmaid_agents.solver.shape import BeyondSolverError
 from oldmaid_training.evaluation.core import Sampling, play
-from oldmaid_training.evaluation.entrants import Entrant, LineUp
+from oldmaid_training.evaluation.entrants import Entrant, LineUp, as_entrant
 from oldmaid_training.evaluation.intervals import UPPER, Interval, wilson
 
 RAISES = ("raise-old-maid", "raise-plain", "raise-nothing")
@@ -33,6 +36,7 @@ COST_CASES = (
     *("any decision", "a whole round"),
 )
 GROUPS = 32  # of matches. How they differ shows how far decisions hang together
+PLANNERS_ROUNDS = 500  # at most, since it takes long over each
 
 
 @dataclass(frozen=True)
@@ -51,12 +55,21 @@ class MoveRate:
 
 @dataclass(frozen=True)
 class MeanCost:
-    """The reward that an agent gave up, beside the best reply, in one kind of case."""
+    """The reward that an agent gave up, beside the best move, in one kind of case."""
 
     case: str
     cases: int
     mean_cost: float
     mean_cost_ci95: Interval | None
+
+
+class CostReport(NamedTuple):
+    """An agent's mean costs, and what it takes to judge them."""
+
+    means: list[MeanCost]
+    exact: bool | None  # whether the best honest play has none
+    planners: list[MeanCost]  # for comparison, where it has some and the planner can play
+    obstacle: str | None  # why there are no costs
 
 
 class CostedProfile(BluffProfile):
@@ -66,9 +79,10 @@ class CostedProfile(BluffProfile):
         super().__init__(costs.game.plain_layout)
         self.costs, self.paid = costs, np.zeros((2, len(COST_CASES)))
 
-    def note_choices(self, observations: Array, masks: Array, probs: Array) -> None:
+    def note_choices(self, seen: Observation, hands: TrueHands, probs: Array) -> None:
+        observations, masks = seen["observation"], seen["action_mask"]
         self.note(observations, probs)
-        if (costs := self.costs(observations, masks)) is not None:
+        if (costs := self.costs(hands)) is not None:
             draws = observations[:, self.layout.parts["phase"]][:, DRAW].astype(np.int64)
             kinds = 2 * draws + ~observations[:, self.layout.parts["old_maid"]].any(axis=1)
             amounts = masks.sum(axis=1) > 1, (costs * probs).sum(axis=1)
@@ -76,7 +90,7 @@ class CostedProfile(BluffProfile):
             self.paid += np.column_stack([sums, sums.sum(axis=1), [0, sums[1].sum()]])
 
     def note_rounds(self, rounds: int) -> None:
-        self.paid[0, -1] += rounds * bool(self.costs.solved)
+        self.paid[0, -1] += rounds * self.costs.known
 
 
 class _Watched(Watcher):
@@ -85,24 +99,45 @@ class _Watched(Watcher):
         self.profile = profile
 
     def note(self, batch: Batch, rows: Array, probs: Array) -> None:
-        seen, masks = batch.observe(NONE, rows, self.profile.layout).values()
-        self.profile.note_choices(seen, masks, probs)
+        seen = batch.observe(NONE, rows, self.profile.layout)
+        self.profile.note_choices(seen, TrueHands.at(batch, rows), probs)
 
 
 def move_rates(
     entrant: Entrant, game: Game, opponents: Sequence[Pool], sampling: Sampling
 ) -> list[MoveRate]:
-    return rates_and_costs(game, watch(entrant.seats(game, opponents), game, sampling))[0]
+    parts = watch(entrant.seats(game, opponents), sampling, MoveCosts(game, ()))
+    return rates_and_costs(game, parts)[0]
 
 
-def watch(line_up: LineUp, game: Game, sampling: Sampling) -> Iterator[CostedProfile]:
+def cost_report(means: list[MeanCost], met: Sequence[MoveCosts], sampling: Sampling) -> CostReport:
+    """`met` has the costs at each table behind these means. The planner plays if that is one."""
+    exact = all(costs.exact for costs in met if costs.known)
+    planners = _planners_costs(met[0], sampling) if len(met) == 1 and not exact else []
+    return CostReport(means, exact if means else None, planners, None if means else met[0].obstacle)
+
+
+def _planners_costs(costs: MoveCosts, sampling: Sampling) -> list[MeanCost]:
+    # It learns nothing in a match, so it is enough that each seat starts once.
+    game = costs.game.changed(match_rounds=min(costs.game.options.match_rounds, costs.game.seats))
+    try:
+        line_up = as_entrant("planner").seats(game, costs.opponents)
+    except InputError:  # it does not play at every table that has costs
+        return []
+    sampling = replace(sampling, rounds=min(sampling.rounds, PLANNERS_ROUNDS))
+    return rates_and_costs(game, watch(line_up, sampling, MoveCosts(game, costs.opponents)))[1]
+
+
+def watch(line_up: LineUp, sampling: Sampling, costs: MoveCosts) -> Iterator[CostedProfile]:
     """Play the matches, and yield seat 0's profile after each group of them."""
-    agent, opponents = line_up.agent, seat_pools(line_up.opponents, game)
+    game, agent = costs.game, line_up.agent
+    opponents = seat_pools(line_up.opponents, game)
     if text := seated_text(agent):  # it is asked at every table at once, and then remembers
         list(play(game, LineUp(agent, opponents).seats, sampling))
         text.answers = text.unreadable = 0  # or each would count twice
-    profile = CostedProfile(MoveCosts(game, opponents))
-    for results in play(game, LineUp(_Watched(agent, profile), opponents).seats, sampling, GROUPS):
+    profile = CostedProfile(costs)
+    seats = LineUp(_Watched(agent, profile), opponents).seats
+    for results, _ in play(game, seats, sampling, GROUPS):
         profile.note_rounds(int(results["played"].sum()))
         yield profile
 

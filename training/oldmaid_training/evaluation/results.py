@@ -10,7 +10,7 @@ from oldmaid.engine.records import Array
 from oldmaid.game import Game
 from oldmaid.rules import rule_sets
 from oldmaid_training.evaluation.entrants import Entrant
-from oldmaid_training.evaluation.figures import Figure, leading
+from oldmaid_training.evaluation.figures import LAST_RATE, MEAN_REWARD, Figure, leading
 from oldmaid_training.evaluation.intervals import Interval
 
 _NO_GAIN = 1e-6
@@ -47,6 +47,11 @@ class Result:
         leads_with_reward: Whether the reward depends on more than who comes last.
         answers: The decisions that a `TextAgent` answered, or None for another agent.
         unreadable: Those of them in which no move could be read, so that one was made at random.
+        expected_last_rate: A luck-free estimate of the last rate, or None beyond the solver.
+        expected_last_rate_ci95: Its 95% interval.
+        expected_mean_reward: A luck-free estimate of the mean reward, or None beyond the solver.
+        expected_mean_reward_ci95: Its 95% interval.
+        expected_gain_share: The gain, by the luck-free figure.
     """
 
     agent: str
@@ -68,16 +73,22 @@ class Result:
     leads_with_reward: bool = False
     answers: int | None = None
     unreadable: int | None = None
+    expected_last_rate: float | None = None
+    expected_last_rate_ci95: Interval | None = None
+    expected_mean_reward: float | None = None
+    expected_mean_reward_ci95: Interval | None = None
+    expected_gain_share: float | None = None
 
     @property
     def decided(self) -> int:
         return self.rounds + self.truncated - self.undecided
 
     def __str__(self) -> str:
-        opening = f"{self.agent}: "
+        opening, figure = f"{self.agent}: ", MEAN_REWARD if self.leads_with_reward else LAST_RATE
+        if figure.expected.of(self) is not None:
+            opening += f"{figure.expected.in_words(self)}; "
         if self.leads_with_reward:
-            ends = " to ".join(f"{end:+.4f}" for end in self.mean_reward_ci95 or ())
-            opening += f"mean reward {self.mean_reward:+.4f} (95% interval {ends or 'unknown'}); "
+            opening += f"{figure.in_words(self)}; "
         if self.last_rate is None or self.last_rate_ci95 is None:
             return f"{opening}all {self.truncated:,} rounds were truncated, and are undecided"
         low, high = self.last_rate_ci95
@@ -114,6 +125,11 @@ class Difference:
     difference_ci95: Interval  # it holds however the undecided rounds would have ended
     mean_reward_difference: float
     mean_reward_difference_ci95: Interval | None
+    # The same of the luck-free figures, or None where there are none.
+    expected_difference: float | None = None
+    expected_difference_ci95: Interval | None = None
+    expected_mean_reward_difference: float | None = None
+    expected_mean_reward_difference_ci95: Interval | None = None
 
 
 @dataclass(frozen=True)
@@ -142,6 +158,7 @@ class Benchmark:
     differences: list[Difference]
     reference: SolvedReference | None
     beyond_solver: str | None  # why there is no reference
+    no_luck_free: str | None  # why there are no luck-free figures, if they were sought
     cases: list[Cases]  # for each result
     by_round: list[Array]  # for each result: its last places and its decided rounds, by round
 
@@ -151,6 +168,11 @@ class Benchmark:
     @property
     def figure(self) -> Figure:
         return leading(self.game.options)
+
+    @property
+    def sharpest(self) -> Figure:
+        """The estimate of that figure which is shown first."""
+        return self.figure.sharpest(*self.results)
 
     @property
     def title(self) -> str:

@@ -12,7 +12,7 @@ from oldmaid.engine.records import DECISION, Array, NamedArrays
 from oldmaid.game import Game
 from oldmaid.tables.asking import ask
 from oldmaid.tables.batch import Batch
-from oldmaid_agents.solver.costs import MoveCosts
+from oldmaid_agents.solver.costs import MoveCosts, TrueHands
 
 GROUP_BYTES = 2**24  # of decisions, which are held until they are written
 _TURNS_AT_ONCE = 1024  # over all the tables
@@ -43,14 +43,14 @@ def play(
             closed, still_open = close(made)
             _add_scripted_chances(closed, seating.agents)
             held, size = [still_open], 0
-            labels = batch.labeller(closed.pop("labels"))
+            labels = batch.labeller(closed["labels"])
             yield closed | {f"hidden_{name}": label for name, label in labels.items()}
 
 
 def with_costs(closed: NamedArrays, costs: MoveCosts) -> NamedArrays:
     """Of seat 0's actions. The others', and any beyond the solver, are NaN."""
     own, cost = np.flatnonzero(closed["seat"] == 0), np.full(len(closed["seat"]), np.nan)
-    if (by_action := costs(closed["observation"][own], closed["action_mask"][own])) is not None:
+    if (by_action := costs(TrueHands.noted(costs.game, closed, own))) is not None:
         cost[own] = by_action[np.arange(len(own)), closed["action"][own]]
     return closed | {"cost": cost}
 

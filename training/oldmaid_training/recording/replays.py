@@ -15,7 +15,7 @@ from oldmaid import InputError, Replay
 from oldmaid.agents import BOTS
 from oldmaid.agents.lots import Pool
 from oldmaid.engine.codes import DRAW, NONE, OVER, PASS, WAIT
-from oldmaid.engine.records import DECISION, NamedArrays
+from oldmaid.engine.records import DECISION, NamedArrays, Table
 from oldmaid.game import Game
 from oldmaid.layout import Extras
 from oldmaid.replay.file import PERSON, start_of
@@ -23,11 +23,13 @@ from oldmaid.rules.options import Options
 from oldmaid.settings import normalise
 from oldmaid.tables.lone import LoneTable
 from oldmaid_agents.loading import EQUILIBRIUM
-from oldmaid_agents.solver.costs import MoveCosts
+from oldmaid_agents.solver.costs import MoveCosts, TrueHands
+from oldmaid_agents.solver.scoring import expected_changes
 from oldmaid_training.config.table import TableConfig
 from oldmaid_training.evaluation.core import ShowProgress
 from oldmaid_training.evaluation.profiles import GROUPS, CostedProfile
-from oldmaid_training.recording import decisions
+from oldmaid_training.recording import decisions, participants
+from oldmaid_training.recording.participants import KeptRound
 
 _CARD_LABELS = "old_maid_seat", "raised_is_old_maid"  # a replay holds no pools or habits
 _FROM_THE_FILE = "player", "participant", "seconds", "coach", "round", "ended", "hidden_deal_code"
@@ -91,24 +93,28 @@ class ReplayFolder:
         held, size = [], 0
         for number, match in enumerate(self.matches, 1):
             self.show(number / len(self.matches), "writing")
-            made = decisions.with_costs(self.decisions_in(match), self.costs(match[0].players[1:]))
+            made = decisions.with_costs(
+                self.decisions_in(match)[0], self.costs(match[0].players[1:])
+            )
             held.append(made | {"table": made["table"] + number - 1})
             size += made["observation"].nbytes
             if size >= decisions.GROUP_BYTES or number == len(self.matches):
                 yield {key: np.concatenate([one[key] for one in held]) for key in held[0]}
                 held, size = [], 0
 
-    def decisions_in(self, match: Sequence[Replay]) -> NamedArrays:
-        """Plays the rounds at one table, so that each seat remembers what it did at the time."""
+    def decisions_in(self, match: Sequence[Replay]) -> tuple[NamedArrays, Table]:
+        """Plays the rounds at one table, so that each seat remembers what it did at the time.
+        Also returns that table as the last of them left it."""
         game, notes, seen, about = self.game, list[Any](), list[Any](), list[Any]()
         table, owed = LoneTable(game, [None] * game.seats), np.zeros(game.seats)
         table.warns, acted = False, set[int]()
 
         def note(seat: int, action: int, seconds: float | None, coach: str | None) -> None:
             one = np.zeros((), DECISION)
-            for field in ("round", "phase", "raised_card", "truncated"):
+            for field in ("round", "phase", "raised_card", "raised_slot", "truncated"):
                 one[field] = table.record[field]
             one["step"], one["seat"], one["action"] = len(notes), seat, action
+            one["classes"][: game.seats] = table.batch.seats[0]["classes"]
             labels = table.batch.labels(seat, table.rows)
             for name in _CARD_LABELS:
                 one["labels"][name] = labels[name][0]
@@ -140,7 +146,8 @@ class ReplayFolder:
         made = decisions.close(parts | {"notes": np.array(notes)})[0]
         made |= zip(_FROM_THE_FILE, np.array(about, np.object_)[made["step"]].T, strict=True)
         del made["probability"]
-        return made | {f"hidden_{name}": made["labels"][name] for name in _CARD_LABELS}
+        made |= {f"hidden_{name}": made["labels"][name] for name in _CARD_LABELS}
+        return made, table.record
 
 
 class SeatZero:
@@ -151,28 +158,55 @@ class SeatZero:
         people = [replay for replay in found.rounds if replay.players[0] == PERSON]
         self.rounds = people or found.rounds
         self.samples = _samples(self.rounds)
+        self._kept: dict[int, KeptRound] = {}  # by the id of each replay that has been watched
 
     def watch(self) -> Iterator[CostedProfile]:
         """Its decisions, in groups that keep each sample together."""
         watched = CostedProfile(self.found.costs(()))
         for group in range(min(GROUPS, len(self.samples))):
             for replay in itertools.chain(*self.samples[group::GROUPS]):
-                made, watched.costs = self.found.decisions_in([replay]), self._costs(replay)
-                unaided = self.takes_coached | ~made["coach"].astype(bool)
-                rows = np.flatnonzero((made["seat"] == 0) & unaided)
-                chosen = np.eye(self.found.game.layout.actions)[made["action"][rows]]
-                watched.note_choices(made["observation"][rows], made["action_mask"][rows], chosen)
-                watched.note_rounds(1)
+                watched.costs = self._costs(replay)
+                self._kept[id(replay)] = self._watch_round(replay, watched)
             yield watched
+
+    def participants(self) -> list[dict[str, Any]]:
+        """Each participant's figures, once `watch` has been through the rounds."""
+        rounds = defaultdict[str | None, list[KeptRound]](list)
+        for replay in self.rounds:
+            if not self._moves_left_out(replay):
+                rounds[replay.participant].append(self._kept[id(replay)])
+        names = sorted(rounds, key=lambda name: name or "")
+        return [participants.summarise(self.found.game, name, rounds[name]) for name in names]
+
+    def costs_met(self) -> list[MoveCosts]:
+        """The costs against each line-up of these rounds."""
+        line_ups = dict.fromkeys(replay.players[1:] for replay in self.rounds)
+        return [*map(self.found.costs, line_ups)]
 
     def counts(self) -> dict[str, int]:
         """What the figures rest on, and what they leave out."""
         return {
             "samples": len(self.samples),
-            "rounds_with_costs": sum(bool(self._costs(replay).solved) for replay in self.rounds),
+            "rounds_with_costs": sum(self._costs(replay).known for replay in self.rounds),
             "coached_moves_left_out": sum(map(self._moves_left_out, self.rounds)),
             "agents_rounds_left_out": len(self.found.rounds) - len(self.rounds),
         }
+
+    def _watch_round(self, replay: Replay, profile: CostedProfile) -> KeptRound:
+        game, costs = self.found.game, profile.costs
+        made, ended = self.found.decisions_in([replay])
+        unaided = self.takes_coached | ~made["coach"].astype(bool)
+        rows = np.flatnonzero((made["seat"] == 0) & unaided)
+        seen = {part: made[part][rows] for part in ("observation", "action_mask")}
+        hands = TrueHands.noted(game, made, rows)
+        chosen = np.eye(game.layout.actions)[made["action"][rows]]
+        profile.note_choices(seen, hands, chosen)
+        profile.note_rounds(1)
+        scores, place = None, ended["places"][0]
+        if costs.known and replay.deal and not (replay.forfeits or ended["truncated"]):
+            changes = expected_changes(costs, hands, chosen).sum(axis=0)
+            scores = costs.solved.at_the_deal[0, ended["first"]] + changes
+        return KeptRound(place == 0, place == game.seats, made["reward"][rows].sum(), scores)
 
     def _moves_left_out(self, replay: Replay) -> int:
         return 0 if self.takes_coached else sum(map(bool, replay.coaches))

@@ -14,6 +14,10 @@ _FORMULA_STARTS = ("=", "+", "-", "@")
 _COUNTS = "rounds truncated last_rate last_rate_low last_rate_high"
 _CASES = "undecided best_case worst_case"
 _REWARDS = "mean_reward mean_reward_low mean_reward_high"
+_EXPECTED = (
+    "expected_last_rate expected_last_rate_low expected_last_rate_high "
+    "expected_mean_reward expected_mean_reward_low expected_mean_reward_high expected_gain_share"
+)
 
 
 def of_benchmarks(played: Played) -> bytes:
@@ -33,7 +37,7 @@ def of_benchmarks(played: Played) -> bytes:
     return _of_records(
         f"table rules options vs seed agent {_COUNTS} mean_draws mean_opening_pairs best_last_rate "
         f"exact gain_share suite_score {_CASES} table_seed trained_on_test_pool {_REWARDS} "
-        "best_mean_reward answers unreadable",
+        f"best_mean_reward answers unreadable {_EXPECTED}",
         rows,
     )
 

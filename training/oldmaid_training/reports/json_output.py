@@ -39,4 +39,5 @@ def _of_benchmark(benchmark: Benchmark) -> dict[str, Any]:
         "differences": [asdict(one) for one in benchmark.differences],
         "reference": benchmark.reference and asdict(benchmark.reference),
         "beyond_solver": benchmark.beyond_solver,
+        "no_luck_free": benchmark.no_luck_free,
     }

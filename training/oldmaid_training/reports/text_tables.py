@@ -4,15 +4,15 @@ import itertools
 import math
 from collections import Counter
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from oldmaid.game import Game
 from oldmaid.rendering.scene import place_name
 from oldmaid_agents.solver.shape import EndlessStakesError
 from oldmaid_agents.solver.solve import exploitability_from
-from oldmaid_training.evaluation.figures import LAST_RATE, MEAN_REWARD
+from oldmaid_training.evaluation.figures import LAST_RATE, MEAN_REWARD, leading
 from oldmaid_training.evaluation.intervals import Interval
-from oldmaid_training.evaluation.profiles import RAISES, TAKE, MeanCost, MoveRate
+from oldmaid_training.evaluation.profiles import RAISES, TAKE, CostReport, MoveRate
 from oldmaid_training.evaluation.results import Benchmark, Result, at_random
 from oldmaid_training.evaluation.tournament import Meeting, Tournament
 
@@ -21,6 +21,11 @@ _MARKS = {"wins": "W", "loses": "L", "level": "=", "undecided": "?"}
 UNDECIDED = (
     "A round is undecided if it was truncated with seat 0 still in. Last rates leave those out, "
     "intervals hold however they would have ended, and a gain counts them as lost."
+)
+LUCK_FREE = "An expected figure is luck-free: it is worked out from the moves, and has no bias."
+SEEING_ALL = (
+    "These costs are beside a seat that sees every hand and knows whom it faces, so even the best "
+    "honest play has some."
 )
 SITUATIONS = {True: "holding the Old Maid", False: "not known to hold it"}
 MOVES = {
@@ -56,17 +61,25 @@ def summary(benchmark: Benchmark) -> list[str | TextTable]:
     rows = [[one.agent, *_cases(one)] for one in benchmark.results if one.undecided]
     undecided = TextTable(["agent", "undecided", "best case", "worst case"], rows)
     notes = [*[UNDECIDED] * bool(rows), _reference(benchmark), *warnings(benchmark.results)]
+    if benchmark.sharpest != benchmark.figure:
+        notes.insert(0, LUCK_FREE)
+    elif benchmark.reference and benchmark.no_luck_free:
+        notes.append(f"There are no luck-free figures: {benchmark.no_luck_free}.")
     return [_rates(benchmark), undecided, "", *notes]
 
 
 def _rates(benchmark: Benchmark) -> TextTable:
-    figure, style = benchmark.figure, benchmark.figure.style()
+    figure, counted, style = benchmark.sharpest, benchmark.figure, benchmark.figure.style()
     columns: dict[str, Callable[[Result], str]] = {
         "agent": lambda one: one.agent,
         figure.words: lambda one: number(figure.of(one), style),
         "95% interval": lambda one: span(figure.interval(one), style),
-        LAST_RATE.words: lambda one: number(one.last_rate),  # it stays in front, where it leads
-        "gain": lambda one: number(one.gain_share, "z.0%"),
+        # A column that is here already keeps its place.
+        counted.words: lambda one: number(counted.of(one), style),
+        LAST_RATE.words: lambda one: number(one.last_rate),
+        "gain": lambda one: number(
+            one.gain_share if figure == counted else one.expected_gain_share, "z.0%"
+        ),
         "rounds": lambda one: f"{one.rounds:,}",
         "truncated": lambda one: f"{one.truncated:,}",
         "draws": lambda one: number(one.mean_draws, ".2f"),
@@ -110,11 +123,12 @@ def places(benchmark: Benchmark) -> TextTable:
 
 def differences(benchmark: Benchmark) -> TextTable:
     by_reward, rows = benchmark.figure == MEAN_REWARD, []
-    for one in benchmark.differences:
-        gap = one.mean_reward_difference if by_reward else one.difference
-        interval = one.mean_reward_difference_ci95 if by_reward else one.difference_ci95
-        rows.append([one.agent, one.other, number(gap, _SIGNED), span(interval, _SIGNED)])
-    heading = "difference in reward" if by_reward else "difference"
+    gap = benchmark.figure._replace(name="mean_reward_difference" if by_reward else "difference")
+    gap = gap.sharpest(*benchmark.differences)
+    for pair in benchmark.differences:
+        figures = number(gap.of(pair), _SIGNED), span(gap.interval(pair), _SIGNED)
+        rows.append([pair.agent, pair.other, *figures])
+    heading = gap.words.replace("mean reward difference", "difference in reward")
     return TextTable(["agent", "less", heading, "paired 95% interval"], rows, words=2)
 
 
@@ -171,9 +185,39 @@ def _of_moves(
     return TextTable([SITUATIONS[holding], *headings, "cases"], rows)
 
 
-def costs(means: Sequence[MeanCost]) -> TextTable:
-    rows = [[c.case, number(c.mean_cost), span(c.mean_cost_ci95), f"{c.cases:,}"] for c in means]
-    return TextTable(["cost beside the best reply", "mean", "95% interval", "cases"], rows)
+def costs(found: CostReport, game: Game) -> list[str | TextTable]:
+    planners = {mean.case: mean for mean in found.planners}
+    rows = []
+    for mean in found.means:
+        row = [mean.case, number(mean.mean_cost), span(mean.mean_cost_ci95), f"{mean.cases:,}"]
+        rows.append([*row, number(getattr(planners.get(mean.case), "mean_cost", None))])
+    heading = "cost beside the best reply" if found.exact else "cost beside seeing all"
+    notes = []
+    if not found.exact:
+        notes.append(SEEING_ALL)
+    if found.planners:
+        whole = found.planners[-1]
+        notes.append(
+            f"The planner plays honestly and well. Its cost for a round is {whole.mean_cost:.4f} "
+            f"({span(whole.mean_cost_ci95)}), over {whole.cases:,} rounds."
+        )
+    if game.options.reward == "counters" or (game.options.leads_with_reward and game.seats > 2):
+        notes.append("Costs here count only who comes last, as if the reward were `last`.")
+    if not rows:
+        return ["", f"There are no costs: {found.obstacle}."] if found.obstacle else []
+    table = TextTable([heading, "mean", "95% interval", "cases", "planner"], rows)
+    return [table, "", " ".join(notes)] if notes else [table]
+
+
+def participants(figures: Sequence[dict[str, Any]], game: Game) -> TextTable:
+    figure, rows = leading(game.options), []
+    expected, style = figure.expected.name, figure.style()
+    for person in figures:
+        cells = number(person[expected], style), span(person[f"{expected}_ci95"], style)
+        name, counted = person["participant"] or "(no label)", number(person[figure.name], style)
+        rows.append([name, *cells, counted, f"{person['rounds']:,}"])
+    headings = "participant", figure.expected.words, "95% interval", figure.words, "rounds"
+    return TextTable(headings, rows)
 
 
 def warnings(results: Sequence[Result]) -> list[str]:

@@ -77,8 +77,8 @@ def page(played: Played, flags: Sequence[str], sampling: Sampling) -> bytes:
 
 
 def _chart(benchmark: Benchmark) -> Chart:
-    figure, known = benchmark.figure, benchmark.reference
-    points = [(r.agent, figure.of(r), ci) for r in benchmark.results if (ci := figure.interval(r))]
+    figure, shown, known = benchmark.figure, benchmark.sharpest, benchmark.reference
+    points = [(r.agent, shown.of(r), ci) for r in benchmark.results if (ci := shown.interval(r))]
     best, mochi = (figure.of(known, who) if known else None for who in ("best_", "mochi_"))
     ends = [end for *_, interval in points for end in interval]
     ends += [line for line in (best, mochi) if line is not None]

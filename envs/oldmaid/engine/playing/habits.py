@@ -4,7 +4,7 @@ Each is the first action whose running total of probability passes the seat's ra
 bot makes the same moves whether the engine plays it or Python calls it as an agent.
 """
 
-from oldmaid.engine.codes import NONE, PASS
+from oldmaid.engine.codes import DRAW, NONE, PASS
 from oldmaid.engine.machine import rng
 from oldmaid.engine.machine.bits import lowest_bit
 from oldmaid.engine.machine.compiler import compiled
@@ -23,6 +23,26 @@ def choose(batch: BatchData, row: int, player: PlayerData, raising: bool) -> int
     if raising:
         return _choose_raise(game, table, seats[table.giver], habit)
     return _choose_draw(game, table, table.sizes[table.giver], habit)
+
+
+@compiled
+def write_probs(batch: BatchData, row: int, player: PlayerData, out: Array) -> None:
+    """The chances behind `choose`: of every raise, or of each slot of a fan with a raised card."""
+    game, table = batch.games[0], batch.tables[row]
+    giver, size = batch.seats[row, table.giver], table.sizes[table.giver]
+    habit = player.triggered if is_triggered(batch, batch.notes, row, player) else player.usual
+    if table.phase == DRAW:
+        take = 1 / size if size == 1 or habit.take_raised == NONE else habit.take_raised
+        for slot in range(size):
+            out[actions.draw_action(game, slot)] = (1 - take) / max(size - 1, 1)
+        out[actions.draw_action(game, table.raised_slot)] = take
+        return
+    old_maids = moves.count(giver, game.old_maids)
+    out[PASS], old_maid, each_plain = _raise_probs(habit, old_maids, size - old_maids)
+    for pairing_class in range(game.classes):
+        held = moves.count(giver, game.class_cards[pairing_class])
+        prob = old_maid if pairing_class == game.odd_class else each_plain * held
+        out[actions.raise_action(pairing_class)] = prob
 
 
 @compiled

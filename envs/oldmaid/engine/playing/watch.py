@@ -41,6 +41,9 @@ def play(
 def _decide(batch: BatchData, players: Array, note: Any) -> int:
     game, table, own = batch.games[0], batch.tables[note.table], batch.seats[note.table, note.seat]
     note.round, note.phase, note.raised_card = table.round, table.phase, table.raised_card
+    note.raised_slot = table.raised_slot
+    for seat in range(game.seats):
+        note.classes[seat] = batch.seats[note.table, seat].classes
     note.player, note.truncated = batch.players[own.player].moved_by, table.truncated
     # As in the environments, what a seat won before its first decision counts towards that.
     note.paid = pay.collect(game, own) if table.acted >> note.seat & 1 else 0.0
