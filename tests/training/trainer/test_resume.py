@@ -220,6 +220,16 @@ def test_rounds_in_play_under_a_name_with_no_migration_are_refused(refused):
     refused("rounds in play differ in tables.draws", "train", "--out", "run", "--resume")
 
 
+def test_the_fourth_format_resumes_with_its_luck_free_validations(command):
+    Path("run").mkdir()
+    shutil.copy(FIXTURES / "checkpoint-format-4.safetensors", "run/checkpoint.safetensors")
+    (stored,) = checkpoint.read(Path("run/checkpoint.safetensors")).progress.validations
+    assert stored.expected_last_rate_low < stored.expected_last_rate < 1
+    command("train", "--out", "run", "--resume")
+    progress = checkpoint.read(Path("run/checkpoint.safetensors")).progress
+    assert (progress.finished, progress.validations[0]) == (True, stored)
+
+
 def test_the_third_format_still_resumes_with_its_reserves_in_play(command):
     Path("run").mkdir()
     shutil.copy(FIXTURES / "checkpoint-format-3.safetensors", "run/checkpoint.safetensors")

@@ -124,12 +124,12 @@ def test_the_best_agent_by_validation_is_kept_and_all_is_logged(command, monkeyp
         kind: list(csv.DictReader(Path("run", f"{file}.csv").read_text().splitlines()))
         for kind, file in (("train", "progress"), ("validation", "validation"))
     }
-    rates = [float(row["last_rate"]) for row in rows["validation"]]
+    rates = [float(row["expected_last_rate"]) for row in rows["validation"]]
     assert len(rates) == 8
     assert min(rates) < rates[-1] - 0.1
     again = "--vs", "bruno", "--rounds", 2000, "--seed", seeds.for_validation(0), "--json"
     results = json.loads(command("bench", "run/best.safetensors", "run", *again).out)["results"]
-    assert [result["last_rate"] for result in results] == [min(rates), rates[-1]]
+    assert [result["expected_last_rate"] for result in results] == [min(rates), rates[-1]]
 
     log = EventAccumulator("run/tensorboard").Reload()
     for kind, own in rows.items():

@@ -1,6 +1,7 @@
 """`oldmaid sweep`."""
 
 import contextlib
+import itertools
 import json
 import shlex
 import textwrap
@@ -26,7 +27,7 @@ from oldmaid_training.sweep.folder import Plan, Setting, is_finished
 from oldmaid_training.sweep.grid import Request, plan_sweep
 from oldmaid_training.sweep.jobs import jobs_of, run_jobs
 from oldmaid_training.sweep.over_seeds import ENOUGH_SEEDS
-from oldmaid_training.sweep.summary import Scoring, Summary
+from oldmaid_training.sweep.summary import Scoring, SettingSummary, Summary
 from oldmaid_training.trainer import footprint, run_folder
 
 SOME_FAILED = 1
@@ -129,6 +130,8 @@ def _print(found: Summary) -> None:
         played += " at each table of suite 3"
     if opponents and found.same_table:
         played += f" against {textwrap.shorten(', '.join(opponents), 200)}"
+    if found.expected:
+        found, figure = found.expected, figure.expected
     terminal.say(f"Each final agent's {figure.words}, {played}; {figure.better} is better.")
     headings, rows = ["setting", "runs", "interquartile mean", "95% interval"], []
     for scores in found.settings:
@@ -158,13 +161,21 @@ def _as_csv(found: Summary) -> bytes:
         chances |= {(pair.setting, pair.other): pair.chance for pair in found.comparisons}
         others = dict.fromkeys(scores.setting for scores in found.settings)
     headings = ["setting", *keys, "figure", "runs", "iqm", "iqm_low", "iqm_high"]
-    rows: list[list[object]] = [[*headings, *(f"beats {other}" for other in others)]]
-    for scores in found.settings:
+    headings += [f"beats {other}" for other in others]
+    rows: list[list[object]] = [
+        [*headings, "expected_iqm", "expected_iqm_low", "expected_iqm_high"]
+    ]
+    luck_free = found.expected.settings if found.expected else []
+    for scores, expected in itertools.zip_longest(found.settings, luck_free):
         values = [
             v if isinstance(v, str | float | int) else json.dumps(v)
             for v in map(scores.values.get, keys)
         ]
-        figures = found.figure, scores.runs, scores.iqm, *(scores.iqm_ci95 or (None, None))
+        figures = found.figure, scores.runs, *_averages(scores)
         beats = [chances.get((scores.setting, other)) for other in others]
-        rows.append([scores.setting, *values, *figures, *beats])
+        rows.append([scores.setting, *values, *figures, *beats, *_averages(expected)])
     return csv_output.of_rows(rows)
+
+
+def _averages(scores: SettingSummary | None) -> tuple[float | None, ...]:
+    return (scores.iqm, *(scores.iqm_ci95 or (None, None))) if scores else (None, None, None)

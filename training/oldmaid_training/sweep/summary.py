@@ -17,6 +17,7 @@ from oldmaid.game import Game
 from oldmaid.layout import Extras
 from oldmaid_agents.networks.spec import GENERAL
 from oldmaid_agents.solver import questioning, solve
+from oldmaid_agents.solver.costs import MoveCosts, quick_costs
 from oldmaid_agents.solver.shape import BeyondSolverError
 from oldmaid_training import seeds
 from oldmaid_training.config import stand_ins
@@ -66,6 +67,7 @@ class Summary:
     comparisons: list[Pairing]
     too_few_seeds: bool
     same_table: bool
+    expected: "Summary | None" = None  # the same by luck-free scores, if every run has one
 
 
 class Scoring(NamedTuple):
@@ -99,30 +101,32 @@ def summarise(
 ) -> Summary:
     figure = scoring.figure or leading(*(one.config.table.options for one in settings))
     fresh = dataclasses.replace(sampling, seed=seeds.for_summary(sampling.seed))
-    rows, tables, least = [], [], -math.inf if figure.scale == "free" else 0.0
+    rows, luck_free, tables = [], [], []
     for number, setting in enumerate(settings):
         share = fresh.part(number, len(settings), setting.label)
-        table, scores, met_test_pool = setting.config.table, {}, False
+        table, scores, expected, met_test_pool = setting.config.table, {}, {}, False
         opponents = _opponents(plan, table, scoring)
+        costs = quick_costs(table.game(), opponents)
         for at, (seed, run) in enumerate(setting.runs.items()):
             (part := share.part(at, len(setting.seeds), "")).show(0, "")
             if is_finished(run):
                 agent = oldmaid_agents.load(run, setting.config.network.network)
-                scores[seed] = _score(agent, table.game(), opponents, figure, part)
+                scores[seed], expected[seed] = _scores(
+                    agent, table.game(), opponents, figure, part, costs
+                )
                 met_test_pool |= origin_of(agent).training.met_test_pool
-        iqm, ends = over_seeds.interquartile_mean([*scores.values()]) if scores else (None, None)
         row = SettingSummary(
             setting=setting.label,
             values=as_stored(setting.values),
             runs=len(scores),
-            iqm=None if iqm is None else float(iqm),
-            iqm_ci95=None if ends is None else (max(least, float(ends[0])), float(ends[1])),
-            scores=scores,
+            **_averaged(scores, figure),
             unfinished=sorted(setting.seeds - scores.keys()),
             scored_vs=[pool.name for pool in opponents],
             trained_on_test_pool=met_test_pool,
         )
         rows.append(row)
+        if None not in expected.values():
+            luck_free.append(dataclasses.replace(row, **_averaged(expected, figure)))
         # Without what only the learner observes.
         options = table.game().changed(**Extras()._asdict()).options
         tables.append(None if figure == AGGREGATE else (options, row.scored_vs))
@@ -130,7 +134,12 @@ def summarise(
         raise InputError("no run of the sweep has finished, so there is nothing to summarise")
     too_few = any(row.runs < over_seeds.ENOUGH_SEEDS for row in rows)
     same, pairings = tables.count(tables[0]) == len(tables), _pairings(rows, figure.sign)
-    return Summary(figure.name, sampling.rounds, sampling.seed, rows, pairings, too_few, same)
+    counted = Summary(figure.name, sampling.rounds, sampling.seed, rows, pairings, too_few, same)
+    if len(luck_free) < len(rows):
+        return counted
+    name, pairings = figure.expected.name, _pairings(luck_free, figure.sign)
+    sharper = dataclasses.replace(counted, figure=name, settings=luck_free, comparisons=pairings)
+    return dataclasses.replace(counted, expected=sharper)
 
 
 def as_json(summary: Summary) -> Any:
@@ -149,14 +158,33 @@ def _opponents(plan: Plan, table: TableConfig, scoring: Scoring) -> list[Pool]:
     return stand_ins.fixed_opponents(own)
 
 
-def _score(
-    agent: Agent, game: Game, opponents: list[Pool], figure: Figure, sampling: Sampling
-) -> float:
+def _scores(
+    agent: Agent,
+    game: Game,
+    opponents: list[Pool],
+    figure: Figure,
+    sampling: Sampling,
+    costs: MoveCosts | None,
+) -> tuple[float, float | None]:
+    """The agent's score, and its luck-free score if it has one."""
     if figure == AGGREGATE:
-        return aggregate_of(agent, sampling)
+        return aggregate_of(agent, sampling), None
     if figure == EXPLOITABILITY:
-        return solve.exploitability(game, agent)
-    return figure.score(result_of(agent, game, opponents, sampling))
+        return solve.exploitability(game, agent), None
+    result = result_of(agent, game, opponents, sampling, costs)
+    is_luck_free = figure.sharpest(result) != figure
+    return figure.counted_score(result), figure.score(result) if is_luck_free else None
+
+
+def _averaged(scores: dict[int, Any], figure: Figure) -> dict[str, Any]:
+    """These scores, and the other fields of a setting's summary that follow from them."""
+    iqm, ends = over_seeds.interquartile_mean([*scores.values()]) if scores else (None, None)
+    least = -math.inf if figure.scale == "free" else 0.0
+    return {
+        "scores": scores,
+        "iqm": None if iqm is None else float(iqm),
+        "iqm_ci95": None if ends is None else (max(least, float(ends[0])), float(ends[1])),
+    }
 
 
 def _pairings(rows: Sequence[SettingSummary], sign: int) -> list[Pairing]:

@@ -15,7 +15,7 @@ from oldmaid_agents.formats import tensor_file
 from oldmaid_training.config.training import TrainConfig
 from oldmaid_training.trainer.progress import Progress
 
-FORMAT = 3
+FORMAT = 4
 # Rounds in play are kept by field name. These are format 1's names that have changed since.
 _RENAMED = {"open.log_odds": "open.log_probs"}
 # And these are new since. They are empty or zero in any run that format 1 could describe.

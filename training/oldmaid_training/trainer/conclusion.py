@@ -64,7 +64,7 @@ def _levels(benchmark: Benchmark) -> dict[str, float]:
         levels["best" if known.exact else figure.bound] = best
     for bot in benchmark.results[1:]:
         cases = f" ({bot.best_case:.3f} to {bot.worst_case:.3f})"
-        if (level := figure.of(bot)) is not None:
+        if (level := benchmark.sharpest.of(bot)) is not None:
             levels[bot.agent + cases * (figure == LAST_RATE and bot.undecided > 0)] = level
     return levels
 
@@ -72,7 +72,10 @@ def _levels(benchmark: Benchmark) -> dict[str, float]:
 def _picture(training: "Run", levels: dict[str, float], title: str) -> bytes:
     from oldmaid_training.reports import curve, learning
 
-    progress, figure = training.progress, leading(training.config.table.options).name
+    progress, figure = training.progress, leading(training.config.table.options)
+    # Only the counts have the best and the worst case of undecided rounds.
+    undecided = any(row.undecided for row in progress.validations)
+    validated = figure if undecided else figure.sharpest(*progress.validations)
     points, validations = (
         [row._asdict() for row in rows] for rows in (progress.points, progress.validations)
     )
@@ -80,10 +83,10 @@ def _picture(training: "Run", levels: dict[str, float], title: str) -> bytes:
         fixed = ", ".join(map(pool_title, training.validator.opponents))
         title += f". Validation and lines: against {fixed}"
     curves = [
-        learning.curve_of("training", points, figure),
-        learning.curve_of("validation", validations, figure, joined=False),
+        learning.curve_of("training", points, figure.name),
+        learning.curve_of("validation", validations, validated.name, joined=False),
     ]
-    panels = [learning.panel(figure, curves, levels)]
+    panels = [learning.panel(figure.name, curves, levels)]
     exploitability = learning.curve_of("validation", validations, "exploitability", joined=False)
     if training.validator.in_league and exploitability.values:
         panels.append(learning.panel("exploitability", [exploitability]))

@@ -54,7 +54,8 @@ def _scalars(row: ProgressRow | ValidationRow, progress: Progress) -> dict[str, 
     if row.undecided:
         names += ["undecided", "best_case", "worst_case"]
     if isinstance(row, ValidationRow):
-        figures = {f"validation/{name}": getattr(row, name) for name in [*names, "exploitability"]}
+        names += ["exploitability", "expected_last_rate", "expected_mean_reward"]
+        figures = {f"validation/{name}": getattr(row, name) for name in names}
     else:
         names += [*PPO_FIGURES, *BEHAVIOUR_RATES]
         figures = {f"train/{name}": getattr(row, name) for name in names}

@@ -152,6 +152,13 @@ class ValidationRow(NamedTuple):
     mean_reward_low: float | None = None
     mean_reward_high: float | None = None
     exploitability: float | None = None  # where the solver reaches; infinite if it has no limit
+    # Luck-free, where the solver reaches.
+    expected_last_rate: float | None = None
+    expected_last_rate_low: float | None = None
+    expected_last_rate_high: float | None = None
+    expected_mean_reward: float | None = None
+    expected_mean_reward_low: float | None = None
+    expected_mean_reward_high: float | None = None
 
 
 class Progress(BaseModel):

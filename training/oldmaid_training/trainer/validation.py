@@ -8,15 +8,21 @@ from oldmaid.agents.lots import Pool
 from oldmaid_agents.networks.agent import NeuralAgent
 from oldmaid_agents.networks.base import Network
 from oldmaid_agents.solver import solve
+from oldmaid_agents.solver.costs import QUICK_CLASSES, quick_costs
 from oldmaid_agents.solver.shape import BeyondSolverError
 from oldmaid_training import seeds
 from oldmaid_training.config import stand_ins
 from oldmaid_training.config.training import TrainConfig
 from oldmaid_training.evaluation.core import Sampling, result_of
-from oldmaid_training.evaluation.figures import EXPLOITABILITY, leading
+from oldmaid_training.evaluation.figures import (
+    EXPLOITABILITY,
+    LAST_RATE,
+    MEAN_REWARD,
+    Figure,
+    leading,
+)
+from oldmaid_training.evaluation.results import Result
 from oldmaid_training.trainer.progress import Progress, ValidationRow
-
-_QUICK_CLASSES = 14  # each further one doubles the solver's work
 
 
 class Validator:
@@ -27,24 +33,37 @@ class Validator:
         self.in_league = stand_ins.any_among(opponents)
         seed = seeds.for_validation(config.table.seed)
         self._sampling = Sampling(config.run.validation_rounds, seed, threads)
+        self._costs = quick_costs(self.game, self.opponents) if config.run.validations else None
         self.best: Network | None = None
 
     def warm_up(self, agent: NeuralAgent) -> None:
-        """Play a round, so that compiling is not charged to the budget and bad agents fail now."""
-        result_of(agent, self.game.changed(match_rounds=1), self.opponents, Sampling(1))
+        """Play a round, so that bad agents fail now, and nothing is charged for getting ready."""
+        game = self.game.changed(match_rounds=1)
+        result_of(agent, game, self.opponents, Sampling(1), self._costs)
 
     def validate(self, agent: NeuralAgent, progress: Progress) -> float:
         """Returns the seconds that the solver took, which are not charged to the budget."""
-        result = result_of(agent, self.game, self.opponents, self._sampling)
+        result = result_of(agent, self.game, self.opponents, self._sampling, self._costs)
         if result.last_rate is None or result.last_rate_ci95 is None:  # all are undecided
             return 0
         began, exploitability = time.perf_counter(), self._exploitability(agent)
         figures = result.rounds, result.last_rate, *result.last_rate_ci95
         cases = result.truncated, result.undecided, result.best_case, result.worst_case
-        low, high = result.mean_reward_ci95 or (None, None)
-        rewards = result.mean_reward, low, high
-        row = ValidationRow(
-            progress.seconds, progress.steps, *figures, *cases, *rewards, exploitability
+        rewards = _with_ends(MEAN_REWARD, result)
+        expected = (
+            *_with_ends(LAST_RATE.expected, result),
+            *_with_ends(MEAN_REWARD.expected, result),
+        )
+        row = ValidationRow._make(
+            [
+                progress.seconds,
+                progress.steps,
+                *figures,
+                *cases,
+                *rewards,
+                exploitability,
+                *expected,
+            ]
         )
         progress.validations.append(row)
         solved = self.in_league and exploitability is not None
@@ -56,8 +75,12 @@ class Validator:
 
     def _exploitability(self, agent: NeuralAgent) -> float | None:
         """A long solve is made only in self-play, where the best agent is chosen by it."""
-        quick = agent.is_symmetric or len(agent.layout.classes) <= _QUICK_CLASSES
+        quick = agent.is_symmetric or len(agent.layout.classes) <= QUICK_CLASSES
         if quick or self.in_league:
             with contextlib.suppress(BeyondSolverError):
                 return solve.exploitability(self.game, agent)
         return None
+
+
+def _with_ends(figure: Figure, result: Result) -> tuple[float | None, ...]:
+    return figure.of(result), *(figure.interval(result) or (None, None))
