@@ -38,7 +38,7 @@ def write_probs(batch: BatchData, row: int, player: PlayerData, out: Array) -> N
         out[actions.draw_action(game, table.raised_slot)] = take
         return
     old_maids = moves.count(giver, game.old_maids)
-    out[PASS], old_maid, each_plain = _raise_probs(habit, old_maids, size - old_maids)
+    out[PASS], old_maid, each_plain = raise_probs(habit, old_maids, size - old_maids)
     for pairing_class in range(game.classes):
         held = moves.count(giver, game.class_cards[pairing_class])
         prob = old_maid if pairing_class == game.odd_class else each_plain * held
@@ -55,7 +55,7 @@ def is_triggered(batch: BatchData, notes: Array | None, row: int, player: Player
 
 
 @compiled
-def _raise_probs(habit: HabitData, old_maids: int, plain_cards: int) -> tuple[float, float, float]:
+def raise_probs(habit: HabitData, old_maids: int, plain_cards: int) -> tuple[float, float, float]:
     """The chance of raising nothing, the Old Maid, and each plain card."""
     if old_maids == 0:
         return 1.0 - habit.raise_otherwise, 0.0, habit.raise_otherwise / plain_cards
@@ -68,7 +68,7 @@ def _raise_probs(habit: HabitData, old_maids: int, plain_cards: int) -> tuple[fl
 @compiled
 def _choose_raise(game: GameData, table: Table, giver: Seat, habit: HabitData) -> int:
     old_maids = moves.count(giver, game.old_maids)
-    nothing, old_maid, each_plain = _raise_probs(
+    nothing, old_maid, each_plain = raise_probs(
         habit, old_maids, table.sizes[table.giver] - old_maids
     )
     left = rng.fraction(chance.seats_word(table, table.giver)) - nothing
