@@ -12,12 +12,7 @@ import numpy as np
 from oldmaid import Agent, InputError, Layout
 from oldmaid.agents.origin import Renamed, layers_of, origin_of
 from oldmaid.agents.players import as_agent, seat_agent
-from oldmaid.agents.protocol import (
-    as_batch,
-    ask_for_parts,
-    extras_of,
-    name_of,
-)
+from oldmaid.agents.protocol import as_batch, ask_for_parts, extras_of, name_of
 from oldmaid.agents.seated import Answer, Question, Relay, Seated
 from oldmaid.engine.records import Array
 from oldmaid.errors import short_repr

@@ -20,10 +20,9 @@ _ADVICE = "see view.raise_action"
 class ViewAgent:
     """The function returns an action, or a dict from actions to their probabilities."""
 
-    def __init__(
-        self, function: Callable[[View], Any], name: str, layout: Layout | None = None
-    ) -> None:
-        self.function, self.name, self.layout = function, name, layout
+    def __init__(self, function: Callable[[View], Any], name: str) -> None:
+        self.function, self.name = function, name
+        self.layout: Layout | None = None
         ask_for_parts(self, extras_of(function))
         self.concurrency = concurrency_of(function)
 
