@@ -127,7 +127,7 @@ class SeatedText(Seated):
         super().__init__(agent, layout)
         self.player, self.follows_match = agent, True
         self.answers = self.unreadable = 0
-        self.costs: Callable[[Array, Array], Array | None] | None = None  # by row and action
+        self.costs: Callable[[Any], Array | None] | None = None  # of the moves at a `Where`
         options = layout.options or Options()
         self._game = as_keywords(options.rules), options.reward, options.bluffing, options.max_draws
 
@@ -137,7 +137,7 @@ class SeatedText(Seated):
         decisions = None if tables is None else tables.decisions(masks)
         probs = np.asarray(masks / masks.sum(axis=1, keepdims=True))
         keys = self._keys(observations, decisions)
-        costs = self.costs(observations, masks) if self.costs else None
+        costs = self.costs(tables) if self.costs and tables else None
 
         asked = moves_matter(self.layout, observations, masks)
         if self.player.transcript.is_format_1:  # which holds a move for every choice

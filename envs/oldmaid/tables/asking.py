@@ -39,7 +39,7 @@ class AtTables(NamedTuple):
         rounds, decisions = batch.game.match_length, []
         for row, place, code, move in zip(rows, places, codes, at_random, strict=True):
             seed, ended, seat, draws = place
-            lasts = np.roll(batch._data.seats["lasts"][row], -seat).tolist()
+            lasts = np.roll(batch.seats["lasts"][row], -seat).tolist()
             standing = Standing(ended + 1, rounds, tuple(lasts)) if rounds else None
             decisions.append(Decision(seed, code, ended + 1, seat, draws, move, standing))
         return decisions

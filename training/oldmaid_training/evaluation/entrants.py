@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import oldmaid_agents
 from oldmaid import Agent, InputError
@@ -10,12 +10,11 @@ from oldmaid.agents import BOTS
 from oldmaid.agents.lots import Pool
 from oldmaid.agents.players import as_agent, seat_agent
 from oldmaid.agents.protocol import name_of
-from oldmaid.agents.seated import Answer, Question, Relay, Seated
+from oldmaid.agents.seated import Seated
 from oldmaid.agents.seating import seat_pools
 from oldmaid.agents.text_agent import seated_text
 from oldmaid.errors import reraise_agent_error
 from oldmaid.game import Game
-from oldmaid.tables.asking import AtTables
 from oldmaid_agents.aiming import aim
 from oldmaid_agents.duel.guard import unguarded
 from oldmaid_agents.solver.costs import MoveCosts
@@ -32,19 +31,6 @@ class LineUp(NamedTuple):
     @property
     def seats(self) -> list[Pool]:
         return [Pool.of(self.agent), *self.opponents]
-
-
-class _Transcribed(Relay):
-    """A text agent whose transcript has the cost of each move."""
-
-    def __init__(self, inner: Seated, costs: MoveCosts) -> None:
-        super().__init__(inner)
-        self._costs = costs
-
-    def answer(self, question: Question) -> Answer:
-        if text := seated_text(self):
-            text.costs = lambda *_: self._costs.at(cast(AtTables, question.where))
-        return super().answer(question)
 
 
 class Entrant(NamedTuple):
@@ -67,8 +53,8 @@ class Entrant(NamedTuple):
         for agent in self.agents:
             try:
                 (aimed,), *others = aim(game, [Pool.of(agent), *opponents])
-                if seated_text(seated := seat_agent(aimed, game)):
-                    seated = _Transcribed(seated, MoveCosts(game, others))
+                if text := seated_text(seated := seat_agent(aimed, game)):
+                    text.costs = MoveCosts(game, others).at  # for its transcript
                 return LineUp(seated, others)
             except InputError as refusal:
                 reraise_agent_error(refusal)
