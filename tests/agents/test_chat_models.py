@@ -194,7 +194,15 @@ def test_a_model_file_sets_the_request_and_results_record_it(
     assert sent == {"model": MODEL, "messages": sent["messages"]} | fields
     assert sent["messages"][0] == {"role": "system", "content": "Be brief."}
     assert chat_server.latest[1].keys() == {"model", "messages"}
-    assert result.answers
+    assert result.models == {
+        mine: {
+            "model": MODEL,
+            "base_url": other_server.url,
+            "system": "Be brief.",
+            "request": fields,
+        },
+        CHAT: {"model": MODEL, "base_url": chat_server.url, "system": None, "request": {}},
+    }
 
 
 def test_a_server_gets_nothing_that_is_meant_for_another(chat_server, other_server, monkeypatch):

@@ -188,3 +188,13 @@ def test_one_model_in_two_seats_shares_a_transcript(chat_server, command):
     assert (command(*arguments).out, chat_server.requests) == (first.out, calls)
     assert max(line["prompt"].count("\n- ") for line in transcript()) == 1
     assert list(Path().iterdir()) == [Path("t.jsonl")]
+
+
+def test_a_name_may_hold_a_plus_or_a_comma_and_the_json_has_the_settings(chat_server, command):
+    Path("m.toml").write_text('model = "a+b,c"\nrequest = {seed = 1}')
+    names = "chat:a+b,c", "guard(chat:a+b,c, 0.1)"
+    ran = command("bench", *names, "--vs", "chat:m.toml", "--rounds", 1, "--json")
+    for result in json.loads(ran.out)["results"]:
+        requests = {name: model["request"] for name, model in result["models"].items()}
+        assert requests == {"chat:a+b,c": {}, "chat:m.toml": {"seed": 1}}
+    assert KEY not in ran.out

@@ -15,6 +15,7 @@ from oldmaid.agents.seating import seat_pools
 from oldmaid.agents.text_agent import seated_text
 from oldmaid.errors import reraise_agent_error
 from oldmaid.game import Game
+from oldmaid_agents import chat
 from oldmaid_agents.aiming import aim
 from oldmaid_agents.duel.guard import unguarded
 from oldmaid_agents.solver.costs import MoveCosts
@@ -98,4 +99,11 @@ def with_bots(entrants: Sequence[Entrant]) -> list[Entrant]:
 
 
 def _members(source: str) -> list[str]:
-    return [source] if os.path.exists(source.strip()) else source.split("+")  # noqa: PTH110
+    """A model's name takes all the rest, because it may have a `+` of its own."""
+    if os.path.exists(source.strip()):  # noqa: PTH110
+        return [source]
+    names = source.split("+")
+    for index, name in enumerate(names):
+        if chat.is_named(name.rpartition("(")[2]):  # it may be inside a guard
+            return [*names[:index], "+".join(names[index:])]
+    return names

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from oldmaid.agents.lots import Pool
 from oldmaid.agents.seated import Seated
@@ -47,6 +47,7 @@ class Result:
         leads_with_reward: Whether the reward depends on more than who comes last.
         answers: The decisions that a `TextAgent` answered, or None for another agent.
         unreadable: Those of them in which no move could be read, so that one was made at random.
+        models: By name, the address, system prompt and request of each `chat:` model at the table.
         expected_last_rate: A luck-free estimate of the last rate, or None beyond the solver.
         expected_last_rate_ci95: Its 95% interval.
         expected_mean_reward: A luck-free estimate of the mean reward, or None beyond the solver.
@@ -73,6 +74,7 @@ class Result:
     leads_with_reward: bool = False
     answers: int | None = None
     unreadable: int | None = None
+    models: dict[str, dict[str, Any]] | None = None
     expected_last_rate: float | None = None
     expected_last_rate_ci95: Interval | None = None
     expected_mean_reward: float | None = None
