@@ -225,8 +225,6 @@ def test_they_lead_every_output_and_the_counts_stay(command):
     line = next(line.split() for line in shown.splitlines() if line.startswith("bruno"))
     assert (line[1], line[5]) == (f"{bruno['expected_last_rate']:.4f}", f"{bruno['last_rate']:.4f}")
     assert f"{gap['expected_difference']:+.4f}" in shown
-    said = str(benchmark("bruno", ["bruno", "rusty"], rounds=3000))
-    assert said.startswith(f"bruno: expected last rate {line[1]} (95% interval {line[2]} to")
 
 
 @pytest.mark.slow

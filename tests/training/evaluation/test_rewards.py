@@ -25,9 +25,7 @@ def test_without_a_stake_the_mean_reward_follows_from_the_last_rate():
     result = benchmark("rusty", ["bruno", "mochi"], rounds=3000, match_rounds=3)
     assert result.mean_reward == pytest.approx((1 - 3 * result.last_rate) / 2)
     assert "reward" not in str(result)
-    said = str(benchmark("rusty", ["bruno"], rounds=9, stake=0.1))
-    assert said.startswith("rusty: expected mean reward")
-    assert "; mean reward +0.3889 (95% interval" in said
+    assert str(benchmark("rusty", ["bruno"], rounds=9, stake=0.1)).startswith("rusty: mean reward")
 
 
 def test_results_lead_with_the_reward_and_pair_its_differences(command):

@@ -37,10 +37,6 @@ class Figure(NamedTuple):
         ends: Interval | None = getattr(record, f"{self.name}_ci95")
         return ends
 
-    def in_words(self, record: object) -> str:
-        ends = " to ".join(format(end, self.style()) for end in self.interval(record) or ())
-        return f"{self.words} {self.of(record):{self.style()}} (95% interval {ends or 'unknown'})"
-
     @property
     def expected(self) -> "Figure":
         """The luck-free estimate of this figure."""

@@ -10,7 +10,7 @@ from oldmaid.engine.records import Array
 from oldmaid.game import Game
 from oldmaid.rules import rule_sets
 from oldmaid_training.evaluation.entrants import Entrant
-from oldmaid_training.evaluation.figures import LAST_RATE, MEAN_REWARD, Figure, leading
+from oldmaid_training.evaluation.figures import Figure, leading
 from oldmaid_training.evaluation.intervals import Interval
 
 _NO_GAIN = 1e-6
@@ -86,11 +86,10 @@ class Result:
         return self.rounds + self.truncated - self.undecided
 
     def __str__(self) -> str:
-        opening, figure = f"{self.agent}: ", MEAN_REWARD if self.leads_with_reward else LAST_RATE
-        if figure.expected.of(self) is not None:
-            opening += f"{figure.expected.in_words(self)}; "
+        opening = f"{self.agent}: "
         if self.leads_with_reward:
-            opening += f"{figure.in_words(self)}; "
+            ends = " to ".join(f"{end:+.4f}" for end in self.mean_reward_ci95 or ())
+            opening += f"mean reward {self.mean_reward:+.4f} (95% interval {ends or 'unknown'}); "
         if self.last_rate is None or self.last_rate_ci95 is None:
             return f"{opening}all {self.truncated:,} rounds were truncated, and are undecided"
         low, high = self.last_rate_ci95
