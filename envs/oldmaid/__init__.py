@@ -8,6 +8,7 @@ from oldmaid.agents import Agent, Habit
 from oldmaid.agents.protocol import StatefulAgent
 from oldmaid.agents.style import Style
 from oldmaid.agents.text_agent import TextAgent
+from oldmaid.batch import batch_env
 from oldmaid.errors import AgentError, InputError
 from oldmaid.layout import Layout
 from oldmaid.parallel import parallel_env
@@ -30,6 +31,7 @@ __all__ = [
     "Style",
     "TextAgent",
     "View",
+    "batch_env",
     "env",
     "env_from",
     "parallel_env",

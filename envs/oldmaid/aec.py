@@ -3,7 +3,6 @@
 import copy
 from typing import Any, Self, Unpack
 
-import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv
 
@@ -54,9 +53,7 @@ class OldMaidAEC(AECEnv[str, Observation, Any]):
         self.agents: list[str] = []
         self.observation_spaces = {name: self.layout.observation_space() for name in self._seats}
         self.action_spaces = {name: self.layout.action_space() for name in self._seats}
-        plain = game.plain_layout
-        high = np.concatenate([plain.high, *[plain.class_sizes] * (game.seats + 1)], dtype="f4")
-        self.state_space = spaces.Box(np.zeros_like(high), high)
+        self.state_space = self.layout.state_space()
 
     def observation_space(self, agent: str) -> spaces.Space[Observation]:
         return self.observation_spaces[agent]
@@ -105,17 +102,9 @@ class OldMaidAEC(AECEnv[str, Observation, Any]):
         return self._table.view(self._seat(agent))
 
     def state(self) -> Array:
-        """Seat 0's observation without memory; then, by class, each other hand, the raised card
-        and the card set aside."""
-        plain = self._table.game.plain_layout
-        seen = [self._table.observe(s, plain)["observation"] for s in self._seats.values()]
-        table, class_of = self._table.record, self._table.game.pack.face_classes
-        secrets = np.zeros((2, len(self.layout.classes)), np.float32)
-        for secret, card in zip(secrets, (table["raised_card"], table["aside"]), strict=True):
-            if card != NONE:
-                secret[class_of[card]] = 1
-        hands = [other[self.layout.parts["hand"]] for other in seen[1:]]
-        return np.concatenate([seen[0], *hands, *secrets])
+        """All the cards, for a centralised critic. `layout.state_parts` names the parts."""
+        state: Array = self._table.state()[0]
+        return state
 
     def act(self, agent: Player) -> int | None:
         """The action that a bot or agent takes for the selected seat, sampled from that seat's

@@ -8,6 +8,8 @@ import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
 
+import numpy as np
+
 # They have no shape, but scripts and emoji are spelt with them: the soft hyphen, the Mongolian
 # vowel separator, joiners, the marks of direction that override nothing, and the tags of flags.
 _INVISIBLE_SPELLING = {
@@ -73,6 +75,12 @@ def _is_text(character: str) -> bool:
     # Other widths of space, and characters that are newer than this Python.
     harmless = unicodedata.category(character) in ("Zs", "Cn")
     return character.isprintable() or harmless or ord(character) in _INVISIBLE_SPELLING
+
+
+def check_flag(name: str, value: object) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise InputError(f"{name} must be True or False, not {short_repr(value)}")
+    return bool(value)
 
 
 def check_integer(name: str, value: object, least: int, most: int) -> int:

@@ -97,16 +97,22 @@ class Layout:
     @cached_property
     def parts(self) -> dict[str, slice]:
         """Where each named part lies in an observation."""
-        parts, start = {}, 0
-        for name, highs in self._highs().items():
-            parts[name] = slice(start, start + len(highs))
-            start += len(highs)
-        return parts
+        return _parts_of(self._highs())
 
     @cached_property
     def high(self) -> NDArray[np.float32]:
         """Each entry's upper bound. Every lower bound is 0."""
         return np.concatenate(list(self._highs().values()), dtype=np.float32)
+
+    @cached_property
+    def state_parts(self) -> dict[str, slice]:
+        """Where each named part lies in a `state()`."""
+        return _parts_of(self._state_highs())
+
+    @cached_property
+    def state_high(self) -> NDArray[np.float32]:
+        """The upper bound of each entry of a `state()`."""
+        return np.concatenate(list(self._state_highs().values()), dtype=np.float32)
 
     def as_fields(self) -> dict[str, Any]:
         """What a file keeps of it."""
@@ -151,12 +157,21 @@ class Layout:
         """Gymnasium's space of the actions."""
         return Discrete(self.actions)
 
+    def state_space(self) -> Box:
+        """Gymnasium's space of one table's `state()`."""
+        return Box(np.zeros_like(self.state_high), self.state_high)
+
     def spaces(self) -> tuple[Any, Any]:
         return self.observation_space(), self.action_space()
 
     def __str__(self) -> str:
         sizes = f"{sum(self.class_sizes)} cards, {len(self.classes)} classes, {self.slots} slots"
         return f"{self.rules} at {self.seats} seats ({sizes})"
+
+    def _state_highs(self) -> dict[str, list[int]]:
+        sizes = list(self.class_sizes)
+        hidden = {"other_hands": sizes * (self.seats - 1), "raised_card": sizes, "set_aside": sizes}
+        return self.with_extras(Extras())._highs() | hidden
 
     def _highs(self) -> dict[str, list[int]]:
         seats, sizes = self.seats, list(self.class_sizes)
@@ -186,3 +201,11 @@ class Layout:
             event["shown"] = SHOWN_OLD_MAID
             highs["history"] = [*event.values()] * self.history
         return highs
+
+
+def _parts_of(highs: dict[str, list[int]]) -> dict[str, slice]:
+    parts, start = {}, 0
+    for name, entries in highs.items():
+        parts[name] = slice(start, start + len(entries))
+        start += len(entries)
+    return parts

@@ -9,7 +9,7 @@ from gymnasium.utils.seeding import np_random
 
 from oldmaid.agents.seating import Opponent, opponent_seats
 from oldmaid.engine.records import Array
-from oldmaid.errors import InputError, short_repr, unknown
+from oldmaid.errors import check_flag, unknown
 from oldmaid.game import Game
 from oldmaid.limits import MAX_SEED
 from oldmaid.rendering import modes
@@ -47,9 +47,7 @@ class LearnerTables(Tables):
         self.render_mode = modes.check_render_mode(given.pop("render_mode", None))
         # The learner is not told who was drawn from a pool, even in a picture.
         self._names = seat_labels(["you", *(pool.name for pool in others)])
-        self.gives_labels = given.pop("labels", False)
-        if not isinstance(self.gives_labels, bool | np.bool_):
-            raise InputError(f"labels must be True or False, not {short_repr(self.gives_labels)}")
+        self.gives_labels = check_flag("labels", given.pop("labels", False))
         threads = given.pop("threads", 1)
         game = Game(Options(**given), len(others) + 1)
         super().__init__(game, [None, *others], count, threads=threads)
@@ -97,9 +95,6 @@ class LearnerTables(Tables):
         return self.batch.observe(LEARNER, self.rows, self.game.plain_layout)["action_mask"].view(
             np.bool_
         )
-
-    def deal_codes(self) -> list[str]:
-        return [self.deal_code(row) for row in range(self.count)]
 
     def render(self, row: int) -> Any:
         """One table, as the learner sees it."""

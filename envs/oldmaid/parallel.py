@@ -4,7 +4,6 @@ import copy
 from collections.abc import Mapping
 from typing import Any, Self, Unpack
 
-import numpy as np
 from gymnasium import spaces
 from pettingzoo import ParallelEnv
 
@@ -12,7 +11,7 @@ from oldmaid.aec import OldMaidAEC
 from oldmaid.agents.seating import DEFAULT_SEATS
 from oldmaid.engine.codes import PASS
 from oldmaid.engine.records import Array
-from oldmaid.errors import InputError, short_repr, unknown
+from oldmaid.errors import InputError, check_flag, short_repr, unknown
 from oldmaid.rendering import modes
 from oldmaid.replay.file import Replay
 from oldmaid.rules.options import GameOptions
@@ -36,8 +35,7 @@ class OldMaidParallel(ParallelEnv[str, Any, Any]):
         max_cycles: int | None = None,
         **options: Unpack[GameOptions],
     ) -> None:
-        if not isinstance(simple, bool | np.bool_):
-            raise InputError(f"simple must be True or False, not {short_repr(simple)}")
+        check_flag("simple", simple)
         self._turns = turns = OldMaidAEC(players, render_mode, max_cycles=max_cycles, **options)
         self._simple = simple
         self.layout, self.render_mode = turns.layout, turns.render_mode

@@ -73,8 +73,7 @@ class OldMaidVectorEnv(VectorEnv[Observation, Array, Array]):
         self, *, seed: int | Sequence[int] | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
         """`options["deal"]` is one code for every table, or a list with one for each."""
-        seeds = np.asarray(seed).tolist() if isinstance(seed, np.ndarray | range) else seed
-        with self._tables.seeding(self, seeds) as dealing:
+        with self._tables.seeding(self, seed) as dealing:
             self._tables.reset(dealing, options)
         self._show()
         return self._tables.observations(), self._info(self._tables.outcome())
@@ -87,6 +86,10 @@ class OldMaidVectorEnv(VectorEnv[Observation, Array, Array]):
     def action_masks(self) -> Array:
         """A row for each table, with True for each legal action."""
         return self._tables.masks()
+
+    def state(self) -> Array:
+        """All the cards at each table, for a centralised critic. See `layout.state_parts`."""
+        return self._tables.state()
 
     def deal_codes(self) -> list[str]:
         """Each table's current code. A code gives away every hand."""

@@ -160,8 +160,16 @@ def observations(
     batch = BatchData(*arrays)
     for index in range(len(rows)):
         row = rows[index]
-        observer = batch.tables[row].actor if seat == NONE else seat
+        observer = moves.seat_to_act(batch.tables[row]) if seat == NONE else seat
         observe.write(batch, row, observer, extras, out[index], masks[index])
+
+
+@kernel
+def states(arrays: Arrays, out: Array) -> None:
+    """Write every table's state."""
+    batch = BatchData(*arrays)
+    for row in range(len(out)):
+        observe.write_state(batch.games[0], batch.tables[row], batch.seats[row], out[row])
 
 
 @kernel
@@ -248,6 +256,39 @@ def step_among_habits(
         for row in range(start, end):
             _collect(batch, row, 0, outputs, row)
             observe.write(batch, row, 0, extras, out[row], masks[row])
+    return forfeited
+
+
+@kernel
+def step_every_seat(
+    arrays: Arrays,
+    chosen: Array,
+    outputs: Arrays,
+    extras: ExtraParts,
+    out: Array,
+    masks: Array,
+    first: int,
+    stop: int,
+) -> bool:
+    """Play one decision at each of these tables, where the caller has every seat. Then pay every
+    seat, and show the table to the one that is to act. Says if anyone forfeited."""
+    batch, forfeited = BatchData(*arrays), False
+    game, (actors, rewards, terminated, truncated, illegal) = batch.games[0], outputs
+    for start in range(first, stop, _BLOCK):
+        end = min(start + _BLOCK, stop)
+        for row in range(start, end):
+            illegal[row] = forfeit = turns.play(batch, None, row, chosen[row], 1)[0]
+            forfeited |= forfeit
+        for row in range(start, end):
+            table = batch.tables[row]
+            # The rewards come as zeros. As in `_collect`, a new match pays after its first move.
+            if table.round | table.stakes and table.acted:
+                for number in range(game.seats):
+                    rewards[row, number] = pay.collect(game, batch.seats[row, number])
+            terminated[row] = (table.phase == OVER) & (not table.truncated)
+            truncated[row] = (table.phase == OVER) & table.truncated
+            actors[row] = actor = moves.seat_to_act(table)
+            observe.write(batch, row, actor, extras, out[row], masks[row])
     return forfeited
 
 

@@ -1,5 +1,6 @@
 """Playing and observing a batch, by calls of the kernels. It trusts what it is given."""
 
+from collections.abc import Callable, Iterable
 from functools import cached_property, partial
 from typing import NamedTuple
 
@@ -16,7 +17,13 @@ from oldmaid.game import Game
 from oldmaid.layout import Layout
 from oldmaid.tables.labels import Labeller
 from oldmaid.tables.openings import NO_HANDS
-from oldmaid.tables.outputs import Observation, Outcome, blank_observations
+from oldmaid.tables.outputs import (
+    Observation,
+    Outcome,
+    SeatsOutcome,
+    blank_observations,
+    blank_states,
+)
 from oldmaid.tables.storage import Storage
 from oldmaid.threads import share_out, slices
 
@@ -118,19 +125,35 @@ class Batch(Storage):
         if self.game.options.max_draws > 4 * _TURNS_AT_A_STRETCH:  # one pass cannot pause
             forfeited = self.advance(self.rows, actions, np.empty_like(self.rows))[1]
             return self.observe(0, self.rows, layout), self.collect(0, self.rows), forfeited
-        seen, outcome = blank_observations(layout, self.count), Outcome.blank(self.count)
-        out, masks = seen.values()
-        given = self._arrays, actions, tuple(outcome), layout.for_engine, out, masks
-        if self.threads == 1:
-            return seen, outcome, kernels.step_among_habits(*given, 0, self.count)
-
-        def step(some: slice) -> bool:
-            return kernels.step_among_habits(*given, some.start, some.stop)
-
-        shares = self._shares(self.count)
-        forfeited = any(share_out(step, shares, self.threads))
-        self._mend_spills(seen, shares, 0, self.rows, layout)
+        outcome = Outcome.blank(self.count)
+        seen, forfeited = self._step(kernels.step_among_habits, 0, actions, outcome)
         return seen, outcome, forfeited
+
+    def step_every_seat(self, actions: Array) -> tuple[Observation, SeatsOutcome, bool]:
+        """Play one decision at each table, where the caller has every seat."""
+        outcome = SeatsOutcome.blank(self.count, self.game.seats)
+        seen, forfeited = self._step(kernels.step_every_seat, NONE, actions, outcome)
+        return seen, outcome, forfeited
+
+    def _step(
+        self, kernel: Callable[..., bool], seat: int, actions: Array, outcome: Iterable[Array]
+    ) -> tuple[Observation, bool]:
+        """Call a kernel that fills the outcome and this seat's observations as it plays."""
+        seen = blank_observations(layout := self.game.layout, self.count)
+        step = partial(
+            kernel, self._arrays, actions, tuple(outcome), layout.for_engine, *seen.values()
+        )
+        if self.threads == 1:
+            return seen, step(0, self.count)
+        shares = self._shares(self.count)
+        forfeited = any(share_out(lambda some: step(some.start, some.stop), shares, self.threads))
+        self._mend_spills(seen, shares, seat, self.rows, layout)
+        return seen, forfeited
+
+    def state(self) -> Array:
+        out = blank_states(self.game.layout, self.count)
+        kernels.states(self._lean, out)
+        return out
 
     def first_refused(self, actions: Array, space: int, strict: bool) -> int:
         return kernels.first_refused(self._lean, actions, space, strict)

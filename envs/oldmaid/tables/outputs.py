@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from oldmaid.engine.codes import INFO_KEYS
+from oldmaid.engine.codes import INFO_KEYS, OVER
 from oldmaid.engine.machine.simd import SLACK
 from oldmaid.engine.records import Array
 from oldmaid.layout import Layout
@@ -19,8 +19,36 @@ def blank_observations(layout: Layout, rows: int) -> Observation:
     }
 
 
+def blank_states(layout: Layout, rows: int) -> Array:
+    return _with_slack(rows, len(layout.state_high), np.float32)
+
+
 def _with_slack(rows: int, width: int, dtype: type) -> Array:
     return np.ndarray((rows, width), dtype, np.empty(rows * width + SLACK, dtype))
+
+
+class SeatsOutcome(NamedTuple):
+    """What a step gives a caller that plays every seat."""
+
+    actors: Array
+    rewards: Array  # by table and seat
+    terminated: Array
+    truncated: Array
+    illegal: Array
+
+    @classmethod
+    def blank(cls, rows: int, seats: int) -> "SeatsOutcome":
+        flags = np.zeros((3, rows), np.bool_)
+        return cls(np.empty(rows, np.int64), np.zeros((rows, seats)), *flags)
+
+    @classmethod
+    def before_a_step(cls, tables: Array, seats: int) -> "SeatsOutcome":
+        """How these TABLE records stand. A `reset_mask` may have left some matches over."""
+        outcome, over = cls.blank(len(tables), seats), tables["phase"] == OVER
+        outcome.actors[:] = np.maximum(tables["actor"], 0)
+        outcome.terminated[:] = over & ~tables["truncated"]
+        outcome.truncated[:] = over & tables["truncated"]
+        return outcome
 
 
 class Outcome(NamedTuple):

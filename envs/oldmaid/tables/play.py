@@ -25,6 +25,7 @@ class Tables:
     """None is a seat of the caller's. A finished table starts a new match on its next step."""
 
     _Batch = Batch
+    forfeit_mark = 'info["illegal"]'  # where the caller finds each forfeit
 
     def __init__(
         self,
@@ -46,6 +47,8 @@ class Tables:
 
     def seed(self, seed: int | Sequence[int] | None, rows: Array | None = None) -> None:
         rows = self.rows if rows is None else rows
+        if isinstance(seed, np.ndarray | range):
+            seed = np.asarray(seed).tolist()
         if seed is not None or not self._seeded:
             seeds = table_seeds(seed, self.count)
             if self._seeded and is_list(seed):  # None keeps a table's own stream
@@ -121,6 +124,13 @@ class Tables:
         seen = self.batch.observe(seat, self.rows[[row]], self.game.layout)
         return decode(self.game.layout, seen["observation"][0], seen["action_mask"][0])
 
+    def state(self) -> Array:
+        self.require_dealt()
+        return self.batch.state()
+
+    def deal_codes(self) -> list[str]:
+        return [self.deal_code(row) for row in range(self.count)]
+
     def deal_code(self, row: int = 0) -> str:
         self.require_dealt()
         if code := self.batch.deal_code(row):
@@ -133,11 +143,11 @@ class Tables:
         if not self._dealt:
             raise InputError("no round is in play: call reset() first")
 
-    def warn_of_forfeit(self) -> None:
+    def warn_of_forfeit(self, stacklevel: int = 4) -> None:
         if self.warns:
             self.warns = False
             warnings.warn(
                 "a masked-out action forfeited the round; this is not repeated, "
-                'but info["illegal"] marks each forfeit',
-                stacklevel=4,
+                f"but {self.forfeit_mark} marks each forfeit",
+                stacklevel=stacklevel,
             )

@@ -48,6 +48,17 @@ def vector(tables: int, **options: Any) -> Workload:
         deciding = tables - int(np.count_nonzero(terminated | truncated))
 
 
+def every_seat(tables: int, **options: Any) -> Workload:
+    batch, generator = oldmaid.batch_env(tables, **options), np.random.default_rng(0)
+    step = batch.reset(seed=0)
+    while True:
+        deciding = tables - int(np.count_nonzero(step.terminated | step.truncated))
+        actions = _random_legal(step.legal_action_mask.view(np.int8), generator)
+        start = perf_counter()
+        step = batch.step(actions)
+        yield deciding, perf_counter() - start
+
+
 def _aec(env: Any) -> Workload:
     generator = random.Random(0)
     env.reset(seed=0)

@@ -14,7 +14,7 @@ def of_rows(arrays: tuple[Any, ...], rows: Array, viewer: int, scripts: Array, o
     """Write each row's labels for this viewer, or for NONE the seat to act."""
     batch = BatchData(*arrays)
     for index in range(len(rows)):
-        seat = batch.tables[rows[index]].actor if viewer == NONE else viewer
+        seat = moves.seat_to_act(batch.tables[rows[index]]) if viewer == NONE else viewer
         write(batch, rows[index], seat, scripts, out[index])
 
 

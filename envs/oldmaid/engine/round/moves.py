@@ -28,6 +28,12 @@ def classes_held(game: GameData, table: Table, seat: Seat) -> int:
 
 
 @compiled
+def seat_to_act(table: Table) -> int:
+    """Seat 0 stands in once the match is over."""
+    return max(int(table.actor), 0)
+
+
+@compiled
 def seat_at(game: GameData, seat: int, steps: int) -> int:
     """The seat that many places on, for fewer steps than there are seats."""
     seats: int = game.seats

@@ -1,11 +1,11 @@
 """What one seat may know, written into an observation and a mask."""
 
 from oldmaid.engine import codes
-from oldmaid.engine.codes import DRAW, OVER, PASS, PHASE_FLAGS, RAISE
+from oldmaid.engine.codes import DRAW, NONE, OVER, PASS, PHASE_FLAGS, RAISE
 from oldmaid.engine.machine import simd
 from oldmaid.engine.machine.bits import lowest_bit
 from oldmaid.engine.machine.compiler import compiled, unsigned
-from oldmaid.engine.records import TALLIES, Array, BatchData, GameData, Seat, Table
+from oldmaid.engine.records import TALLIES, Array, BatchData, GameData, Seat, Seats, Table
 from oldmaid.engine.round import actions, moves
 from oldmaid.engine.seeing import dossiers, history
 
@@ -58,7 +58,7 @@ def write_table(game: GameData, table: Table, seat_data: Seat, seat: int, out: A
     simd.write_one(out, at.raised_slot, table.raised_slot, game.slots)
     simd.write_bits(out, at.hand, held, classes)
     if not table.discarding:
-        _count_duplicates(game, seat_data, out)
+        _count_duplicates(game, seat_data, out, at.hand)
     _write_from_seat(out, at.hand_sizes, table.sizes, seat, seats)
     roles = 1 << moves.steps_to(seats, seat, table.giver)
     roles |= 1 << (seats + moves.steps_to(seats, seat, table.drawer))
@@ -68,11 +68,24 @@ def write_table(game: GameData, table: Table, seat_data: Seat, seat: int, out: A
 
 
 @compiled
-def _count_duplicates(game: GameData, seat_data: Seat, out: Array) -> None:
+def write_state(game: GameData, table: Table, seats: Seats, out: Array) -> None:
+    """Write seat 0's plain observation, and then all the cards that it cannot see."""
+    write_table(game, table, seats[0], 0, out)
+    at = game.offsets.discards + game.classes
+    for seat_data in seats[1:]:
+        simd.write_bits(out, at, moves.classes_held(game, table, seat_data), game.classes)
+        if not table.discarding:
+            _count_duplicates(game, seat_data, out, at)
+        at += game.classes
+    for card in (table.raised_card, table.aside):
+        simd.write_one(out, at, NONE if card == NONE else game.class_of[card], game.classes)
+        at += game.classes
+
+
+@compiled
+def _count_duplicates(game: GameData, seat_data: Seat, out: Array, at: int) -> None:
     for pairing_class in range(game.classes):
-        out[game.offsets.hand + pairing_class] = moves.count(
-            seat_data, game.class_cards[pairing_class]
-        )
+        out[at + pairing_class] = moves.count(seat_data, game.class_cards[pairing_class])
 
 
 @compiled
@@ -89,7 +102,7 @@ def write_memory(
 ) -> None:
     at, others, classes = game.offsets, game.seats - 1, game.classes
     for other in range(others):  # one long run would become a call of memset, which is slower
-        simd.write_one(out, at.passed + other * classes, codes.NONE, classes)
+        simd.write_one(out, at.passed + other * classes, NONE, classes)
     while passed:
         card, holder = lowest_bit(passed) & 63, seat
         index = at.passed + game.class_of[card]
