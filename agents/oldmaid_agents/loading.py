@@ -66,7 +66,7 @@ def load(
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"an agent is named by a string or a path, not {short_repr(source)}")
     if isinstance(source, str) and normalise(source) in BOTS:
-        return as_agent(source)
+        return BOTS[normalise(source)]
     if isinstance(source, str) and normalise(source) in shipped.NAMES:
         _check_no_namesake(source)
         return shipped.agent(normalise(source))
@@ -167,7 +167,9 @@ def split_pool(text: str, also: Collection[str] = ()) -> Iterator[str]:
         start = end
 
 
-def load_pool(members: Iterable[str | Agent], also: Mapping[str, Agent] = {}) -> list[Weighted]:
+def load_pool(
+    members: Iterable[str | Agent | Weighted], also: Mapping[str, Agent] = {}
+) -> list[Weighted]:
     """A pool's agents. It is counted before any is loaded, and a repeated name is loaded once.
 
     `also` holds more agents that can be named.
@@ -192,7 +194,7 @@ def load_pool(members: Iterable[str | Agent], also: Mapping[str, Agent] = {}) ->
     ]
 
 
-def _weighted(entry: str | Agent) -> Weighted:
+def _weighted(entry: str | Agent | Weighted) -> Weighted:
     """A star in the name of a file is part of the name."""
     is_file = isinstance(entry, str) and "*" in entry and _agent_file(entry.strip())
     return Weighted(entry) if is_file else Weighted.of(entry)

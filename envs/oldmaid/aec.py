@@ -1,12 +1,14 @@
 """The PettingZoo AEC environment, in which the caller plays every seat."""
 
 import copy
+import os
 from typing import Any, Self, Unpack
 
 from gymnasium import spaces
 from pettingzoo import AECEnv
 
 from oldmaid.agents.players import Player, as_agent, seat_agent
+from oldmaid.agents.protocol import Agent
 from oldmaid.agents.seating import DEFAULT_SEATS
 from oldmaid.engine.codes import NONE, PASS, WAIT
 from oldmaid.engine.records import Array
@@ -49,6 +51,7 @@ class OldMaidAEC(AECEnv[str, Observation, Any]):
         # Every seat remembers, because `act` may be given an agent with memory at any turn.
         self._table = LoneTable(game, [None] * game.seats, remember_all=True)
         self._seats = {seat_name(seat): seat for seat in range(game.seats)}
+        self._loaded: dict[object, Agent] = {}  # by name, so that `act` reads no file twice
         self.possible_agents = list(self._seats)
         self.agents: list[str] = []
         self.observation_spaces = {name: self.layout.observation_space() for name in self._seats}
@@ -109,7 +112,10 @@ class OldMaidAEC(AECEnv[str, Observation, Any]):
     def act(self, agent: Player) -> int | None:
         """The action that a bot or agent takes for the selected seat, sampled from that seat's
         stream. It is None once the episode has ended, as `step` then expects."""
-        table, player = self._table, as_agent(agent)
+        if isinstance(agent, str | os.PathLike) and agent not in self._loaded:
+            self._loaded[agent] = as_agent(agent)
+        table = self._table
+        player = self._loaded[agent] if isinstance(agent, str | os.PathLike) else as_agent(agent)
         table.require_dealt()
         if self._out_of_steps():
             return None

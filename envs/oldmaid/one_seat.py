@@ -9,7 +9,7 @@ from gymnasium.utils.seeding import np_random
 
 from oldmaid.agents.seating import Opponent, opponent_seats
 from oldmaid.engine.records import Array
-from oldmaid.errors import check_flag, unknown
+from oldmaid.errors import InputError, check_flag, unknown
 from oldmaid.game import Game
 from oldmaid.limits import MAX_SEED
 from oldmaid.rendering import modes
@@ -19,6 +19,7 @@ from oldmaid.settings import normalise_keys
 from oldmaid.tables.lone import LoneTable
 from oldmaid.tables.outputs import Observation, Outcome
 from oldmaid.tables.play import Tables
+from oldmaid.tables.reseating import with_opponents
 
 LEARNER = 0
 
@@ -45,8 +46,6 @@ class LearnerTables(Tables):
             raise unknown("key", key, known)
         others = opponent_seats(opponents, given.pop("pool", None), given.pop("players", None))
         self.render_mode = modes.check_render_mode(given.pop("render_mode", None))
-        # The learner is not told who was drawn from a pool, even in a picture.
-        self._names = seat_labels(["you", *(pool.name for pool in others)])
         self.gives_labels = check_flag("labels", given.pop("labels", False))
         threads = given.pop("threads", 1)
         game = Game(Options(**given), len(others) + 1)
@@ -63,6 +62,17 @@ class LearnerTables(Tables):
             if seed is not None or env._np_random is None:
                 env._np_random, env._np_random_seed = np_random(int(self.batch.tables[0]["seed"]))
         self._generator = env._np_random
+
+    def set_opponents(self, opponents: Sequence[Opponent] | None, pool: Opponent | None) -> None:
+        if opponents is None and pool is None:
+            raise InputError("set_opponents takes opponents, or a pool for every seat")
+        others = opponent_seats(opponents, pool, self.game.seats if opponents is None else None)
+        if len(others) != self.game.seats - 1:
+            raise InputError(
+                f"these tables need {self.game.seats - 1} opponents, not {len(others)}"
+            )
+        self.batch = with_opponents(self.batch, others)
+        self.seating = self.batch.seating
 
     def learner_step(self, actions: Any) -> tuple[Observation, Outcome]:
         if self.seating.agents:
@@ -97,8 +107,35 @@ class LearnerTables(Tables):
         )
 
     def render(self, row: int) -> Any:
-        """One table, as the learner sees it."""
-        return modes.render(scene_of(self, row, LEARNER, self._names), self.render_mode)
+        """One table, as the learner sees it. Even a picture does not say who was drawn."""
+        seats = zip(self.seating.seats, self.seating.at_seats, self.batch.players(row), strict=True)
+        names = [
+            (pool.name if agent in members else "an earlier opponent") if pool else "you"
+            for pool, members, agent in seats
+        ]
+        return modes.render(scene_of(self, row, LEARNER, seat_labels(names)), self.render_mode)
+
+
+class HasOpponents:
+    """What every single-seat environment has, so that a league or a curriculum can steer it."""
+
+    _tables: LearnerTables
+
+    def set_opponents(
+        self, opponents: Sequence[Opponent] | None = None, *, pool: Opponent | None = None
+    ) -> None:
+        """Change the opponents, from each table's next match. The constructor's arguments of these
+        names say how."""
+        self._tables.set_opponents(opponents, pool)
+
+    @property
+    def opponents(self) -> Sequence[Opponent]:
+        """The pool of each seat from 1 onward. Assigning to this calls `set_opponents`."""
+        return [pool for pool in self._tables.seating.seats if pool]
+
+    @opponents.setter
+    def opponents(self, opponents: Sequence[Opponent]) -> None:
+        self.set_opponents(opponents)
 
 
 class LearnerTable(LearnerTables, LoneTable):

@@ -14,7 +14,7 @@ from oldmaid.engine.codes import PASS
 from oldmaid.engine.records import Array
 from oldmaid.errors import InputError, short_repr
 from oldmaid.layout import Layout
-from oldmaid.one_seat import LEARNER, LearnerOptions, LearnerTables
+from oldmaid.one_seat import LEARNER, HasOpponents, LearnerOptions, LearnerTables
 from oldmaid.simple import SimpleAction, simple_spaces
 from oldmaid.tables.outputs import Observation
 
@@ -23,14 +23,14 @@ __all__ = ["SelfPlayVecEnv", "SimpleVecEnv", "VecEnv"]
 _ATTRIBUTES = ("render_mode", "layout", "observation_space", "action_space", "metadata")
 
 
-class VecEnv(vec_env.VecEnv):
+class VecEnv(HasOpponents, vec_env.VecEnv):
     """Many tables for Stable-Baselines3, with the learner in seat 0 of each.
 
     A table that finishes is dealt again in the same step.
 
     Args:
         num_envs: The number of tables.
-        opponents: Who sits in seats 1 onward: for each, a bot's name, an agent or a pool. The
+        opponents: Who sits in seats 1 onward: for each, an agent, its name, or a pool. The
             default is Bruno, Rusty and Mochi.
         seed: Fixes the deals from the first `reset` on.
         **options: The game options and switches, and also `pool`, `players`, `render_mode`,
@@ -109,7 +109,13 @@ class VecEnv(vec_env.VecEnv):
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
     ) -> list[Any]:
-        """Call `action_masks`, `deal_code`, `view` or `render` on the chosen tables."""
+        """Call `action_masks`, `deal_code`, `view` or `render` on the chosen tables, or
+        `set_opponents` on them all."""
+        if method_name == "set_opponents":
+            if indices is not None:
+                raise InputError("set_opponents changes every table, so it takes no indices")
+            self.set_opponents(*args, **kwargs)
+            return [None] * self.num_envs
         if method_name == "action_masks":
             masks = self.action_masks()
             return list(masks if indices is None else masks[list(self._get_indices(indices))])

@@ -12,7 +12,7 @@ from oldmaid.engine.codes import NONE
 from oldmaid.engine.records import Array
 from oldmaid.errors import InputError
 from oldmaid.layout import Layout
-from oldmaid.one_seat import LEARNER, LearnerOptions, LearnerTable
+from oldmaid.one_seat import LEARNER, HasOpponents, LearnerOptions, LearnerTable
 from oldmaid.rendering import modes
 from oldmaid.replay.file import Replay
 from oldmaid.replay.matches import episode_replays
@@ -22,13 +22,13 @@ from oldmaid.tables.outputs import Observation
 from oldmaid.view import View
 
 
-class OldMaidEnv(gymnasium.Env[Observation, Any]):
+class OldMaidEnv(HasOpponents, gymnasium.Env[Observation, Any]):
     """One table with the learner in seat 0, as `gymnasium.make("oldmaid:OldMaid-v0")` makes it.
 
     A step is one of the learner's decisions, and the opponents' turns pass in between.
 
     Args:
-        opponents: Who sits in seats 1 onward: for each, a bot's name, an agent or a pool. The
+        opponents: Who sits in seats 1 onward: for each, an agent, its name, or a pool. The
             default is Bruno, Rusty and Mochi.
         **options: The game options and switches, and also `pool`, `players`, `render_mode`,
             `threads` and `labels`.
@@ -47,6 +47,10 @@ class OldMaidEnv(gymnasium.Env[Observation, Any]):
         self.layout = self._table.game.layout
         self.render_mode = self._table.render_mode
         self.observation_space, self.action_space = self._spaces(self.layout)
+
+    @property
+    def _tables(self) -> LearnerTable:  # type: ignore[override]
+        return self._table
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None

@@ -12,20 +12,20 @@ from oldmaid.engine.codes import INFO_KEYS
 from oldmaid.engine.records import Array
 from oldmaid.errors import InputError
 from oldmaid.layout import Layout
-from oldmaid.one_seat import LEARNER, LearnerOptions, LearnerTables
+from oldmaid.one_seat import LEARNER, HasOpponents, LearnerOptions, LearnerTables
 from oldmaid.rendering import modes
 from oldmaid.simple import SimpleAction, simple_spaces
 from oldmaid.tables.outputs import Observation, Outcome
 
 
-class OldMaidVectorEnv(VectorEnv[Observation, Array, Array]):
+class OldMaidVectorEnv(HasOpponents, VectorEnv[Observation, Array, Array]):
     """Many tables, as `gymnasium.make_vec("oldmaid:OldMaid-v0")` makes them.
 
     Table `i` plays as a single environment seeded `seed + i`.
 
     Args:
         num_envs: The number of tables.
-        opponents: Who sits in seats 1 onward: for each, a bot's name, an agent or a pool. The
+        opponents: Who sits in seats 1 onward: for each, an agent, its name, or a pool. The
             default is Bruno, Rusty and Mochi.
         max_episode_steps: Must be None. `max_draws` limits a round.
         autoreset_mode: Must be `AutoresetMode.NEXT_STEP`.

@@ -144,3 +144,15 @@ def test_labels_are_those_of_single_environments_under_sb3s_own_batch():
         actions = ours.action_masks().argmax(axis=1)
         both = [[*envs.step(actions)[3], *envs.reset_infos] for envs in (ours, theirs)]
         assert same(*([info["labels"] for info in infos] for infos in both))
+
+
+def test_opponents_change_through_a_wrapper_from_each_tables_next_match():
+    envs = VecMonitor(VecEnv(4, opponents=["bruno"], labels=True, seed=0))
+    envs.reset()
+    envs.env_method("set_opponents", ["rusty"])
+    met = [[] for _ in range(4)]
+    for _ in range(40):
+        _, _, dones, infos = envs.step(envs.action_masks().argmax(axis=1))
+        for row in np.flatnonzero(dones):
+            met[row].append(infos[row]["labels"]["habit"][0, 0])
+    assert [habits[:2] for habits in met] == [[0.75, 0]] * 4

@@ -2,14 +2,22 @@
 
 import ast
 import dataclasses
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from oldmaid import Habit, InputError, Style
 from oldmaid.agents.habit import BOTS
-from oldmaid.agents.players import as_agent
 from oldmaid.errors import short_repr, unknown
-from oldmaid.settings import normalise_keys
+from oldmaid.settings import normalise, normalise_keys
+
+_KEY = re.compile(r"(raise|take|trigger|usual)[a-z-]*|at|span")
+
+
+def is_table(mapping: Mapping[Any, Any]) -> bool:
+    """Whether it describes a habit or a style, however it is spelt, and not a pool's weights."""
+    keys = [normalise(key) for key in mapping if isinstance(key, str)]
+    return not mapping or any(_KEY.fullmatch(key) for key in keys)
 
 
 def from_table(table: Mapping[str, Any]) -> Habit | Style:
@@ -44,6 +52,12 @@ def _value(node: ast.expr) -> Any:
     return _made(kind, [*map(_value, node.args)], keywords)
 
 
+def _bot(name: str) -> Habit:
+    if normalise(name) not in BOTS:
+        raise unknown("bot", name, BOTS)
+    return BOTS[normalise(name)]
+
+
 def _made(kind: Any, values: Sequence[Any], keywords: Mapping[str, Any]) -> Habit | Style:
     name, fields = kind.__name__.lower(), dataclasses.fields(kind)
     keys, given = [field.name for field in fields], normalise_keys(keywords)
@@ -59,6 +73,6 @@ def _made(kind: Any, values: Sequence[Any], keywords: Mapping[str, Any]) -> Habi
         if key not in given:
             raise InputError(f"a style needs {key}")
         if key != "trigger" and isinstance(habit := given[key], Mapping | str):
-            given[key] = as_agent(habit) if isinstance(habit, str) else _made(Habit, (), habit)
+            given[key] = _bot(habit) if isinstance(habit, str) else _made(Habit, (), habit)
     agent: Habit | Style = kind(**given)
     return agent

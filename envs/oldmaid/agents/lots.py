@@ -3,14 +3,16 @@
 import copy
 import itertools
 import math
+import numbers
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 from oldmaid.agents import pools
-from oldmaid.agents.players import as_agent
+from oldmaid.agents.habit import BOTS
+from oldmaid.agents.players import as_agent, loader
 from oldmaid.agents.protocol import Agent, name_of
 from oldmaid.errors import InputError, short_repr
 from oldmaid.limits import MAX_POOL
@@ -67,7 +69,7 @@ class Pool:
     def __init__(self, entries: Iterable[Weighted]) -> None:
         self.entries = tuple(entries)
         agents = {id(agent): agent for entry in self.entries for agent in entry.members}
-        numbers = {key: number for number, key in enumerate(agents)}
+        places = {key: number for number, key in enumerate(agents)}
         self.members, self.weights = tuple(agents.values()), [0] * len(agents)
         # The lots for a weight of 1, so that a named pool is drawn as often as any other entry.
         share = math.lcm(*(len(entry.members) * entry.weight.denominator for entry in self.entries))
@@ -76,9 +78,9 @@ class Pool:
         for entry in self.entries:
             turns = int(share * entry.weight / len(entry.members))
             for agent in entry.members:
-                self.weights[numbers[id(agent)]] += turns
+                self.weights[places[id(agent)]] += turns
             if self._has_equal_lots:
-                equal_lots += [(numbers[id(agent)], 1) for agent in entry.members] * turns
+                equal_lots += [(places[id(agent)], 1) for agent in entry.members] * turns
         self.lots = equal_lots or list(enumerate(self.weights))
 
     @classmethod
@@ -125,19 +127,52 @@ def _written(name: str, weight: Fraction | int) -> str:
 
 
 def as_pool(opponent: object) -> Pool:
-    """From a player or a list of them. Text may be a list, as in `train-pool*6/bruno`."""
+    """From a player, a list of them, or a dict of their weights. Text may be a list too, as
+    `train-pool*6/bruno` is."""
     if isinstance(opponent, Pool):
         return opponent
-    given = opponent.split("/") if isinstance(opponent, str) else opponent
-    if isinstance(given, Weighted) or not is_list(given):
-        given = [given]
-    if not 1 <= len(given) <= MAX_POOL:
-        raise InputError(f"a pool holds 1 to {MAX_POOL:,} players, not {len(given):,}")
-    return Pool(Weighted(_found(player), weight) for player, weight in map(Weighted.of, given))
+    entries = list(itertools.islice(_entries_of(opponent), MAX_POOL + 1))
+    if not 1 <= len(entries) <= MAX_POOL:
+        found = "more" if entries else "none"
+        raise InputError(f"a pool holds 1 to {MAX_POOL:,} players, and this one names {found}")
+    if not all(map(_needs_no_loading, entries)):
+        entries = loader().load_pool(entries)
+    return Pool(Weighted(_found(player), weight) for player, weight in map(Weighted.of, entries))
+
+
+def weighted_entries(weights: Mapping[Any, Any]) -> Iterator[Weighted]:
+    for player, weight in weights.items():
+        is_number = isinstance(weight, numbers.Real) and not isinstance(weight, bool)
+        if not is_number or not 0 < weight < math.inf:
+            raise InputError(
+                f"{short_repr(player)} needs a weight above 0, not {short_repr(weight)}"
+            )
+        yield Weighted(player, Fraction(str(weight)))  # so that 0.7 draws as the text *0.7 does
+
+
+def _entries_of(opponent: object) -> Iterator[Any]:
+    if isinstance(opponent, Mapping):
+        yield from weighted_entries(opponent)
+    elif isinstance(opponent, str):
+        parts = opponent.split("/")
+        yield from parts if all(map(_needs_no_loading, parts)) else loader().split_pool(opponent)
+    elif is_list(opponent) and not isinstance(opponent, Weighted):
+        for entry in opponent:
+            yield from _entries_of(entry) if isinstance(entry, str) else [entry]
+    else:
+        yield opponent
+
+
+def _needs_no_loading(entry: object) -> bool:
+    player = entry.player if isinstance(entry, Weighted) else entry
+    if not isinstance(player, str):
+        return True
+    name = player.partition("*")[0]
+    return normalise(name) in (*BOTS, *pools.ALL_NAMES)
 
 
 def _found(player: object) -> Agent | str:
-    is_pool = isinstance(player, str) and pools.is_meant(player)
+    is_pool = isinstance(player, str) and normalise(player) in pools.ALL_NAMES
     return normalise(player) if is_pool else as_agent(player)
 
 

@@ -1,6 +1,9 @@
 """Seating whatever a user gives as a player. Only this file tells the kinds apart."""
 
+import functools
+import os
 from collections.abc import Callable
+from importlib import metadata
 from typing import Any, cast
 
 import numpy as np
@@ -13,13 +16,13 @@ from oldmaid.agents.seated import Answer, Question, Seated
 from oldmaid.agents.simple_view import as_choices, simple_masks, spread_choices
 from oldmaid.agents.style import Style, is_scripted
 from oldmaid.agents.view_agent import ViewAgent
-from oldmaid.errors import AgentError, InputError, short_repr, unknown
+from oldmaid.errors import AgentError, InputError, short_repr
 from oldmaid.game import Game
 from oldmaid.layout import Layout
 from oldmaid.settings import normalise
 from oldmaid.view import View
 
-Player = str | Agent | StatefulAgent | Callable[[View], Any]
+Player = str | os.PathLike[str] | Agent | StatefulAgent | Callable[[View], Any]
 
 
 def is_player(value: object) -> bool:
@@ -27,19 +30,25 @@ def is_player(value: object) -> bool:
     return callable(value) or hasattr(value, "probabilities") or _has_state(value)
 
 
+@functools.cache
+def loader() -> Any:
+    """The module that finds agents by name. It lies in a layer above, so it is an entry point."""
+    return metadata.entry_points(group="oldmaid")["loader"].load()
+
+
 def as_agent(player: object) -> Agent:
-    """A bot by its name, a function of the view, or an agent as it is."""
-    if isinstance(player, str):
-        if normalise(player) not in BOTS:
-            raise unknown("bot", player, BOTS)
+    """The agent for a name, a path or a function of the view. An agent is returned as it is."""
+    if isinstance(player, str) and normalise(player) in BOTS:
         return BOTS[normalise(player)]
+    if isinstance(player, str | os.PathLike):
+        return cast(Agent, loader().load(player))
     if not isinstance(player, type):
         if _has_state(player) or callable(getattr(player, "probabilities", None)):
             return cast(Agent, player)
         if callable(player) and not hasattr(player, "probabilities"):
             return ViewAgent(player, getattr(player, "__name__", type(player).__name__))
     raise InputError(
-        "a player is a bot's name, a Habit, a function of the view, or an object with a "
+        "a player is a name, a path, a Habit, a function of the view, or an object with a "
         f"probabilities method or with initial_state and step, not {short_repr(player)}"
     )
 

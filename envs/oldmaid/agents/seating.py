@@ -1,8 +1,9 @@
 """Who sits where: each seat is the caller's, or is filled from a pool of agents."""
 
 import itertools
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Mapping, Sequence
+from functools import cache, partial
+from typing import Any
 
 import numpy as np
 
@@ -20,7 +21,7 @@ from oldmaid.game import Game, check_seat_count
 from oldmaid.layout import Extras
 from oldmaid.settings import is_list
 
-Opponent = Player | Sequence[Player] | Pool
+Opponent = Player | Sequence[Player] | Mapping[Any, float] | Pool
 
 DEFAULT_SEATS = 4
 
@@ -44,7 +45,8 @@ def opponent_seats(
     seats = check_seat_count(len(opponents) + 1)
     if players is not None and check_seat_count(players) != seats:
         raise InputError(f"players is {players}, but the opponents and the learner make {seats}")
-    seated = [as_pool(opponent) for opponent in opponents]
+    named = cache(as_pool)  # so that a name in several seats is loaded once
+    seated = [named(entry) if isinstance(entry, str) else as_pool(entry) for entry in opponents]
     return seated if pool is None else [as_pool(pool)] * len(seated)
 
 
@@ -62,7 +64,8 @@ class Seating:
 
     With `remember_all`, every seat keeps all that any agent could ask for. With `observed`, every
     seat sees and waits as the caller's do, and the engine plays none by itself. `reserves` are in
-    no pool, but can take over a seat from an agent that asks for the same.
+    no pool, but can take over a seat from an agent that asks for the same. Each seat also keeps
+    all that it kept in an `earlier` seating.
 
     Attributes:
         at_seats: For each seat, the members of its pool.
@@ -78,6 +81,7 @@ class Seating:
         remember_all: bool = False,
         observed: bool = False,
         reserves: Sequence[Agent] = (),
+        earlier: "Seating | None" = None,
     ) -> None:
         self.seats, self.observed = list(seats), observed
         seated = iter(seat_pools([pool for pool in seats if pool], game))
@@ -98,17 +102,29 @@ class Seating:
         self.players["lot_end"][: len(lot_ends)] = lot_ends
 
         callers = Extras.every_part() if remember_all else game.layout.extras
-        wanted = []
-        for members in self.at_seats:
+        self._wanted: list[Extras] = []
+        for seat, members in enumerate(self.at_seats):
             asked = {agent.layout.extras for agent in members}
-            wanted.append(Extras.covering([*asked, callers] if observed or not asked else asked))
-        self.extras = Extras.covering(wanted)
-        self.remembering = [seat for seat, extras in enumerate(wanted) if extras.memory]
-        self.keeping_dossiers = [
+            if observed or not members:
+                asked.add(callers)
+            self._wanted.append(
+                Extras.covering([*asked, earlier._wanted[seat]] if earlier else asked)
+            )
+        self.extras = Extras.covering(self._wanted)
+        self.remembering = [seat for seat, extras in enumerate(self._wanted) if extras.memory]
+        self.keeping_dossiers: list[int] = [
             seat
             for seat, members in enumerate(self.at_seats)
-            if wanted[seat].dossiers or any(agent.reads_dossiers for agent in members)
+            if self._wanted[seat].dossiers
+            or any(agent.reads_dossiers for agent in members)
+            or (earlier and seat in earlier.keeping_dossiers)
         ]
+
+    def candidates_for(self, seat: int) -> dict[Seated | None, int]:
+        """A place in `candidates` for each agent that can play there: a member, or a reserve."""
+        ends = [0, *itertools.accumulate(len(pool.lots) if pool else 1 for pool in self.seats)]
+        places = *range(ends[-1], len(self.candidates)), *range(ends[seat], ends[seat + 1])
+        return {self.candidates[place]: place for place in places}
 
     def networks(self) -> CompiledNetwork | None:
         """Those of `agents` that the engine plays, with the weights that they have now."""

@@ -163,3 +163,10 @@ def test_a_flag_that_has_no_effect_is_pointed_out(command):
     assert (
         command(*sweep, "--vs", "bruno", "--vs=rusty").err == "oldmaid: only the last --vs counts\n"
     )
+
+
+def test_a_pool_can_be_a_table_of_weights_and_is_stored_as_one():
+    config = TrainConfig(vs=[{"bruno": 3, Habit(0.123456789): 0.5, "self": 0.5}])
+    for again in config, TrainConfig(**config.as_keywords()):
+        (pool,) = again.table.opponents_in_training()
+        assert (pool.members[1], pool.chances) == (Habit(0.123456789), [0.75, 0.125, 0.125])

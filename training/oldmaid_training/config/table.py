@@ -11,7 +11,7 @@ from pydantic import Field, field_validator
 
 from oldmaid import Agent, InputError, Rules
 from oldmaid.agents import BOTS
-from oldmaid.agents.lots import Pool, as_pool
+from oldmaid.agents.lots import Pool, Weighted, as_pool, weighted_entries
 from oldmaid.agents.players import as_agent, is_player
 from oldmaid.agents.protocol import name_of
 from oldmaid.agents.seating import default_opponents
@@ -40,7 +40,7 @@ class Opponents(Settings):
     def _one_entry_for_each_seat(cls, vs: Any) -> Any:
         if isinstance(vs, str):
             vs = tuple(split_seats(vs))
-        elif is_player(vs):
+        elif is_player(vs) or isinstance(vs, Mapping):
             vs = (vs,)
         if isinstance(vs, tuple):
             check_seat_count(len(vs) + 1)
@@ -108,7 +108,7 @@ def config_for(code: DealCode, settings: dict[str, Any]) -> TableConfig:
     return config
 
 
-def _members(entry: object) -> Iterator[str | Agent]:
+def _members(entry: object) -> Iterator[str | Agent | Weighted]:
     if isinstance(entry, str) and entry.startswith(OBJECT):
         raise InputError(f"vs had {entry}, which no file can hold: give it again, from Python")
     if isinstance(entry, str):
@@ -117,7 +117,13 @@ def _members(entry: object) -> Iterator[str | Agent]:
         for member in entry:
             yield from _members(member)
     elif isinstance(entry, Mapping):
-        yield scripted.from_table(entry)
+        if scripted.is_table(entry):
+            yield scripted.from_table(entry)
+        else:
+            for player, weight in weighted_entries(entry):
+                if len(members := list(_members(player))) > 1:
+                    raise InputError(f"a weight is for one agent, not for {short_repr(player)}")
+                yield Weighted(members[0], weight)
     elif isinstance(entry, os.PathLike):
         yield os.fspath(entry)
     elif is_player(entry):
@@ -131,7 +137,7 @@ def as_stored(value: Any) -> Any:
     if is_scripted(value):
         return as_stored(dataclasses.asdict(value))
     if isinstance(value, Mapping):
-        return {key: as_stored(item) for key, item in value.items() if item is not None}
+        return {_as_key(key): as_stored(item) for key, item in value.items() if item is not None}
     if is_list(value):
         return list(map(as_stored, value))
     if isinstance(value, Rules):
@@ -143,7 +149,13 @@ def as_stored(value: Any) -> Any:
     return f"{OBJECT}{name_of(as_agent(value))}>" if is_player(value) else value
 
 
+def _as_key(key: Any) -> str:
+    return repr(key) if is_scripted(key) else str(as_stored(key))
+
+
 def _identity(entry: object) -> Hashable:
     if is_list(entry):
         return tuple(map(_identity, entry))
-    return repr(entry) if isinstance(entry, str | Mapping) else id(entry)
+    if isinstance(entry, Mapping):
+        return tuple((_identity(key), repr(value)) for key, value in entry.items())
+    return entry if isinstance(entry, str) else id(entry)
