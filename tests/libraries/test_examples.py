@@ -52,11 +52,27 @@ def test_a_gru_trains_and_says_how_well_it_reads_in_each_round(tmp_path):
     assert len(intervals(output)) == 1
 
 
+def test_self_play_leaves_a_reply_less_than_random_play_does(tmp_path):
+    output = output_of("self_play_ppo.py", "2", "500", folder=tmp_path)
+    assert float(re.search(r"A best reply gets (\S+)", output)[1]) < 0.2 < 0.279784
+
+
+def test_self_play_runs_at_four_seats(tmp_path):
+    assert "of 20,000 rounds" in output_of("self_play_ppo.py", "4", "5", folder=tmp_path)
+
+
+def test_a_jax_policy_beats_mochis_rate(tmp_path):
+    learnt, _ = intervals(output_of("jax_scan.py", folder=tmp_path))
+    assert learnt[1] < 0.15 < 0.208801
+
+
 def test_no_example_is_left_out():
     tested = {
         "clone_bruno.py",  # in test_record.py
+        "jax_scan.py",
         "openspiel_cfr.py",
         "rllib_ppo.py",
+        "self_play_ppo.py",
         *OWN_AGENTS,
         *(line.split()[0] for line in AGAINST_RUSTY),
     }

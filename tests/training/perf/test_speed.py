@@ -23,6 +23,7 @@ def test_speed_measures_everything_and_names_any_missing_peer(command, monkeypat
         (False, steps) for steps in (65_536, 32_768, 2048)
     ]
     peers = {speed.PETTINGZOO: "rlcard", speed.PGX: "pgx"}
+    peers |= {speed.IN_SCAN: "jax", speed.PGX_IN_SCAN: "pgx"}
     missing = [peer for peer, module in peers.items() if not importlib.util.find_spec(module)]
     assert figures["missing_peers"] == missing
     assert figures["steps_per_second"].keys() == set(itertools.chain(*speed.RATIOS)) - set(missing)

@@ -37,8 +37,11 @@ NETWORKS = {
     for tables in (TABLES, FEW_TABLES)
 }
 THREADED = {threads: f"vector, 16,384 tables, threads={threads}" for threads in (2, 1)}
+EVERY_SEAT, IN_SCAN, PGX_IN_SCAN = "batch_env", "batch_env, in a JAX scan", f"{PGX}, in a scan"
+THREADED_SEATS = {threads: f"batch_env, 16,384 tables, threads={threads}" for threads in (2, 1)}
 OTHER_RULES = {f"vector, {name}": name for name in RULE_SETS if name != "joker"}
 RATIOS = [
+    *((EVERY_SEAT, PGX), (IN_SCAN, PGX_IN_SCAN), (THREADED_SEATS[2], THREADED_SEATS[1])),
     *((VECTOR, PGX), (VECTOR, PETTINGZOO), (AEC, PETTINGZOO)),
     *((name, VECTOR) for name in (LARGE_VECTOR, MEMORY, HISTORY, POOL, *OTHER_RULES)),
     *((label, bots) for label, (*_, bots) in NETWORKS.items()),
@@ -78,6 +81,8 @@ def measure(seconds: float, show: Callable[[float, str], None]) -> dict[str, Any
     threaded = {
         label: workloads.vector(THREADED_TABLES, threads=n) for n, label in THREADED.items()
     }
+    for count, label in THREADED_SEATS.items():
+        threaded[label] = workloads.every_seat(THREADED_TABLES, threads=count)
     for workload in threaded.values():
         _warm_up(workload)
     rates = _by_turns(threaded, TURNS, seconds / TURNS, show)
@@ -168,6 +173,9 @@ def _warmed_up(show: Callable[[float, str], None]) -> tuple[dict[str, Workload],
         VECTOR: workloads.vector(TABLES),
         MEMORY: workloads.vector(TABLES, memory=True),
         PGX: workloads.pgx_leduc(TABLES),
+        EVERY_SEAT: workloads.every_seat(TABLES),
+        IN_SCAN: workloads.every_seat_in_scan(TABLES),
+        PGX_IN_SCAN: workloads.pgx_leduc_in_scan(TABLES),
         LARGE_VECTOR: workloads.vector(10 * TABLES),
         HISTORY: workloads.vector(TABLES, history=8),
         POOL: workloads.vector(TABLES, pool="train-pool"),
@@ -184,7 +192,7 @@ def _warmed_up(show: Callable[[float, str], None]) -> tuple[dict[str, Workload],
         try:
             _warm_up(workload)
         except ModuleNotFoundError:
-            if name not in (PGX, PETTINGZOO):
+            if name not in (PGX, PETTINGZOO, IN_SCAN, PGX_IN_SCAN):
                 raise
             missing.append(name)
     return {name: ready[name] for name in ready if name not in missing}, missing

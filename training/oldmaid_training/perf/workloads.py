@@ -4,8 +4,9 @@ A workload is a generator. Each `next` plays a little, and yields the decisions 
 spent in the environment. Choosing actions is not timed. Dealing again is, but is not a decision.
 """
 
+import itertools
 import random
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from time import perf_counter
 from typing import Any
 
@@ -17,6 +18,7 @@ import oldmaid
 from oldmaid.engine.records import Array
 
 Workload = Iterator[tuple[int, float]]
+_SCAN_STEPS = 8
 
 
 def _random_legal(masks: Array, generator: np.random.Generator) -> Array:
@@ -87,15 +89,21 @@ def pettingzoo_leduc() -> Workload:
     yield from _aec(leduc_holdem.env())
 
 
-def pgx_leduc(tables: int) -> Workload:
+def _leduc(tables: int) -> tuple[Callable[..., Any], Any]:
+    """Pgx's step, from a state, actions and a key for each table; and its first state."""
     import jax
     import pgx
     from pgx.experimental import auto_reset
 
     jax.config.update("jax_platforms", "cpu")
-    game, generator, key = pgx.make("leduc_holdem"), np.random.default_rng(0), jax.random.key(0)
-    step = jax.jit(jax.vmap(auto_reset(game.step, game.init)))
-    state = jax.jit(jax.vmap(game.init))(jax.random.split(key, tables))
+    game, keys = pgx.make("leduc_holdem"), jax.random.split(jax.random.key(0), tables)
+    return jax.jit(jax.vmap(auto_reset(game.step, game.init))), jax.jit(jax.vmap(game.init))(keys)
+
+
+def pgx_leduc(tables: int) -> Workload:
+    import jax
+
+    (step, state), generator, key = _leduc(tables), np.random.default_rng(0), jax.random.key(1)
     while True:
         key, fresh = jax.random.split(key)
         actions = _random_legal(np.asarray(state.legal_action_mask), generator)
@@ -105,3 +113,46 @@ def pgx_leduc(tables: int) -> Workload:
         start = perf_counter()
         state = jax.block_until_ready(step(state, *inputs))
         yield tables, perf_counter() - start
+
+
+def pgx_leduc_in_scan(tables: int) -> Workload:
+    import jax
+
+    step, first = _leduc(tables)
+    yield from _in_scan(
+        lambda state, actions, key: (step(state, actions, jax.random.split(key, tables)), tables),
+        first,
+    )
+
+
+def every_seat_in_scan(tables: int) -> Workload:
+    import jax
+    from jax.experimental import io_callback
+
+    jax.config.update("jax_platforms", "cpu")
+    batch = oldmaid.batch_env(tables)
+    first = jax.tree.map(jax.numpy.asarray, batch.reset(seed=0))  # in JAX's 32-bit types
+
+    def step(before: Any, actions: Any, _: Any) -> tuple[Any, Any]:
+        deciding = tables - (before.terminated | before.truncated).sum()
+        return io_callback(batch.step, first, actions, ordered=True), deciding
+
+    yield from _in_scan(step, first)
+
+
+def _in_scan(step: Callable[[Any, Any, Any], tuple[Any, Any]], state: Any) -> Workload:
+    """`step` gives the next state and the decisions made. Here choosing actions is timed too."""
+    import jax
+
+    def play(state: Any, key: Any) -> tuple[Any, Any]:
+        choosing, stepping = jax.random.split(key)
+        ranks = state.legal_action_mask.cumsum(axis=1, dtype="int8")
+        wanted = jax.random.uniform(choosing, (len(ranks), 1)) * ranks[:, -1:]
+        return step(state, (ranks <= wanted).sum(axis=1), stepping)
+
+    scan = jax.jit(lambda state, key: jax.lax.scan(play, state, jax.random.split(key, _SCAN_STEPS)))
+    for seed in itertools.count():
+        key, start = jax.random.key(seed), perf_counter()
+        state, decisions = jax.block_until_ready(scan(state, key))
+        seconds = perf_counter() - start
+        yield int(decisions.sum()), seconds
