@@ -18,7 +18,7 @@ ExtraParts = tuple[int, int, int, int] | None
 def write(
     batch: BatchData, row: int, seat: int, extras: ExtraParts, out: Array, mask: Array
 ) -> None:
-    game, table, seat_data = batch.games[0], batch.tables[row], batch.seats[row, seat]
+    game, table, seat_data = batch.games[0], batch.tables[row], batch.seats[row, unsigned(seat)]
     write_mask(game, table, seat_data, seat, mask)
     write_table(game, table, seat_data, seat, out)
     if extras is not None:
@@ -92,8 +92,7 @@ def _count_duplicates(game: GameData, seat_data: Seat, out: Array, at: int) -> N
 def _write_from_seat(out: Array, at: int, by_seat: Array, seat: int, seats: int) -> None:
     """Write the observer's value, then the others' in turn."""
     simd.write_run(out, at, by_seat, seat, seats - seat)
-    if seat:
-        simd.write_run(out, at + seats - seat, by_seat, 0, seat)
+    simd.write_run(out, at + seats - seat, by_seat, 0, seat)
 
 
 @compiled
