@@ -15,4 +15,4 @@ def test_it_lists_every_example_and_the_versions_that_are_tested():
     versions = re.findall(r"`([\w-]+)` (\d+\.[\d.]*\d)", page)
     assert len(versions) >= 10
     for name, version in versions:
-        assert f"\n{name}=={version}\n" in pins
+        assert re.search(rf"\n{name}=={re.escape(version)}[;\n]", pins)
