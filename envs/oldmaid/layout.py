@@ -9,7 +9,7 @@ import numpy as np
 from gymnasium.spaces import Box, Dict, Discrete
 from numpy.typing import NDArray
 
-from oldmaid.engine.codes import DOSSIER_SIZE, EVENT_FIELDS, PHASE_FLAGS, SHOWN_OLD_MAID
+from oldmaid.engine.codes import CHOICES, DOSSIER_SIZE, EVENT_FIELDS, PHASE_FLAGS, SHOWN_OLD_MAID
 from oldmaid.errors import InputError, check_integer, unknown
 from oldmaid.limits import MAX_HISTORY
 from oldmaid.rules.options import Options
@@ -161,7 +161,10 @@ class Layout:
         """Gymnasium's space of one table's `state()`."""
         return Box(np.zeros_like(self.state_high), self.state_high)
 
-    def spaces(self) -> tuple[Any, Any]:
+    def spaces(self, simple: bool = False) -> tuple[Any, Any]:
+        """The observation space and the action space, of the full view or of the simple one."""
+        if simple:
+            return self.observation_space()["observation"], Discrete(CHOICES)
         return self.observation_space(), self.action_space()
 
     def __str__(self) -> str:

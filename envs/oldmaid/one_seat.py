@@ -8,6 +8,7 @@ import numpy as np
 from gymnasium.utils.seeding import np_random
 
 from oldmaid.agents.seating import Opponent, opponent_seats
+from oldmaid.agents.simple_view import simple_masks
 from oldmaid.engine.records import Array
 from oldmaid.errors import InputError, check_flag, unknown
 from oldmaid.game import Game
@@ -100,11 +101,12 @@ class LearnerTables(Tables):
                 info["labels"] = dict(zip(labels, own, strict=True))
         return infos
 
-    def masks(self) -> Array:
+    def masks(self, simple: bool) -> Array:
+        if simple:
+            return simple_masks(self.count).view(np.bool_)
         self.require_dealt()
-        return self.batch.observe(LEARNER, self.rows, self.game.plain_layout)["action_mask"].view(
-            np.bool_
-        )
+        seen = self.batch.observe(LEARNER, self.rows, self.game.plain_layout)
+        return seen["action_mask"].view(np.bool_)
 
     def render(self, row: int) -> Any:
         """One table, as the learner sees it. Even a picture does not say who was drawn."""
@@ -116,10 +118,11 @@ class LearnerTables(Tables):
         return modes.render(scene_of(self, row, LEARNER, seat_labels(names)), self.render_mode)
 
 
-class HasOpponents:
-    """What every single-seat environment has, so that a league or a curriculum can steer it."""
+class LearnerEnv:
+    """What every single-seat environment has: opponents to steer, and a full or a simple view."""
 
     _tables: LearnerTables
+    _is_simple = False
 
     def set_opponents(
         self, opponents: Sequence[Opponent] | None = None, *, pool: Opponent | None = None
@@ -136,6 +139,13 @@ class HasOpponents:
     @opponents.setter
     def opponents(self, opponents: Sequence[Opponent]) -> None:
         self.set_opponents(opponents)
+
+    def _full_actions(self, actions: Any) -> Any:
+        return self._tables.checked(actions, simple=True) if self._is_simple else actions
+
+    def _shown(self, seen: Observation) -> Any:
+        """The simple view leaves out the mask."""
+        return seen["observation"] if self._is_simple else seen
 
 
 class LearnerTable(LearnerTables, LoneTable):

@@ -15,7 +15,6 @@ from oldmaid.errors import InputError, check_flag, short_repr, unknown
 from oldmaid.rendering import modes
 from oldmaid.replay.file import Replay
 from oldmaid.rules.options import GameOptions
-from oldmaid.simple import simple_spaces
 from oldmaid.view import View
 
 BySeat = dict[str, Any]
@@ -44,7 +43,7 @@ class OldMaidParallel(ParallelEnv[str, Any, Any]):
         self.state_space = turns.state_space
         self.observation_spaces, self.action_spaces = turns.observation_spaces, turns.action_spaces
         for seat in self.possible_agents if simple else ():
-            self.observation_spaces[seat], self.action_spaces[seat] = simple_spaces(self.layout)
+            self.observation_spaces[seat], self.action_spaces[seat] = self.layout.spaces(simple)
 
     def observation_space(self, agent: str) -> spaces.Space[Any]:
         return self.observation_spaces[agent]

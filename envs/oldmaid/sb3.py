@@ -13,9 +13,8 @@ from oldmaid.agents.seating import Opponent
 from oldmaid.engine.codes import PASS
 from oldmaid.engine.records import Array
 from oldmaid.errors import InputError, short_repr
-from oldmaid.layout import Layout
-from oldmaid.one_seat import LEARNER, HasOpponents, LearnerOptions, LearnerTables
-from oldmaid.simple import SimpleAction, simple_spaces
+from oldmaid.one_seat import LEARNER, LearnerEnv, LearnerOptions, LearnerTables
+from oldmaid.simple import SimpleAction
 from oldmaid.tables.outputs import Observation
 
 __all__ = ["SelfPlayVecEnv", "SimpleVecEnv", "VecEnv"]
@@ -23,7 +22,7 @@ __all__ = ["SelfPlayVecEnv", "SimpleVecEnv", "VecEnv"]
 _ATTRIBUTES = ("render_mode", "layout", "observation_space", "action_space", "metadata")
 
 
-class VecEnv(HasOpponents, vec_env.VecEnv):
+class VecEnv(LearnerEnv, vec_env.VecEnv):
     """Many tables for Stable-Baselines3, with the learner in seat 0 of each.
 
     A table that finishes is dealt again in the same step.
@@ -46,7 +45,6 @@ class VecEnv(HasOpponents, vec_env.VecEnv):
     """
 
     # `_seeds`, `_options` and their kin are how SB3 hands `seed` and `set_options` to a subclass.
-    _spaces: Any = staticmethod(Layout.spaces)
 
     def __init__(
         self,
@@ -63,7 +61,7 @@ class VecEnv(HasOpponents, vec_env.VecEnv):
         self._masks: Array | None = None
         self._returns = np.zeros(self._tables.count)
         self._lengths = np.zeros(self._tables.count, np.int64)
-        super().__init__(self._tables.count, *self._spaces(self.layout))
+        super().__init__(self._tables.count, *self.layout.spaces(self._is_simple))
 
     def reset(self) -> Observation:
         seeds: Any = None if self._seeds[0] is None else self._seeds
@@ -75,7 +73,7 @@ class VecEnv(HasOpponents, vec_env.VecEnv):
         return self._hand_over(self._tables.observations())
 
     def step_async(self, actions: Array) -> None:
-        self._actions = actions
+        self._actions = self._full_actions(actions)
 
     def step_wait(self) -> VecEnvStepReturn:
         tables = self._tables
@@ -91,7 +89,8 @@ class VecEnv(HasOpponents, vec_env.VecEnv):
         tables.advance(ended, np.full(len(ended), PASS))
         fresh = tables.infos(tables.outcome(ended), ended)
         for row, seen, mask, info in zip(ended.tolist(), *final.values(), fresh, strict=True):
-            infos[row]["terminal_observation"] = {"observation": seen, "action_mask": mask}
+            last = {"observation": seen, "action_mask": mask}
+            infos[row]["terminal_observation"] = self._shown(last)
             self.reset_infos[row] = info
         self._report_episodes(outcome.rewards, ended, infos)
         seen = self._hand_over(tables.observations())
@@ -99,6 +98,8 @@ class VecEnv(HasOpponents, vec_env.VecEnv):
 
     def action_masks(self) -> Array:
         """A row for each table, with True for each legal action, as MaskablePPO expects."""
+        if self._is_simple:
+            return self._tables.masks(simple=True)
         self._tables.require_dealt()
         return np.array(self._masks)
 
@@ -166,7 +167,7 @@ class VecEnv(HasOpponents, vec_env.VecEnv):
         if self.render_mode == "human":
             self.env_method("render")
         self._masks = seen["action_mask"].astype(np.bool_)
-        return seen
+        return self._shown(seen)  # type: ignore[no-any-return]
 
     def _merged_options(self) -> dict[str, Any]:
         """One set of options from SB3's for each table, which may differ only in deal codes."""
@@ -180,22 +181,7 @@ class VecEnv(HasOpponents, vec_env.VecEnv):
 class SimpleVecEnv(VecEnv):
     """A `VecEnv` of the simple view, for algorithms without masks. It has the same arguments."""
 
-    _spaces = staticmethod(simple_spaces)
-
-    def step_async(self, actions: Array) -> None:
-        super().step_async(self._tables.checked(actions, simple=True))
-
-    def step_wait(self) -> VecEnvStepReturn:
-        seen, rewards, dones, infos = super().step_wait()
-        for row in np.flatnonzero(dones):
-            infos[row]["terminal_observation"] = infos[row]["terminal_observation"]["observation"]
-        return seen, rewards, dones, infos
-
-    def action_masks(self) -> Array:
-        return np.ones((self.num_envs, len(SimpleAction)), np.bool_)
-
-    def _hand_over(self, seen: Observation) -> Any:
-        return super()._hand_over(seen)["observation"]
+    _is_simple = True
 
 
 class SelfPlayVecEnv(vec_env.VecEnv):

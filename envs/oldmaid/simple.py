@@ -6,7 +6,6 @@ from enum import IntEnum
 from typing import Any
 
 import numpy as np
-from gymnasium import spaces
 from numpy.typing import NDArray
 
 from oldmaid.agents.protocol import as_batch, extras_of
@@ -27,11 +26,6 @@ class SimpleAction(IntEnum):
     RAISE_PLAIN = codes.RAISE_PLAIN
     TAKE_RAISED = codes.TAKE_RAISED
     TAKE_OTHER = codes.TAKE_OTHER
-
-
-def simple_spaces(layout: Layout) -> tuple[Any, Any]:
-    """The observation space and the action space."""
-    return layout.observation_space()["observation"], spaces.Discrete(len(SimpleAction))
 
 
 class SimpleAgent:

@@ -5,24 +5,21 @@ from collections.abc import Sequence
 from typing import Any, Self, Unpack
 
 import gymnasium
-import numpy as np
 
 from oldmaid.agents.seating import Opponent
 from oldmaid.engine.codes import NONE
 from oldmaid.engine.records import Array
 from oldmaid.errors import InputError
-from oldmaid.layout import Layout
-from oldmaid.one_seat import LEARNER, HasOpponents, LearnerOptions, LearnerTable
+from oldmaid.one_seat import LEARNER, LearnerEnv, LearnerOptions, LearnerTable
 from oldmaid.rendering import modes
 from oldmaid.replay.file import Replay
 from oldmaid.replay.matches import episode_replays
-from oldmaid.simple import SimpleAction, simple_spaces
 from oldmaid.tables.openings import check_seed
 from oldmaid.tables.outputs import Observation
 from oldmaid.view import View
 
 
-class OldMaidEnv(HasOpponents, gymnasium.Env[Observation, Any]):
+class OldMaidEnv(LearnerEnv, gymnasium.Env[Observation, Any]):
     """One table with the learner in seat 0, as `gymnasium.make("oldmaid:OldMaid-v0")` makes it.
 
     A step is one of the learner's decisions, and the opponents' turns pass in between.
@@ -38,7 +35,6 @@ class OldMaidEnv(HasOpponents, gymnasium.Env[Observation, Any]):
     """
 
     metadata = dict(modes.METADATA)  # noqa: RUF012
-    _spaces: Any = staticmethod(Layout.spaces)
 
     def __init__(
         self, opponents: Sequence[Opponent] | None = None, **options: Unpack[LearnerOptions]
@@ -46,7 +42,7 @@ class OldMaidEnv(HasOpponents, gymnasium.Env[Observation, Any]):
         self._table = LearnerTable(1, opponents, options)
         self.layout = self._table.game.layout
         self.render_mode = self._table.render_mode
-        self.observation_space, self.action_space = self._spaces(self.layout)
+        self.observation_space, self.action_space = self.layout.spaces(self._is_simple)
 
     @property
     def _tables(self) -> LearnerTable:  # type: ignore[override]
@@ -63,12 +59,12 @@ class OldMaidEnv(HasOpponents, gymnasium.Env[Observation, Any]):
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         if self._table.batch.turn()[0] == NONE:
             raise InputError("the episode is over: call reset()")
-        self._table.play(action)
+        self._table.play(self._full_actions([action])[0])
         return self._outcome()
 
     def action_masks(self) -> Array:
         """True for each legal action, as MaskablePPO expects."""
-        return self._table.masks()[0]  # type: ignore[no-any-return]
+        return self._table.masks(self._is_simple)[0]  # type: ignore[no-any-return]
 
     def view(self) -> View:
         """The learner's observation, in words."""
@@ -99,7 +95,7 @@ class OldMaidEnv(HasOpponents, gymnasium.Env[Observation, Any]):
         outcome = self._table.outcome()
         if self.render_mode == "human":
             self.render()
-        observation = self._table.observe(LEARNER)
+        observation = self._shown(self._table.observe(LEARNER))
         ends = bool(outcome.terminated[0]), bool(outcome.truncated[0])
         (info,) = self._table.infos(outcome, self._table.rows)
         return observation, float(outcome.rewards[0]), *ends, info
@@ -108,14 +104,4 @@ class OldMaidEnv(HasOpponents, gymnasium.Env[Observation, Any]):
 class SimpleEnv(OldMaidEnv):
     """The simple view: a flat observation, and five actions that are always legal."""
 
-    _spaces = staticmethod(simple_spaces)
-
-    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        return super().step(self._table.checked([action], simple=True)[0])
-
-    def action_masks(self) -> Array:
-        return np.ones(len(SimpleAction), np.bool_)
-
-    def _outcome(self) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        seen, reward, terminated, truncated, info = super()._outcome()
-        return seen["observation"], reward, terminated, truncated, info
+    _is_simple = True

@@ -11,14 +11,12 @@ from oldmaid.agents.seating import Opponent
 from oldmaid.engine.codes import INFO_KEYS
 from oldmaid.engine.records import Array
 from oldmaid.errors import InputError
-from oldmaid.layout import Layout
-from oldmaid.one_seat import LEARNER, HasOpponents, LearnerOptions, LearnerTables
+from oldmaid.one_seat import LEARNER, LearnerEnv, LearnerOptions, LearnerTables
 from oldmaid.rendering import modes
-from oldmaid.simple import SimpleAction, simple_spaces
 from oldmaid.tables.outputs import Observation, Outcome
 
 
-class OldMaidVectorEnv(HasOpponents, VectorEnv[Observation, Array, Array]):
+class OldMaidVectorEnv(LearnerEnv, VectorEnv[Observation, Array, Array]):
     """Many tables, as `gymnasium.make_vec("oldmaid:OldMaid-v0")` makes them.
 
     Table `i` plays as a single environment seeded `seed + i`.
@@ -39,7 +37,6 @@ class OldMaidVectorEnv(HasOpponents, VectorEnv[Observation, Array, Array]):
 
     autoreset_mode = AutoresetMode.NEXT_STEP  # TorchRL looks here, and Gymnasium in the metadata
     metadata = {"autoreset_mode": autoreset_mode, **modes.METADATA}  # noqa: RUF012
-    _spaces: Any = staticmethod(Layout.spaces)
 
     def __init__(
         self,
@@ -65,7 +62,8 @@ class OldMaidVectorEnv(HasOpponents, VectorEnv[Observation, Array, Array]):
         self.num_envs = self._tables.count
         self.layout = self._tables.game.layout
         self.render_mode = self._tables.render_mode
-        self.single_observation_space, self.single_action_space = self._spaces(self.layout)
+        of_one_table = self.layout.spaces(self._is_simple)
+        self.single_observation_space, self.single_action_space = of_one_table
         self.observation_space = _batched(self.single_observation_space, self.num_envs)
         self.action_space = spaces.MultiDiscrete(np.full(self.num_envs, self.single_action_space.n))
 
@@ -75,17 +73,18 @@ class OldMaidVectorEnv(HasOpponents, VectorEnv[Observation, Array, Array]):
         """`options["deal"]` is one code for every table, or a list with one for each."""
         with self._tables.seeding(self, seed) as dealing:
             self._tables.reset(dealing, options)
-        self._show()
-        return self._tables.observations(), self._info(self._tables.outcome())
+        self._render_for_human()
+        return self._shown(self._tables.observations()), self._info(self._tables.outcome())
 
     def step(self, actions: Array) -> tuple[Observation, Array, Array, Array, dict[str, Any]]:
-        seen, outcome = self._tables.learner_step(actions)
-        self._show()
-        return seen, outcome.rewards, outcome.terminated, outcome.truncated, self._info(outcome)
+        seen, outcome = self._tables.learner_step(self._full_actions(actions))
+        self._render_for_human()
+        ends = outcome.terminated, outcome.truncated
+        return self._shown(seen), outcome.rewards, *ends, self._info(outcome)
 
     def action_masks(self) -> Array:
         """A row for each table, with True for each legal action."""
-        return self._tables.masks()
+        return self._tables.masks(self._is_simple)
 
     def state(self) -> Array:
         """All the cards at each table, for a centralised critic. See `layout.state_parts`."""
@@ -106,7 +105,7 @@ class OldMaidVectorEnv(HasOpponents, VectorEnv[Observation, Array, Array]):
             info |= _with_marks({"labels": _with_marks(labels, self.num_envs)}, self.num_envs)
         return info
 
-    def _show(self) -> None:
+    def _render_for_human(self) -> None:
         if self.render_mode == "human":
             self.render()
 
@@ -114,21 +113,7 @@ class OldMaidVectorEnv(HasOpponents, VectorEnv[Observation, Array, Array]):
 class SimpleVectorEnv(OldMaidVectorEnv):
     """The simple view of many tables."""
 
-    _spaces = staticmethod(simple_spaces)
-
-    def reset(
-        self, *, seed: int | Sequence[int] | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Any, dict[str, Any]]:
-        seen, info = super().reset(seed=seed, options=options)
-        return seen["observation"], info
-
-    def step(self, actions: Array) -> tuple[Any, Array, Array, Array, dict[str, Any]]:
-        full = self._tables.checked(actions, simple=True)
-        seen, rewards, terminated, truncated, info = super().step(full)
-        return seen["observation"], rewards, terminated, truncated, info
-
-    def action_masks(self) -> Array:
-        return np.ones((self.num_envs, len(SimpleAction)), np.bool_)
+    _is_simple = True
 
 
 def _with_marks(values: dict[str, Any], count: int) -> dict[str, Any]:
