@@ -4,9 +4,7 @@ import gymnasium
 import pettingzoo
 
 from oldmaid.aec import env, env_from
-from oldmaid.agents import Agent, Habit
-from oldmaid.agents.protocol import StatefulAgent
-from oldmaid.agents.style import Style
+from oldmaid.agents import Agent, Habit, StatefulAgent, Style
 from oldmaid.agents.text_agent import TextAgent
 from oldmaid.batch import batch_env
 from oldmaid.errors import AgentError, InputError
