@@ -91,7 +91,7 @@ class _Files:
 
     @contextlib.contextmanager
     def open(self) -> Iterator[None]:
-        """For writing. A process that has waited finds there what the other has compiled."""
+        """Take the turn to write. A process that has waited finds what the other compiled."""
         import filelock
 
         with contextlib.ExitStack() as turn:

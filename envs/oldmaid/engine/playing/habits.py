@@ -50,8 +50,8 @@ def is_triggered(batch: BatchData, notes: Array | None, row: int, player: Player
     if notes is None:
         return False
     game, table = batch.games[0], batch.tables[row]
-    own, kept = batch.seats[row, table.actor], batch.dossiers[row]
-    return player.trigger != 0 and styles.is_triggered(game, table, own, kept, player)
+    seat_data, kept = batch.seats[row, table.actor], batch.dossiers[row]
+    return player.trigger != 0 and styles.is_triggered(game, table, seat_data, kept, player)
 
 
 @compiled

@@ -153,8 +153,8 @@ def _close_round(batch: BatchData, row: int) -> bool:
 
 
 @compiled
-def _keep_result(table: Table, own: Seat, result: Table) -> None:
-    result.owed, result.stakes = own.owed, own.stakes
+def _keep_result(table: Table, seat_data: Seat, result: Table) -> None:
+    result.owed, result.stakes = seat_data.owed, seat_data.stakes
     result.played, result.truncated = True, table.truncated
     result.deal_seed, result.first = table.deal_seed, table.first
     result.draws, result.opening_pairs = table.draws, table.opening_pairs

@@ -39,14 +39,18 @@ def play(
 
 @compiled
 def _decide(batch: BatchData, players: Array, note: Any) -> int:
-    game, table, own = batch.games[0], batch.tables[note.table], batch.seats[note.table, note.seat]
+    game, table, seat_data = (
+        batch.games[0],
+        batch.tables[note.table],
+        batch.seats[note.table, note.seat],
+    )
     note.round, note.phase, note.raised_card = table.round, table.phase, table.raised_card
     note.raised_slot = table.raised_slot
     for seat in range(game.seats):
         note.classes[seat] = batch.seats[note.table, seat].classes
-    note.player, note.truncated = batch.players[own.player].moved_by, table.truncated
+    note.player, note.truncated = batch.players[seat_data.player].moved_by, table.truncated
     # As in the environments, what a seat won before its first decision counts towards that.
-    note.paid = pay.collect(game, own) if table.acted >> note.seat & 1 else 0.0
+    note.paid = pay.collect(game, seat_data) if table.acted >> note.seat & 1 else 0.0
     player = players[note.player]
     if table.phase == WAIT:
         return PASS
