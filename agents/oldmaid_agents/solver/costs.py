@@ -57,7 +57,7 @@ class TrueHands(NamedTuple):
 
     @classmethod
     def noted(cls, game: Game, notes: Mapping[str, Array], rows: Array) -> Self:
-        """From these rows of the fields of DECISION records, and of their action masks."""
+        """The hands in these rows of the fields of DECISION records, and of their action masks."""
         classes, players = notes["classes"][rows], notes["labels"]["player"][rows]
         fans = notes["action_mask"][rows, game.layout.draw_action(0) :].sum(axis=1)
         seats = game.seats

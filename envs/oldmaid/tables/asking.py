@@ -57,7 +57,7 @@ def ask(batch: Batch, agent: Seated, rows: Array) -> tuple[Array, Array]:
     and an action for each from the seat's own stream. An agent's state moves on."""
 
     def question_at(rows: Array) -> Question:
-        """It is made afresh each time, because an agent may write on it."""
+        """A fresh question each time, because an agent may write on it."""
         seen, masks = batch.observe(NONE, rows, agent.layout).values()
         state = batch.state_of(agent, rows) if agent.has_state else None
         return Question(seen, masks, state, AtTables(batch, rows))

@@ -90,7 +90,7 @@ class Storage:
         return [self.seating.candidates[player] for player in self._data.seats[row]["player"]]
 
     def seats_of(self, number: int) -> Array:
-        """By table and seat, whether this one of the seating's agents sits there."""
+        """Whether this one of the seating's agents sits there, by table and seat."""
         return np.asarray(self._data.players["moved_by"][self._data.seats["player"]] == number)
 
     def hand_over(self, number: int, reserve: int) -> None:
@@ -107,7 +107,7 @@ class Storage:
         return None if table["chosen_hands"] else code
 
     def move_raised_card(self, slot: int) -> None:
-        """At every table, the caller and not chance says which slot is raised."""
+        """Let the caller, and not chance, say which slot is raised at every table."""
         self._data.tables["raised_slot"] = slot
 
     @contextlib.contextmanager

@@ -151,7 +151,7 @@ def _ask(question: str, read: Callable[[str], int]) -> int:
 
 
 def _save(dealt: DealtRound, folder: Path) -> Path:
-    """Under the deal's code, and beside any earlier replay of that deal."""
+    """Save the round under its deal's code, beside any earlier replay of that deal."""
     code = dealt.playthrough.table.deal_code()
     path, copy = folder / f"{code}.json", 1
     while path.exists():

@@ -1,6 +1,5 @@
 """`oldmaid profile`."""
 
-import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -122,19 +121,21 @@ def _picture(rates: Sequence[MoveRate], title: str, names: Sequence[str], suffix
     from oldmaid_training.reports import curve
 
     def panel(move: str, holding: bool) -> curve.Panel:
-        own = [r for r in rates if (r.move, r.holding_old_maid) == (move, holding) and r.hand_size]
+        shown = [
+            r for r in rates if (r.move, r.holding_old_maid) == (move, holding) and r.hand_size
+        ]
         curves = []
         for seat in range(1, len(names)):
-            if points := [r for r in own if (r.opponent or 1) == seat and (r.opponent or two)]:
+            if points := [r for r in shown if (r.opponent or 1) == seat and (r.opponent or two)]:
                 sizes, values = [r.hand_size or 0 for r in points], [r.rate for r in points]
                 band = [r.rate_ci95 for r in points]
                 curves.append(curve.Curve(f"against {names[seat]}", sizes, values, True, band))
-        if exact := {r.hand_size or 0: r.equilibrium for r in own if r.equilibrium is not None}:
+        if exact := {r.hand_size or 0: r.equilibrium for r in shown if r.equilibrium is not None}:
             curves.append(curve.Curve("equilibrium", [*exact], [*exact.values()], joined=False))
         heading = f"{text_tables.MOVES[move]},\n{text_tables.SITUATIONS[holding]}"
         return curve.Panel(heading, curves, scale="share")
 
     two = len(names) == 2
     cases = [(RAISES[0], True), (RAISES[1], True), (TAKE, False), (RAISES[1], False), (TAKE, True)]
-    panels = [one for one in itertools.starmap(panel, cases) if one.curves] or [panel(*cases[0])]
+    panels = [drawn for case in cases if (drawn := panel(*case)).curves] or [panel(*cases[0])]
     return curve.draw(panels, title, "cards in the giver's hand", "Shaded: 95% interval", suffix)

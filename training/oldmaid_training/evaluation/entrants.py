@@ -87,7 +87,7 @@ def load_entrants(sources: Sequence[str]) -> list[Entrant]:
 
 
 def as_entrant(agent: object) -> Entrant:
-    """From an agent, a function of the view, or a name or path that the commands take."""
+    """An entrant from an agent, a function of the view, or a name that the commands take."""
     if isinstance(agent, str | os.PathLike):
         return load_entrants([os.fspath(agent)])[0]
     return Entrant.of(as_agent(agent))

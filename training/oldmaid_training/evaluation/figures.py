@@ -27,7 +27,7 @@ class Figure(NamedTuple):
         return "ceiling" if self.sign > 0 else "floor"
 
     def style(self, digits: int = 4) -> str:
-        return f"{'+' * (self.scale == 'free')}.{digits}f"
+        return f"+.{digits}f" if self.scale == "free" else f".{digits}f"
 
     def of(self, record: object, prefix: str = "") -> float | None:
         value: float | None = getattr(record, prefix + self.name)
@@ -48,7 +48,7 @@ class Figure(NamedTuple):
         return self.expected if known else self
 
     def score(self, record: Any) -> float:
-        """For choosing among agents: `counted_score`, but luck-free where the record allows."""
+        """The score that chooses among agents: `counted_score`, but luck-free where it can be."""
         if (value := getattr(record, self.expected.name, None)) is None:
             return self.counted_score(record)
         if self == LAST_RATE:
@@ -73,4 +73,4 @@ FIGURES = {figure.name: figure for figure in (LAST_RATE, MEAN_REWARD, EXPLOITABI
 
 def leading(*tables: Options) -> Figure:
     """The last rate, unless some table's reward depends on more than who comes last."""
-    return MEAN_REWARD if any(one.leads_with_reward for one in tables) else LAST_RATE
+    return MEAN_REWARD if any(options.leads_with_reward for options in tables) else LAST_RATE

@@ -47,7 +47,7 @@ class RateEstimator:
         self._products = np.zeros((agents * counts, agents * counts))
 
     def add(self, counts: Array) -> None:
-        """By agent, count and match."""
+        """Add counts, which are by agent, count and match."""
         # Whole numbers are exact in floats, so the sums do not depend on how matches are batched.
         columns = counts.reshape(-1, counts.shape[-1])
         live = np.flatnonzero(columns.any(axis=1))
@@ -63,7 +63,7 @@ class RateEstimator:
         return float(self._sums[rate.agent] @ rate.events) / self.rounds(rate)
 
     def interval(self, rate: Rate) -> Interval:
-        """Wilson's. Dependent rounds count as the independent rounds that they are worth."""
+        """Wilson's interval. Dependent rounds count as the independent ones that they are worth."""
         share, worth, z = self.share(rate), self.rounds(rate), Z
         if rate.kinds:
             if self.matches < 2:
@@ -87,16 +87,16 @@ class RateEstimator:
         below, above = self._quantile() * np.sqrt(self._variance(*signed) + 2 * rare**2)
         return mean, (mean - float(below), mean + float(above))
 
-    def difference(self, one: Rate, other: Rate) -> Interval:
+    def difference(self, rate: Rate, other: Rate) -> Interval:
         """Paired by match, so the luck of the deal that both met drops out."""
-        low, high = self.mean((1, one), (-1, other))[1] or (-1.0, 1.0)
+        low, high = self.mean((1, rate), (-1, other))[1] or (-1.0, 1.0)
         return max(-1.0, low), min(1.0, high)
 
     def _quantile(self) -> float:
         return float(stdtrit(self.matches - 1, UPPER))
 
     def _variance(self, *signed: tuple[int, Rate]) -> float:
-        """Of a signed sum of rates, by the delta method, from how much the matches differ."""
+        """A signed sum of rates' variance, by the delta method, from how the matches differ."""
         slopes, unseen = np.zeros_like(self._sums), 0.0
         for sign, rate in signed:
             share = self.share(rate)

@@ -199,7 +199,7 @@ def _estimate(sums: Array, groups: int) -> tuple[int, float, Interval]:
 
 
 def _equilibrium(game: Game) -> dict[tuple[str, int, int], float]:
-    """By move, holding and hand size. Without a stake, many ways of playing are equilibria."""
+    """Equilibrium rates by move, holding and hand size. With no stake, many ways would do."""
     options, exact = game.options, dict[tuple[str, int, int], float]()
     with contextlib.suppress(BeyondSolverError):
         if options.stake and options.raising and options.reward != "counters":

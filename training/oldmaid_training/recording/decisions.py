@@ -31,15 +31,15 @@ def play(
         going = notes["phase"] != OVER
         asked = going & (notes["action"] == NONE)
         for player in np.unique(notes["player"][asked]).tolist():
-            own = asked & (notes["player"] == player)
-            probs, notes["action"][own] = ask(batch, seating.agents[player], notes["table"][own])
-            notes["probability"][own] = _chances(probs, notes["action"][own])
+            rows = asked & (notes["player"] == player)
+            probs, notes["action"][rows] = ask(batch, seating.agents[player], notes["table"][rows])
+            notes["probability"][rows] = _chances(probs, notes["action"][rows])
         latest = notes[going & (np.diff(notes["table"], append=NONE) != 0)]
         held.append(seen | {"notes": notes})
         size += sum(array.nbytes for array in held[-1].values()) + 1024
         on_rounds(int(batch.tables["round"].sum()))
         if size >= GROUP_BYTES or not len(latest):
-            made = {key: np.concatenate([one.pop(key) for one in held]) for key in [*held[0]]}
+            made = {key: np.concatenate([part.pop(key) for part in held]) for key in [*held[0]]}
             closed, still_open = close(made)
             _add_scripted_chances(closed, seating.agents)
             held, size = [still_open], 0
@@ -48,10 +48,10 @@ def play(
 
 
 def with_costs(closed: NamedArrays, costs: MoveCosts) -> NamedArrays:
-    """Of seat 0's actions. The others', and any beyond the solver, are NaN."""
-    own, cost = np.flatnonzero(closed["seat"] == 0), np.full(len(closed["seat"]), np.nan)
-    if (by_action := costs(TrueHands.noted(costs.game, closed, own))) is not None:
-        cost[own] = by_action[np.arange(len(own)), closed["action"][own]]
+    """Add the cost of seat 0's actions. The others', and any beyond the solver, are NaN."""
+    rows, cost = np.flatnonzero(closed["seat"] == 0), np.full(len(closed["seat"]), np.nan)
+    if (by_action := costs(TrueHands.noted(costs.game, closed, rows))) is not None:
+        cost[rows] = by_action[np.arange(len(rows)), closed["action"][rows]]
     return closed | {"cost": cost}
 
 
@@ -82,13 +82,13 @@ def close(made: NamedArrays) -> tuple[NamedArrays, NamedArrays]:
 def _add_scripted_chances(closed: NamedArrays, agents: Sequence[Seated]) -> None:
     """The engine picks a habit's move without working these out. Nobody is asked to wait."""
     habits = 2 * closed["player"] + closed["triggered"]
-    for player, triggered in (divmod(one, 2) for one in np.unique(habits).tolist()):
+    for player, triggered in (divmod(code, 2) for code in np.unique(habits).tolist()):
         if habit := agents[player].script:
             if isinstance(habit, Style):
                 habit = habit.triggered if triggered else habit.usual
-            own = habits == 2 * player + triggered
-            probs = habit.probabilities(closed["observation"][own], closed["action_mask"][own])
-            closed["probability"][own] = _chances(probs, closed["action"][own])
+            rows = habits == 2 * player + triggered
+            probs = habit.probabilities(closed["observation"][rows], closed["action_mask"][rows])
+            closed["probability"][rows] = _chances(probs, closed["action"][rows])
     closed["probability"][closed["phase"] == WAIT] = 1
 
 

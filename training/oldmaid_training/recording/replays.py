@@ -53,23 +53,26 @@ class ReplayFolder:
         self.left_out = 0
         for number, path in enumerate(paths):
             show(number / len(paths), "reading")
-            one = Replay.load(path)
-            if not _is_chosen(one, chosen, seats, vs):
+            replay = Replay.load(path)
+            key, position = replay.match or path, replay.round or 1
+            if not _is_chosen(replay, chosen, seats, vs):
                 self.left_out += 1
-            elif by_match.setdefault(one.match or path, {}).setdefault(one.round or 1, one) != one:
-                raise InputError(f"{path} and another file are both round {one.round} of a match")
+            elif by_match.setdefault(key, {}).setdefault(position, replay) != replay:
+                raise InputError(
+                    f"{path} and another file are both round {replay.round} of a match"
+                )
         self.matches = [[match[number] for number in sorted(match)] for match in by_match.values()]
         self.matches.sort(key=lambda match: match[0].ended.timestamp() if match[0].ended else 0)
         self.rounds = list(itertools.chain(*self.matches))
         self.game = self._one_game().changed(**extras)
-        names = zip(*(one.players for one in self.rounds), strict=True)
+        names = zip(*(replay.players for replay in self.rounds), strict=True)
         self.players = ["/".join(dict.fromkeys(seat)) for seat in names]
         for match in self.matches if any(self.game.layout.extras) else ():
             if (match[-1].round or 1) != len(match):
                 raise InputError(f"match {match[0].match} lacks a round, so its past is not known")
 
     def __str__(self) -> str:
-        more = f" ({self.left_out:,} of other tables are left out)" * bool(self.left_out)
+        more = f" ({self.left_out:,} of other tables are left out)" if self.left_out else ""
         return f"the replays in {self.folder}{more}"
 
     def _one_game(self) -> Game:
@@ -99,7 +102,7 @@ class ReplayFolder:
             held.append(made | {"table": made["table"] + number - 1})
             size += made["observation"].nbytes
             if size >= decisions.GROUP_BYTES or number == len(self.matches):
-                yield {key: np.concatenate([one[key] for one in held]) for key in held[0]}
+                yield {key: np.concatenate([part[key] for part in held]) for key in held[0]}
                 held, size = [], 0
 
     def decisions_in(self, match: Sequence[Replay]) -> tuple[NamedArrays, Table]:
@@ -110,19 +113,19 @@ class ReplayFolder:
         table.warns, acted = False, set[int]()
 
         def note(seat: int, action: int, seconds: float | None, coach: str | None) -> None:
-            one = np.zeros((), DECISION)
+            decision = np.zeros((), DECISION)
             for field in ("round", "phase", "raised_card", "raised_slot", "truncated"):
-                one[field] = table.record[field]
-            one["step"], one["seat"], one["action"] = len(notes), seat, action
-            one["classes"][: game.seats] = table.batch.seats[0]["classes"]
+                decision[field] = table.record[field]
+            decision["step"], decision["seat"], decision["action"] = len(notes), seat, action
+            decision["classes"][: game.seats] = table.batch.seats[0]["classes"]
             labels = table.batch.labels(seat, table.rows)
             for name in _CARD_LABELS:
-                one["labels"][name] = labels[name][0]
+                decision["labels"][name] = labels[name][0]
             owed[:] += table.rewards()
             if seat in acted:  # what it won before its first decision counts towards that
-                one["paid"], owed[seat] = owed[seat], 0
+                decision["paid"], owed[seat] = owed[seat], 0
             acted.add(seat)
-            notes.append(one)
+            notes.append(decision)
             seen.append(table.observe(seat))
             label = replay.participant if seat == 0 else None
             of_round = (replay.round or 1) - 1, replay.ended, replay.deal
@@ -142,7 +145,7 @@ class ReplayFolder:
                 table.play(action)
         for seat in range(game.seats):
             note(seat, NONE, None, None)
-        parts = {key: np.array([one[key] for one in seen]) for key in seen[0]}
+        parts = {key: np.array([view[key] for view in seen]) for key in seen[0]}
         made = decisions.close(parts | {"notes": np.array(notes)})[0]
         made |= zip(_FROM_THE_FILE, np.array(about, np.object_)[made["step"]].T, strict=True)
         del made["probability"]

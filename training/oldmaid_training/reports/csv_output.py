@@ -43,7 +43,7 @@ def of_benchmarks(played: Played) -> bytes:
 
 
 def of_tournament(tournament: Tournament) -> bytes:
-    rows = [{"agent": one, "against": other} | vars(m) for one, other, m in tournament.meetings]
+    rows = [{"agent": row, "against": column} | vars(m) for row, column, m in tournament.meetings]
     return _of_records(f"agent against {_COUNTS} verdict {_CASES} {_REWARDS}", rows)
 
 

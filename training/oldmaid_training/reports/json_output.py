@@ -36,7 +36,7 @@ def _of_benchmark(benchmark: Benchmark) -> dict[str, Any]:
         "vs": [pool.name for pool in benchmark.opponents],
         "seed": benchmark.seed,
         "results": [asdict(result) for result in benchmark.results],
-        "differences": [asdict(one) for one in benchmark.differences],
+        "differences": [asdict(pair) for pair in benchmark.differences],
         "reference": benchmark.reference and asdict(benchmark.reference),
         "beyond_solver": benchmark.beyond_solver,
         "no_luck_free": benchmark.no_luck_free,

@@ -42,7 +42,7 @@ class TextTable(NamedTuple):
     words: int = 1  # leading columns that hold text
 
     def filled(self) -> "TextTable":
-        """Without the columns of figures that have none."""
+        """This table without the columns of figures that have none."""
         columns = enumerate(zip(self.headings, *self.rows, strict=True))
         kept = [cells for at, cells in columns if at < self.words or set(cells[1:]) != {MISSING}]
         headings, *rows = zip(*kept, strict=True)
@@ -58,9 +58,11 @@ def span(interval: Interval | None, style: str = ".4f") -> str:
 
 
 def summary(benchmark: Benchmark) -> list[str | TextTable]:
-    rows = [[one.agent, *_cases(one)] for one in benchmark.results if one.undecided]
+    rows = [[result.agent, *_cases(result)] for result in benchmark.results if result.undecided]
     undecided = TextTable(["agent", "undecided", "best case", "worst case"], rows)
-    notes = [*[UNDECIDED] * bool(rows), _reference(benchmark), *warnings(benchmark.results)]
+    notes = [_reference(benchmark), *warnings(benchmark.results)]
+    if rows:
+        notes.insert(0, UNDECIDED)
     if benchmark.sharpest != benchmark.figure:
         notes.insert(0, LUCK_FREE)
     elif benchmark.reference and benchmark.no_luck_free:
@@ -71,18 +73,18 @@ def summary(benchmark: Benchmark) -> list[str | TextTable]:
 def _rates(benchmark: Benchmark) -> TextTable:
     figure, counted, style = benchmark.sharpest, benchmark.figure, benchmark.figure.style()
     columns: dict[str, Callable[[Result], str]] = {
-        "agent": lambda one: one.agent,
-        figure.words: lambda one: number(figure.of(one), style),
-        "95% interval": lambda one: span(figure.interval(one), style),
+        "agent": lambda result: result.agent,
+        figure.words: lambda result: number(figure.of(result), style),
+        "95% interval": lambda result: span(figure.interval(result), style),
         # A column that is here already keeps its place.
-        counted.words: lambda one: number(counted.of(one), style),
-        LAST_RATE.words: lambda one: number(one.last_rate),
-        "gain": lambda one: number(
-            one.gain_share if figure == counted else one.expected_gain_share, "z.0%"
+        counted.words: lambda result: number(counted.of(result), style),
+        LAST_RATE.words: lambda result: number(result.last_rate),
+        "gain": lambda result: number(
+            result.gain_share if figure == counted else result.expected_gain_share, "z.0%"
         ),
-        "rounds": lambda one: f"{one.rounds:,}",
-        "truncated": lambda one: f"{one.truncated:,}",
-        "draws": lambda one: number(one.mean_draws, ".2f"),
+        "rounds": lambda result: f"{result.rounds:,}",
+        "truncated": lambda result: f"{result.truncated:,}",
+        "draws": lambda result: number(result.mean_draws, ".2f"),
     }
     return TextTable(
         [*columns], [[cell(r) for cell in columns.values()] for r in benchmark.results]
@@ -95,8 +97,8 @@ def undecided_meetings(tournament: Tournament) -> TextTable:
     return TextTable(["agent", "against", "undecided", "best case", "worst case"], rows, words=2)
 
 
-def _cases(one: Result | Meeting) -> list[str]:
-    return [f"{one.undecided:,}", number(one.best_case), number(one.worst_case)]
+def _cases(record: Result | Meeting) -> list[str]:
+    return [f"{record.undecided:,}", number(record.best_case), number(record.worst_case)]
 
 
 def _reference(benchmark: Benchmark) -> str:
@@ -109,9 +111,9 @@ def _reference(benchmark: Benchmark) -> str:
     best, mochi = (number(figure.of(known, who), figure.style()) for who in ("best_", "mochi_"))
     if benchmark.figure != LAST_RATE:
         best = f"a {figure.words} of {best}"
-    gains = any(one.gain_share is not None for one in benchmark.results)
+    gains = any(result.gain_share is not None for result in benchmark.results)
     said = f"{'Best possible' if known.exact else bound}: {best}. Mochi, exactly: {mochi}."
-    return said + " Gain is the share of that gap won." * gains
+    return f"{said} Gain is the share of that gap won." if gains else said
 
 
 def places(benchmark: Benchmark) -> TextTable:
@@ -137,7 +139,7 @@ def matrix(tournament: Tournament) -> TextTable:
         if meeting is None:
             return MISSING
         figure = number(tournament.figure.of(meeting), tournament.figure.style(3))
-        return f"{figure}{'*' * bool(meeting.undecided)} {_MARKS[meeting.verdict]}"
+        return f"{figure}{'*' if meeting.undecided else ''} {_MARKS[meeting.verdict]}"
 
     rows = zip(tournament.agents, tournament.matrix, tournament.wins, strict=True)
     return TextTable(
@@ -152,13 +154,14 @@ def matrix_key(tournament: Tournament) -> str:
     others = "" if tournament.seats == 2 else " in every other seat"
     figure = tournament.figure
     better = f"under or over 1/{tournament.seats}" if figure == LAST_RATE else "over or under 0"
-    return (
+    key = (
         f"{tournament.rules} at {tournament.seats} seats, {rounds:,} rounds a meeting, first seat "
         "spread evenly: the row's "
         f"{figure.words} against the column{others}. W and L mark a 95% interval wholly {better}."
-    ) + " * marks undecided rounds, and ? a verdict that depends on them." * any(
-        m.undecided for m in meetings
     )
+    if any(meeting.undecided for meeting in meetings):
+        key += " * marks undecided rounds, and ? a verdict that depends on them."
+    return key
 
 
 def profile(rates: Sequence[MoveRate], names: Sequence[str]) -> list[TextTable]:
@@ -169,19 +172,21 @@ def profile(rates: Sequence[MoveRate], names: Sequence[str]) -> list[TextTable]:
 def _of_moves(
     rates: Sequence[MoveRate], holding: bool, moves: Sequence[str], names: Sequence[str]
 ) -> TextTable:
-    """By opponent, and by hand size. The JSON and the CSV have the two crossed as well."""
-    rates = [one for one in rates if one.holding_old_maid == holding and one.move in moves]
-    rates = [one for one in rates if not (one.opponent and one.hand_size)]
-    rates.sort(key=lambda one: (one.hand_size or 0, one.opponent or 0))
-    exact, rows = any(one.equilibrium is not None for one in rates), []
-    for (opponent, size), own in itertools.groupby(rates, lambda r: (r.opponent, r.hand_size)):
-        first, *rest = own
-        cells = [f"{one.rate:.3f} ({span(one.rate_ci95, '.3f')})" for one in (first, *rest)]
-        cells[1:1] = [number(first.equilibrium, ".3f")] * exact
+    """Rates by opponent, and by hand size. The JSON and the CSV have the two crossed as well."""
+    rates = [rate for rate in rates if rate.holding_old_maid == holding and rate.move in moves]
+    rates = [rate for rate in rates if not (rate.opponent and rate.hand_size)]
+    rates.sort(key=lambda rate: (rate.hand_size or 0, rate.opponent or 0))
+    exact, rows = any(rate.equilibrium is not None for rate in rates), []
+    for (opponent, size), group in itertools.groupby(rates, lambda r: (r.opponent, r.hand_size)):
+        first, *rest = group
+        cells = [f"{rate.rate:.3f} ({span(rate.rate_ci95, '.3f')})" for rate in (first, *rest)]
+        if exact:
+            cells.insert(1, number(first.equilibrium, ".3f"))
         case = names[opponent] if opponent else f"giver has {size}" if size else "all"
         rows.append([case, *cells, f"{first.cases:,}"])
-    headings = [MOVES[move] for move in dict.fromkeys(one.move for one in rates)]
-    headings[1:1] = ["equilibrium"] * exact
+    headings = [MOVES[move] for move in dict.fromkeys(rate.move for rate in rates)]
+    if exact:
+        headings.insert(1, "equilibrium")
     return TextTable([SITUATIONS[holding], *headings, "cases"], rows)
 
 
@@ -232,7 +237,7 @@ def warnings(results: Sequence[Result]) -> list[str]:
 
 
 def exploitability(game: Game, reward: float) -> str:
-    """From a best reply's mean reward."""
+    """An agent's exploitability in words, from a best reply's mean reward."""
     where = ", ".join([game.rules.name, *game.options.bluffing])
     if (value := exploitability_from(reward)) == math.inf:
         return f"at {where}, {EndlessStakesError().reason}"

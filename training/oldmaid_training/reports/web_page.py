@@ -23,7 +23,7 @@ from oldmaid_training.reports import suite_tables, text_tables
 
 
 class Chart(NamedTuple):
-    """Of the figure that a benchmark leads with."""
+    """A chart of the figure that a benchmark leads with."""
 
     points: list[tuple[str, float | None, Interval]]
     best: float | None
@@ -40,14 +40,14 @@ class Section(NamedTuple):
 
 
 def _section(name: str, benchmark: Benchmark, flags: Sequence[str], sampling: Sampling) -> Section:
-    game, own = benchmark.game, dataclasses.replace(sampling, seed=benchmark.seed)
+    game, seeded = benchmark.game, dataclasses.replace(sampling, seed=benchmark.seed)
     names, profiles = seat_labels(["", *map(pool_title, benchmark.opponents)]), []
     for entrant in benchmark.entrants:
-        rates = move_rates(entrant, game, benchmark.opponents, own)
-        profiles.append(text_tables.profile([one for one in rates if not one.hand_size], names))
+        rates = move_rates(entrant, game, benchmark.opponents, seeded)
+        profiles.append(text_tables.profile([rate for rate in rates if not rate.hand_size], names))
     losses = [
-        [_replay_command(one.agent, game, flags, loss) for loss in one.sample_losses]
-        for one in benchmark.results
+        [_replay_command(result.agent, game, flags, loss) for loss in result.sample_losses]
+        for result in benchmark.results
     ]
     return Section(name, benchmark, _chart(benchmark), profiles, losses)
 
@@ -57,9 +57,9 @@ def page(played: Played, flags: Sequence[str], sampling: Sampling) -> bytes:
     suite, sections = played.suite, []
     for name, benchmark in played.benchmarks.items():
         settings = suite.tables[name].settings if suite else {}
-        own = [word for key, value in settings.items() for word in ("--set", f"{key}={value}")]
-        sections.append(_section(name, benchmark, [*own, *flags], sampling))
-    quick = [one for one in played.entrants if not any(map(concurrency_of, one.agents))]
+        words = [word for key, value in settings.items() for word in ("--set", f"{key}={value}")]
+        sections.append(_section(name, benchmark, [*words, *flags], sampling))
+    quick = [e for e in played.entrants if not any(map(concurrency_of, e.agents))]
     tournament = round_robin(with_bots(quick), sections[0].benchmark.game, sampling)
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("oldmaid_training.reports", "."),
@@ -90,6 +90,6 @@ def _chart(benchmark: Benchmark) -> Chart:
 
 
 def _replay_command(agent: str, game: Game, flags: Sequence[str], loss: LostRound) -> str:
-    number = ["--round", str(loss.round)] * (game.options.match_rounds > 1)
-    ending = ["--"] * agent.startswith("-") + [agent]  # or its name would be read as a flag
+    number = ["--round", str(loss.round)] if game.options.match_rounds > 1 else []
+    ending = ["--", agent] if agent.startswith("-") else [agent]  # or it would be read as a flag
     return shlex.join(["oldmaid", "replay", loss.deal, *flags, *number, *ending])

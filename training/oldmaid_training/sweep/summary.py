@@ -99,7 +99,7 @@ class Scoring(NamedTuple):
 def summarise(
     plan: Plan, settings: Sequence[Setting], scoring: Scoring, sampling: Sampling
 ) -> Summary:
-    figure = scoring.figure or leading(*(one.config.table.options for one in settings))
+    figure = scoring.figure or leading(*(setting.config.table.options for setting in settings))
     fresh = dataclasses.replace(sampling, seed=seeds.for_summary(sampling.seed))
     rows, luck_free, tables = [], [], []
     for number, setting in enumerate(settings):
@@ -153,9 +153,9 @@ def _opponents(plan: Plan, table: TableConfig, scoring: Scoring) -> list[Pool]:
         return []
     if scoring.opponents:
         return scoring.seated(table.game())
-    own = table.opponents_in_training()
-    check_same_agents(plan.agents, fingerprints.of_opponents(own, table.game()))
-    return stand_ins.fixed_opponents(own)
+    pools = table.opponents_in_training()
+    check_same_agents(plan.agents, fingerprints.of_opponents(pools, table.game()))
+    return stand_ins.fixed_opponents(pools)
 
 
 def _scores(
@@ -192,4 +192,4 @@ def _pairings(rows: Sequence[SettingSummary], sign: int) -> list[Pairing]:
     scored = [(row.setting, [sign * score for score in row.scores.values()]) for row in ranked]
     pairs = itertools.combinations(scored, 2)
     wanted = itertools.islice(pairs, len(ranked) - 1 if len(ranked) > _ALL_PAIRS else None)
-    return [Pairing(one, other, *over_seeds.compare(a, b)) for (one, a), (other, b) in wanted]
+    return [Pairing(name, other, *over_seeds.compare(a, b)) for (name, a), (other, b) in wanted]

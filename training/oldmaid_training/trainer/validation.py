@@ -68,7 +68,7 @@ class Validator:
         progress.validations.append(row)
         solved = self.in_league and exploitability is not None
         figure = EXPLOITABILITY if solved else leading(self.game.options)
-        merits = [figure.sign * figure.score(one) for one in progress.validations]
+        merits = [figure.sign * figure.score(logged) for logged in progress.validations]
         if merits[-1] >= max(merits):
             self.best = agent.network
         return time.perf_counter() - began
