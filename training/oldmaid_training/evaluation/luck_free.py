@@ -36,7 +36,7 @@ class Expected(NamedTuple):
     expected_mean_reward_ci95: Interval | None = None
 
 
-class _Mix:
+class _Blend:
     """Mixes two unbiased estimates of each outcome, with the weight that has had least variance.
 
     An outcome's weight comes only from the outcomes before it, so the mix is unbiased too.
@@ -63,7 +63,7 @@ class _Estimate:
     good players and the second poor ones. The count helps where rounds are long or cut short."""
 
     def __init__(self) -> None:
-        self._of_plays, self._with_counts = _Mix(_DOUBT_OF_MOCHIS), _Mix(_DOUBT_OF_COUNTS)
+        self._of_plays, self._with_counts = _Blend(_DOUBT_OF_MOCHIS), _Blend(_DOUBT_OF_COUNTS)
 
     def __call__(self, scores: Array, counted: Array) -> Array:
         return self._with_counts(self._of_plays(*scores.T), counted)
