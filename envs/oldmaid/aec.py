@@ -4,6 +4,7 @@ import copy
 import os
 from typing import Any, Self, Unpack
 
+import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv
 
@@ -23,6 +24,7 @@ from oldmaid.rules.options import GameOptions, Options
 from oldmaid.tables.lone import LoneTable
 from oldmaid.tables.openings import seat_name
 from oldmaid.tables.outputs import Observation
+from oldmaid.tables.positions import Guess, position_of
 from oldmaid.view import View
 
 
@@ -228,3 +230,12 @@ def env_from(view: View, seed: int | None = 0) -> OldMaidAEC:
     guess._table.suppose(view, seed)
     guess._begin()
     return guess
+
+
+def env_with_cards(view: View, seed: int, guess: Guess) -> OldMaidAEC:
+    """`env_from`, but with the cards that the caller has guessed."""
+    env = env_from(view, seed)
+    # The same seed chooses the same suits, so the cards agree with what the seat remembers.
+    position = position_of(view, env._table.game, np.random.default_rng(seed), guess)
+    env._table.batch.place_cards(position)
+    return env

@@ -65,15 +65,19 @@ class LoneBatch(Batch):
     def suppose(self, position: Position) -> None:
         """Put the table in this position, which need not be lawful until it is re-dealt."""
         data = self._data
-        for name, value in position.table.items():
-            data.tables[name][0] = value
-        for name, values in position.seats.items():
-            data.seats[name][0] = values
+        self.place_cards(position)
         data.whereabouts[0, 0] = position.whereabouts
         data.notes["latest_offer"][0] = position.offers
         self.tallies = position.tallies
         data.events[0, : len(position.events), : position.events.shape[1]] = position.events
         data.dossiers[0, : self.game.seats] = position.dossiers
+
+    def place_cards(self, position: Position) -> None:
+        """Lay the table out as in this position, and leave what its seats remember."""
+        for name, value in position.table.items():
+            self._data.tables[name][0] = value
+        for name, values in position.seats.items():
+            self._data.seats[name][0] = values
 
     def redeal(self, seat: int, seed: int) -> None:
         redeal.redeal(tuple(self._data), seat, np.uint64(seed), np.empty(redeal.SCRATCH, np.int64))

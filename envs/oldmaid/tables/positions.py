@@ -38,19 +38,31 @@ class Position(NamedTuple):
     dossiers: Array
 
 
-def position_of(view: View, game: Game, generator: np.random.Generator) -> Position:
-    """The cards that it cannot see are only shared out: a re-deal then makes the hands lawful."""
+class Guess(NamedTuple):
+    """Lawful cards for a view's table, by the numbers of their classes."""
+
+    hands: Sequence[Sequence[int]]
+    raised: int | None  # None leaves that to chance
+
+
+def position_of(
+    view: View, game: Game, generator: np.random.Generator, guess: Guess | None = None
+) -> Position:
+    """Without a guess, the unseen cards are only shared out: a re-deal then makes them lawful."""
     if view.giver is None or view.drawer is None:
         raise InputError("this view's round is over, so there is nothing to plan")
     own, unseen = _cards(view, game, generator)
-    aside = unseen.pop() if view.layout.odd_class is None else NONE
-    cards = iter(unseen)
+    in_turn = _as_guessed(view, game, unseen, guess) if guess else unseen
+    aside = in_turn[-1] if view.layout.odd_class is None else NONE
+    cards = iter(in_turn)
     hands = [own, *([*itertools.islice(cards, size)] for size in view.hand_sizes[1:])]
     # Before a late discard nothing is out, and that is all that a view shows of it.
     discarding = not game.rules.late_discard or bool(view.discards)
     raised = NONE
     if view.raised_slot is not None:
         fan = sorted(hands[view.giver])
+        if guess and guess.raised is not None:
+            fan = [card for card in fan if game.pack.face_classes[card] == guess.raised]
         raised = fan[view.raised_slot] if game.rules.fan == "sorted" else generator.choice(fan)
     holding = [seat for seat, size in enumerate(view.hand_sizes) if size]
     table = {
@@ -74,7 +86,7 @@ def position_of(view: View, game: Game, generator: np.random.Generator) -> Posit
         ),
         "latest_event": max(len(view.events) - 1, 0),
     }
-    whereabouts = _whereabouts(view, game, [*unseen, *[aside] * (aside != NONE)])
+    whereabouts = _whereabouts(view, game, unseen)
     seats = {
         "hand": [*map(_word, hands)],
         "twice": [_word(card for card, n in Counter(hand).items() if n > 1) for hand in hands],
@@ -85,7 +97,7 @@ def position_of(view: View, game: Game, generator: np.random.Generator) -> Posit
         "weddings": 0,
         "swept": False,
     }
-    return Position(table, seats, whereabouts, *_notes(view), _events(view), _dossiers(view))
+    return Position(table, seats, whereabouts, *_notes(view), event_rows(view), _dossiers(view))
 
 
 def _word(bits: Iterable[int]) -> np.int64:
@@ -109,6 +121,19 @@ def _cards(view: View, game: Game, generator: np.random.Generator) -> tuple[list
     if len(own) != view.hand_sizes[0] or len(unseen) != sum(view.hand_sizes[1:]) + aside:
         raise InputError("this view's hand, hand sizes and discards do not add up to the pack")
     return own, unseen
+
+
+def _as_guessed(view: View, game: Game, unseen: Sequence[int], guess: Guess) -> list[int]:
+    """These cards, hand by hand, and then any that is set aside."""
+    left, passed, hands = list(unseen), _passed(view), defaultdict(list)
+    places = [(seat, number) for seat, hand in enumerate(guess.hands) if seat for number in hand]
+    # The memory follows the first faces of a class, so those go where it says that they can be.
+    never = np.zeros(game.seats)
+    places.sort(key=lambda at: passed.get(game.pack.classes[at[1]], never)[at[0]] == 0)
+    for seat, number in places:
+        left.remove(card := next(c for c in left if game.pack.face_classes[c] == number))
+        hands[seat].append(card)
+    return [card for seat in sorted(hands) for card in hands[seat]] + left
 
 
 def _whereabouts(view: View, game: Game, unseen: Sequence[int]) -> Array:
@@ -158,7 +183,8 @@ def _notes(view: View) -> tuple[Array, Array]:
     return offers, tallies
 
 
-def _events(view: View) -> Array:
+def event_rows(view: View) -> Array:
+    """The view's events, as the engine numbers them."""
     numbers = {name: number for number, name in enumerate((None, *view.layout.classes))}
     rows = []
     for event in view.events:
