@@ -45,6 +45,7 @@ nav:
       - bluffing.md
       - duel.md
       - safety.md
+      - planner.md
       - shipped.md
       - speed.md
   - Reference:

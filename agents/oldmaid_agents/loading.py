@@ -22,14 +22,21 @@ from oldmaid.errors import short_repr, unknown
 from oldmaid.limits import MAX_POOL
 from oldmaid.settings import normalise
 from oldmaid_agents import chat, shipped
+from oldmaid_agents.belief import planner
 from oldmaid_agents.duel.guard import USUAL_RISK, guard
 from oldmaid_agents.formats import agent_file, scripted
 from oldmaid_agents.networks.spec import UsersModule
+from oldmaid_agents.solver.shape import MAX_SOLVED_SEATS
 
 AGENT_FILE = "agent.safetensors"
 _OPTIMAL = {"optimal": None} | {f"optimal-vs-{name}": bot for name, bot in BOTS.items()}
+_PLANNERS = {planner.NAME: ()} | {
+    "-".join([planner.NAME, "vs", *names]): tuple(BOTS[name] for name in names)
+    for others in range(1, MAX_SOLVED_SEATS)
+    for names in itertools.product(BOTS, repeat=others)
+}
 EQUILIBRIUM, BAYES = "equilibrium", "bayes"
-_NAMES = {*BOTS, *_OPTIMAL, EQUILIBRIUM, BAYES, *shipped.NAMES, *pools.ALL_NAMES}
+_NAMES = {*BOTS, *_OPTIMAL, *_PLANNERS, EQUILIBRIUM, BAYES, *shipped.NAMES, *pools.ALL_NAMES}
 _ENDINGS = ("", f"/{AGENT_FILE}", ".zip")  # a file, a run's folder, and a name as SB3 takes it
 _GUARD = re.compile(r"\s*guard\s*\((.+?)(?:,\s*(?:risk\s*=)?([^,()]*))?\)\s*", re.IGNORECASE)
 _SCRIPTED_OPENING = re.compile(r"\s*(habit|style)\s*\(", re.IGNORECASE)
@@ -48,9 +55,9 @@ def load(
     Opening a file runs none of its contents. `module:attr` imports your module, so that does run.
 
     Args:
-        source: A bot, a shipped agent, `optimal-vs-BOT`, `equilibrium`, `bayes`, a habit or style
-            as it is printed, `guard(AGENT, RISK)`, an agent file or its run folder, a
-            Stable-Baselines3 zip, or `module:attr`.
+        source: A bot, a shipped agent, `optimal-vs-BOT`, `planner-vs-BOT-BOT`, `equilibrium`,
+            `bayes`, a habit or style as it is printed, `guard(AGENT, RISK)`, an agent file or its
+            run folder, a Stable-Baselines3 zip, or `module:attr`.
         network: The torch module's class, if the file was trained with one of your own.
 
     Raises:
@@ -74,6 +81,9 @@ def load(
         from oldmaid_agents.solver.optimal import Optimal
 
         return Optimal(_OPTIMAL[normalise(source)], normalise(source))
+    if isinstance(source, str) and normalise(source) in _PLANNERS:
+        _check_no_namesake(source)
+        return as_agent(planner.Planner(_PLANNERS[normalise(source)], normalise(source)))
     if isinstance(source, str) and normalise(source) in (EQUILIBRIUM, BAYES):
         from oldmaid_agents.duel.bayes import Bayes
         from oldmaid_agents.duel.equilibrium import Equilibrium
@@ -104,7 +114,8 @@ def load(
     if Path(text).suffix or len(Path(text).parts) > 1:
         raise InputError(f"there is no agent file at {short_repr(text)}")
     forms = ["Habit(...)", "guard(AGENT, RISK)", "an agent file", "module:attr"]
-    raise unknown("agent", text, [*BOTS, *shipped.NAMES, "optimal", EQUILIBRIUM, BAYES, *forms])
+    solved = ["optimal", planner.NAME, EQUILIBRIUM, BAYES]
+    raise unknown("agent", text, [*BOTS, *shipped.NAMES, *solved, *forms])
 
 
 def _sb3_model(path: Path, statistics: str | None = None) -> Agent:
