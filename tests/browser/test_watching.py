@@ -91,6 +91,36 @@ def test_back_and_forward_keep_the_place(tab, watched):
         assert (tab.page.locator("#position").input_value(), tab.table()) == (step, before)
 
 
+def test_the_lobby_leads_back_to_a_watched_round_as_well_as_to_a_played_one(tab):
+    tab.open("J200000001").turn()
+    tab.open("J401739204", watch="mochi").page.get_by_label("Step of the round").fill("9")
+    before = tab.table()
+    tab.button("Change table").click()
+    tab.button("Back to your round").click()
+    expect(tab.page.locator("#deal-code")).to_have_text("J200000001")
+    tab.button("Change table").click()
+    tab.button("Back to the round that you watched").click()
+    expect(tab.page.locator("#deal-code")).to_have_text("J401739204")
+    assert (tab.page.locator("#position").input_value(), tab.table()) == ("9", before)
+
+
+def test_pause_stops_the_calls_to_a_model(new_tab, port_with_guests, lullaby, asleep):
+    tab = new_tab(port_with_guests).open("J200000031", ["mumbler"], watch="mumbler")
+    expect(tab.page.locator("#waiting")).to_contain_text("is thinking…")
+    tab.button("Pause").click()
+    expect(tab.page.locator("#waiting")).to_be_hidden()
+    tab.page.wait_for_timeout(1000)  # for the request that was under way to be answered
+    calls = lullaby.with_name("calls")
+    before = len(calls.read_text())
+    asleep()
+    tab.button("Change table").click()
+    tab.button("Back to the round that you watched").click()
+    tab.page.wait_for_timeout(500)
+    assert len(calls.read_text()) == before + 1  # the second try at the move that was begun
+    tab.button("Play").click()
+    expect(tab.page.get_by_role("status")).to_contain_text("came last")
+
+
 def test_a_replay_file_plays_and_its_names_stay_text(tab):
     text = (FIXTURES / "replay-format-1-hands.json").read_text()
     for name in ("player_0", "Flea", "pets"):

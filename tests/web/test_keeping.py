@@ -54,7 +54,11 @@ def test_each_round_is_kept_once_with_its_match_times_and_label(serve, folder):
 def test_a_full_folder_keeps_no_more_and_play_goes_on(serve, folder, monkeypatch, capsys):
     monkeypatch.setattr(keeping, "MAX_KEPT_BYTES", 4096)
     server = serve(Keeper(folder))
-    finish(server, "J210000002", finish(server, "J200000001").news["memory"])
+    first = finish(server, "J200000001").news
+    assert (first["kept"], finish(server, "J210000002", first["memory"]).news["kept"]) == (
+        True,
+        False,
+    )
     assert len(kept(folder)) == 1
     assert not server.client.get("/api/lobby").json()["keeps_rounds"]
     assert "no more rounds are kept" in capsys.readouterr().err

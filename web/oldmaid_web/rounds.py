@@ -104,6 +104,8 @@ class Round:
                 if until is not None and until == self.check:
                     return
                 if player := self.players[seat]:
+                    if patience == 0:  # the round is paused, so no call to a model is begun
+                        return
                     async with asyncio.timeout_at(deadline):
                         action = await self._ask(player, seat, table.choose)
                 elif not self.game.options.raising and table.record["phase"] == RAISE:
