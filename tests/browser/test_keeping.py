@@ -54,6 +54,25 @@ def test_without_the_flag_it_does_not_say_so(tab):
     expect(tab.page.locator("#keeping")).to_be_hidden()
 
 
+def test_each_move_that_a_coach_was_on_for_is_marked(recorded, folder):
+    tab, coach = recorded.open("J200000001"), recorded.page.get_by_label("Coach")
+    tab.move()
+    tab.turn()
+    coach.select_option("sharp")
+    coach.select_option("")  # too late, since the advice may have been read
+    tab.page.reload()
+    tab.move()
+    tab.move()
+    tab.turn()
+    coach.select_option("rusty")
+    tab.rush()
+    (replay,) = kept(folder)
+    timed = zip(replay.coaches, replay.seconds, strict=True)
+    coaches = [coach for coach, seconds in timed if seconds is not None]
+    assert coaches == [None, "sharp", None] + ["rusty"] * (len(coaches) - 3)
+    assert replay.coaches.count("rusty") == len(coaches) - 3 > 0
+
+
 def test_a_participant_inherits_nothing_from_the_one_before(recorded):
     tab, page = recorded.open("J401739204", participant="first"), recorded.page
     page.get_by_label("Coach").select_option("bruno")

@@ -7,13 +7,14 @@ import re
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from oldmaid import InputError, Replay
 from oldmaid.files import check_output
 from oldmaid.replay.file import just_ended, label, replay_of
 from oldmaid_web.messages import RoundSoFar
+from oldmaid_web.roster import MAX_NAME_LENGTH
 from oldmaid_web.rounds import Round
 
 MAX_KEPT_BYTES = 2**30
@@ -102,11 +103,18 @@ class Keeper:
 
 def as_played(round_: Round, asked: RoundSoFar) -> Replay:
     """The round's replay, with what the request says of the person and their moves."""
-    times = dict(zip(round_.turns, asked.seconds, strict=False))
-    return replay_of(round_.playthrough).model_copy(
+    played = replay_of(round_.playthrough)
+
+    def for_every_move(for_turns: Iterable[object]) -> tuple[object, ...]:
+        by_move = dict(zip(round_.turns, for_turns, strict=False))
+        return tuple(map(by_move.get, range(len(played.moves))))
+
+    coaches = for_every_move(name and label(name)[:MAX_NAME_LENGTH] for name in asked.coaches)
+    return played.model_copy(
         update={
             "participant": label(asked.participant) or None,
-            "seconds": tuple(map(times.get, range(len(round_.playthrough.moves)))),
+            "seconds": for_every_move(asked.seconds),
+            "coaches": coaches if any(coaches) else (),
         }
     )
 

@@ -28,6 +28,7 @@ class RoundSoFar(Settings):
     patience: Annotated[float, Field(ge=0, le=60)] | None = None  # in seconds, for slow agents
     participant: Annotated[str, Field(max_length=MAX_PARTICIPANT)] = ""
     seconds: tuple[Annotated[float, Field(ge=0, le=1e9)] | None, ...] = ()  # that each move took
+    coaches: tuple[str | None, ...] = ()  # that was on for each move
 
 
 class Wait(RoundSoFar):

@@ -44,9 +44,9 @@ export async function nextRound(sitting, { rules, seats, first, stake, raising }
 /** Who can play at this sitting's table. */
 export const lobbyFor = ({ deal, stake = 0, raising = true }) => lobby({ deal, stake, raising });
 
-function soFar({ deal, stake, raising, players, memory, moves, check, seconds }) {
+function soFar({ deal, stake, raising, players, memory, moves, check, seconds, coaches }) {
   const ofTab = { patience: AGENTS_SECONDS, participant: store.participant.get() };
-  return { deal, stake, raising, players, memory, moves, check, seconds, ...ofTab };
+  return { deal, stake, raising, players, memory, moves, check, seconds, coaches, ...ofTab };
 }
 
 const post = (path, message) => ask(path, JSON.stringify(message)).then(JSON.parse);

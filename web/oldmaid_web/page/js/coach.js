@@ -12,6 +12,8 @@ import { wholePercents } from "./words.js";
 let timer;
 
 export class Coach {
+  /** Called with the coach's name and the turn, whenever it is on for one. */
+  onAdvise = () => {};
   #select = byId("coach");
   #board;
   #sitting;
@@ -45,6 +47,7 @@ export class Coach {
     this.#turn = turn;
     clear();
     if (!turn || !name) return;
+    this.onAdvise(name, turn);
     timer = setTimeout(() => (byId("coach-thinking").hidden = false), SIGN_AFTER_MS);
     const probs = await api
       .advice(this.#sitting, name)

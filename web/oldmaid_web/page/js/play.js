@@ -46,6 +46,7 @@ class Play {
     this.hand = new Hand(this.board, signal);
     this.coach = new Coach(this.board, sitting, players, signal);
     this.hand.onRaise = () => this.#save({ raised: this.hand.raisedFace });
+    this.coach.onAdvise = (name, turn) => this.#saveForTurn("coaches", turn, name);
     this.story = [];
     for (const id of ["ready", "skip", "open-results"]) byId(id).hidden = true;
     onClick("skip", signal, () => {
@@ -83,9 +84,8 @@ class Play {
     const isNew = this.sitting.turn?.number !== turn.number;
     if (isNew) this.#save({ turn: { number: turn.number, offered: now() } });
     const action = await this.#choose(turn, refused);
-    const seconds = this.sitting.moves.map((_, number) => this.sitting.seconds?.[number] ?? null);
     const taken = Math.max(0, Math.round(now() - this.sitting.turn.offered)); // even if the clock jumps
-    this.#save({ seconds: [...seconds, taken / 1000] });
+    this.#saveForTurn("seconds", turn, taken / 1000);
     const before = { ...this.sitting };
     const raised = turn.kind === "raise" ? null : this.sitting.raised;
     this.#save({ moves: [...before.moves, action], check: null, raised });
@@ -160,6 +160,12 @@ class Play {
     }
     if (!tells || this.sitting.counted) return;
     this.#save({ counted: true, repeated: !addRound(steps.at(-1), tells, this.board.table) });
+  }
+
+  /** Adds to a list that has an entry for each of the person's moves. */
+  #saveForTurn(key, { number }, value) {
+    const earlier = Array.from({ length: number }, (_, move) => this.sitting[key]?.[move] ?? null);
+    this.#save({ [key]: [...earlier, value] });
   }
 
   #save(changes) {
