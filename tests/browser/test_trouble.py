@@ -1,9 +1,11 @@
 """When something goes wrong, the page says so and the round goes on."""
 
+import os
 import re
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
@@ -185,6 +187,23 @@ def test_a_proxys_failure_is_tried_again(new_tab, answer):
     tab.page.unroute("**/api/move")
     assert tab.turn() == "raise"
     expect(tab.page.locator(".toast:popover-open")).to_have_count(0)
+
+
+def test_ctrl_c_stops_the_server_while_a_model_hangs(new_tab, lullaby, asleep):
+    command = [sys.executable, "-m", "oldmaid_training", "serve", "guests:mumbler", "--port", "0"]
+    where = {"cwd": Path(__file__).parent, "env": os.environ | {"LULLABY": str(lullaby)}}
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, **where, **pipes) as server:
+        try:
+            port = next(filter(None, (re.search(r":(\d+)/", line) for line in server.stdout)))[1]
+            tab = new_tab(int(port)).open("J200000013", ["bruno"])
+            tab.page.get_by_label("Coach").select_option("mumbler")
+            expect(tab.page.get_by_text("Thinking…", exact=True)).to_be_visible()
+            server.send_signal(signal.SIGINT)
+            assert server.wait(30) == 0
+            assert "Traceback" not in server.stderr.read()
+        finally:
+            server.kill()
 
 
 def test_fifty_people_get_the_rounds_that_they_would_get_alone(port_with_guests):

@@ -4,7 +4,6 @@ import asyncio
 import itertools
 from collections import ChainMap, OrderedDict
 from collections.abc import Callable, Collection, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache, partial
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
@@ -26,6 +25,7 @@ from oldmaid.settings import normalise, single_spaced
 from oldmaid_agents import shipped
 from oldmaid_agents.duel.equilibrium import Equilibrium
 from oldmaid_agents.loading import EQUILIBRIUM
+from oldmaid_web.workers import Workers
 
 # They head the list, and take the seats that nobody has chosen for, where they fit.
 USUAL = ("sharp", "generalist", *BOTS)
@@ -106,17 +106,18 @@ class Guest(RosterEntry):
 
     def __init__(self, name: str, sit_down: SitDown) -> None:
         super().__init__(name, "Your own agent.", sit_down)
-        self._thread = ThreadPoolExecutor(1)
+        self._workers = Workers()
+        self._workers.start(1)
         self._pending: dict[int, asyncio.Task[list[Array]]] = {}
         self._answers: OrderedDict[int, list[Array]] = OrderedDict()  # each with the state it left
         self._bytes_kept = 0
-        self.home = self._thread.submit(self._first_table).result()
+        self.home = self._workers.submit(self._first_table).result()
         self.remembers = self.agent(self.home).looks_back
         if concurrency := self.agent(self.home).concurrency:
-            self._thread = ThreadPoolExecutor(concurrency)
+            self._workers.start(concurrency - 1)
 
     async def ask(self, work: Callable[[], Answer]) -> Answer:
-        return await asyncio.wrap_future(self._thread.submit(work))
+        return await asyncio.wrap_future(self._workers.submit(work))
 
     async def answer(self, position: int, work: Callable[[], Any], state: Sequence[Array]) -> Any:
         """It is asked once, since it may be slow, be paid for, or draw its own random numbers."""
