@@ -189,6 +189,25 @@ def test_a_proxys_failure_is_tried_again(new_tab, answer):
     expect(tab.page.locator(".toast:popover-open")).to_have_count(0)
 
 
+def test_a_models_unreadable_answer_is_not_shown_as_its_move_or_its_advice(
+    new_tab, port_with_guests
+):
+    tab = new_tab(port_with_guests).open("J200000032", ["mumbler"])
+    tab.page.get_by_label("Coach").select_option("mumbler")
+    expect(tab.page.locator("#notice")).to_contain_text("mumbler has no advice")
+    expect(tab.page.locator(".advice")).to_have_count(0)
+    tab.page.get_by_label("Coach").select_option("")
+    tab.rush()
+    told = tab.page.get_by_role("log").text_content()
+    assert "mumbler drew at random" in told
+    assert "You drew at random" not in told
+    replay = tab.downloaded()
+    assert replay.tell().count("At random") == len(replay.at_random) > 2
+    tab.button("Step through").click()
+    tab.page.get_by_label("Step of the round").fill("2")
+    expect(tab.page.get_by_role("status")).to_contain_text(re.compile("mumbler raised.* at random"))
+
+
 def test_ctrl_c_stops_the_server_while_a_model_hangs(new_tab, lullaby, asleep):
     command = [sys.executable, "-m", "oldmaid_training", "serve", "guests:mumbler", "--port", "0"]
     where = {"cwd": Path(__file__).parent, "env": os.environ | {"LULLABY": str(lullaby)}}

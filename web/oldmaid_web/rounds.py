@@ -15,6 +15,7 @@ from oldmaid.engine.codes import PASS, RAISE
 from oldmaid.engine.records import Array
 from oldmaid.replay.playthrough import Playthrough
 from oldmaid.rules.deal_codes import DealCode
+from oldmaid.tables.lone import was_unreadable
 from oldmaid.tables.openings import Opening
 from oldmaid_web import memory
 from oldmaid_web.lobby import game_of_code
@@ -107,12 +108,12 @@ class Round:
                     if patience == 0:  # the round is paused, so no call to a model is begun
                         return
                     async with asyncio.timeout_at(deadline):
-                        action = await self._ask(player, seat, table.choose)
+                        action, at_random = await self._ask(player, seat, table.decide)
                 elif not self.game.options.raising and table.record["phase"] == RAISE:
-                    action = PASS
+                    action, at_random = PASS, False
                 else:
                     return
-                self._play(action)
+                self._play(action, at_random)
                 if len(self.playthrough.moves) % MOVES_AT_A_STRETCH == 0:
                     await asyncio.sleep(0)
 
@@ -143,12 +144,16 @@ class Round:
             "tells": self.tells.counts(),
         }
 
-    async def advice(self, coach: RosterEntry) -> list[float]:
-        """The coach's probability of each action. It sees only what the person's seat does."""
+    async def advice(self, coach: RosterEntry) -> list[float] | None:
+        """The coach's probability of each action, or None if its answer was unreadable.
+
+        It sees only what the person's seat does.
+        """
         if not self._is_your_turn:
             raise OutOfTurnError("it is not your turn, so there is no move to advise on")
         await self._sit_down(coach, YOU)
-        return list(await self._ask(coach, YOU, self.playthrough.table.probs))
+        probs = await self._ask(coach, YOU, self.playthrough.table.probs)
+        return None if was_unreadable(self._agents[YOU], probs) else list(probs)
 
     def _allows(self, action: int) -> bool:
         return not self.over and action in self.playthrough.legal_actions(YOU)
@@ -177,8 +182,8 @@ class Round:
         actions = [1 + scene.class_of[card] for card in fan if card]
         return turn | {"kind": "raise", "actions": actions, "nothing": PASS}
 
-    def _play(self, action: int) -> None:
-        next(self.playthrough.play([None] * self.game.seats, lambda seat: action))
+    def _play(self, action: int, at_random: bool = False) -> None:
+        self.playthrough.move(action, at_random)
         self._position = hash((self._position, action))
         self.steps.note_move()
         self._close_if_over()
@@ -216,7 +221,7 @@ class Rounds:
         self._keep(round_)
         return round_.news()
 
-    async def advice(self, asked: Question) -> list[float]:
+    async def advice(self, asked: Question) -> list[float] | None:
         coach = self.roster.find(asked.coach)
         round_ = await self.take(asked)
         if (await coach.sit(round_.game)).has_state:  # it must see every turn

@@ -20,6 +20,7 @@ class Steps:
 
     def __init__(self, playthrough: Playthrough, viewer: int | None) -> None:
         self.playthrough, self.viewer, self.scene = playthrough, viewer, playthrough.scene(viewer)
+        self._at_random: list[str] = []  # the roles whose moves no step has told of yet
         dealt = _before_discards(playthrough, viewer) or self.scene
         self._new = [self._step("deal", dealt, dealt.discards)]
         if pairs := discarded_between(dealt, self.scene):
@@ -31,10 +32,16 @@ class Steps:
 
     def note_move(self) -> None:
         action, before = self.playthrough.moves[-1], self.scene
+        if self.playthrough.moved_at_random:
+            self._at_random.append(
+                "drawer" if action >= self.playthrough.game.layout.draw_action(0) else "giver"
+            )
         if action == PASS:
             return
         self.scene = after = self.playthrough.scene(self.viewer)
-        roles = {"giver": before.giver, "drawer": before.drawer}
+        roles: Json = {"giver": before.giver, "drawer": before.drawer}
+        if self._at_random:
+            roles["at_random"], self._at_random = self._at_random, []
         if after.offered:
             raised = after.seats[after.giver or 0].raised
             self._new.append(self._step("raise", after) | roles | {"raised": raised})

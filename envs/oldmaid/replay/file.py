@@ -155,6 +155,7 @@ def play_moves(replay: Replay) -> Iterator[Playthrough]:
     game, opening = start_of(replay)
     playthrough, left = Playthrough(game, replay.players), deque(replay.moves)
     playthrough.deal(opening)
+    playthrough.at_random = set(replay.at_random)
 
     def next_move(seat: int) -> int | None:
         if left and left[0] not in (legal := playthrough.legal_actions(seat)):
@@ -196,6 +197,8 @@ def replay_of(playthrough: Playthrough) -> Replay:
     options = {k: v for k, v in game.options.as_keywords().items() if k not in _LEFT_OUT}
     options = {key: value for key, value in options.items() if (key, value) not in _USUAL}
     return Replay(
+        format=NEWEST_FORMAT if playthrough.at_random else FORMAT,
+        at_random=tuple(sorted(playthrough.at_random)),
         options=options,
         players=tuple(playthrough.names),
         moves=tuple(playthrough.moves),

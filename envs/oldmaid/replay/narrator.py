@@ -60,10 +60,13 @@ class Narrator:
     def move(self) -> list[str]:
         before, self.scene = self.scene, self.playthrough.scene(self.viewer)
         self._drew = {"giver": before.giver, "drawer": before.drawer}
+        self.caption, *consequences = self._draw(before) if before.offered else [self._raise()]
+        if at_random := self.playthrough.moved_at_random:
+            self.caption += " (At random: its answer could not be read.)"
         if not before.offered:
-            self.caption = self._raise()
-            return [] if self.scene.raised_slot is None else [f"     {self.caption}"]
-        self.caption, *consequences = self._draw(before)
+            return (
+                [f"     {self.caption}"] if at_random or self.scene.raised_slot is not None else []
+            )
         return [f"{self.scene.draws:>3}. {self.caption}", *(f"     {c}" for c in consequences)]
 
     def ending(self, rewards: Sequence[float]) -> list[str]:

@@ -17,17 +17,18 @@ class Playthrough:
         self.table.warns = False
         self.moves: list[int] = []
         self.forfeits: list[int] = []
+        self.at_random: set[int] = set()  # the indices of moves that a model's answer did not give
 
     def deal(self, opening: Opening) -> None:
         """Begin a match."""
         self.table.deal(opening)
-        self.moves, self.forfeits = [], []
+        self.moves, self.forfeits, self.at_random = [], [], set()
 
     def deal_next(self, seed: int | None = None) -> None:
         """Begin the match's next round, in which the seats keep all that they have learnt."""
         opening = self.table.batch.next_opening()
         self.table.deal_on(opening if seed is None else opening._replace(seed=seed))
-        self.moves, self.forfeits = [], []
+        self.moves, self.forfeits, self.at_random = [], [], set()
 
     @property
     def actor(self) -> int | None:
@@ -38,6 +39,11 @@ class Playthrough:
     @property
     def truncated(self) -> bool:
         return bool(self.table.record["truncated"])
+
+    @property
+    def moved_at_random(self) -> bool:
+        """Whether the latest move was made for a model whose answer was unreadable."""
+        return len(self.moves) - 1 in self.at_random
 
     def play(
         self, players: Sequence[Seated | None], next_move: Callable[[int], int | None]
@@ -50,15 +56,15 @@ class Playthrough:
         while (seat := self.actor) is not None:
             agent = players[seat]
             if agent is not None:
-                self._move(self.table.choose(agent))
+                self.move(*self.table.decide(agent))
             elif (action := next_move(seat)) is not None:
-                self._move(action)
+                self.move(action)
             else:
                 return
             yield seat
 
     def forfeit(self) -> None:
-        self._move(PASS if self.table.record["phase"] == DRAW else self.game.layout.actions - 1)
+        self.move(PASS if self.table.record["phase"] == DRAW else self.game.layout.actions - 1)
 
     def close(self, forfeiting: Collection[int] = ()) -> list[float]:
         """Take the ended round through its waiting steps. Returns each seat's reward."""
@@ -66,7 +72,7 @@ class Playthrough:
             if self.table.record["actor"] in forfeiting:
                 self.forfeit()
             else:
-                self._move(PASS)
+                self.move(PASS)
         return self.table.rewards()
 
     def legal_actions(self, seat: int) -> list[int]:
@@ -75,8 +81,10 @@ class Playthrough:
     def scene(self, viewer: int | None) -> Scene:
         return scene_of(self.table, 0, viewer, seat_labels(self.names))
 
-    def _move(self, action: int) -> None:
-        """One that is masked out forfeits."""
+    def move(self, action: int, at_random: bool = False) -> None:
+        """Play for the seat to act. An action that is masked out forfeits."""
+        if at_random:
+            self.at_random.add(len(self.moves))
         seat, waiting, truncated = self.table.batch.turn()[0], self.actor is None, self.truncated
         self.table.play(action)
         if self.table.record["illegal"] >> seat & 1 and not truncated:

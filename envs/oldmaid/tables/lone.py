@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from oldmaid.agents.seated import Seated
+from oldmaid.agents.text_agent import SeatedText
 from oldmaid.engine.codes import NONE
 from oldmaid.engine.records import Array
 from oldmaid.errors import InputError
@@ -17,6 +18,11 @@ from oldmaid.tables.outputs import Observation
 from oldmaid.tables.play import Tables
 from oldmaid.tables.positions import position_of
 from oldmaid.view import View
+
+
+def was_unreadable(agent: Seated, probs: Array) -> bool:
+    """A model names one move, so its probabilities are spread only if it named none."""
+    return isinstance(agent, SeatedText) and bool(np.max(probs) < 1)
 
 
 class LoneTable(Tables):
@@ -79,6 +85,13 @@ class LoneTable(Tables):
         if agent.script:
             return self.batch.scripted_action(agent.script)
         return int(self._ask(agent)[1][0])
+
+    def decide(self, agent: Seated) -> tuple[int, bool]:
+        """`choose`, and whether that was at random because a model's answer was unreadable."""
+        if agent.script:
+            return self.choose(agent), False
+        probs, actions = self._ask(agent)
+        return int(actions[0]), was_unreadable(agent, probs[0])
 
     def probs(self, agent: Seated) -> list[float]:
         probs = self._ask(agent)[0][0]

@@ -54,6 +54,7 @@ export class Coach {
       .catch(({ message }) => notify(message, "bad"));
     if (turn !== this.#turn || name !== this.#select.value) return;
     clear();
+    if (probs === null) notify(`${displayName(name)} has no advice: its answer was unreadable.`);
     if (!probs) return;
     const targets = this.#board.seats[turn.giver].cards.map(({ element }, index) => [
       element,

@@ -50,7 +50,7 @@ const ACTS = {
     giver.raise(step.raised);
     board.arrange();
     say();
-    await wait(800);
+    await wait(800 + timeToRead(step));
   },
 
   async draw(board, step, say, wait) {
@@ -74,7 +74,7 @@ const ACTS = {
     }
     board.arrange();
     say();
-    await wait((step.mate ? 950 : 600) + (step.shown ? 900 : 0));
+    await wait((step.mate ? 950 : 600) + timeToRead(step));
 
     if (hidden) drawer.shuffle();
     board.show(step);
@@ -88,6 +88,9 @@ const ACTS = {
     await wait(1100);
   },
 };
+
+/** For the sentences that not every step has. */
+const timeToRead = ({ shown, at_random = [] }) => 900 * (at_random.length + Boolean(shown));
 
 /** Where the drawn card goes: beside its mate, or where the step has it, or else at the end. */
 function landing({ cards }, { card, mate, hands, drawer }) {

@@ -55,9 +55,9 @@ export class Words {
       case "pairs":
         return `${counted(step.discarded.length / 2, "pair")} went out.${this.#out(step, before)}`;
       case "raise":
-        return this.#raise(step);
+        return this.#raise(step) + this.#atRandom(step);
       case "draw":
-        return this.#draw(step) + this.#shown(step) + this.#out(step, before);
+        return this.#draw(step) + this.#atRandom(step) + this.#shown(step) + this.#out(step, before);
       default:
         return this.#end(step);
     }
@@ -66,6 +66,14 @@ export class Words {
   turn({ kind, giver, drawer }, raised) {
     if (kind === "raise") return `${this.names[drawer]} is about to draw from you. Raise a card?`;
     return `Your draw. Take a card from ${this.names[giver]}${raised ? ", who has raised one" : ""}.`;
+  }
+
+  /** A raise of nothing has no step of its own, so it is told with the draw that follows. */
+  #atRandom(step) {
+    const moves = { giver: step.kind === "raise" ? "raised" : "raised nothing", drawer: "drew" };
+    return (step.at_random ?? [])
+      .map((role) => ` ${this.names[step[role]]} ${moves[role]} at random (unreadable answer).`)
+      .join("");
   }
 
   /** For a person who comes back to a round, and has missed what was said. */
