@@ -71,6 +71,8 @@ def run_examples(page, command, monkeypatch):
             if saved_as := re.match(r"# (\w+\.py)\n", block):
                 Path(saved_as[1]).write_text(block)
             exec(compile(block, page.name, "exec"), {"__name__": "example"})
+        if saved_as := language == "toml" and re.match(r"# (\w+\.toml)\n", block):
+            Path(saved_as[1]).write_text(block)
         for line in block.splitlines() if language == "sh" else ():
             program, *arguments = shlex.split(line, comments=True)
             if program == "make":

@@ -53,13 +53,12 @@ class Sitting:
 
 
 @pytest.fixture(scope="module")
-def serve():
-    """Starts a new server, with these agents as its guests."""
+def listen_with():
+    """Runs a uvicorn server in a thread, until the module's tests are over."""
     running = []
 
-    def start(keeper=None, hosts=(), **guests):
-        roster = Roster((name, partial(seat_agent, agent)) for name, agent in guests.items())
-        listener, uvicorn = listen(0), server_for(roster, keeper, hosts)
+    def start(uvicorn):
+        listener = listen(0)
         thread = threading.Thread(target=uvicorn.run, args=([listener],))
         thread.start()
         client = httpx.Client(base_url=address(listener), trust_env=False, timeout=300)
@@ -72,6 +71,17 @@ def serve():
         uvicorn.should_exit = True
     for _, thread, _ in running:
         thread.join()
+
+
+@pytest.fixture(scope="module")
+def serve(listen_with):
+    """Starts a new server, with these agents as its guests."""
+
+    def start(keeper=None, hosts=(), **guests):
+        roster = Roster((name, partial(seat_agent, agent)) for name, agent in guests.items())
+        return listen_with(server_for(roster, keeper, hosts))
+
+    return start
 
 
 @pytest.fixture(scope="module")

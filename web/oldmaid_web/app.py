@@ -1,11 +1,11 @@
 """The page's files, and the requests that it makes."""
 
 import mimetypes
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
-from fastapi import FastAPI, Query, Request, Response
+from fastapi import FastAPI, HTTPException, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.exceptions import RequestValidationError
 from fastapi.middleware.trustedhost import TrustedHostMiddleware
@@ -20,9 +20,19 @@ from oldmaid.replay.file import as_json, from_json, replay_of
 from oldmaid.rules.deal_codes import DealCode
 from oldmaid_web import lobby, steps
 from oldmaid_web.keeping import Keeper, NotKeptError
-from oldmaid_web.messages import Move, NewDeal, Question, RoundSoFar, Wait, read, read_body
+from oldmaid_web.messages import (
+    Move,
+    NewDeal,
+    NextRound,
+    Question,
+    RoundSoFar,
+    Wait,
+    read,
+    read_body,
+)
 from oldmaid_web.roster import Roster
-from oldmaid_web.rounds import OutOfTurnError, Round, Rounds
+from oldmaid_web.rounds import OutOfTurnError, Rounds
+from oldmaid_web.study import Study
 
 HOST = "127.0.0.1"
 _STATUS = {OutOfTurnError: 409, AgentError: 502, NotKeptError: 507}
@@ -33,35 +43,69 @@ _PAGE_HEADERS = {
 }
 
 
-def make_app(roster: Roster, keeper: Keeper | None = None, hosts: Sequence[str] = ()) -> FastAPI:
+def make_app(
+    roster: Roster, keeper: Keeper | None, hosts: Sequence[str], study: Study | None
+) -> FastAPI:
     """`hosts` are the names by which a reverse proxy is reached."""
-    app, rounds = FastAPI(openapi_url=None), Rounds(roster)  # its docs would load outside scripts
+    app = FastAPI(openapi_url=None)  # its docs would load outside scripts
+    if study:
+        _add_study(app, study)
+    else:
+        _add_free_play(app, roster, keeper)
+    app.add_exception_handler(InputError, _refusal)
+    app.add_exception_handler(RequestValidationError, _bad_query)
+    # A site whose name is made to point here gets no answer.
+    app.add_middleware(TrustedHostMiddleware, allowed_hosts=[HOST, "localhost", *hosts])
+    mimetypes.add_type("text/javascript", ".js")  # Windows may have it as plain text
+    app.mount("/", _Page(directory=Path(__file__).with_name("page"), html=True))
+    return app
 
-    async def news_of(round_: Round, asked: RoundSoFar) -> steps.Json:
-        news = await rounds.news(round_, asked.patience)
+
+def _add_rounds(app: FastAPI, news_of: Callable[[RoundSoFar], Awaitable[steps.Json]]) -> None:
+    @app.post("/api/round")
+    async def whole_round(request: Request) -> Response:
+        return JSONResponse(await news_of(await read(request, RoundSoFar)))
+
+    @app.post("/api/move")
+    async def move(request: Request) -> Response:
+        return JSONResponse(await news_of(await read(request, Move)))
+
+    @app.post("/api/wait")
+    async def wait(request: Request) -> Response:
+        return JSONResponse(await news_of(await read(request, Wait)))
+
+
+def _add_study(app: FastAPI, study: Study) -> None:
+    _add_rounds(app, study.news)
+
+    @app.get("/api/study")
+    async def brief() -> Response:
+        return JSONResponse(study.brief.model_dump(include={"rounds", "introduction"}))
+
+    @app.post("/api/standing")
+    async def standing(request: Request) -> Response:
+        return JSONResponse(await study.standing(await read(request, NextRound)))
+
+    @app.api_route("/api/{other}", methods=["GET", "POST"])
+    async def refuse() -> Response:
+        raise HTTPException(403, "a study has no lobby, coach, deal code or replay")
+
+
+def _add_free_play(app: FastAPI, roster: Roster, keeper: Keeper | None) -> None:
+    rounds = Rounds(roster)
+
+    async def news_of(asked: RoundSoFar) -> steps.Json:
+        round_, news = await rounds.answer(asked)
         if keeper and round_.over and None in round_.players:
             place = await run_in_threadpool(keeper.keep, round_, asked)
             news |= {"memory": news["memory"] + place, "kept": bool(place)}
         return news
 
-    @app.post("/api/move")
-    async def move(request: Request) -> Response:
-        asked = await read(request, Move)
-        round_ = await rounds.take(asked)
-        round_.move(asked.turn, asked.action)
-        return JSONResponse(await news_of(round_, asked))
+    _add_rounds(app, news_of)
 
-    @app.post("/api/wait")
-    async def wait(request: Request) -> Response:
-        asked = await read(request, Wait)
-        return JSONResponse(await news_of(await rounds.take(asked), asked))
-
-    @app.post("/api/round")
-    async def whole_round(request: Request) -> Response:
-        asked = await read(request, RoundSoFar)
-        round_ = await rounds.from_the_deal(asked)
-        news = await news_of(round_, asked)
-        return JSONResponse({"table": steps.heading(round_.playthrough)} | news)
+    @app.get("/api/study")
+    async def no_study() -> Response:
+        return JSONResponse(None)
 
     @app.post("/api/link")
     async def check_link(request: Request) -> Response:
@@ -107,14 +151,6 @@ def make_app(roster: Roster, keeper: Keeper | None = None, hosts: Sequence[str] 
     @app.post("/api/replay")
     async def open_replay(request: Request) -> Response:
         return await run_in_threadpool(_opened, await read_body(request, MAX_REPLAY_BYTES))
-
-    app.add_exception_handler(InputError, _refusal)
-    app.add_exception_handler(RequestValidationError, _bad_query)
-    # A site whose name is made to point here gets no answer.
-    app.add_middleware(TrustedHostMiddleware, allowed_hosts=[HOST, "localhost", *hosts])
-    mimetypes.add_type("text/javascript", ".js")  # Windows may have it as plain text
-    app.mount("/", _Page(directory=Path(__file__).with_name("page"), html=True))
-    return app
 
 
 class _Page(StaticFiles):

@@ -41,7 +41,7 @@ class Keeper:
         folder.mkdir(parents=True, exist_ok=True)
         check_output("--record", folder / "a round.json", ".json")
         self.folder, self._lock = folder, threading.Lock()
-        self._bytes = sum(map(_room_of, folder.glob("*.json")))
+        self._bytes = sum(map(_room_of, folder.rglob("*.json")))
         self._warned = -math.inf
         if not self.has_room:
             raise InputError(self._is_full())
@@ -49,6 +49,11 @@ class Keeper:
     @property
     def has_room(self) -> bool:
         return self._bytes < MAX_KEPT_BYTES
+
+    def admit(self) -> bool:
+        """Whether there is room for another participant's progress, which is then set aside."""
+        self._bytes += _BLOCK
+        return self.has_room
 
     def keep(self, round_: Round, asked: RoundSoFar) -> str:
         """Returns what to put on the end of the memory, which is nothing if the folder is full."""

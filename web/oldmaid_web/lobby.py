@@ -53,6 +53,8 @@ def describe(game: Game) -> dict[str, Any]:
         "old_maid_class": odd,
         "stake": game.options.stake,
         "raising": game.options.raising,
+        "pays": game.options.leads_with_reward,
+        "shuffled": rules.fan == "shuffled",
     }
 
 

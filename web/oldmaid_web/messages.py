@@ -28,6 +28,7 @@ class RoundSoFar(Settings):
     patience: Annotated[float, Field(ge=0, le=60)] | None = None  # in seconds, for slow agents
     participant: Annotated[str, Field(max_length=MAX_PARTICIPANT)] = ""
     seconds: tuple[Annotated[float, Field(ge=0, le=1e9)] | None, ...] = ()  # that each move took
+    round: int | None = None  # of a study, which then supplies the deal, players and memory
     coaches: tuple[str | None, ...] = ()  # that was on for each move
 
 
@@ -42,6 +43,11 @@ class Move(RoundSoFar):
 
 class Question(RoundSoFar):
     coach: str
+
+
+class NextRound(Settings):
+    participant: Annotated[str, Field(max_length=MAX_PARTICIPANT)]
+    finished: int | None = None  # the round that they are done with, or 0 for the introduction
 
 
 class NewDeal(Settings):

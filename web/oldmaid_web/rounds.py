@@ -5,23 +5,24 @@ import contextlib
 import json
 import zlib
 from collections import OrderedDict
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from oldmaid import InputError
 from oldmaid.agents.seated import Seated
 from oldmaid.engine.codes import PASS, RAISE
 from oldmaid.engine.records import Array
+from oldmaid.game import Game
 from oldmaid.replay.playthrough import Playthrough
 from oldmaid.rules.deal_codes import DealCode
 from oldmaid.tables.lone import was_unreadable
 from oldmaid.tables.openings import Opening
 from oldmaid_web import memory
 from oldmaid_web.lobby import game_of_code
-from oldmaid_web.messages import Question, RoundSoFar
+from oldmaid_web.messages import Move, Question, RoundSoFar, Wait
 from oldmaid_web.roster import Roster, RosterEntry
-from oldmaid_web.steps import Json, Steps
+from oldmaid_web.steps import Json, Steps, heading
 from oldmaid_web.tells import Tells
 
 YOU = 0
@@ -37,12 +38,22 @@ class OutOfTurnError(InputError):
     """A request that would have been good earlier or later in the round."""
 
 
+class Played(NamedTuple):
+    """Every seat's moves so far, where the server has them on record. Agents are held to them."""
+
+    moves: Sequence[int] = ()
+    at_random: Collection[int] = ()
+
+
+_NOTHING = Played()
+
+
 class Round:
     """Between calls it rests at the person's turn, at its end, or where an agent is thinking."""
 
-    def __init__(self, roster: Roster, asked: RoundSoFar) -> None:
+    def __init__(self, roster: Roster, asked: RoundSoFar, game: Game, played: Played) -> None:
         code = DealCode.parse(asked.deal)
-        self.game = game = game_of_code(code, asked.stake, asked.raising)
+        self.game, self._played = game, played
         self.players = roster.seats(asked.players, game)
         self.playthrough = Playthrough(
             game, [player.name if player else "you" for player in self.players]
@@ -52,6 +63,7 @@ class Round:
         self.tells = Tells(game.layout)
         self.moves: list[int] = []
         self.turns: list[int] = []  # where those stand among all the round's moves
+        self.rewards: list[float] = []  # once it is over
         self._agents: dict[int, Seated] = {}  # by seat
         self._setting = _setting(asked)
         self._position = hash((str(code), asked.stake, asked.raising, *self.players, asked.memory))
@@ -105,10 +117,8 @@ class Round:
                 if until is not None and until == self.check:
                     return
                 if player := self.players[seat]:
-                    if patience == 0:  # the round is paused, so no call to a model is begun
-                        return
                     async with asyncio.timeout_at(deadline):
-                        action, at_random = await self._ask(player, seat, table.decide)
+                        action, at_random = await self._decide(player, seat)
                 elif not self.game.options.raising and table.record["phase"] == RAISE:
                     action, at_random = PASS, False
                 else:
@@ -164,6 +174,15 @@ class Round:
         if agent.has_state:  # its first state is made in its own thread
             await player.ask(partial(self.playthrough.table.batch.states.arrays_of, agent, seat))
 
+    async def _decide(self, player: RosterEntry, seat: int) -> tuple[int, bool]:
+        index, decide = len(self.playthrough.moves), self.playthrough.table.decide
+        on_record = index < len(self._played.moves)
+        if not on_record or self._agents[seat].has_state:  # which must move on, whatever it plays
+            action, at_random = await self._ask(player, seat, decide)
+        if on_record:
+            return self._played.moves[index], index in self._played.at_random
+        return action, at_random
+
     async def _ask(self, player: RosterEntry, seat: int, question: Callable[[Seated], Any]) -> Any:
         agent, batch = self._agents[seat], self.playthrough.table.batch
         state: Sequence[Array] = ()
@@ -190,43 +209,57 @@ class Round:
 
     def _close_if_over(self) -> None:
         if self.over:
-            self.steps.note_end(self.playthrough.close())
+            self.rewards = self.playthrough.close()
+            self.steps.note_end(self.rewards)
 
 
 class Rounds:
-    """Recent rounds are kept only to save playing them again: no answer depends on them."""
+    """Recent rounds are kept only to save playing them again: no answer depends on them.
 
-    def __init__(self, roster: Roster) -> None:
-        self.roster = roster
+    A study fixes the `game`. Otherwise each request says what it is.
+    """
+
+    def __init__(self, roster: Roster, game: Game | None = None) -> None:
+        self.roster, self._game = roster, game
         self._kept: OrderedDict[Hashable, Round] = OrderedDict()
 
-    async def from_the_deal(self, asked: RoundSoFar, coach: RosterEntry | None = None) -> Round:
+    async def from_the_deal(
+        self, asked: RoundSoFar, played: Played = _NOTHING, coach: RosterEntry | None = None
+    ) -> Round:
         """The round, with every step still to tell."""
-        round_ = Round(self.roster, asked)
+        game = self._game or game_of_code(DealCode.parse(asked.deal), asked.stake, asked.raising)
+        round_ = Round(self.roster, asked, game, played)
         await round_.begin(asked, coach)
         return round_
 
-    async def take(self, asked: RoundSoFar) -> Round:
+    async def take(self, asked: RoundSoFar, played: Played = _NOTHING) -> Round:
         """The round, with no steps to tell. It is the caller's alone, until it is kept again."""
         round_ = self._kept.pop((*_setting(asked), asked.moves), None)
         if round_ is None or asked.check not in (None, round_.check):
-            round_ = await self.from_the_deal(asked)
+            round_ = await self.from_the_deal(asked, played)
         await round_.play_on(until=asked.check)
         round_.steps.take()
         return round_
 
-    async def news(self, round_: Round, patience: float | None) -> Json:
-        """What the agents do next. No more is asked of them until another request comes."""
-        await round_.play_on(patience=patience)
+    async def answer(self, asked: RoundSoFar, played: Played = _NOTHING) -> tuple[Round, Json]:
+        """The round and its news. No more is asked of the agents until another request comes."""
+        goes_on = isinstance(asked, Move | Wait)
+        round_ = await (self.take if goes_on else self.from_the_deal)(asked, played)
+        if isinstance(asked, Move):
+            round_.move(asked.turn, asked.action)
+        is_paused = not goes_on and asked.patience == 0  # so no call to a model is begun
+        if not is_paused:
+            await round_.play_on(patience=asked.patience)
         self._keep(round_)
-        return round_.news()
+        table = {} if goes_on else {"table": heading(round_.playthrough)}
+        return round_, table | round_.news()
 
     async def advice(self, asked: Question) -> list[float] | None:
         coach = self.roster.find(asked.coach)
         round_ = await self.take(asked)
         if (await coach.sit(round_.game)).has_state:  # it must see every turn
             self._keep(round_)
-            await (round_ := await self.from_the_deal(asked, coach)).play_on()
+            await (round_ := await self.from_the_deal(asked, coach=coach)).play_on()
         probs = await round_.advice(coach)
         self._keep(round_)
         return probs
@@ -239,4 +272,4 @@ class Rounds:
 
 
 def _setting(asked: RoundSoFar) -> tuple[Hashable, ...]:
-    return asked.deal, asked.stake, asked.raising, asked.players, asked.memory
+    return asked.deal, asked.stake, asked.raising, asked.players, asked.memory, asked.participant

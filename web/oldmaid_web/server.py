@@ -5,9 +5,11 @@ import errno
 import gc
 import socket
 import sys
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Any
 
 import uvicorn
+from fastapi import FastAPI, Response
 
 from oldmaid import InputError
 from oldmaid.agents.seating import DEFAULT_SEATS, default_opponents
@@ -18,6 +20,7 @@ from oldmaid_web.keeping import Keeper
 from oldmaid_web.messages import MAX_MESSAGE_BYTES, RoundSoFar
 from oldmaid_web.roster import Roster, game_of
 from oldmaid_web.rounds import Rounds
+from oldmaid_web.study import Study
 
 KEEP_ALIVE_SECONDS = 60  # longer than a person thinks
 
@@ -47,12 +50,27 @@ def warm_up(roster: Roster) -> None:
     gc.freeze()  # or every table would pause whenever the collector went through the libraries
 
 
+def _stopping_quietly(app: FastAPI) -> Callable[..., Awaitable[None]]:
+    """A request that the server's end cuts short gets a status that the page tries again."""
+
+    async def answer(scope: Any, receive: Any, send: Any) -> None:
+        try:
+            await app(scope, receive, send)
+        except asyncio.CancelledError:
+            await Response(status_code=503)(scope, receive, send)
+
+    return answer
+
+
 def server_for(
-    roster: Roster, keeper: Keeper | None = None, hosts: Sequence[str] = ()
+    roster: Roster,
+    keeper: Keeper | None = None,
+    hosts: Sequence[str] = (),
+    study: Study | None = None,
 ) -> uvicorn.Server:
     return uvicorn.Server(
         uvicorn.Config(
-            make_app(roster, keeper, hosts),
+            _stopping_quietly(make_app(roster, keeper, hosts, study)),
             log_level="warning",
             ws="none",
             h11_max_incomplete_event_size=MAX_MESSAGE_BYTES,  # a game link holds the memory

@@ -68,14 +68,14 @@ class Steps:
 
     def _step(self, kind: str, scene: Scene, discarded: Iterable[str] = ()) -> Json:
         holding = [number for number, seat in enumerate(scene.seats) if seat.cards]
+        source = -1 if self.playthrough.game.rules.order == "take-first" else 1  # from seat 0
         return {
             "kind": kind,
             "hands": [self._cards(seat.cards) for seat in scene.seats],
             "places": [seat.place for seat in scene.seats],
             "aside": self._cards([scene.aside] * scene.has_aside),
             "discarded": self._cards(sorted(discarded, key=scene.class_of.__getitem__)),
-            # The person has seat 0, and every named rule set draws from the seat before.
-            "draw_from": holding[-1] if self.viewer in holding[:-1] else None,
+            "draw_from": holding[source] if self.viewer in holding[:-1] else None,
         }
 
     def _cards(self, faces: Iterable[str | None]) -> list[Card]:

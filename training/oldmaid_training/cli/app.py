@@ -410,6 +410,9 @@ def serve(
     record: Annotated[
         Path | None, Option(metavar="DIR", help="Keep each round that a person finishes here.")
     ] = None,
+    study: Annotated[
+        Path | None, Option(metavar="FILE.toml", help="Hold every participant to this study.")
+    ] = None,
     allow_host: Annotated[
         list[str] | None, Option(metavar="NAME", help="A reverse proxy's name. Can be repeated.")
     ] = None,
@@ -420,7 +423,7 @@ def serve(
     from oldmaid_training.cli.serve import run
 
     with model_flags.in_use() as models:
-        run(agents or (), port, record, allow_host or (), models)
+        run(agents or (), port, record, study, allow_host or (), models)
 
 
 @app.command()

@@ -5,8 +5,10 @@ import re
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from oldmaid import InputError
+from oldmaid.agents.lots import Pool
 from oldmaid.agents.origin import files_of
 from oldmaid.agents.seated import Seated
 from oldmaid.game import Game
@@ -15,38 +17,88 @@ from oldmaid.settings import normalise
 from oldmaid_agents import chat
 from oldmaid_agents.loading import AGENT_FILE, split_guard
 from oldmaid_training.cli.models import Models
-from oldmaid_training.config.sources import gather
+from oldmaid_training.config.sources import gather, table_settings
+from oldmaid_training.config.table import TableConfig, split_keys
 from oldmaid_training.evaluation.entrants import Entrant, load_entrants
 from oldmaid_training.reports.terminal import say
 from oldmaid_training.trainer.run_folder import CONFIG_FILE, SNAPSHOTS
 from oldmaid_web import server
 from oldmaid_web.keeping import Keeper
 from oldmaid_web.roster import HOUSE, Roster
+from oldmaid_web.study import Brief, Study
+
+
+class StudyFile(NamedTuple):
+    brief: Brief
+    game: Game
+    opponents: list[Entrant]
+    seed: int | None
 
 
 def run(
-    agents: Sequence[str], port: int, folder: Path | None, hosts: Sequence[str], models: Models
+    agents: Sequence[str],
+    port: int,
+    folder: Path | None,
+    study_path: Path | None,
+    hosts: Sequence[str],
+    models: Models,
 ) -> None:
+    if study_path and not folder:
+        raise InputError("a study keeps its rounds, so --study needs --record DIR")
+    if study_path and agents:
+        raise InputError("a study's file names its opponents, as vs, so name no others")
     hosts = [host.strip().lower() for host in hosts]
     for host in hosts:
         if not re.fullmatch(r"[a-z0-9.-]+", host):
             raise InputError(f"--allow-host takes a name such as lab.example.org, not {host!r}")
     with server.listen(port) as listener:
-        named = load_entrants(list(dict.fromkeys(agents)))
-        entrants = [one for one in named if normalise(one.name) not in HOUSE]
-        models.prepare(one.agents for one in entrants)
-        names = labels([one.name for one in entrants])
-        roster = Roster(zip(names, (partial(_sit_down, one) for one in entrants), strict=True))
-        keeper = Keeper(folder) if folder else None
+        file = read_study(study_path) if study_path else None
+        named = file.opponents if file else load_entrants(list(dict.fromkeys(agents)))
+        guests = {
+            entrant.name: entrant for entrant in named if normalise(entrant.name) not in HOUSE
+        }
+        entrants = list(guests.values())
+        models.prepare(entrant.agents for entrant in entrants)
+        sit_downs = [partial(_sit_down, entrant) for entrant in entrants]
+        roster = Roster(zip(labels(list(guests)), sit_downs, strict=True))
+        keeper, study = Keeper(folder) if folder else None, None
+        if file and keeper:
+            on_page = {name: guest.name for name, guest in zip(guests, roster.guests, strict=True)}
+            vs = [on_page.get(entrant.name, entrant.name) for entrant in named]
+            study = Study(file.brief, file.game, vs, file.seed, roster, keeper)
         server.warm_up(roster)
         for entrant, guest in zip(entrants, roster.guests, strict=True):
             guest.stake = stake_trained_for(entrant)
             say(f"{entrant.name} plays as {guest.name}")
         if folder:
             say(f"Each round that a person finishes is kept in {folder}")
+        if study:
+            say("Each participant's link adds ?participant=ID to this address")
         say(f"The table is at {server.address(listener)} (Ctrl+C stops it)")
         with contextlib.suppress(KeyboardInterrupt):
-            server.server_for(roster, keeper, hosts).run([listener])
+            server.server_for(roster, keeper, hosts, study).run([listener])
+
+
+def read_study(path: Path) -> StudyFile:
+    """A study is one match, unless it gives `match_rounds`."""
+    settings = table_settings(path, None)
+    try:
+        of_study, of_table = split_keys(settings, Brief.known_keys(), TableConfig.KEYS)
+        brief = Brief(**of_study)
+        config = TableConfig(**{"match_rounds": brief.rounds} | of_table)
+        opponents = [*map(_opponent, config.vs, config.opponents())]
+        return StudyFile(brief, config.game(), opponents, of_table.get("seed"))
+    except InputError as error:
+        raise InputError(f"cannot use the study {path}: {error}") from None
+
+
+def _opponent(entry: object, pool: Pool) -> Entrant:
+    agent, *others = pool.members
+    if others:
+        raise InputError(
+            "vs takes one agent for each seat: for a pool, run a study for each member"
+        )
+    return Entrant(entry.strip(), (agent,)) if isinstance(entry, str) else Entrant.of(agent)
 
 
 def labels(sources: Sequence[str]) -> list[str]:

@@ -22,6 +22,9 @@ export async function lobby(query) {
   return choices;
 }
 
+export const study = () => ask("study").then(JSON.parse);
+export const standing = (finished) =>
+  post("standing", { participant: store.participant.get(), finished });
 export const freshDeal = async (rules, seats, first) =>
   (await post("deal", { rules, seats, first })).deal;
 export const checkLink = (sitting) => post("link", soFar(sitting));
@@ -44,9 +47,9 @@ export async function nextRound(sitting, { rules, seats, first, stake, raising }
 /** Who can play at this sitting's table. */
 export const lobbyFor = ({ deal, stake = 0, raising = true }) => lobby({ deal, stake, raising });
 
-function soFar({ deal, stake, raising, players, memory, moves, check, seconds, coaches }) {
+function soFar({ deal, stake, raising, players, memory, moves, check, seconds, coaches, round }) {
   const ofTab = { patience: AGENTS_SECONDS, participant: store.participant.get() };
-  return { deal, stake, raising, players, memory, moves, check, seconds, coaches, ...ofTab };
+  return { deal, stake, raising, players, memory, moves, check, seconds, coaches, round, ...ofTab };
 }
 
 const post = (path, message) => ask(path, JSON.stringify(message)).then(JSON.parse);

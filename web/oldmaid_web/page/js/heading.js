@@ -8,6 +8,8 @@ import { record } from "./store.js";
 export function showHeading(table, sitting, players, signal) {
   byId("title").textContent = table.title + (table.stake ? `, stake ${table.stake}` : "");
   byId("help-rules").textContent = table.about;
+  byId("help-shuffled").hidden = !table.shuffled;
+  byId("progress").textContent = sitting?.round ? `Round ${sitting.round} of ${sitting.rounds}` : "";
   byId("deal").hidden = !table.deal;
   byId("deal-code").textContent = table.deal;
   byId("copy-link").hidden = !sitting;

@@ -35,12 +35,13 @@ export async function copyLink(sitting, remembers) {
 
 const keysIn = (link) => new URLSearchParams(link.match(/\?(\S*)/)?.[1].replace("#", "&"));
 
-/** The label of a participant other than this tab's, if the link has one. */
-export function newLabelIn(link) {
+export function labelIn(link) {
   const given = new Map([...keysIn(link)].map(([key, value]) => [key.toLowerCase(), value.trim()]));
-  const label = LABEL_KEYS.map((key) => given.get(key)).find(Boolean);
-  return label === store.participant.get() ? undefined : label;
+  return LABEL_KEYS.map((key) => given.get(key)).find(Boolean);
 }
+
+/** The label of a participant other than this tab's, if the link has one. */
+export const newLabelIn = (link) => labelIn(link) !== store.participant.get() && labelIn(link);
 
 /** Returns the page's address, once this tab has taken its label. */
 export function takeLink() {

@@ -36,7 +36,8 @@ export async function go(place) {
   for (const dialog of document.querySelectorAll("dialog")) dialog.close();
   document.body.dataset.screen = place.screen;
   byId("lobby").hidden = place.screen !== "lobby";
-  byId("table").hidden = place.screen === "lobby";
+  byId("study").hidden = place.screen !== "study";
+  byId("table").hidden = ["lobby", "study"].includes(place.screen);
   scrollTo(0, 0);
   screen.show(loaded, showing.signal).catch(ignoreAbort);
 }

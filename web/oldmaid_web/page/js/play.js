@@ -22,7 +22,7 @@ const now = () => performance.timeOrigin + performance.now();
 /** A new round is given as `sitting`. Without it, the tab's own round goes on. */
 export async function load({ sitting = store.sitting.get() }) {
   const news = await api.round(sitting);
-  const { players } = await api.lobbyFor(sitting);
+  const players = sitting.round ? [] : (await api.lobbyFor(sitting)).players; // a study has no coach
   return { sitting, news, players };
 }
 
@@ -62,10 +62,11 @@ class Play {
     if (begun) {
       this.story = news.steps;
       this.#jumpToTheLatest();
-      this.#missed = news.tells ? "" : this.board.words.latestPayment(this.story);
+      const isOver = this.story.at(-1).kind === "end";
+      this.#missed = isOver ? "" : this.board.words.latestPayment(this.story);
       if (this.#missed) this.board.say(this.#missed);
       this.hand.locked = "thinking" in news;
-      if (raised && !news.tells) this.hand.raise(raised);
+      if (raised && !isOver) this.hand.raise(raised);
     } else {
       await this.#perform(news.steps);
     }
@@ -84,8 +85,9 @@ class Play {
     const isNew = this.sitting.turn?.number !== turn.number;
     if (isNew) this.#save({ turn: { number: turn.number, offered: now() } });
     const action = await this.#choose(turn, refused);
-    const taken = Math.max(0, Math.round(now() - this.sitting.turn.offered)); // even if the clock jumps
-    this.#saveForTurn("seconds", turn, taken / 1000);
+    const { offered } = this.sitting.turn;
+    const taken = Math.max(0, Math.round(now() - offered)); // even if the clock jumps
+    this.#saveForTurn("seconds", turn, offered && taken / 1000);
     const before = { ...this.sitting };
     const raised = turn.kind === "raise" ? null : this.sitting.raised;
     this.#save({ moves: [...before.moves, action], check: null, raised });
@@ -146,7 +148,7 @@ class Play {
   /** `carried` is the total of the sitting's earlier rounds. */
   #showTotal(steps) {
     const { table, seats } = this.board;
-    if (!table.stake) return;
+    if (!table.pays) return;
     this.#save({ total: (this.sitting.carried ?? 0) + wonSoFar(steps, table) });
     seats[0].showTotal(this.sitting.total);
   }

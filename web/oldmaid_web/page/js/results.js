@@ -9,6 +9,7 @@ import { showStreak } from "./heading.js";
 import { go, withNotice } from "./navigation.js";
 import { nameTag, portrait } from "./players.js";
 import * as store from "./store.js";
+import { goOn } from "./study.js";
 import { findings } from "./tells.js";
 import { placeName, signed, winnings } from "./words.js";
 
@@ -18,8 +19,13 @@ const REPEATED = "You have played this deal before, so it adds nothing to your s
 export async function offerResults(board, sitting, memory, share, signal) {
   const dialog = byId("results");
   const on = (id, action) => onClick(id, signal, withNotice(action));
+  const { round, rounds } = sitting; // of a study
+  const onward = round === rounds ? "Finish" : "Next round";
+  byId("again").textContent = round ? onward : "Play again";
   on("again", async () =>
-    go({ screen: "play", sitting: await api.nextRound(sitting, board.table, memory) }),
+    round
+      ? goOn(round)
+      : go({ screen: "play", sitting: await api.nextRound(sitting, board.table, memory) }),
   );
   on("review", async () =>
     go({ screen: "review", file: await api.replayFile(sitting), own: true }),

@@ -23,10 +23,10 @@ export function wholePercents(shares) {
 
 export const signed = (amount) => amount.toLocaleString("en", { signDisplay: "exceptZero" });
 
-/** What a seat won in a round that is played for counters or a stake, and otherwise null. */
-export function winnings({ counters, rewards }, { stake }, seat) {
+/** What a seat won in a round that is played for counters, a stake or places, and otherwise null. */
+export function winnings({ counters, rewards }, { pays }, seat) {
   if (counters) return `${signed(counters[seat])} ${plural(Math.abs(counters[seat]), "counter")}`;
-  return stake && rewards ? signed(rewards[seat]) : null;
+  return pays && rewards ? signed(rewards[seat]) : null;
 }
 
 /** What seat 0 has won in a round, by the last of these steps. */
