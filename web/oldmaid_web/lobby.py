@@ -60,12 +60,12 @@ def describe(game: Game) -> dict[str, Any]:
 
 def offered_game(game: Game, stake: float, raising: bool = True) -> Game:
     """A stake that was chosen for another rule set is dropped if it cannot be played."""
-    stake *= game.layout.odd_class is not None
+    stake = 0 if game.layout.odd_class is None else stake
     return game_of(game.rules.name, game.seats, stake, raising)
 
 
 def first_game(roster: Roster) -> Game:
-    """One that the first guest plays, for the stake that it was trained for."""
+    """A game that the first guest plays, for the stake that it was trained for."""
     if not roster.guests:
         return game_of("joker", DEFAULT_SEATS)
     return offered_game(roster.guests[0].home, roster.guests[0].stake or 0)

@@ -24,10 +24,10 @@ MAX_BYTES = 2**19  # of the rest, so that it fits in a request
 
 
 def views(batch: LoneBatch, seated: Mapping[int, Seated]) -> list[Array]:
-    """The rest. Seat 0 always keeps its dossiers, for a coach."""
+    """The arrays that hold all but the tallies. Seat 0 always keeps dossiers, for a coach."""
     extras = {seat: agent.layout.extras for seat, agent in seated.items()}
     keeping = {0, *(s for s in seated if extras[s].dossiers or seated[s].reads_dossiers)}
-    arrays = batch.match_so_far(sorted(keeping), any(one.history for one in extras.values()))
+    arrays = batch.match_so_far(sorted(keeping), any(asked.history for asked in extras.values()))
     for seat, agent in seated.items():
         arrays += batch.states.arrays_of(agent, seat) if agent.has_state else ()
     if sum(array.nbytes for array in arrays) > MAX_BYTES:
@@ -42,7 +42,7 @@ def as_text(batch: LoneBatch, rest: Sequence[Array]) -> str:
 
 
 def restore(text: str, batch: LoneBatch, rest: Sequence[Array]) -> None:
-    """The text is empty in a sitting that has just begun."""
+    """Put back what `as_text` gave. The text is empty in a sitting that has just begun."""
     counts, tilde, packed = text.partition("~")
     try:
         if text:

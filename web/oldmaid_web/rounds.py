@@ -49,7 +49,7 @@ _NOTHING = Played()
 
 
 class Round:
-    """Between calls it rests at the person's turn, at its end, or where an agent is thinking."""
+    """A round, which rests at the person's turn, at its end, or where an agent is thinking."""
 
     def __init__(self, roster: Roster, asked: RoundSoFar, game: Game, played: Played) -> None:
         code = DealCode.parse(asked.deal)
@@ -83,8 +83,8 @@ class Round:
     @property
     def check(self) -> int:
         """Tells whether a round, played again, came out alike. It gives no hidden card away."""
-        moves = self.playthrough.moves
-        known = moves if self.over else [len(moves), *(one.cards for one in self.steps.scene.seats)]
+        moves, seats = self.playthrough.moves, self.steps.scene.seats
+        known = moves if self.over else [len(moves), *(seat.cards for seat in seats)]
         return zlib.crc32(json.dumps(known).encode())
 
     async def begin(self, asked: RoundSoFar, coach: RosterEntry | None = None) -> None:
@@ -109,7 +109,7 @@ class Round:
                 raise InputError(_WENT_ANOTHER_WAY)
 
     async def play_on(self, until: int | None = None, patience: float | None = None) -> None:
-        """To the person's turn or the end, unless the check `until` comes or patience runs out."""
+        """Play to the person's turn, the end, the check `until`, or the end of `patience`."""
         table = self.playthrough.table
         deadline = None if patience is None else asyncio.get_running_loop().time() + patience
         with contextlib.suppress(TimeoutError):

@@ -73,7 +73,7 @@ class Steps:
             "kind": kind,
             "hands": [self._cards(seat.cards) for seat in scene.seats],
             "places": [seat.place for seat in scene.seats],
-            "aside": self._cards([scene.aside] * scene.has_aside),
+            "aside": self._cards([scene.aside] if scene.has_aside else []),
             "discarded": self._cards(sorted(discarded, key=scene.class_of.__getitem__)),
             "draw_from": holding[source] if self.viewer in holding[:-1] else None,
         }
