@@ -93,7 +93,7 @@ def test_a_request_sent_again_gets_the_same_answer(server):
         ("deal", b'{"rules": "joker", "seats": 13}', 400, "from 2 to 12"),
         ("deal", b'{"rules": "joker", "seats": 2, "first": 2}', 400, "first must be"),
         ("replay", b'{"format": 1, "opt', 400, "cut short"),
-        ("replay", b'{"format": 3}', 400, "upgrade"),
+        ("replay", b'{"format": 4}', 400, "upgrade"),
         ("replay", b" " * (4 * 2**20 + 1), 413, "limit of 4 MB"),
     ],
     ids=lambda value: str(value)[:20],
