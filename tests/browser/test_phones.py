@@ -64,12 +64,20 @@ def test_the_table_and_the_results_fit_each_screen(new_tab, port_with_guests, de
         assert not page.evaluate(CUT_OFF, "#ready, #coach, #deal-code, .bar button, .plate"), size
     tab.rush()
     for size in at_each_size(page):
-        shown = "#verdict, #again, #ranking :is(li, .note, .telling, .place, .still)"
+        shown = "#verdict, #again, #ranking :is(li, .note, .telling, .place)"
         assert not page.evaluate(CUT_OFF, shown), size
         assert min(box["width"] for box in boxes(page.locator("#ranking b"))) > 40, size
         assert not overlap(*boxes(page.locator("#ranking .last, #again"))), size
         pairs = itertools.product(*(boxes(page.locator(f".plate .{x}")) for x in ("medal", "name")))
         assert not any(itertools.starmap(overlap, pairs)), size
+
+
+def test_the_last_seats_card_is_in_one_piece_on_a_phone_on_its_side(new_tab):
+    tab = new_tab(**phone(844, 340)).open("H300000005")
+    tab.rush()
+    card = tab.page.locator("#ranking .still")
+    assert card.evaluate("card => card.getClientRects().length") == 1
+    assert boxes(card)[0]["height"] < 60
 
 
 def test_the_games_name_and_its_stake_are_whole_at_every_width(new_tab):
