@@ -103,6 +103,7 @@ def test_an_agents_round_and_those_beyond_the_solver_are_not_passed_off(command,
     keep(1, participant="A")
     keep(2, vs="bruno", participant="B", players=["you", "a-users-agent"])
     people = profile(command)
+    assert {cost["mean_cost_ci95"] for cost in people["costs"]} == {None}  # they are A's alone
     keep(3, seat="rusty")
     assert profile(command) == people | {"agents_rounds_left_out": 1}
     said = command("profile", "--replays", "rounds").out

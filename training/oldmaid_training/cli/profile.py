@@ -73,7 +73,7 @@ def run(
             text = seated_text(line_up.agent)
         check_output("--csv", csv, ".csv", inputs)
         check_output("--plot", plot, PICTURE_FORMATS, inputs)
-        rates, means = rates_and_costs(game, parts)
+        rates, means = rates_and_costs(game, parts, of_one_agent=not folder)
         report = cost_report(means, met, sampling)
         people = seat.participants() if folder else []
     names = seat_labels(["", *titles])
@@ -103,9 +103,9 @@ def run(
 
 def _what_they_rest_on(counts: dict[str, int], rounds: int) -> Iterator[str]:
     if (samples := counts["samples"]) > 1:
-        yield f"The intervals rest on {samples:,} samples: each participant, or else each match."
+        yield f"Rates and costs rest on {samples:,} samples: each participant, or else each match."
     else:
-        yield "One match says nothing of how matches differ, so it gives no interval."
+        yield "One match says nothing of how matches differ, so it gives no interval to a rate or a cost."
     if (costed := counts["rounds_with_costs"]) < rounds:
         yield (
             f"Costs are of {costed:,} of the {rounds:,} rounds. The rest were coached, or their "

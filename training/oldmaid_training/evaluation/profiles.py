@@ -143,19 +143,21 @@ def watch(line_up: LineUp, sampling: Sampling, costs: MoveCosts) -> Iterator[Cos
 
 
 def rates_and_costs(
-    game: Game, parts: Iterable[CostedProfile]
+    game: Game, parts: Iterable[CostedProfile], of_one_agent: bool = True
 ) -> tuple[list[MoveRate], list[MeanCost]]:
+    """The figures of all the groups. One agent's are alike, so each counts towards every interval.
+    People's differ, so each counts only where it has a case."""
     # By move, holding, opponent and hand size. Index 0 of those last two is all of them together.
-    sums = np.zeros((5, len(RAISES) + 1, 2, game.seats, game.layout.slots + 1))
-    paid, groups = np.zeros((5, len(COST_CASES))), 0
+    sums = np.zeros((6, len(RAISES) + 1, 2, game.seats, game.layout.slots + 1))
+    paid = np.zeros((6, len(COST_CASES)))
     for watched in parts:
-        groups += 1
         raises, takes = (np.moveaxis(counts, -1, 0) for counts in (watched.raises, watched.takes))
         group = np.array([[*[raises[0]] * len(RAISES), takes[0]], [*raises[1:], takes[1]]])
         group[..., 0] = group.sum(axis=-1)
         group[..., 0, :] = group.sum(axis=-2)
         for total, (cases, hits) in (sums, group), (paid, watched.paid):
-            total += cases, hits, cases * cases, cases * hits, hits * hits
+            counted = (cases > 0) | of_one_agent
+            total += cases, hits, cases * cases, cases * hits, hits * hits, counted
         raises[:] = takes[:] = watched.paid[:] = 0
 
     exact, rates = _equilibrium(game), []
@@ -165,35 +167,33 @@ def rates_and_costs(
             cell = sums[:, number, holding, seat, size]
             if cell[0] and (holding or move != RAISES[0]):
                 case = move, bool(holding), seat or None, size or None
-                rates.append(
-                    MoveRate(*case, *_estimate(cell, groups), exact.get((move, holding, size)))
-                )
+                rates.append(MoveRate(*case, *_estimate(cell), exact.get((move, holding, size))))
     costs = zip(COST_CASES, paid.T, strict=True)
-    return rates, [_mean_cost(case, cell, groups) for case, cell in costs if cell[0]]
+    return rates, [_mean_cost(case, cell) for case, cell in costs if cell[0]]
 
 
-def _variance(sums: Array, groups: int) -> float:
+def _variance(sums: Array) -> float:
     """The variance of a mean over cases, from how much the groups differ."""
-    cases, hits, of_cases, of_both, of_hits = sums.tolist()
+    cases, hits, of_cases, of_both, of_hits, groups = sums.tolist()
     spread = of_hits - 2 * hits / cases * of_both + (hits / cases) ** 2 * of_cases
     return float(max(0, spread) / cases**2 * groups / (groups - 1))
 
 
-def _mean_cost(case: str, sums: Array, groups: int) -> MeanCost:
-    cases, mean = round(sums[0]), float(sums[1] / sums[0])
+def _mean_cost(case: str, sums: Array) -> MeanCost:
+    cases, mean, groups = round(sums[0]), float(sums[1] / sums[0]), sums[-1]
     if groups < 2:
         return MeanCost(case, cases, mean, None)
-    reach = float(stdtrit(groups - 1, UPPER) * _variance(sums, groups) ** 0.5)
+    reach = float(stdtrit(groups - 1, UPPER) * _variance(sums) ** 0.5)
     return MeanCost(case, cases, mean, (max(0.0, mean - reach), mean + reach))
 
 
-def _estimate(sums: Array, groups: int) -> tuple[int, float, Interval]:
+def _estimate(sums: Array) -> tuple[int, float, Interval]:
     """Wilson's interval, for as many independent cases as these are worth."""
-    cases, hits = sums[:2].tolist()
+    cases, hits, *_, groups = sums.tolist()
     rate = min(max(hits / cases, 0.0), 1.0)
     if groups < 2:  # one match says nothing of how matches differ
         return round(cases), rate, (0.0, 1.0)
-    variance = _variance(sums, groups)
+    variance = _variance(sums)
     worth = min(cases, rate * (1 - rate) / variance) if variance > 1e-12 else cases
     return round(cases), rate, wilson(rate, max(worth, 1), float(stdtrit(groups - 1, UPPER)))
 
