@@ -110,7 +110,11 @@ def test_twenty_participants_at_once_have_no_round_lost_or_mixed_across_a_restar
         assert [(replay.match, replay.deal[2]) for replay in theirs] == [
             (theirs[0].match, first) for first in "01"
         ]
-    assert json.loads(command("profile", "--replays", "rounds", "--json").out)["samples"] == 20
+    scores = json.loads(command("profile", "--replays", "rounds", "--json").out)["participants"]
+    assert [(score["participant"], score["rounds"]) for score in scores] == [
+        (person.label, 2) for person in everyone
+    ]
+    assert None not in [score["expected_mean_reward"] for score in scores]
 
 
 def test_a_participant_gets_no_lobby_coach_tells_code_replay_or_other_table(start):

@@ -96,7 +96,7 @@ def test_one_sitting_gives_no_interval(command, keep, named):
     found = profile(command)
     assert {cost["mean_cost_ci95"] for cost in found["costs"]} == {None}
     assert {tuple(rate["rate_ci95"]) for rate in found["rates"]} == {(0, 1)}
-    assert "gives no interval" in command("profile", "--replays", "rounds").out
+    assert "have no interval" in command("profile", "--replays", "rounds").out
 
 
 def test_an_agents_round_and_those_beyond_the_solver_are_not_passed_off(command, keep):
@@ -124,3 +124,12 @@ def test_coached_moves_are_left_out_unless_they_are_asked_for(command, refused):
     assert (offers(unaided), unaided["coached_moves_left_out"], unaided["costs"]) == (3, 2, [])
     assert (offers(coached), coached["rounds_with_costs"]) == (4, 1)
     refused("needs --replays", "profile", "bruno", "--coached")
+
+
+@pytest.mark.parametrize(
+    ("name", "scored"), [("Habit(0.75, 0, 0.5)", True), ("poker-face", True), ("sharp", False)]
+)
+def test_a_habit_or_a_shipped_agent_is_known_by_its_name(command, keep, name, scored):
+    keep(1, vs=name, participant="A")
+    (person,) = profile(command)["participants"]
+    assert (person["expected_last_rate"] is not None) == scored

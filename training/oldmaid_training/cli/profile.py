@@ -105,7 +105,7 @@ def _what_they_rest_on(counts: dict[str, int], rounds: int) -> Iterator[str]:
     if (samples := counts["samples"]) > 1:
         yield f"Rates and costs rest on {samples:,} samples: each participant, or else each match."
     else:
-        yield "One match says nothing of how matches differ, so it gives no interval to a rate or a cost."
+        yield "One match says nothing of how matches differ, so rates and costs have no interval."
     if (costed := counts["rounds_with_costs"]) < rounds:
         yield (
             f"Costs are of {costed:,} of the {rounds:,} rounds. The rest were coached, or their "

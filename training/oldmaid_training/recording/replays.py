@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 import oldmaid_agents
-from oldmaid import InputError, Replay
+from oldmaid import Agent, InputError, Replay
 from oldmaid.agents import BOTS
 from oldmaid.agents.lots import Pool
 from oldmaid.engine.codes import DRAW, NONE, OVER, PASS, WAIT
@@ -22,6 +22,8 @@ from oldmaid.replay.file import PERSON, start_of
 from oldmaid.rules.options import Options
 from oldmaid.settings import normalise
 from oldmaid.tables.lone import LoneTable
+from oldmaid_agents import shipped
+from oldmaid_agents.formats import scripted
 from oldmaid_agents.loading import EQUILIBRIUM
 from oldmaid_agents.solver.costs import MoveCosts, TrueHands
 from oldmaid_agents.solver.scoring import expected_changes
@@ -85,10 +87,9 @@ class ReplayFolder:
         return start_of(first)[0]
 
     def _costs(self, opponents: tuple[str, ...]) -> MoveCosts:
-        """A replay's names are never loaded, but these few stand for the package's own agents."""
-        known = all(name in (*BOTS, EQUILIBRIUM) for name in opponents)
+        agents = [agent for agent in map(_known_agent, opponents) if agent]
         return MoveCosts(
-            self.game, [Pool.of(oldmaid_agents.load(name)) for name in opponents * known]
+            self.game, [*map(Pool.of, agents)] if len(agents) == len(opponents) else []
         )
 
     def groups(self) -> Iterator[NamedArrays]:
@@ -217,6 +218,16 @@ class SeatZero:
     def _costs(self, replay: Replay) -> MoveCosts:
         """A round that lacks some of its moves has no costs, or it would seem to cost less."""
         return self.found.costs(() if self._moves_left_out(replay) else replay.players[1:])
+
+
+def _known_agent(name: str) -> Agent | None:
+    """No name in a replay is loaded, but one may be a built-in agent's, or spell out a habit."""
+    if name in (*BOTS, EQUILIBRIUM):
+        return oldmaid_agents.load(name)
+    if name.lower().startswith("habit("):
+        with contextlib.suppress(InputError):
+            return scripted.from_text(name)
+    return shipped.agent(name) if name in shipped.NAMES else None
 
 
 def _samples(rounds: Sequence[Replay]) -> list[list[Replay]]:
