@@ -27,7 +27,8 @@ ROOT = Path(__file__).parents[1]
 MANUAL = sorted((ROOT / "docs").rglob("*.md"))
 PAGES = [*sorted(ROOT.glob("*.md")), *MANUAL]
 LIBRARIES = ROOT / "docs" / "libraries.md"  # needs optional packages: tests/libraries runs it
-SWEEPING = [ROOT / "docs" / name for name in ("bluffing.md", "how-to/sweep.md")]  # a process a run
+# A sweep starts a process for each run, and each local reply of suite 3 practises first.
+LONG = [ROOT / "docs" / name for name in ("bluffing.md", "how-to/sweep.md", "how-to/measure.md")]
 EVERY_PAGE = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 _TRAINING = ["--set", "tables=64", "--set", "eval_rounds=100", "--seconds", "0.01"]
 SMALLER = {
@@ -50,7 +51,7 @@ def text_of(page):
 @pytest.mark.parametrize(
     "page",
     [
-        pytest.param(page, id=page.name, marks=[pytest.mark.slow] * (page in SWEEPING))
+        pytest.param(page, id=page.name, marks=pytest.mark.slow if page in LONG else ())
         for page in PAGES
         if page != LIBRARIES
     ],
