@@ -43,8 +43,8 @@ class LearnerTables(Tables):
     ) -> None:
         given: dict[str, Any] = dict(options)
         known = [*LearnerOptions.__annotations__, "opponents"]
-        for key in normalise_keys(given).keys() - known:
-            raise unknown("key", key, known)
+        if unknown_keys := [key for key in normalise_keys(given) if key not in known]:
+            raise unknown("key", unknown_keys[0], known)
         others = opponent_seats(opponents, given.pop("pool", None), given.pop("players", None))
         self.render_mode = modes.check_render_mode(given.pop("render_mode", None))
         self.gives_labels = check_flag("labels", given.pop("labels", False))
@@ -97,8 +97,8 @@ class LearnerTables(Tables):
         infos = outcome.infos(**shared)
         if self.gives_labels:
             labels = self.batch.labels(LEARNER, rows)
-            for info, *own in zip(infos, *labels.values(), strict=True):
-                info["labels"] = dict(zip(labels, own, strict=True))
+            for info, *row in zip(infos, *labels.values(), strict=True):
+                info["labels"] = dict(zip(labels, row, strict=True))
         return infos
 
     def masks(self, simple: bool) -> Array:

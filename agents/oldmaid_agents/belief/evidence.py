@@ -10,7 +10,7 @@ from oldmaid.layout import Layout
 from oldmaid.tables.positions import event_rows
 
 
-class SeenDraw(NamedTuple):
+class KnownDraw(NamedTuple):
     """An event of the history. Classes count from 1 in it, so that 0 is a card that was unseen."""
 
     giver: int
@@ -34,7 +34,7 @@ class Facts(NamedTuple):
     discards: tuple[int, ...]  # pairs, by class
     hand_sizes: tuple[int, ...]
 
-    def before(self, draws: Sequence[SeenDraw]) -> "Facts":
+    def before(self, draws: Sequence[KnownDraw]) -> "Facts":
         """The facts as they were before these, the latest draws."""
         hand, discards, sizes = map(list, self)
         for draw in draws:
@@ -49,14 +49,14 @@ class Facts(NamedTuple):
 
 class Evidence(NamedTuple):
     facts: Facts
-    draws: list[SeenDraw]  # those of this round that the history holds, with the newest last
+    draws: list[KnownDraw]  # those of this round that the history holds, with the newest last
 
     @classmethod
     def in_view(cls, view: View) -> "Evidence":
         classes = view.layout.classes
         hand = tuple(map(view.hand.count, classes))
         discards = tuple(view.discards.get(name, 0) for name in classes)
-        draws = map(SeenDraw._make, event_rows(view).tolist())
+        draws = map(KnownDraw._make, event_rows(view).tolist())
         return cls(Facts(hand, discards, view.hand_sizes), [d for d in draws if d.this_round])
 
     @classmethod
@@ -64,7 +64,7 @@ class Evidence(NamedTuple):
         parts, numbers = layout.parts, observation.astype(int)
         facts = Facts(*(tuple(numbers[parts[name]].tolist()) for name in Facts._fields))
         events = numbers[parts["history"]].reshape(-1, codes.EVENT_SIZE)[::-1]
-        return cls(facts, [*map(SeenDraw._make, events[events[:, codes.THIS_ROUND] > 0].tolist())])
+        return cls(facts, [*map(KnownDraw._make, events[events[:, codes.THIS_ROUND] > 0].tolist())])
 
     @property
     def has_whole_round(self) -> bool:

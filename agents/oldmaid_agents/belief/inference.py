@@ -15,7 +15,7 @@ from oldmaid.engine.playing.habits import raise_probs
 from oldmaid.engine.records import Array
 from oldmaid.game import Game
 from oldmaid_agents.belief import worlds
-from oldmaid_agents.belief.evidence import Facts, SeenDraw
+from oldmaid_agents.belief.evidence import Facts, KnownDraw
 from oldmaid_agents.belief.worlds import WORLD, Likelihoods
 from oldmaid_agents.solver.deal import all_holdings, deal_chances, members
 from oldmaid_agents.solver.shape import Shape, shape_of
@@ -73,7 +73,7 @@ class Inference:
         count = worlds.deal(*dealt, (fits & (sets & 1 == facts.hand)) @ self.bits, room)
         return self._normalised(room[:count], self._alike(facts))
 
-    def after(self, posterior: Posterior, draw: SeenDraw) -> Posterior:
+    def after(self, posterior: Posterior, draw: KnownDraw) -> Posterior:
         """The posterior once this draw has been seen."""
         seen, alike = draw.card - 1, posterior.alike
         move = draw.giver, draw.drawer, bool(draw.paired), seen
@@ -104,7 +104,7 @@ class Inference:
         """This giver's chance of raising nothing, the Old Maid, and each plain card."""
         return raise_probs(self._habits[giver - 1], holds_old_maid, size - holds_old_maid)
 
-    def _likelihoods(self, draw: SeenDraw) -> Likelihoods:
+    def _likelihoods(self, draw: KnownDraw) -> Likelihoods:
         """These leave out what is the same in every world, unless that cannot happen at all."""
         takes = self._habits[draw.drawer - 1].take_raised if draw.drawer else None
         if draw.raised and draw.fan_size > 1 and takes == 1 - draw.taken:

@@ -11,7 +11,7 @@ from oldmaid.rendering.scene import Scene, place_name, status
 from oldmaid.replay.playthrough import Playthrough
 
 
-class SeenDraw(NamedTuple):
+class ToldDraw(NamedTuple):
     """A draw, as the viewer of the scenes around it saw it."""
 
     slot: int
@@ -27,15 +27,15 @@ def discarded_between(before: Scene, after: Scene) -> list[str]:
     return list((Counter(after.discards) - Counter(before.discards)).elements())
 
 
-def latest_draw(playthrough: Playthrough, before: Scene, after: Scene) -> SeenDraw:
+def latest_draw(playthrough: Playthrough, before: Scene, after: Scene) -> ToldDraw:
     card = playthrough.game.pack.faces[int(playthrough.table.record["drawn_card"])]
     discarded = discarded_between(before, after)
     slot = playthrough.moves[-1] - playthrough.game.layout.draw_action(0)
     shown = SHOWINGS[playthrough.table.record["shown"]]
     if before.discarding and discarded:
-        return SeenDraw(slot, card, discarded[discarded[0] == card], discarded, shown)
+        return ToldDraw(slot, card, discarded[discarded[0] == card], discarded, shown)
     known = before.viewer in (None, before.giver, before.drawer)
-    return SeenDraw(slot, card if known else None, None, discarded, shown)
+    return ToldDraw(slot, card if known else None, None, discarded, shown)
 
 
 class Narrator:

@@ -51,11 +51,11 @@ def position_of(
     """Without a guess, the unseen cards are only shared out: a re-deal then makes them lawful."""
     if view.giver is None or view.drawer is None:
         raise InputError("this view's round is over, so there is nothing to plan")
-    own, unseen = _cards(view, game, generator)
+    hand, unseen = _cards(view, game, generator)
     in_turn = _as_guessed(view, game, unseen, guess) if guess else unseen
     aside = in_turn[-1] if view.layout.odd_class is None else NONE
     cards = iter(in_turn)
-    hands = [own, *([*itertools.islice(cards, size)] for size in view.hand_sizes[1:])]
+    hands = [hand, *([*itertools.islice(cards, size)] for size in view.hand_sizes[1:])]
     # Before a late discard nothing is out, and that is all that a view shows of it.
     discarding = not game.rules.late_discard or bool(view.discards)
     raised = NONE
@@ -110,17 +110,17 @@ def _padded(values: Sequence[Any], length: int) -> list[Any]:
 
 def _cards(view: View, game: Game, generator: np.random.Generator) -> tuple[list[int], list[int]]:
     """A view names classes, so the faces in its hand and in the discards are chosen at random."""
-    pack, own, unseen = game.pack, list[int](), list[int]()
+    pack, hand, unseen = game.pack, list[int](), list[int]()
     faces = [pack.faces.index(card) for card in pack.cards]
     for number, name in enumerate(pack.classes):
         cards = np.compress(np.equal(pack.class_of, number), faces)
         left = generator.permutation(cards).tolist()[2 * view.discards.get(name, 0) :]
-        own += left[: (held := view.hand.count(name))]
+        hand += left[: (held := view.hand.count(name))]
         unseen += left[held:]
     aside = view.layout.odd_class is None
-    if len(own) != view.hand_sizes[0] or len(unseen) != sum(view.hand_sizes[1:]) + aside:
+    if len(hand) != view.hand_sizes[0] or len(unseen) != sum(view.hand_sizes[1:]) + aside:
         raise InputError("this view's hand, hand sizes and discards do not add up to the pack")
-    return own, unseen
+    return hand, unseen
 
 
 def _as_guessed(view: View, game: Game, unseen: Sequence[int], guess: Guess) -> list[int]:
