@@ -23,9 +23,12 @@ from oldmaid.limits import MAX_POOL
 from oldmaid.settings import normalise
 from oldmaid_agents import chat, shipped
 from oldmaid_agents.belief import planner
+from oldmaid_agents.duel.bayes import Bayes
+from oldmaid_agents.duel.equilibrium import Equilibrium
 from oldmaid_agents.duel.guard import USUAL_RISK, guard
 from oldmaid_agents.formats import agent_file, scripted
 from oldmaid_agents.networks.spec import UsersModule
+from oldmaid_agents.solver.optimal import Optimal
 from oldmaid_agents.solver.shape import MAX_SOLVED_SEATS
 
 AGENT_FILE = "agent.safetensors"
@@ -36,7 +39,13 @@ _PLANNERS = {planner.NAME: ()} | {
     for names in itertools.product(BOTS, repeat=others)
 }
 EQUILIBRIUM, BAYES = "equilibrium", "bayes"
-_NAMES = {*BOTS, *_OPTIMAL, *_PLANNERS, EQUILIBRIUM, BAYES, *shipped.NAMES, *pools.ALL_NAMES}
+_BUILT_IN: dict[str, Callable[[], object]] = {
+    **{name: functools.partial(shipped.agent, name) for name in shipped.NAMES},
+    **{name: functools.partial(planner.Planner, bots, name) for name, bots in _PLANNERS.items()},
+    EQUILIBRIUM: functools.partial(Equilibrium, EQUILIBRIUM),
+    BAYES: Bayes,
+}
+_NAMES = {*BOTS, *_OPTIMAL, *_BUILT_IN, *pools.ALL_NAMES}
 _ENDINGS = ("", f"/{AGENT_FILE}", ".zip")  # a file, a run's folder, and a name as SB3 takes it
 _GUARD = re.compile(r"\s*guard\s*\((.+?)(?:,\s*(?:risk\s*=)?([^,()]*))?\)\s*", re.IGNORECASE)
 _SCRIPTED_OPENING = re.compile(r"\s*(habit|style)\s*\(", re.IGNORECASE)
@@ -72,24 +81,14 @@ def load(
             return load(source)
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"an agent is named by a string or a path, not {short_repr(source)}")
-    if isinstance(source, str) and normalise(source) in BOTS:
-        return BOTS[normalise(source)]
-    if isinstance(source, str) and normalise(source) in shipped.NAMES:
-        _check_no_namesake(source)
-        return shipped.agent(normalise(source))
-    if isinstance(source, str) and normalise(source) in _OPTIMAL:
-        from oldmaid_agents.solver.optimal import Optimal
-
-        return Optimal(_OPTIMAL[normalise(source)], normalise(source))
-    if isinstance(source, str) and normalise(source) in _PLANNERS:
-        _check_no_namesake(source)
-        return as_agent(planner.Planner(_PLANNERS[normalise(source)], normalise(source)))
-    if isinstance(source, str) and normalise(source) in (EQUILIBRIUM, BAYES):
-        from oldmaid_agents.duel.bayes import Bayes
-        from oldmaid_agents.duel.equilibrium import Equilibrium
-
-        _check_no_namesake(source)
-        return as_agent(Bayes()) if normalise(source) == BAYES else Equilibrium(EQUILIBRIUM)
+    name = normalise(source) if isinstance(source, str) else ""
+    if name in BOTS:
+        return BOTS[name]
+    if name in _OPTIMAL:
+        return Optimal(_OPTIMAL[name], name)
+    if name in _BUILT_IN:
+        _check_no_namesake(str(source))
+        return as_agent(_BUILT_IN[name]())
     text = os.fspath(source).strip()
     if isinstance(source, str) and chat.is_named(text):
         return chat.chat_agent(text.partition(":")[2].strip())
