@@ -131,6 +131,14 @@ def test_the_coach_is_off_until_it_is_chosen(tab):
     expect(badges).to_have_count(0)
 
 
+def test_the_planner_is_a_coach_against_the_bots_alone(new_tab):
+    (tab := new_tab()).open("J300000005").turn()
+    tab.page.get_by_label("Coach").select_option("planner")
+    expect(tab.page.locator(".advice.best").first).to_be_visible(timeout=60_000)
+    (tab := new_tab()).open("J300000005", ["bruno", "generalist"]).turn()
+    expect(tab.page.get_by_label("Coach").locator("option", has_text="planner")).to_have_count(0)
+
+
 @pytest.mark.parametrize(("motion", "moves"), [("reduce", False), ("no-preference", True)])
 def test_cards_glide_unless_motion_is_reduced(new_tab, motion, moves):
     tab = new_tab(reduced_motion=motion)

@@ -123,6 +123,33 @@ def test_a_shipped_agent_plays_and_coaches(server, name):
     assert max(sitting.finish().steps[-1]["places"]) == seats
 
 
+def test_the_planner_coaches_against_the_bots_as_it_would_play(server):
+    env, planner = oldmaid.env(players=3), oldmaid_agents.load("planner-vs-rusty-bruno")
+    env.reset(options={"deal": (deal := "J300000004")})
+    sitting = server.sit(deal, ["rusty", "bruno"])
+    while (seat := env.agent_selection) and sitting.turn:
+        action = env.act({"player_0": planner, "player_1": "rusty", "player_2": "bruno"}[seat])
+        if seat == "player_0":
+            probs = server.post("coach", sitting.so_far | {"coach": "planner"})["probabilities"]
+            assert probs[action] == max(probs)
+            sitting.move(action)
+        env.step(action)
+    assert len(sitting.so_far["moves"]) > 5
+
+
+def test_the_planner_takes_no_seat_and_coaches_only_where_it_knows_the_table(serve, server):
+    def coaches(at, seats):
+        return [
+            coach["name"]
+            for coach in at.client.get(f"/api/lobby?rules=joker&seats={seats}").json()["coaches"]
+        ]
+
+    assert (coaches(server, 4), coaches(server, 5)) == (["planner"], [])
+    assert coaches(serve(planner=oldmaid.Habit()), 4) == []
+    asked = server.sit("J300000004", ["rusty", "generalist"]).so_far | {"coach": "planner"}
+    assert "against the bots, and not generalist" in server.post("coach", asked, 400)["detail"]
+
+
 def test_a_trained_agent_plays(serve):
     server = serve(mine=oldmaid_agents.load(AGENT_FILE))
     table = server.client.get("/api/lobby").json()["table"]

@@ -5,6 +5,7 @@ import secrets
 from typing import Any
 
 from oldmaid import InputError
+from oldmaid.agents import BOTS
 from oldmaid.agents.seating import DEFAULT_SEATS
 from oldmaid.engine.round.pay import ANTE, OLD_MAIDS_FINE
 from oldmaid.errors import AgentError
@@ -12,6 +13,8 @@ from oldmaid.game import Game, check_seat_count
 from oldmaid.limits import MAX_REPLAY_BYTES, MAX_SEATS, MIN_SEATS
 from oldmaid.rules.deal_codes import RULES_BY_LETTER, DealCode
 from oldmaid.rules.rule_sets import RULE_SETS, resolve
+from oldmaid_agents.belief import planner
+from oldmaid_agents.solver.shape import BeyondSolverError, shape_of
 from oldmaid_web.roster import USUAL, Guest, Roster, RosterEntry, game_of
 
 SEEDS = 10**7  # keeps a code short enough to read out
@@ -79,7 +82,17 @@ async def choices(roster: Roster, game: Game) -> dict[str, Any]:
         "seat_counts": list(range(MIN_SEATS, MAX_SEATS + 1)),
         "max_replay_bytes": MAX_REPLAY_BYTES,
         "players": await asyncio.gather(*(_entry(player, game) for player in roster.players)),
+        "coaches": _planner_at(game) if roster.offers_planner else [],
     }
+
+
+def _planner_at(game: Game) -> list[dict[str, Any]]:
+    """The planner takes no seat. It coaches at a table that the solver reaches, against bots."""
+    try:
+        shape_of(game)
+    except BeyondSolverError:
+        return []
+    return [{"name": planner.NAME, "fits": True, "against": list(BOTS)}]
 
 
 async def _entry(player: RosterEntry, game: Game) -> dict[str, Any]:

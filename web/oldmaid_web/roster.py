@@ -23,6 +23,7 @@ from oldmaid.rules.options import Options
 from oldmaid.rules.rule_sets import RULE_SETS
 from oldmaid.settings import normalise, single_spaced
 from oldmaid_agents import shipped
+from oldmaid_agents.belief import planner
 from oldmaid_agents.duel.equilibrium import Equilibrium
 from oldmaid_agents.loading import EQUILIBRIUM
 from oldmaid_web.workers import Workers
@@ -159,6 +160,23 @@ class Guest(RosterEntry):
         raise InputError(f"{self.name} plays none of the named rule sets: {why}")
 
 
+class PlannerCoach(RosterEntry):
+    """The planner against these bots. It takes seconds to solve a table, so it has a thread."""
+
+    def __init__(self, bots: Sequence[str], workers: Workers) -> None:
+        if strangers := [name for name in bots if name not in BOTS]:
+            raise InputError(f"{planner.NAME} coaches against the bots, and not {strangers[0]}")
+        agent = planner.Planner([BOTS[name] for name in bots])
+        super().__init__(planner.NAME, "", partial(seat_agent, agent))
+        self._workers = workers
+
+    async def ask(self, work: Callable[[], Answer]) -> Answer:
+        return await asyncio.wrap_future(self._workers.submit(work))
+
+    async def answer(self, position: int, work: Callable[[], Any], state: Sequence[Array]) -> Any:
+        return await self.ask(work)
+
+
 class Roster:
     def __init__(self, guests: Iterable[tuple[str, SitDown]] = ()) -> None:
         self._players = {
@@ -168,6 +186,8 @@ class Roster:
             for name, agent in HOUSE.items()
         }
         self.guests: list[Guest] = []
+        self._planning = Workers()
+        self._planning.start(1)
         # Older links name no folder, and the oldest cut long names short.
         self._in_old_links = {length: dict(self._players) for length in (MAX_NAME_LENGTH, 40)}
         for label, sit_down in guests:
@@ -187,6 +207,17 @@ class Roster:
         if (found := known.get(normalise(single_spaced(name)))) is None:
             raise unknown("agent", name, [player.name for player in self.players])
         return found
+
+    @property
+    def offers_planner(self) -> bool:
+        """Whether the planner can be a coach, which it cannot if a guest has its name."""
+        return planner.NAME not in self._players
+
+    def coach(self, name: str, players: Sequence[RosterEntry | None]) -> RosterEntry:
+        """The player who advises seat 0 at a table of these."""
+        if normalise(name) == planner.NAME and self.offers_planner:
+            return PlannerCoach([player.name for player in players[1:] if player], self._planning)
+        return self.find(name)
 
     def seats(self, names: Sequence[str | None], game: Game) -> list[RosterEntry | None]:
         """Who sits in each seat. None is the person. Seat 0 alone faces the bots."""

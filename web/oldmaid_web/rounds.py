@@ -163,7 +163,8 @@ class Round:
             raise OutOfTurnError("it is not your turn, so there is no move to advise on")
         await self._sit_down(coach, YOU)
         probs = await self._ask(coach, YOU, self.playthrough.table.probs)
-        return None if was_unreadable(self._agents[YOU], probs) else list(probs)
+        seated = self._agents.pop(YOU)  # or a round that is kept would hold on to a solved table
+        return None if was_unreadable(seated, probs) else list(probs)
 
     def _allows(self, action: int) -> bool:
         return not self.over and action in self.playthrough.legal_actions(YOU)
@@ -255,8 +256,8 @@ class Rounds:
         return round_, table | round_.news()
 
     async def advice(self, asked: Question) -> list[float] | None:
-        coach = self.roster.find(asked.coach)
         round_ = await self.take(asked)
+        coach = self.roster.coach(asked.coach, round_.players)
         if (await coach.sit(round_.game)).has_state:  # it must see every turn
             self._keep(round_)
             await (round_ := await self.from_the_deal(asked, coach=coach)).play_on()

@@ -22,8 +22,11 @@ const now = () => performance.timeOrigin + performance.now();
 /** A new round is given as `sitting`. Without it, the tab's own round goes on. */
 export async function load({ sitting = store.sitting.get() }) {
   const news = await api.round(sitting);
-  const players = sitting.round ? [] : (await api.lobbyFor(sitting)).players; // a study has no coach
-  return { sitting, news, players };
+  // A study has no coach.
+  const { players = [], coaches = [] } = sitting.round ? {} : await api.lobbyFor(sitting);
+  const opponents = sitting.players.slice(1);
+  const knowsAll = ({ against }) => opponents.every((name) => against.includes(name));
+  return { sitting, news, players, coaches: [...players, ...coaches.filter(knowsAll)] };
 }
 
 export const remembered = () => ({ screen: "play" });
@@ -36,7 +39,7 @@ class Play {
   #skipped = new AbortController();
   #missed = ""; // what a person who has come back to the round must be told again
 
-  constructor({ sitting, news: { table }, players }, signal) {
+  constructor({ sitting, news: { table }, players, coaches }, signal) {
     this.sitting = sitting;
     this.signal = signal;
     this.share = showHeading(table, sitting, players, signal);
@@ -44,7 +47,7 @@ class Play {
     this.board = new Board(table, signal);
     this.board.coversAside = true;
     this.hand = new Hand(this.board, signal);
-    this.coach = new Coach(this.board, sitting, players, signal);
+    this.coach = new Coach(this.board, sitting, coaches, signal);
     this.hand.onRaise = () => this.#save({ raised: this.hand.raisedFace });
     this.coach.onAdvise = (name, turn) => this.#saveForTurn("coaches", turn, name);
     this.story = [];
