@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from oldmaid_training.perf import speed, workloads
+from oldmaid_training.perf import planning, speed, workloads
 
 
 @pytest.mark.slow
@@ -28,11 +28,15 @@ def test_speed_measures_everything_and_names_any_missing_peer(command, monkeypat
     assert figures["missing_peers"] == missing
     assert figures["steps_per_second"].keys() == set(itertools.chain(*speed.RATIOS)) - set(missing)
     assert all(0 < r["least"] <= r["median"] <= r["most"] for r in figures["ratios"])
+    planner = figures["planner"]
+    assert 0 < planner["median_decision_seconds"] <= planner["slowest_decision_seconds"]
+    monkeypatch.setattr(planning, "measure_planner", lambda _: planner | {"rounds_per_second": 400})
     monkeypatch.setattr(speed, "measure", lambda *_: figures | {"missing_peers": [speed.PGX]})
     monkeypatch.setattr(speed, "measure_trainers", lambda *_: training)
     monkeypatch.setitem(training, "peak_megabytes_by_updates", {})
     printed = command("speed").out
     assert "Not installed: Pgx" in printed
+    assert "planner at the headline table: 400 rounds a second" in printed
     assert "MaskablePPO, defaults has not reached 0.112" in printed
 
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from oldmaid import InputError
-from oldmaid_training.perf import speed
+from oldmaid_training.perf import planning, speed
 from oldmaid_training.reports import terminal
 
 
@@ -16,6 +16,8 @@ def run(seconds: float, race_seconds: float, as_json: bool) -> None:
         # The trainers go first, because the process is then pinned to a core.
         training = speed.measure_trainers(seconds, race_seconds, show)
         figures = speed.measure(seconds, show) | {"training": training}
+        show(1, "the planner")
+        figures["planner"] = planning.measure_planner(seconds)
     if as_json:
         terminal.print_json(figures)
     else:
@@ -36,6 +38,12 @@ def _print(figures: dict[str, Any]) -> None:
     if figures["missing_peers"]:
         missing = " and ".join(figures["missing_peers"])
         terminal.say(f'Not installed: {missing}. In the checkout, pip install ".[peers]"')
+    planner = figures["planner"]
+    terminal.say(
+        f"planner at the headline table: {planner['rounds_per_second']:,.0f} rounds a second. "
+        f"At a lone table a decision takes {1000 * planner['median_decision_seconds']:.2f} ms, "
+        f"and the slowest took {1000 * planner['slowest_decision_seconds']:.1f} ms"
+    )
     _print_training(figures["training"])
 
 
