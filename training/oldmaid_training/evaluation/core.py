@@ -26,6 +26,7 @@ from oldmaid_agents.solver.costs import MoveCosts
 from oldmaid_agents.solver.scoring import play_scored
 from oldmaid_agents.solver.shape import reason_for
 from oldmaid_training.evaluation import luck_free
+from oldmaid_training.evaluation.caps import CappedRounds
 from oldmaid_training.evaluation.counts import RoundCounts
 from oldmaid_training.evaluation.entrants import Entrant, LineUp, Seat
 from oldmaid_training.evaluation.figures import LAST_RATE, MEAN_REWARD, leading
@@ -121,6 +122,7 @@ class _Totals:
         self.models = model_settings(
             agent for pool in line_up.seats for agent in seated_in(pool, game)
         )
+        self.capped = CappedRounds(game, line_up)
         self.draws = self.opening_pairs = 0
         self.losses: list[LostRound] = []
 
@@ -133,6 +135,7 @@ class _Totals:
                 results["places"][..., seat][played], minlength=seats + 1
             )
         self.draws += int(results["draws"].sum(where=finished))
+        self.capped.add(results)
         self.opening_pairs += int(results["opening_pairs"].sum(where=played))
         lost = finished & (results["places"][..., 0] == seats)
         for match, number in np.argwhere(lost)[: SAMPLE_LOSSES - len(self.losses)].tolist():
@@ -167,6 +170,7 @@ class _Totals:
             undecided=counts.undecided,
             best_case=counts.best_case,
             worst_case=counts.worst_case,
+            rests_on_cap=self.capped.decide_the_reward,
             trained_on_test_pool=self.met_test_pool,
             mean_reward=reward,
             mean_reward_ci95=reward_ci95,
@@ -180,15 +184,7 @@ class _Totals:
             return result
         placed, cases = self.places[:, 1:], self.cases()  # place 0 is a seat still in
         figure = MEAN_REWARD if self.game.options.stake else LAST_RATE  # as the solver's is
-        if reference:
-            result = replace(
-                result, gain_share=reference.gain_share(figure, figure.counted_score(result))
-            )
-        if reference and result.expected_last_rate is not None:
-            result = replace(
-                result, expected_gain_share=reference.gain_share(figure, figure.score(result))
-            )
-        return replace(
+        result = replace(
             result,
             last_rate=counts.last_rate,
             last_rate_ci95=(cases.best[0], cases.worst[1]),
@@ -197,6 +193,7 @@ class _Totals:
             places=(placed / placed.sum(axis=1, keepdims=True).clip(min=1)).tolist(),
             sample_losses=tuple(self.losses),
         )
+        return replace(result, **reference.gains(figure, result)) if reference else result
 
     def cases(self) -> Cases:
         return Cases(*map(self.rates.interval, (self.best_case, self.worst_case, self.as_paid)))

@@ -9,6 +9,7 @@ from oldmaid.agents.seated import Seated
 from oldmaid.engine.records import Array
 from oldmaid.game import Game
 from oldmaid.rules import rule_sets
+from oldmaid_training.evaluation.caps import CAP_DECIDES
 from oldmaid_training.evaluation.entrants import Entrant
 from oldmaid_training.evaluation.figures import Figure, leading
 from oldmaid_training.evaluation.intervals import Interval
@@ -47,12 +48,15 @@ class Result:
         leads_with_reward: Whether the reward depends on more than who comes last.
         answers: The decisions that a `TextAgent` answered, or None for another agent.
         unreadable: Those of them in which no move could be read, so that one was made at random.
+        rests_on_cap: Whether rounds that reached a cap on draws decide the mean reward.
         models: By name, the address, system prompt and request of each `chat:` model at the table.
         expected_last_rate: A luck-free estimate of the last rate, or None beyond the solver.
         expected_last_rate_ci95: Its 95% interval.
         expected_mean_reward: A luck-free estimate of the mean reward, or None beyond the solver.
         expected_mean_reward_ci95: Its 95% interval.
         expected_gain_share: The gain, by the luck-free figure.
+        gain_share_ci95: The 95% interval of `gain_share`.
+        expected_gain_share_ci95: The 95% interval of `expected_gain_share`.
     """
 
     agent: str
@@ -74,12 +78,15 @@ class Result:
     leads_with_reward: bool = False
     answers: int | None = None
     unreadable: int | None = None
+    rests_on_cap: bool = False
     models: dict[str, dict[str, Any]] | None = None
     expected_last_rate: float | None = None
     expected_last_rate_ci95: Interval | None = None
     expected_mean_reward: float | None = None
     expected_mean_reward_ci95: Interval | None = None
     expected_gain_share: float | None = None
+    gain_share_ci95: Interval | None = None
+    expected_gain_share_ci95: Interval | None = None
 
     @property
     def decided(self) -> int:
@@ -90,6 +97,8 @@ class Result:
         if self.leads_with_reward:
             ends = " to ".join(f"{end:+.4f}" for end in self.mean_reward_ci95 or ())
             opening += f"mean reward {self.mean_reward:+.4f} (95% interval {ends or 'unknown'}); "
+            if self.rests_on_cap:
+                opening += f"{CAP_DECIDES}; "
         if self.last_rate is None or self.last_rate_ci95 is None:
             return f"{opening}all {self.truncated:,} rounds were truncated, and are undecided"
         low, high = self.last_rate_ci95
@@ -141,11 +150,21 @@ class SolvedReference:
     best_mean_reward: float | None = None
     mochi_mean_reward: float | None = None
 
-    def gain_share(self, figure: Figure, value: float) -> float | None:
-        best, mochi = figure.of(self, "best_"), figure.of(self, "mochi_")
+    def gains(self, figure: Figure, result: Result) -> dict[str, Any]:
+        """A result's fields for its gain, by the count and by the luck-free figure."""
+        best, mochi, fields = figure.of(self, "best_"), figure.of(self, "mochi_"), dict[str, Any]()
         if best is None or mochi is None or figure.sign * (best - mochi) <= _NO_GAIN:
-            return None
-        return (value - mochi) / (best - mochi)
+            return fields
+        for name, estimate, score in (
+            ("gain_share", figure, figure.counted_score(result)),
+            ("expected_gain_share", figure.expected, figure.score(result)),
+        ):
+            if estimate.of(result) is not None:
+                ends = estimate.interval(result) or ()
+                shares = [(value - mochi) / (best - mochi) for value in (score, *ends)]
+                fields[name] = shares[0]
+                fields[f"{name}_ci95"] = (min(shares), max(shares)) if ends else None
+        return fields
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ from oldmaid.agents.origin import digest_of, origin_of
 from oldmaid.agents.protocol import concurrency_of, refuse_slow
 from oldmaid.game import Game
 from oldmaid_training.config.table import TableConfig
+from oldmaid_training.evaluation.caps import CAP_DECIDES
 from oldmaid_training.evaluation.core import Sampling, evaluate, local_reply_to
 from oldmaid_training.evaluation.entrants import Entrant, LineUp
 from oldmaid_training.evaluation.figures import AGGREGATE
@@ -47,10 +48,11 @@ class Duel:
     bots_reward_ci95: Interval | None
     reply_reward: float
     reply_reward_ci95: Interval | None
-    aggregate: float  # the pool's figure less the reply's
+    aggregate: float | None  # the pool's figure less the reply's, unless a cap decides either
     aggregate_ci95: Interval | None
     families: dict[str, Score]
     upper_bound: float | None  # on any reply's reward, which a guard promises
+    rests_on_cap: list[str]  # the families, "bots" or "local-reply", whose figures a cap decides
     reply_is_lower_bound: bool = True  # a stronger reply may exist, and would lower the aggregate
 
 
@@ -120,11 +122,14 @@ def _facing_local_reply(
 
 
 def aggregate_of(agent: Agent, sampling: Sampling) -> float:
-    """An agent's score in suite 3, which is the mean of its aggregates at the two stakes."""
+    """An agent's score in suite 3, which is the mean of its aggregates at the two stakes.
+
+    If a cap on draws voids that, the agent scores worst of all, so that stalling cannot pay.
+    """
     (card,) = play_suite(SUITES[3], [Entrant.of(agent)], sampling).scorecards
-    if card.score is None:
+    if not card.stakes:
         raise InputError(f"{card.agent} has no aggregate: {card.void}")
-    return card.score
+    return -math.inf if card.score is None else card.score
 
 
 def _card(entrant: Entrant, suite: Suite, benchmarks: Mapping[str, Benchmark]) -> Scorecard:
@@ -141,25 +146,32 @@ def _card(entrant: Entrant, suite: Suite, benchmarks: Mapping[str, Benchmark]) -
 
 
 def _of_duels(entrant: Entrant, suite: Suite, played: Mapping[str, Benchmark]) -> dict[str, Any]:
-    """A truncated round has a reward, so it does not void these."""
+    """A truncated round has a reward, so it voids these only if such rounds decide a figure."""
     if void := _missed(entrant, [*suite.tables], played):
         return {"void": void}
     duels = []
     for stake in STAKES:
         tables: dict[Any, list[Estimate]] = defaultdict(list)
+        capped = set()
         for name, table in suite.tables.items():
             if table.settings["stake"] == stake:
                 result = played[name].result_of(entrant)
                 risk = played[name].seated[played[name].entrants.index(entrant)].risk
                 tables[table.family].append((result.mean_reward, result.mean_reward_ci95))
+                if result.rests_on_cap and table.family:
+                    capped.add(table.family)
         bots, reply = _average(tables.pop(THE_BOTS)), _sum(tables.pop(REPLY), [-1])
         families = {family: _average(rewards) for family, rewards in tables.items()}
         pool = _average([*families.values()])  # they are all of one size
         scores = {family: Score(*reward) for family, reward in families.items()}
-        aggregate = _sum([pool, reply], [1, -1])
-        duels.append(Duel(stake, *pool, *bots, *reply, *aggregate, scores, risk))
-    score, ends = _average([(duel.aggregate, duel.aggregate_ci95) for duel in duels])
-    return {"score": score, "score_ci95": ends, "stakes": duels, "unguarded": entrant.unguarded}
+        aggregate = (None, None) if capped - {THE_BOTS} else _sum([pool, reply], [1, -1])
+        duels.append(Duel(stake, *pool, *bots, *reply, *aggregate, scores, risk, sorted(capped)))
+    figures = {"stakes": duels, "unguarded": entrant.unguarded}
+    aggregates = [(d.aggregate, d.aggregate_ci95) for d in duels if d.aggregate is not None]
+    if len(aggregates) < len(duels):
+        against = sorted({family for duel in duels for family in duel.rests_on_cap})
+        return figures | {"void": f"{CAP_DECIDES} against {_listed(against)}"}
+    return figures | vars(Score(*_average(aggregates)))
 
 
 def _average(figures: Sequence[Estimate]) -> Estimate:

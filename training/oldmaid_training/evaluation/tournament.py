@@ -108,6 +108,8 @@ def _judged(met: Benchmark) -> Meeting | None:
     if met.figure == MEAN_REWARD:
         low, high = result.mean_reward_ci95 or (0, 0)
         at_best = at_worst = "wins" if low > 0 else "loses" if high < 0 else "level"
+        if result.rests_on_cap:
+            at_best = "undecided"
     found: dict[str, Any] = vars(result) | {
         "verdict": at_best if at_best == at_worst else "undecided"
     }

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from oldmaid.agents import pools
 from oldmaid_training.evaluation.figures import AGGREGATE
-from oldmaid_training.evaluation.scorecards import Played, Score, Scorecard
-from oldmaid_training.evaluation.suites import Suite
-from oldmaid_training.reports.text_tables import TextTable, number, span, warnings
+from oldmaid_training.evaluation.scorecards import Duel, Played, Score, Scorecard
+from oldmaid_training.evaluation.suites import REPLY, THE_BOTS, Suite
+from oldmaid_training.reports.text_tables import MISSING, TextTable, number, span, warnings
 
 _LAST_RATES = "A score is the mean of seats times last rate. 1 is chance, and lower is better."
 _DUELS = (
@@ -43,22 +43,28 @@ def _shown(figure: Score) -> str:
     return f"{figure.score:.3f} ± {figure.score_ci95[1] - figure.score:.3f}"
 
 
-def _duels(cards: Sequence[Scorecard]) -> Iterator[TextTable]:
+def _duels(cards: Sequence[Scorecard]) -> Iterator[str | TextTable]:
     for duels in zip(*(card.stakes for card in cards), strict=True):
-        columns = [
-            {"test-pool": Score(duel.pool_reward, duel.pool_reward_ci95)}
-            | {f"  {family}": score for family, score in duel.families.items()}
-            | {
-                "the bots": Score(duel.bots_reward, duel.bots_reward_ci95),
-                "a local reply takes": Score(duel.reply_reward, duel.reply_reward_ci95),
-                "any reply, at most": Score(duel.upper_bound),
-                "aggregate": Score(duel.aggregate, duel.aggregate_ci95),
-            }
-            for duel in duels
-        ]
-        named = [name for name in columns[0] if any(c[name].score is not None for c in columns)]
-        rows = [[name, *(_shown(column[name]) for column in columns)] for name in named]
+        columns = [*map(_column, duels)]
+        rows = [[name, *(column[name] for column in columns)] for name in columns[0]]
+        rows = [row for row in rows if set(row[1:]) != {MISSING}]
         yield TextTable([f"stake {duels[0].stake:g}", *(card.agent for card in cards)], rows)
+        if any(duel.rests_on_cap for duel in duels):
+            yield "* marks a figure that a cap on draws decides, so it is not the agent's own.\n"
+
+
+def _column(duel: Duel) -> dict[str, str]:
+    def marked(figure: Score, *families: str) -> str:
+        return _shown(figure) + ("*" if set(families) & set(duel.rests_on_cap) else "")
+
+    return {
+        "test-pool": marked(Score(duel.pool_reward, duel.pool_reward_ci95), *duel.families),
+        **{f"  {family}": marked(score, family) for family, score in duel.families.items()},
+        "the bots": marked(Score(duel.bots_reward, duel.bots_reward_ci95), THE_BOTS),
+        "a local reply takes": marked(Score(duel.reply_reward, duel.reply_reward_ci95), REPLY),
+        "any reply, at most": _shown(Score(duel.upper_bound)),
+        "aggregate": _shown(Score(duel.aggregate, duel.aggregate_ci95)),
+    }
 
 
 def _by_family(cards: Sequence[Scorecard]) -> TextTable:

@@ -15,6 +15,7 @@ from oldmaid_training.reports import curve
 _MARKERS = "osDPXh"  # so that it can be printed without colour
 # The equilibrium comes first, and is large enough to show behind Mochi, who has its place too.
 _YARDSTICKS = ("*", 15), ("^", 6), ("v", 6), ("<", 6)
+_UNDER: dict[str, Any] = {"xytext": (4, -13), "textcoords": "offset points", "ha": "right"}
 
 
 def draw(
@@ -66,6 +67,10 @@ def _points(axes: Axes, duels: Sequence[Duel], look: dict[str, Any]) -> Any:
         "xerr": [_reach(duel.reply_reward, duel.reply_reward_ci95) for duel in duels],
         "yerr": [_reach(duel.pool_reward, duel.pool_reward_ci95) for duel in duels],
     }
+    for duel in duels:
+        if duel.aggregate is None:
+            point = duel.reply_reward, duel.pool_reward
+            axes.annotate("decided by a cap", point, size=7, **_UNDER)
     line = "-" if len(duels) > 1 else ""
     return axes.errorbar(across, up, ls=line, lw=1, elinewidth=0.8, capsize=2, **reaches, **look)[0]
 

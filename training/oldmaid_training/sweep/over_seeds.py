@@ -12,12 +12,12 @@ from oldmaid_training.evaluation.intervals import UPPER, Interval
 
 ENOUGH_SEEDS = 5  # fewer may well all fall on one side, and no interval can then know of the other
 _LEVEL = 0.05
-_ENDLESS = 1e100  # stands for an exploitability with no limit, since sums of infinities are NaN
+_ENDLESS = 1e100  # stands for a figure with no limit, since sums of infinities are NaN
 
 
 def interquartile_mean(scores: Sequence[float] | Array) -> tuple[Array, Array | None]:
     """The mean of the middle half over the last axis, and its interval if seeds are enough."""
-    ordered = np.sort(np.minimum(scores, _ENDLESS))
+    ordered = np.sort(np.clip(scores, -_ENDLESS, _ENDLESS))
     count, mean = ordered.shape[-1], stats.trim_mean(ordered, 0.25, axis=-1)
     if count < ENOUGH_SEEDS:
         return _unbounded(mean), None

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from oldmaid.files import write_atomic
 from oldmaid_agents.loading import AGENT_FILE
-from oldmaid_agents.solver import solve
+from oldmaid_agents.solver import solve, stalling
 from oldmaid_agents.solver.shape import BeyondSolverError
 from oldmaid_training.evaluation.core import Sampling, evaluate
 from oldmaid_training.evaluation.entrants import BOT_ENTRANTS, Entrant
@@ -49,6 +49,8 @@ def _exploitability(training: "Run", folder: Path) -> str:
             "`oldmaid exploit` gives a lower bound."
         )
     lines = [f"{agent}: {text_tables.exploitability(game, reply.mean_reward)}."]
+    if reply.rests_on_cap:
+        lines.append(stalling.rests_on_cap(game))
     if solved := [row for row in training.progress.validations if row.exploitability is not None]:
         best = min(solved, key=EXPLOITABILITY.score)
         lines.append(

@@ -181,6 +181,7 @@ def strongest_reply(
         replies=replies,
         steps=steps,
         learning_curve=curve,
+        rests_on_cap=result.rests_on_cap,
     )
 
 
