@@ -37,7 +37,8 @@ def of_benchmarks(played: Played) -> bytes:
     return _of_records(
         f"table rules options vs seed agent {_COUNTS} mean_draws mean_opening_pairs best_last_rate "
         f"exact gain_share suite_score {_CASES} table_seed trained_on_test_pool {_REWARDS} "
-        f"best_mean_reward answers unreadable {_EXPECTED}",
+        f"best_mean_reward answers unreadable {_EXPECTED} rests_on_cap "
+        "gain_share_low gain_share_high expected_gain_share_low expected_gain_share_high",
         rows,
     )
 

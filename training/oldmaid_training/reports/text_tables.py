@@ -10,7 +10,8 @@ from oldmaid.game import Game
 from oldmaid.rendering.scene import place_name
 from oldmaid_agents.solver.shape import EndlessStakesError
 from oldmaid_agents.solver.solve import exploitability_from
-from oldmaid_training.evaluation.figures import LAST_RATE, MEAN_REWARD, leading
+from oldmaid_training.evaluation.caps import CAP_DECIDES
+from oldmaid_training.evaluation.figures import LAST_RATE, MEAN_REWARD, Figure, leading
 from oldmaid_training.evaluation.intervals import Interval
 from oldmaid_training.evaluation.profiles import RAISES, TAKE, CostReport, MoveRate
 from oldmaid_training.evaluation.results import Benchmark, Result, at_random
@@ -18,6 +19,7 @@ from oldmaid_training.evaluation.tournament import Meeting, Tournament
 
 MISSING, _SIGNED = "-", "+.4f"
 _MARKS = {"wins": "W", "loses": "L", "level": "=", "undecided": "?"}
+GAIN_SHARE = Figure("gain_share", 1, "free")
 UNDECIDED = (
     "A round is undecided if it was truncated with seat 0 still in. Last rates leave those out, "
     "intervals hold however they would have ended, and a gain counts them as lost."
@@ -63,6 +65,8 @@ def summary(benchmark: Benchmark) -> list[str | TextTable]:
     notes = [_reference(benchmark), *warnings(benchmark.results)]
     if rows:
         notes.insert(0, UNDECIDED)
+    if benchmark.figure == MEAN_REWARD:
+        notes += [f"{r.agent}: {CAP_DECIDES}." for r in benchmark.results if r.rests_on_cap]
     if benchmark.sharpest != benchmark.figure:
         notes.insert(0, LUCK_FREE)
     elif benchmark.reference and benchmark.no_luck_free:
@@ -72,6 +76,7 @@ def summary(benchmark: Benchmark) -> list[str | TextTable]:
 
 def _rates(benchmark: Benchmark) -> TextTable:
     figure, counted, style = benchmark.sharpest, benchmark.figure, benchmark.figure.style()
+    gain = GAIN_SHARE if figure == counted else GAIN_SHARE.expected
     columns: dict[str, Callable[[Result], str]] = {
         "agent": lambda result: result.agent,
         figure.words: lambda result: number(figure.of(result), style),
@@ -79,9 +84,7 @@ def _rates(benchmark: Benchmark) -> TextTable:
         # A column that is here already keeps its place.
         counted.words: lambda result: number(counted.of(result), style),
         LAST_RATE.words: lambda result: number(result.last_rate),
-        "gain": lambda result: number(
-            result.gain_share if figure == counted else result.expected_gain_share, "z.0%"
-        ),
+        "gain": lambda result: _gain(result, gain),
         "rounds": lambda result: f"{result.rounds:,}",
         "truncated": lambda result: f"{result.truncated:,}",
         "draws": lambda result: number(result.mean_draws, ".2f"),
@@ -89,6 +92,13 @@ def _rates(benchmark: Benchmark) -> TextTable:
     return TextTable(
         [*columns], [[cell(r) for cell in columns.values()] for r in benchmark.results]
     )
+
+
+def _gain(result: Result, gain: Figure) -> str:
+    share, ends = gain.of(result), gain.interval(result)
+    if share is None or ends is None:
+        return number(share, "z.0%")
+    return f"{share:z.0%} ± {max(share - ends[0], ends[1] - share):.1%}"
 
 
 def undecided_meetings(tournament: Tournament) -> TextTable:
