@@ -164,8 +164,8 @@ def _of_duels(entrant: Entrant, suite: Suite, played: Mapping[str, Benchmark]) -
         families = {family: _average(rewards) for family, rewards in tables.items()}
         pool = _average([*families.values()])  # they are all of one size
         scores = {family: Score(*reward) for family, reward in families.items()}
-        aggregate = (None, None) if capped - {THE_BOTS} else _sum([pool, reply], [1, -1])
-        duels.append(Duel(stake, *pool, *bots, *reply, *aggregate, scores, risk, sorted(capped)))
+        net, ends = (None, None) if capped - {THE_BOTS} else _sum([pool, reply], [1, -1])
+        duels.append(Duel(stake, *pool, *bots, *reply, net, ends, scores, risk, sorted(capped)))
     figures = {"stakes": duels, "unguarded": entrant.unguarded}
     aggregates = [(d.aggregate, d.aggregate_ci95) for d in duels if d.aggregate is not None]
     if len(aggregates) < len(duels):
