@@ -56,7 +56,7 @@ class Round:
         self.game, self._played = game, played
         self.players = roster.seats(asked.players, game)
         self.playthrough = Playthrough(
-            game, [player.name if player else "you" for player in self.players]
+            game.endless(), [player.name if player else "you" for player in self.players]
         )
         self.playthrough.deal(Opening(code.seed, code.first))
         self.steps = Steps(self.playthrough, YOU if self.players[YOU] is None else None)
