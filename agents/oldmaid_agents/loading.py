@@ -91,6 +91,8 @@ def load(
         return as_agent(_BUILT_IN[name]())
     text = os.fspath(source).strip()
     if isinstance(source, str) and chat.is_named(text):
+        if reason := _NO_IMPORTS.get():  # a model file says where to send which variable
+            raise InputError(f"cannot load the model {text}: {reason}")
         return chat.chat_agent(text.partition(":")[2].strip())
     if path := _agent_file(os.fspath(source)) or _agent_file(text):
         if path.suffix.lower() == ".py":

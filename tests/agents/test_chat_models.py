@@ -9,6 +9,7 @@ import pytest
 import oldmaid_agents
 from chat_server import KEY, MODEL, ChatServer, answer_to, choice
 from oldmaid import AgentError, InputError
+from oldmaid_agents.loading import importing_nothing
 from oldmaid_training.evaluation import benchmark
 
 CHAT = f"chat:{MODEL}"
@@ -220,6 +221,11 @@ def test_a_server_gets_nothing_that_is_meant_for_another(chat_server, other_serv
     )
     reply_to(agent=model_file(base_url=chat_server.url, api_key_env="MY_KEY"))
     assert (other_server.requests, other_server.latest[0]["Authorization"]) == (2, None)
+
+
+def test_a_model_that_only_a_stored_file_names_is_not_loaded():
+    with importing_nothing(), pytest.raises(InputError, match="only a stored file names it"):
+        oldmaid_agents.load(model_file())
 
 
 def test_a_password_in_an_address_is_not_recorded(other_server):
