@@ -235,6 +235,9 @@ def record(
     replays: flags.Replays = None,
     rounds: Annotated[int | None, Option(metavar="N", help="Rounds to record.")] = None,
     deal: Annotated[str | None, Option(metavar="CODE", help="Record just this match.")] = None,
+    prompts: Annotated[
+        bool, Option("--prompts", help="Write seat 0's prompts, with the cost of every move.")
+    ] = False,
     vs: flags.Vs = None,
     game: GameFlags,
     first: flags.First = None,
@@ -243,13 +246,15 @@ def record(
     network: flags.Networks = None,
 ) -> None:
     """Write every seat's decisions as a Parquet file, with the agent in seat 0."""
+    from oldmaid_training.cli.prompts import run as record_prompts
     from oldmaid_training.cli.record import run
 
     settings = game.settings(vs=vs, first=first, seed=seed)
     if deal is not None:
         _refuse_beside_deal(["first", "seed"], game.typed(first=first, seed=seed))
     with model_flags.in_use() as models:
-        run(agent, replays, settings, rounds, deal, out, game.files, models)
+        record = record_prompts if prompts else run
+        record(agent, replays, settings, rounds, deal, out, game.files, models)
 
 
 @app.command()

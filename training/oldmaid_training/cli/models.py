@@ -12,7 +12,7 @@ from typing import Any, Self
 from oldmaid import Agent, AgentError, InputError, TextAgent
 from oldmaid.agents.origin import layers_of
 from oldmaid.agents.protocol import concurrency_of
-from oldmaid.agents.text_agent import Reply
+from oldmaid.agents.text_agent import PROMPT, Reply
 from oldmaid.errors import check_integer, printable
 from oldmaid.files import read_text
 from oldmaid.limits import MAX_CONFIG_BYTES, MAX_THREADS
@@ -33,24 +33,23 @@ class Models:
         self._agents: list[TextAgent] = []
         self._used, self._told, self._counting = Counter[str](), time.monotonic(), threading.Lock()
 
-    def prepare(self, pools: Iterable[Iterable[Agent]]) -> None:
+    def prepare(self, pools: Iterable[Iterable[Agent]], writes_prompts: bool = False) -> None:
         """Give the flags to the agents, before any sits down."""
         agents = {id(agent): agent for pool in pools for agent in pool if concurrency_of(agent)}
         slow: list[Any] = [[*layers_of(agent)][-1] for agent in agents.values()]
         self._agents = [agent for agent in slow if isinstance(agent, TextAgent)]
         if self.concurrency is not None and not slow:
             raise InputError("--concurrency is for chat:MODEL, or an agent that sets concurrency")
-        if (self.transcript or self.prompt) and not self._agents:
+        if not self._agents and (self.transcript or (self.prompt and not writes_prompts)):
             raise InputError("--transcript and --prompt are for chat:MODEL, or another TextAgent")
         if self.concurrency is not None:
             for agent in slow:
                 agent.concurrency = check_integer("--concurrency", self.concurrency, 1, MAX_THREADS)
-        text = read_text(self.prompt, "prompt", MAX_CONFIG_BYTES) if self.prompt else None
         writers: dict[Path, TextAgent] = {}
         for agent in self._agents:
             agent.on_answer = self._count
             if self.transcript or self.prompt:
-                prompt = agent.prompt if text is None else "\n".join(text.splitlines())
+                prompt = self.prompt_text() if self.prompt else agent.prompt
                 agent.use(prompt, self.transcript or agent.transcript.path)
             if path := agent.transcript.path:
                 first = writers.setdefault(path.resolve(), agent)
@@ -62,6 +61,11 @@ class Models:
                         "file, or run each with the same --seed"
                     )
             agent.transcript.read()
+
+    def prompt_text(self) -> str:
+        if not self.prompt:
+            return PROMPT
+        return "\n".join(read_text(self.prompt, "prompt", MAX_CONFIG_BYTES).splitlines())
 
     def __enter__(self) -> Self:
         return self

@@ -61,16 +61,19 @@ def write(
                 yield _as_table(decisions.with_costs(group, costs), matches, names, schema)
             matches += len(deal_seeds)
 
-    return _write(path, schema, tables())
+    return write_tables(path, schema, tables())
 
 
 def write_replays(path: Path, found: ReplayFolder) -> int:
     schema = _schema(found.game, found.players)
     names = {"phase": PHASES, "hidden_raised_card": found.game.pack.faces}
-    return _write(path, schema, (_as_table(group, 0, names, schema) for group in found.groups()))
+    return write_tables(
+        path, schema, (_as_table(group, 0, names, schema) for group in found.groups())
+    )
 
 
-def _write(path: Path, schema: Any, tables: Iterator[Any]) -> int:
+def write_tables(path: Path, schema: Any, tables: Iterator[Any]) -> int:
+    """Write these tables as one file. Returns the number of rows."""
     # This file has no name, so however the process ends, the system removes it.
     with tempfile.TemporaryFile(dir=path.resolve().parent) as spool:
         with parquet.ParquetWriter(spool, schema, compression="zstd") as writer:
