@@ -53,7 +53,7 @@ def habits_in(seats: Sequence[Pool], asker: str) -> list[Habit]:
 
 
 class Inference:
-    """It works out what seat 0 should believe, given the habits of seats 1 onward."""
+    """What seat 0 should believe, given the habits of seats 1 onward."""
 
     def __init__(self, game: Game, habits: Sequence[Habit]) -> None:
         self.shape, self._names = shape_of(game), ", ".join(habit.name for habit in habits)
@@ -105,7 +105,7 @@ class Inference:
         return raise_probs(self._habits[giver - 1], holds_old_maid, size - holds_old_maid)
 
     def _likelihoods(self, draw: KnownDraw) -> Likelihoods:
-        """These leave out what is the same in every world, unless that cannot happen at all."""
+        """A draw's likelihoods, less what is the same in every world, unless it cannot happen."""
         takes = self._habits[draw.drawer - 1].take_raised if draw.drawer else None
         if draw.raised and draw.fan_size > 1 and takes == 1 - draw.taken:
             return Likelihoods(0.0, 0.0, 0.0)
@@ -130,7 +130,7 @@ class Inference:
         return np.asarray(self._class_sizes - 2 * np.array(facts.discards))
 
     def _alike(self, facts: Facts) -> Array:
-        """For each class, those that these facts do not tell from it."""
+        """The classes that these facts do not tell from each class, as bits."""
         kinds = 2 * self._cards_left(facts) + facts.hand
         return np.asarray((kinds[:, None] == kinds) @ self.bits)
 
@@ -148,8 +148,8 @@ def _room_for(count: int) -> tuple[Array, Array]:
 
 @lru_cache(maxsize=4)
 def _dealt_positions(shape: Shape) -> dict[tuple[int, ...], tuple[Array, Array]]:
-    """By the hands' sizes: how many classes each set of seats holds in each position that a deal
-    can give, and its chance. The sizes show who was dealt a card more, so who was first."""
+    """The positions that a deal can give, by the hands' sizes, which show who was first. Each is
+    the number of classes that each set of seats holds, and comes with its chance."""
     holdings = all_holdings(shape)
     by_first_seat, odd_sets = deal_chances(shape, holdings)
     chances = np.zeros((len(holdings), len(shape.odd_sets)))

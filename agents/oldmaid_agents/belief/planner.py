@@ -46,7 +46,7 @@ _MEMO = np.dtype(
 
 
 class Planner(Aimed):
-    """It needs to know whom it faces. The commands tell it; elsewhere, its name does."""
+    """The planner before it sits down. The commands, or else its name, say whom it faces."""
 
     history = MAX_HISTORY
 
@@ -75,7 +75,7 @@ class Planner(Aimed):
         return PlannerAtTable.initial_state(count)
 
     def step(self, observations: Array, masks: Array, state: Array) -> tuple[Array, Array]:
-        """Without a table, it takes the observations to be the default game's."""
+        """Play with no table given, taking the observations to be the default game's."""
         default = Game(Options(), max(len(self.habits) + 1, MIN_SEATS))
         return self.at_table(default.layout).step(observations, masks, state)
 

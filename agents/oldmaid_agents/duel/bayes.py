@@ -22,7 +22,7 @@ class Bayes:
     history = 1  # at two seats, there is just one draw between its decisions
 
     def __init__(self, layout: Layout | None = None) -> None:
-        """It plays the default game, until it sits down at a table."""
+        """The agent plays the default game until it sits down at a table."""
         game = duel_at(layout, self.name)
         self._layout = game.changed(history=self.history).layout
         self._ahead = Lookahead.of_equilibrium(len(self._layout.classes) - 1, game.options.stake)

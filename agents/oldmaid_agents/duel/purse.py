@@ -156,7 +156,7 @@ def _covered(gains: Array, safe: float, wish: float, cover: float) -> float:
 
 @compiled
 def _allow_for_doubt(due: Array, take: float, plain: int, cover: float) -> None:
-    """With no stake, a drawer that passes over a card and draws a plain one is left unsure.
+    """A drawer that passes over a card and draws a plain one is left unsure, with no stake.
 
     It counts that as an honest raise, as far as the cover allows, and corrects the sums of the
     clear cases so that each answer's mean is its gain.

@@ -248,7 +248,7 @@ def _by_first_seat(
     on_progress: OnProgress,
     stake: float,
 ) -> cache.ByFirstSeat:
-    """None in seat 0 is the best reply."""
+    """The figures for each first seat. None in seat 0 is the best reply."""
     replying = players[0] is None and game.options.raising
 
     def answer() -> cache.ByFirstSeat:

@@ -171,7 +171,7 @@ def _tabulated(
 
 
 def _edges(shape: Shape, graph: Graph, policy: Policy, values: Array, stake: float) -> Array:
-    """By position and column. The graph has each position once for each drawer."""
+    """The edges by position and column. The graph has each position once for each drawer."""
     groups, sizes = graph.cards.shape[1], graph.cards.sum(axis=1, dtype=np.int64)
     edges = np.zeros((len(sizes) // shape.seats, 1 + groups))
     bluffs = stake * (np.arange(groups) > 0)

@@ -127,8 +127,8 @@ def _written(name: str, weight: Fraction | int) -> str:
 
 
 def as_pool(opponent: object) -> Pool:
-    """From a player, a list of them, or a dict of their weights. Text may be a list too, as
-    `train-pool*6/bruno` is."""
+    """The pool of a player, a list of them, or a dict of their weights. Text may be a list too,
+    as `train-pool*6/bruno` is."""
     if isinstance(opponent, Pool):
         return opponent
     entries = list(itertools.islice(_entries_of(opponent), MAX_POOL + 1))

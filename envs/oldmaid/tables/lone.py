@@ -53,7 +53,7 @@ class LoneTable(Tables):
 
     @property
     def record(self) -> Any:
-        """Its TABLE record, to be read."""
+        """The TABLE record, to be read."""
         return self.batch.tables[0]
 
     def play(self, action: Any) -> None:

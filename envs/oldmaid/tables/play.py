@@ -22,7 +22,7 @@ from oldmaid.view import View, decode
 
 
 class Tables:
-    """None is a seat of the caller's. A finished table starts a new match on its next step."""
+    """Tables whose seats of None are the caller's. A finished one starts anew on its next step."""
 
     _Batch = Batch
     forfeit_mark = 'info["illegal"]'  # where the caller finds each forfeit

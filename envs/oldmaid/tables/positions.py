@@ -1,4 +1,4 @@
-"""From what a view knows to a position that agrees with it."""
+"""Making a position that agrees with what a view knows."""
 
 import itertools
 import math
@@ -48,7 +48,7 @@ class Guess(NamedTuple):
 def position_of(
     view: View, game: Game, generator: np.random.Generator, guess: Guess | None = None
 ) -> Position:
-    """Without a guess, the unseen cards are only shared out: a re-deal then makes them lawful."""
+    """A position for this view. Without a guess, its unseen cards are unlawful until re-dealt."""
     if view.giver is None or view.drawer is None:
         raise InputError("this view's round is over, so there is nothing to plan")
     hand, unseen = _cards(view, game, generator)
@@ -137,7 +137,7 @@ def _as_guessed(view: View, game: Game, unseen: Sequence[int], guess: Guess) -> 
 
 
 def _whereabouts(view: View, game: Game, unseen: Sequence[int]) -> Array:
-    """By face and seat. What is known of a class is shared among as many faces as it takes."""
+    """Each face's chance of being at each seat. A class is shared among the faces that it needs."""
     chances = np.zeros((len(game.pack.faces), game.seats), np.float32)
     for name, by_seat in _passed(view).items():
         number = game.pack.classes.index(name)
@@ -152,7 +152,7 @@ def _whereabouts(view: View, game: Game, unseen: Sequence[int]) -> Array:
 
 
 def _passed(view: View) -> dict[str, Array]:
-    """By class and seat: from the memory, or else from this round's events."""
+    """Where passed cards may be, by class and seat, from the memory or this round's events."""
     seats = view.layout.seats
     passed: dict[str, Array] = defaultdict(lambda: np.zeros(seats))
     for seat, seen in (view.memory or {}).items():

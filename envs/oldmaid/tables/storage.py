@@ -101,7 +101,7 @@ class Storage:
             self.states.hand_over(agents[number], agents[reserve], sitting)
 
     def deal_code(self, row: int) -> DealCode | None:
-        """None for chosen hands and re-dealt rounds."""
+        """This table's deal code, or None for chosen hands and re-dealt rounds."""
         table, game = self._data.tables[row], self.game
         code = DealCode(game.letter, game.seats, int(table["first"]), int(table["deal_seed"]))
         return None if table["chosen_hands"] else code

@@ -63,7 +63,7 @@ class Sampling:
     show: ShowProgress = lambda share, note: None
 
     def part(self, number: int, count: int, name: str) -> "Sampling":
-        """For one of so many equal parts of the work."""
+        """The sampling for one of so many equal parts of the work."""
         return replace(self, show=lambda share, _: self.show((number + share) / count, name))
 
 
