@@ -19,7 +19,7 @@ from oldmaid.limits import MAX_REPLAY_BYTES
 from oldmaid.replay.file import as_json, from_json, replay_of
 from oldmaid.rules.deal_codes import DealCode
 from oldmaid_web import lobby, steps
-from oldmaid_web.keeping import Keeper, NotKeptError
+from oldmaid_web.keeping import Keeper, KeepingError
 from oldmaid_web.messages import (
     Move,
     NewDeal,
@@ -35,7 +35,7 @@ from oldmaid_web.rounds import OutOfTurnError, Rounds
 from oldmaid_web.study import Study
 
 HOST = "127.0.0.1"
-_STATUS = {OutOfTurnError: 409, AgentError: 502, NotKeptError: 507}
+_STATUS = {OutOfTurnError: 409, AgentError: 502, KeepingError: 507}
 _PAGE_HEADERS = {
     "Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",

@@ -27,7 +27,7 @@ _NOT_KEPT = (
 _PLACE = re.compile(r"~.*~([0-9a-f]{16})\.([0-9]{1,9})\Z")
 
 
-class NotKeptError(InputError):
+class KeepingError(InputError):
     """The folder cannot be used just now. The page holds the round, and sends it again."""
 
 
@@ -82,7 +82,7 @@ class Keeper:
             if time.monotonic() > self._warned + _WARN_EVERY:
                 self._warned = time.monotonic()
                 print(f"oldmaid: people's rounds wait to be kept: {error}", file=sys.stderr)
-            raise NotKeptError(_NOT_KEPT) from None
+            raise KeepingError(_NOT_KEPT) from None
 
     def _place(self, played: Replay, memory: str) -> tuple[str, int]:
         """A new match, unless this person played the round before, and no other after it."""

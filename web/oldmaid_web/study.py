@@ -43,7 +43,7 @@ class Brief(Settings):
     completion: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 
-class Progress(Settings):
+class LatestRound(Settings):
     """A participant's latest round. `next_memory` and `reward` are set once it has been kept."""
 
     format: Literal[1] = 1
@@ -85,19 +85,19 @@ class Study:
     async def standing(self, asked: NextRound) -> Json:
         """The participant's round or their completion, or neither before they have begun."""
         async with self._lock(asked.participant):
-            progress = earlier = await run_in_threadpool(self._load, asked.participant)
-            kept = progress.round - (progress.next_memory is None) if progress else 0
+            latest = earlier = await run_in_threadpool(self._load, asked.participant)
+            kept = latest.round - (latest.next_memory is None) if latest else 0
             if kept == self.brief.rounds:
                 return {"completion": self.brief.completion}
-            if asked.finished == kept == (progress.round if progress else 0):
-                if not (progress or self.keeper.admit()):
+            if asked.finished == kept == (latest.round if latest else 0):
+                if not (latest or self.keeper.admit()):
                     raise InputError("this study has no room for more participants")
-                progress = self._round_after(progress, label(asked.participant))
-                await run_in_threadpool(self._save, progress)
-        if progress is None:
+                latest = self._round_after(latest, label(asked.participant))
+                await run_in_threadpool(self._save, latest)
+        if latest is None:
             return {}
-        shown = progress.model_dump(include={"round", "moves", "seconds", "carried"})
-        return {"sitting": shown | {"begun": progress is earlier}}
+        shown = latest.model_dump(include={"round", "moves", "seconds", "carried"})
+        return {"sitting": shown | {"begun": latest is earlier}}
 
     async def news(self, asked: RoundSoFar) -> Json:
         """What the table would answer, less all that a participant is not to have."""
@@ -113,22 +113,22 @@ class Study:
             except AgentError as error:  # which names the deal
                 print(printable(f"oldmaid: {error}"), file=sys.stderr)
                 raise AgentError("an opponent failed to move") from None
-            progress = _moved_on(stored, round_, asked)
-            if progress != stored:
-                await run_in_threadpool(self._save, progress)
-            if round_.over and progress.next_memory is None:
-                await run_in_threadpool(self._keep, progress, round_, news["memory"])
+            latest = _moved_on(stored, round_, asked)
+            if latest != stored:
+                await run_in_threadpool(self._save, latest)
+            if round_.over and latest.next_memory is None:
+                await run_in_threadpool(self._keep, latest, round_, news["memory"])
         if "table" in news:
             news["table"]["deal"] = None
         return {key: news[key] for key in news.keys() - {"memory", "tells"}}
 
-    def _request(self, progress: Progress, asked: RoundSoFar | None = None) -> RoundSoFar:
+    def _request(self, latest: LatestRound, asked: RoundSoFar | None = None) -> RoundSoFar:
         """The page's request, for the table that the study fixes."""
-        table = progress.model_dump(include={"participant", "deal", "memory"})
+        table = latest.model_dump(include={"participant", "deal", "memory"})
         asked = asked or RoundSoFar(deal="", players=())
         return asked.model_copy(update=table | {"players": self._players})
 
-    def _round_after(self, earlier: Progress | None, participant: str) -> Progress:
+    def _round_after(self, earlier: LatestRound | None, participant: str) -> LatestRound:
         number, options = earlier.round + 1 if earlier else 1, self.game.options
         first = ((options.first or 0) + number - 1) % self.game.seats
         source = secrets.token_hex() if self.seed is None else f"{self.seed} {number}"
@@ -139,7 +139,7 @@ class Study:
             participant, carried = earlier.participant, earlier.carried + earlier.reward
             if earlier.round % options.match_rounds:
                 match, memory = earlier.match, earlier.next_memory or ""
-        return Progress(
+        return LatestRound(
             participant=participant,
             round=number,
             match=match,
@@ -148,12 +148,12 @@ class Study:
             carried=carried,
         )
 
-    def _keep(self, progress: Progress, round_: Round, memory: str) -> None:
-        asked = self._request(progress).model_copy(update={"seconds": progress.seconds})
-        number = (progress.round - 1) % self.game.options.match_rounds + 1
+    def _keep(self, latest: LatestRound, round_: Round, memory: str) -> None:
+        asked = self._request(latest).model_copy(update={"seconds": latest.seconds})
+        number = (latest.round - 1) % self.game.options.match_rounds + 1
         with self.keeper.using_folder():
-            self.keeper.save(as_played(round_, asked), progress.match, number)
-        self._save(progress.model_copy(update={"next_memory": memory, "reward": round_.rewards[0]}))
+            self.keeper.save(as_played(round_, asked), latest.match, number)
+        self._save(latest.model_copy(update={"next_memory": memory, "reward": round_.rewards[0]}))
 
     def _claim_folder(self) -> None:
         """Rounds of two studies must not be mixed, though a study's words may be changed."""
@@ -184,31 +184,31 @@ class Study:
             raise InputError("this link has no participant ID filled in")
         return self._folder / f"{_digest(name)}.json"
 
-    def _load(self, participant: str) -> Progress | None:
+    def _load(self, participant: str) -> LatestRound | None:
         with self.keeper.using_folder():
             self._folder.stat()  # or everyone would seem new while the folder is away
             path = self._path(participant)
-            return Progress.model_validate_json(path.read_bytes()) if path.exists() else None
+            return LatestRound.model_validate_json(path.read_bytes()) if path.exists() else None
 
-    def _save(self, progress: Progress) -> None:
+    def _save(self, latest: LatestRound) -> None:
         with self.keeper.using_folder():
-            write_atomic(self._path(progress.participant), progress.model_dump_json().encode())
+            write_atomic(self._path(latest.participant), latest.model_dump_json().encode())
 
 
-def _agrees(asked: RoundSoFar, progress: Progress) -> bool:
+def _agrees(asked: RoundSoFar, latest: LatestRound) -> bool:
     """Whether it takes back no move, and looks past none that has yet to be stored."""
-    if asked.round != progress.round or asked.moves != progress.moves[: len(asked.moves)]:
+    if asked.round != latest.round or asked.moves != latest.moves[: len(asked.moves)]:
         return False
-    made = progress.moves[len(asked.moves) :]
+    made = latest.moves[len(asked.moves) :]
     return not (made and isinstance(asked, Move)) or asked.action == made[0]
 
 
-def _moved_on(progress: Progress, round_: Round, asked: RoundSoFar) -> Progress:
+def _moved_on(latest: LatestRound, round_: Round, asked: RoundSoFar) -> LatestRound:
     playthrough = round_.playthrough
-    if len(playthrough.moves) <= len(progress.played):
-        return progress
-    times = dict(enumerate(asked.seconds)) | dict(enumerate(progress.seconds))
-    return progress.model_copy(
+    if len(playthrough.moves) <= len(latest.played):
+        return latest
+    times = dict(enumerate(asked.seconds)) | dict(enumerate(latest.seconds))
+    return latest.model_copy(
         update={
             "moves": tuple(round_.moves),
             "seconds": tuple(map(times.get, range(len(round_.moves)))),

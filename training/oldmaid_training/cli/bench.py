@@ -18,7 +18,7 @@ from oldmaid_training.evaluation.core import Sampling, evaluate
 from oldmaid_training.evaluation.entrants import load_entrants
 from oldmaid_training.evaluation.figures import AGGREGATE
 from oldmaid_training.evaluation.matches import FEW_ROUNDS, usual_rounds
-from oldmaid_training.evaluation.scorecards import Played, play_suite
+from oldmaid_training.evaluation.scorecards import PlayedSuite, play_suite
 from oldmaid_training.evaluation.suites import MATCH_ROUNDS, SUITES, Suite
 from oldmaid_training.reports import csv_output, json_output, suite_tables, terminal, text_tables
 
@@ -68,7 +68,7 @@ def run(
             played = play_suite(suite, entrants, sampling)
         else:
             benchmark = evaluate(entrants, game, opponents, sampling, seat=seats_or_advice)
-            played = Played(entrants, {"": benchmark}, sampling)
+            played = PlayedSuite(entrants, {"": benchmark}, sampling)
     with contextlib.ExitStack() as afterwards:  # so that one output's failure costs no other
         if outputs.report:
             afterwards.callback(_write_report, outputs.report, played, outputs.flags)
@@ -84,7 +84,7 @@ def run(
                 terminal.say("For the 2 seats that exploit has by default, add --vs bruno.")
 
 
-def _print(played: Played) -> None:
+def _print(played: PlayedSuite) -> None:
     if not (suite := played.suite):
         terminal.print_benchmark(played.benchmarks[""])
         terminal.print_parts([text_tables.differences(played.benchmarks[""])])
@@ -95,7 +95,7 @@ def _print(played: Played) -> None:
     terminal.print_parts(suite_tables.summary(suite, played))
 
 
-def _write_plot(path: Path, suite: Suite, played: Played) -> None:
+def _write_plot(path: Path, suite: Suite, played: PlayedSuite) -> None:
     from oldmaid_training.reports import trade_off  # loads matplotlib
 
     with terminal.busy("The equilibrium and the bots") as show:
@@ -106,7 +106,7 @@ def _write_plot(path: Path, suite: Suite, played: Played) -> None:
     write_atomic(path, trade_off.draw(cards, yardsticks, key, path.suffix))
 
 
-def _write_report(path: Path, played: Played, flags: Sequence[str]) -> None:
+def _write_report(path: Path, played: PlayedSuite, flags: Sequence[str]) -> None:
     from oldmaid_training.reports import web_page  # loads Jinja and matplotlib
 
     with terminal.busy("Report") as show:

@@ -76,7 +76,7 @@ class Scorecard:
     unguarded: str | None = None  # its name without any guard
 
 
-class Played(NamedTuple):
+class PlayedSuite(NamedTuple):
     """A suite's tables that any entrant could play. With no suite, it is one nameless table."""
 
     entrants: Sequence[Entrant]
@@ -86,7 +86,7 @@ class Played(NamedTuple):
     scorecards: Sequence[Scorecard] = ()
 
 
-def play_suite(suite: Suite, entrants: Sequence[Entrant], sampling: Sampling) -> Played:
+def play_suite(suite: Suite, entrants: Sequence[Entrant], sampling: Sampling) -> PlayedSuite:
     agents = [agent for entrant in entrants for agent in entrant.agents]
     if suite.figure == AGGREGATE:
         refuse_slow(agents, "this suite's reply must ask it about moves that are never played")
@@ -111,7 +111,7 @@ def play_suite(suite: Suite, entrants: Sequence[Entrant], sampling: Sampling) ->
     if not benchmarks:
         raise InputError("no agent named can play any table of the suite")
     cards = [_card(entrant, suite, benchmarks) for entrant in entrants]
-    return Played(entrants, benchmarks, sampling, suite, cards)
+    return PlayedSuite(entrants, benchmarks, sampling, suite, cards)
 
 
 def _facing_local_reply(

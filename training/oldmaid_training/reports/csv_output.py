@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from oldmaid_training.evaluation.profiles import MoveRate
-from oldmaid_training.evaluation.scorecards import Played
+from oldmaid_training.evaluation.scorecards import PlayedSuite
 from oldmaid_training.evaluation.tournament import Tournament
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
@@ -20,7 +20,7 @@ _EXPECTED = (
 )
 
 
-def of_benchmarks(played: Played) -> bytes:
+def of_benchmarks(played: PlayedSuite) -> bytes:
     """A row for each agent at each table. A suite's score stands in each of the agent's rows."""
     scores, rows = {card.agent: card.score for card in played.scorecards}, []
     for name, benchmark in played.benchmarks.items():

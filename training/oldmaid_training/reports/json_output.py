@@ -6,10 +6,10 @@ from typing import Any
 
 from oldmaid.agents import pools
 from oldmaid_training.evaluation.results import Benchmark
-from oldmaid_training.evaluation.scorecards import Played
+from oldmaid_training.evaluation.scorecards import PlayedSuite
 
 
-def of_played(played: Played) -> dict[str, Any]:
+def of_played(played: PlayedSuite) -> dict[str, Any]:
     if not (suite := played.suite):
         return _of_benchmark(played.benchmarks[""])
     tables = []

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from oldmaid.agents import pools
 from oldmaid_training.evaluation.figures import AGGREGATE
-from oldmaid_training.evaluation.scorecards import Duel, Played, Score, Scorecard
+from oldmaid_training.evaluation.scorecards import Duel, PlayedSuite, Score, Scorecard
 from oldmaid_training.evaluation.suites import REPLY, THE_BOTS, Suite
 from oldmaid_training.reports.text_tables import MISSING, TextTable, number, span, warnings
 
@@ -16,7 +16,7 @@ _DUELS = (
 )
 
 
-def summary(suite: Suite, played: Played) -> list[str | TextTable]:
+def summary(suite: Suite, played: PlayedSuite) -> list[str | TextTable]:
     sampling, cards = played.sampling, played.scorecards
     families = any(table.family for table in suite.tables.values())
     pool = f", pools of version {pools.VERSION}" if families else ""
@@ -79,7 +79,7 @@ def _by_round(cards: Sequence[Scorecard]) -> TextTable:
     return TextTable(["round", *(card.agent for card in cards)], rows)
 
 
-def _controls(suite: Suite, played: Played) -> TextTable:
+def _controls(suite: Suite, played: PlayedSuite) -> TextTable:
     rows = []
     for name, table in played.benchmarks.items():
         for result in table.results if suite.tables[name].control else ():

@@ -17,7 +17,7 @@ from oldmaid_training.evaluation.entrants import with_bots
 from oldmaid_training.evaluation.intervals import Interval
 from oldmaid_training.evaluation.profiles import move_rates
 from oldmaid_training.evaluation.results import Benchmark, LostRound, pool_title
-from oldmaid_training.evaluation.scorecards import Played
+from oldmaid_training.evaluation.scorecards import PlayedSuite
 from oldmaid_training.evaluation.tournament import round_robin
 from oldmaid_training.reports import suite_tables, text_tables
 
@@ -52,7 +52,7 @@ def _section(name: str, benchmark: Benchmark, flags: Sequence[str], sampling: Sa
     return Section(name, benchmark, _chart(benchmark), profiles, losses)
 
 
-def page(played: Played, flags: Sequence[str], sampling: Sampling) -> bytes:
+def page(played: PlayedSuite, flags: Sequence[str], sampling: Sampling) -> bytes:
     """`flags` make `oldmaid replay` seat the same table. It plays the profiles and a tournament."""
     suite, sections = played.suite, []
     for name, benchmark in played.benchmarks.items():
