@@ -57,7 +57,7 @@ def test_a_tournament_counts_no_win_that_a_cap_decides(command):
 
 @pytest.mark.slow
 def test_suite_3_gives_no_score_that_the_local_replys_limit_decides(command):
-    (bayes,) = json.loads(command("suite", "bayes", "--version", 3, "--rounds", 100, "--json").out)[
+    (bayes,) = json.loads(command("suite", "bayes", "--version", 3, "--rounds", 200, "--json").out)[
         "scores"
     ]
     assert (bayes["score"], bayes["score_ci95"]) == (None, None)
@@ -68,7 +68,7 @@ def test_suite_3_gives_no_score_that_the_local_replys_limit_decides(command):
 
 @pytest.mark.slow
 def test_suite_3_marks_such_a_figure_in_its_table_and_its_plot():
-    played = play_suite(SUITES[3], load_entrants(["bayes"]), Sampling(100))
+    played = play_suite(SUITES[3], load_entrants(["bayes"]), Sampling(200))
     said = [part for part in suite_tables.summary(SUITES[3], played) if isinstance(part, str)]
     assert sum(part.startswith("* marks a figure that a cap") for part in said) == 1
     (card,) = played.scorecards
@@ -78,7 +78,7 @@ def test_suite_3_marks_such_a_figure_in_its_table_and_its_plot():
 
 @pytest.mark.slow
 def test_a_sweep_ranks_an_aggregate_that_a_cap_decides_last():
-    assert aggregate_of(load("bayes"), Sampling(100)) == -math.inf
+    assert aggregate_of(load("bayes"), Sampling(200)) == -math.inf
     mean, ends = interquartile_mean([-math.inf, 0.1, 0.2, 0.3, 0.4])
     assert (mean, ends[0]) == (pytest.approx(0.2), -math.inf)
 
