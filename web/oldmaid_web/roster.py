@@ -43,7 +43,7 @@ _ABOUT = {
     "champion": "Trained against Bruno, Rusty and Mochi.",
     "reader": "Trained to work out whom it faces.",
     "bluffer": "Trained against itself, for a stake.",
-    "equilibrium": "Plays the exact mix that nobody can beat.",
+    "equilibrium": "Plays the exact mix, which only stalling beats.",
     "poker-face": "Trained to give nothing away.",
     "rusty-beater": "Trained to beat Rusty.",
 }
