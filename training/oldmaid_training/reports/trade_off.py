@@ -15,7 +15,7 @@ from oldmaid_training.reports import curve
 _MARKERS = "osDPXh"  # so that it can be printed without colour
 # The equilibrium comes first, and is large enough to show behind Mochi, who has its place too.
 _YARDSTICKS = ("*", 15), ("^", 6), ("v", 6), ("<", 6)
-_UNDER: dict[str, Any] = {"xytext": (4, -13), "textcoords": "offset points", "ha": "right"}
+_UNDER: dict[str, Any] = {"xytext": (-4, -13), "textcoords": "offset points", "ha": "right"}
 
 
 def draw(
