@@ -21,10 +21,10 @@ from oldmaid.rules.deal_codes import DealCode
 from oldmaid_web import lobby, steps
 from oldmaid_web.keeping import Keeper, KeepingError
 from oldmaid_web.messages import (
+    AdviceRequest,
     Move,
     NewDeal,
     NextRound,
-    Question,
     RoundSoFar,
     Wait,
     read,
@@ -114,7 +114,9 @@ def _add_free_play(app: FastAPI, roster: Roster, keeper: Keeper | None) -> None:
 
     @app.post("/api/coach")
     async def coach(request: Request) -> Response:
-        return JSONResponse({"probabilities": await rounds.advice(await read(request, Question))})
+        return JSONResponse(
+            {"probabilities": await rounds.advice(await read(request, AdviceRequest))}
+        )
 
     @app.post("/api/deal")
     async def deal(request: Request) -> Response:

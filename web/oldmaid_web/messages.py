@@ -41,7 +41,7 @@ class Move(RoundSoFar):
     action: int
 
 
-class Question(RoundSoFar):
+class AdviceRequest(RoundSoFar):
     coach: str
 
 

@@ -20,7 +20,7 @@ from oldmaid.tables.lone import was_unreadable
 from oldmaid.tables.openings import Opening
 from oldmaid_web import memory
 from oldmaid_web.lobby import game_of_code
-from oldmaid_web.messages import Move, Question, RoundSoFar, Wait
+from oldmaid_web.messages import AdviceRequest, Move, RoundSoFar, Wait
 from oldmaid_web.roster import Roster, RosterEntry
 from oldmaid_web.steps import Json, Steps, heading
 from oldmaid_web.tells import Tells
@@ -255,7 +255,7 @@ class Rounds:
         table = {} if goes_on else {"table": heading(round_.playthrough)}
         return round_, table | round_.news()
 
-    async def advice(self, asked: Question) -> list[float] | None:
+    async def advice(self, asked: AdviceRequest) -> list[float] | None:
         round_ = await self.take(asked)
         coach = self.roster.coach(asked.coach, round_.players)
         if (await coach.sit(round_.game)).has_state:  # it must see every turn
