@@ -16,9 +16,9 @@ from helpers import generator, same
 from oldmaid import AgentError, Habit, InputError
 from oldmaid_agents.loading import users_module, using_networks
 from oldmaid_training import exploit, train
-from oldmaid_training.config.training import TrainConfig
 from oldmaid_training.evaluation import benchmark
 from oldmaid_training.trainer import checkpoint, ppo
+from oldmaid_training.trainer.plan import new_run
 from oldmaid_training.trainer.ranks import Ranks
 from oldmaid_training.trainer.run import Run
 from oldmaid_training.trainer.through_time import replay
@@ -35,8 +35,8 @@ def _in_an_empty_folder(tmp_path, monkeypatch):
 
 def run_of(network, **values):
     with using_networks(network):
-        config = TrainConfig(network=users_module(network).name, history=1, **QUICK | values)
-        return Run(config, config.table.opponents_in_training(), Ranks())
+        start = new_run({"network": users_module(network).name, "history": 1} | QUICK | values)
+        return Run(start, start.config.table.opponents_in_training(), Ranks())
 
 
 @pytest.mark.parametrize(("kind", "vs"), [(Recurrent, "self,past/bruno"), (Reading, "rusty")])

@@ -200,7 +200,7 @@ def test_the_first_format_still_resumes(command):
     assert {"network", "best", "optimizer/0", "past/0", "rank/0"} <= stored.groups.keys()
     config, play = stored.config, stored.groups["rank/0"]
     restored = Run(
-        config, config.table.opponents_in_training(), Ranks(), stored
+        stored, config.table.opponents_in_training(), Ranks()
     ).learner.algorithm.in_play()
     assert same({name: restored[name] for name in play}, play)
     assert "Resuming after 64 steps" in command("train", "--out", "run", "--resume").out

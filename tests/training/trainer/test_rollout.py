@@ -14,6 +14,7 @@ from oldmaid_training.config.training import PPOConfig, TrainConfig
 from oldmaid_training.trainer import buffer, ppo
 from oldmaid_training.trainer.buffer import ENDED, OPEN, TRUNCATED, RolloutBuffer
 from oldmaid_training.trainer.league import League
+from oldmaid_training.trainer.plan import new_run
 from oldmaid_training.trainer.ranks import Ranks
 from oldmaid_training.trainer.rollout import Rollouts
 from oldmaid_training.trainer.run import Run
@@ -109,10 +110,9 @@ def test_past_is_a_uniform_sample_of_frozen_copies_drawn_as_often_as_any_other_e
 
 
 def test_past_keeps_its_weights_for_a_whole_match():
-    config = TrainConfig(
-        vs="past,past/bruno", match_rounds=2, tables=16, steps=10_000, validations=0
-    )
-    run = Run(config, config.table.opponents_in_training(), Ranks())
+    table = {"vs": "past,past/bruno", "match_rounds": 2}
+    start = new_run(table | {"tables": 16, "steps": 10_000, "validations": 0})
+    run = Run(start, start.config.table.opponents_in_training(), Ranks())
     batch, met = run.learner.algorithm.tables[0].batch, collections.defaultdict(set)
     for _ in run.updates():
         for row, match in enumerate(batch.tables["matches"].tolist()):

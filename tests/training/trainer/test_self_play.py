@@ -16,10 +16,10 @@ from oldmaid_agents import load
 from oldmaid_agents.loading import users_module, using_networks
 from oldmaid_agents.solver import solve
 from oldmaid_training import seeds, train
-from oldmaid_training.config.training import TrainConfig
 from oldmaid_training.evaluation.core import Sampling
 from oldmaid_training.evaluation.entrants import Entrant
 from oldmaid_training.evaluation.profiles import TAKE, move_rates
+from oldmaid_training.trainer.plan import new_run
 from oldmaid_training.trainer.ppo import NativePPO
 from oldmaid_training.trainer.ranks import Ranks
 from oldmaid_training.trainer.run import Run
@@ -30,8 +30,8 @@ QUICK = {"tables": 64, "steps": 4096, "eval_rounds": 0, "validations": 4, "valid
 
 
 def run_of(**values):
-    config = TrainConfig(validations=0, **values)
-    return Run(config, config.table.opponents_in_training(), Ranks())
+    start = new_run({"validations": 0} | values)
+    return Run(start, start.config.table.opponents_in_training(), Ranks())
 
 
 def test_self_play_keeps_its_least_exploitable_version_and_says_so(command, monkeypatch):

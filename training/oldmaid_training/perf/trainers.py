@@ -14,9 +14,9 @@ from oldmaid import Agent
 from oldmaid.engine.records import Array
 from oldmaid_agents.networks.agent import agent_of, probs_in_chunks
 from oldmaid_training.config.table import TableConfig
-from oldmaid_training.config.training import TrainConfig
 from oldmaid_training.evaluation.core import Sampling, result_of
 from oldmaid_training.perf.workloads import Workload
+from oldmaid_training.trainer.plan import new_run
 from oldmaid_training.trainer.ranks import Ranks
 from oldmaid_training.trainer.run import Run
 
@@ -42,8 +42,8 @@ class RaceResult(NamedTuple):
 
 
 def ours(**settings: Any) -> TimedTrainer:
-    config = TrainConfig(steps=_ENDLESS, validations=0, threads=THREADS, **settings)
-    run = Run(config, config.table.opponents(), Ranks())
+    start = new_run({"steps": _ENDLESS, "validations": 0, "threads": THREADS} | settings)
+    run = Run(start, start.config.table.opponents(), Ranks())
 
     def steps_so_far() -> int:
         # Closed each time, which gives the thread count back.
@@ -51,7 +51,7 @@ def ours(**settings: Any) -> TimedTrainer:
             next(updates)
         return run.progress.steps
 
-    return TimedTrainer(timed(steps_so_far), agent_of(run.network, config.ppo.algorithm))
+    return TimedTrainer(timed(steps_so_far), agent_of(run.network, run.config.ppo.algorithm))
 
 
 class _Stock:

@@ -115,7 +115,7 @@ def _run(request: RunRequest, ranks: Ranks, callback: Callback | None) -> Traine
     with terminal.progress_bar("Loading the engine, which compiles on first use"):
         from oldmaid_training.trainer.run import Run  # loads torch
 
-        training = Run(start.config, opponents, ranks, start)
+        training = Run(start, opponents, ranks)
     title = table_title(start.config.table.game(), opponents)
     if start.config.mix:
         title += f"; and at {len(start.config.mix)} more kinds of table"

@@ -221,7 +221,7 @@ def _train(
         architecture = "general" if game.rules.fan == "shuffled" else "mlp"
         tuned = TUNED | {"architecture": architecture, "hidden_sizes": (64, 32)}
     start = plan.new_run(layered(TRAINING, tuned, api.with_own_network(settings), capped))
-    training = Run(start.config, [Pool.of(agent)] * (game.seats - 1), Ranks(), start)
+    training = Run(start, [Pool.of(agent)] * (game.seats - 1), Ranks())
     progress = training.progress
     for _ in training.updates():
         show(progress.spent, f"training a reply, {progress.steps:,} steps")

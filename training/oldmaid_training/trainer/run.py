@@ -18,17 +18,10 @@ from oldmaid_agents.networks.custom import CustomNetwork
 from oldmaid_agents.networks.factory import build_network
 from oldmaid_agents.networks.shared_state import seeded, torch_threads
 from oldmaid_training import seeds
-from oldmaid_training.config.training import TrainConfig
 from oldmaid_training.trainer import fingerprints, footprint
 from oldmaid_training.trainer.checkpoint import Checkpoint
 from oldmaid_training.trainer.learner import Learner
-from oldmaid_training.trainer.progress import (
-    DivergedError,
-    Losses,
-    Progress,
-    RolloutCounts,
-    mean_losses,
-)
+from oldmaid_training.trainer.progress import DivergedError, Losses, RolloutCounts, mean_losses
 from oldmaid_training.trainer.ranks import Ranks
 from oldmaid_training.trainer.validation import Validator
 
@@ -36,17 +29,10 @@ from oldmaid_training.trainer.validation import Validator
 class Run:
     """A training run. Every rank makes the same calls, and holds the same weights and progress."""
 
-    def __init__(
-        self,
-        config: TrainConfig,
-        opponents: Sequence[Pool],
-        ranks: Ranks,
-        start: Checkpoint | None = None,
-    ) -> None:
+    def __init__(self, start: Checkpoint, opponents: Sequence[Pool], ranks: Ranks) -> None:
         if ranks.forked:  # this thread would wait for ever for its parent's torch threads
             torch.set_num_threads(1)
-        footprint.check_fits(config)
-        start = start or Checkpoint(config, Progress(), {})
+        footprint.check_fits(config := start.config)
         self.config, self.ranks, self.progress = config, ranks, start.progress
         self.threads = ranks.threads(config.run.threads)
         self.interrupted = self.stopping = False  # this rank was asked to stop; any rank was
