@@ -75,9 +75,9 @@ def test_the_table_and_the_results_fit_each_screen(new_tab, port_with_guests, de
 def test_the_last_seats_card_is_in_one_piece_on_a_phone_on_its_side(new_tab):
     tab = new_tab(**phone(844, 340)).open("H300000005")
     tab.rush()
-    card = tab.page.locator("#ranking .still")
-    assert card.evaluate("card => card.getClientRects().length") == 1
-    assert boxes(card)[0]["height"] < 60
+    for part in tab.page.locator("#ranking .still, #ranking .still > *").all():
+        assert part.evaluate("part => part.getClientRects().length") == 1
+        assert part.bounding_box()["height"] < 60
 
 
 def test_the_games_name_and_its_stake_are_whole_at_every_width(new_tab):

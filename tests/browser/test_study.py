@@ -32,7 +32,7 @@ def test_a_study_runs_to_its_end_through_a_reload_a_restart_and_another_browser(
         tab = new_tab(port, **phone()).open("J400000001", PROLIFIC_PID="P1")
         page, progress = tab.page, tab.page.locator("#progress")
         assert page.locator("#study-text:not(:empty)").inner_text() == f"{MARKUP}\n\nWelcome."
-        tab.button("Begin 2 rounds").tap()
+        tab.button("Begin 2 rounds").evaluate("button => (button.click(), button.click())")
         tab.move()
         assert tab.turn() == "raise"
         before = tab.table()

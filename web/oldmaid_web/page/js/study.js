@@ -11,6 +11,7 @@ import * as store from "./store.js";
 import { counted } from "./words.js";
 
 let brief;
+let going; // a second press waits for the first, or its round would seem to be another tab's
 
 /** Says whether the server runs a study, and if it does, takes the participant to their place. */
 export async function join(link) {
@@ -27,7 +28,12 @@ export async function join(link) {
 }
 
 /** `finished` is the round that the participant is done with, or 0 for the introduction. */
-export async function goOn(finished) {
+export function goOn(finished) {
+  going ??= goToStanding(finished).finally(() => (going = null));
+  return going;
+}
+
+async function goToStanding(finished) {
   const { sitting, completion } = await api.standing(finished);
   if (!sitting) return go({ screen: "study", completion });
   const table = { deal: "", players: [], rounds: brief.rounds, check: null };
