@@ -101,10 +101,10 @@ def test_it_goes_on_after_ctrl_c_and_two_kills(chat_server, command):
 
 
 def test_a_wrong_key_or_model_stops_at_once(chat_server, refused, monkeypatch):
-    refused("has no such model", "bench", "chat:other", "--concurrency", 1, *KEEPING)
+    refused("has no such model", "bench", "chat:other", *TABLE, "--concurrency", 1, *KEEPING)
     monkeypatch.setenv("OPENAI_API_KEY", "sk-wrong")
     refused(": the server at 127.0.0.1:", "bench", "bruno", "--vs", CHAT, "--concurrency", 1)
-    refused("refused the key in OPENAI_API_KEY\n", "bench", CHAT, "--concurrency", 1)
+    refused("refused the key in OPENAI_API_KEY\n", "bench", CHAT, *TABLE, "--concurrency", 1)
     for address in "127.0.0.1:8080/v1", "http://me:secret@127.0.0.1:port/":
         monkeypatch.setenv("OPENAI_BASE_URL", address)
         refused("OPENAI_", "bench", CHAT)

@@ -1,11 +1,11 @@
 """`oldmaid record --prompts`."""
 
 import importlib.util
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from oldmaid import InputError, TextAgent
+from oldmaid import Agent, InputError, TextAgent
 from oldmaid.agents.origin import files_of
 from oldmaid.agents.text_agent import seated_text
 from oldmaid.files import check_output
@@ -36,10 +36,11 @@ def run(
     config = TableConfig(**settings)
     with terminal.busy("Recording") as show:
         entrant, opponents, game = as_entrant(source), config.opponents(), config.game()
-        models.prepare(everyone := [entrant.agents, *opponents], writes_prompts=True)
+        everyone: list[Iterable[Agent]] = [entrant.agents, *opponents]
+        models.prepare(everyone, writes_prompts=True)
         check_output("--out", out, ".parquet", [*inputs, *files_of(everyone)])
         line_up = seats_or_advice(entrant, game, opponents)
-        # An agent that is no model has a silent one beside it, which is never asked.
+        # Where the agent is no model, one that is never asked gives the prompts their words.
         silent = TextAgent(str, prompt=models.prompt_text())
         model = seated_text(line_up.agent) or silent.at_table(game.layout)
         rows = prompts.write(out, game, line_up, model, Sampling(rounds, config.seed, show=show))
