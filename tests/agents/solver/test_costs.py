@@ -113,3 +113,16 @@ def test_a_profile_tells_raising_from_drawing(command):
     played = command("profile", "Habit(0, 0, 0)", "--vs", "bruno", "--rounds", 200, "--json")
     costs = {one["case"]: one["mean_cost"] for one in json.loads(played.out)["costs"]}
     assert costs["drawing without the Old Maid"] == 0 < costs["raising with the Old Maid"]
+
+
+def test_where_honest_play_has_costs_a_profile_says_so_and_gives_the_planners(command):
+    flags = "profile", "mochi", "--vs", "bruno,rusty", "--rounds", 100
+    played = json.loads(command(*flags, "--json").out)
+    mochis, planners = (played[key][-1]["mean_cost"] for key in ("costs", "planner_costs"))
+    assert not played["costs_exact"]
+    assert 0 < planners < mochis / 5
+    shown = " ".join(command(*flags).out.split())
+    assert "even the best honest play has some" in shown
+    assert f"Its cost for a round is {planners:.4f}" in shown
+    exact = json.loads(command("profile", "mochi", "--vs", "bruno", "--rounds", 9, "--json").out)
+    assert (exact["costs_exact"], exact["planner_costs"]) == (True, [])

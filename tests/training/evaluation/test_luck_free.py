@@ -3,13 +3,14 @@
 import csv
 import dataclasses
 import json
+import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import oldmaid_agents
-from helpers import Uniform, within_sampling_error
+from helpers import FIXTURES, Uniform, within_sampling_error
 from oldmaid import Habit, Style
 from oldmaid.agents import BOTS
 from oldmaid.agents.players import seat_agent
@@ -256,3 +257,16 @@ def test_the_intervals_hold_for_poor_and_near_perfect_agents(agent, vs, rounds):
 def test_at_the_default_table_a_round_is_worth_many_plain_ones(agent, worth):
     result = benchmark(agent, rounds=20_000)
     assert (width(result.last_rate_ci95) / width(result.expected_last_rate_ci95)) ** 2 > worth
+
+
+def test_a_sweep_prints_them_and_keeps_its_counts(command):
+    shutil.copytree(FIXTURES / "sweep-without-plan", "s")
+    shown = command("sweep", "--out", "s", "--summary", "--rounds", 100).out
+    counted = json.loads(Path("s/summary.json").read_text())
+    expected = counted["expected"]
+    assert expected["figure"] == f"expected_{counted['figure']}"
+    plain, luck_free = (summary["settings"][0]["iqm"] for summary in (counted, expected))
+    assert plain != luck_free == pytest.approx(plain, abs=0.2)
+    assert f"{luck_free:.4f}" in shown
+    row = next(csv.DictReader(Path("s/summary.csv").read_text("utf-8-sig").splitlines()))
+    assert (float(row["iqm"]), float(row["expected_iqm"])) == (plain, luck_free)

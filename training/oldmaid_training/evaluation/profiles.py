@@ -36,7 +36,7 @@ COST_CASES = (
     *("any decision", "a whole round"),
 )
 GROUPS = 32  # of matches. How they differ shows how far decisions hang together
-PLANNERS_ROUNDS = 500  # at most, since it takes long over each
+PLANNERS_ROUNDS = 200  # at most, since it takes long over each
 
 
 @dataclass(frozen=True)
