@@ -91,8 +91,8 @@ def play_scored(
     deals: tuple[Array, Array],
     costs: MoveCosts,
     threads: int | None,
-) -> tuple[Array, Array]:
-    """Play these matches. Returns their results, and the scores by match, round and play.
+) -> tuple[Batch, Array]:
+    """Play these matches. Returns their batch, and the scores by match, round and play.
 
     The outcome of a round that was truncated or never played is 0, and so is its score's mean.
     """
@@ -116,7 +116,7 @@ def play_scored(
         match, number = np.nonzero(~batch.results["played"])
         first = (firsts[match] + number) % game.seats
         scores[match, number] -= at_the_deal[batch.line_ups[match], first]
-    return batch.results, scores
+    return batch, scores
 
 
 @kernel

@@ -72,7 +72,7 @@ def test_every_deal_is_played_out_whatever_the_batch_size(options):
     config = TableConfig(**options)
     game, seats = config.game(), [as_pool(Wrapped(BOTS["rusty"])), *config.opponents()]
     few, many = (
-        np.concatenate([results for results, _ in play(game, seats, Sampling(240, 5), batches)])
+        np.concatenate([batch.results for batch, _ in play(game, seats, Sampling(240, 5), batches)])
         for batches in (37, 4096)
     )
     assert np.array_equal(few, many)

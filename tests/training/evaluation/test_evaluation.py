@@ -2,13 +2,19 @@ import dataclasses
 import hashlib
 import json
 
+import numpy as np
 import pytest
 
+import oldmaid
 from helpers import FIXTURES, TINY_PACKS, Uniform
 from oldmaid import Habit, InputError, Rules
 from oldmaid.agents.origin import digest_of
+from oldmaid.game import Game
+from oldmaid.rules.deal_codes import DealCode
+from oldmaid.rules.options import Options
 from oldmaid_agents import load
-from oldmaid_training.evaluation import benchmark
+from oldmaid_training.evaluation import benchmark, compare
+from oldmaid_training.evaluation.matches import deals
 
 
 @pytest.mark.parametrize("agent", [" Rusty", Habit(0, 0.75, 0)])
@@ -18,6 +24,32 @@ def test_it_gives_the_commands_result(agent, command):
     result = benchmark(agent, [["bruno", "mochi"]], rounds=500, seed=3, order="give-first")
     assert json.loads(json.dumps(dataclasses.asdict(result))) | {"agent": "rusty"} == printed
     assert f"last in {printed['last_rate']:.4f} of 500 rounds (95% interval" in str(result)
+
+
+def test_compare_gives_the_commands_results_and_differences(command):
+    flags = "--vs", "generalist", "--rounds", 300, "--json"
+    printed = json.loads(command("bench", "rusty", "bruno", "mochi", *flags).out)
+    found = compare(["rusty", "bruno", "mochi"], ["generalist"], rounds=300)
+    for key, values in json.loads(json.dumps(dataclasses.asdict(found))).items():
+        assert (len(values), values) == (3, printed[key])
+    with pytest.raises(InputError, match="takes a list"):
+        compare("rusty")
+
+
+@pytest.mark.parametrize(
+    "options", [{"stake": 0.25, "match_rounds": 3}, {"rules": "merry-matches"}]
+)
+def test_each_seat_has_the_mean_reward_that_an_environment_pays_it(options):
+    bots, env, paid = ["rusty", "mochi", "bruno"], oldmaid.env(players=3, **options), np.zeros(3)
+    result = benchmark(bots[0], bots[1:], rounds=30, **options)
+    game = Game(Options(**options), 3)
+    for seed, first in zip(*next(deals(game, 30, 0, 30)), strict=True):
+        env.reset(options={"deal": str(DealCode(game.letter, 3, int(first), int(seed)))})
+        for seat in env.agent_iter():
+            paid[int(seat[-1])] += env.last()[1]
+            env.step(env.act(bots[int(seat[-1])]))
+    assert result.seat_rewards == pytest.approx(paid / 30)
+    assert result.seat_rewards[0] == pytest.approx(result.mean_reward)
 
 
 def test_truncated_rounds_are_told():

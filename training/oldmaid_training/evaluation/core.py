@@ -17,6 +17,7 @@ from oldmaid.engine.records import Array
 from oldmaid.errors import reraise_agent_error
 from oldmaid.game import Game
 from oldmaid.rules.deal_codes import DealCode
+from oldmaid.tables.batch import Batch
 from oldmaid.tables.play import Tables
 from oldmaid.tables.states import AgentStates
 from oldmaid_agents.aiming import Aimed
@@ -73,9 +74,9 @@ def play(
     sampling: Sampling,
     batches: int = 1,
     costs: MoveCosts | None = None,
-) -> Iterator[tuple[Array, Array | None]]:
-    """Play the matches, in about `batches` parts or more. Yields each part's results in order,
-    with its rounds' scores if there are `costs`."""
+) -> Iterator[tuple[Batch, Array | None]]:
+    """Play the matches, in about `batches` parts or more. Yields each part's finished tables
+    in order, with its rounds' scores if there are `costs`."""
     matches = matches_for(game, sampling.rounds)
     size = max(ROUNDS_AT_ONCE // game.options.match_rounds, MIN_TABLES)
     size, threads = min(size, math.ceil(matches / batches)), sampling.threads
@@ -86,7 +87,7 @@ def play(
         else:
             tables = Tables(game, seats, len(dealt[0]), keep_results=True, threads=threads)
             tables.start(*dealt)
-            yield tables.batch.results, None
+            yield tables.batch, None
 
 
 def local_reply_to(agent: Agent, game: Game, sampling: Sampling) -> LocalReply:
@@ -123,11 +124,14 @@ class _Totals:
             agent for pool in line_up.seats for agent in seated_in(pool, game)
         )
         self.capped = CappedRounds(game, line_up)
+        self.seats_paid = np.zeros((2, game.seats), np.int64)  # in the units of `_paid`
         self.draws = self.opening_pairs = 0
         self.losses: list[LostRound] = []
 
-    def add(self, results: Array) -> Array:
+    def add(self, batch: Batch) -> Array:
         """Returns each match's `RoundCounts`, as columns."""
+        results = batch.results
+        self.seats_paid += [batch.seats[name].sum(axis=0) for name in ("owed", "stakes")]
         seats, played = self.game.seats, results["played"]
         finished, truncated = played & ~results["truncated"], played & results["truncated"]
         for seat in range(seats):
@@ -149,9 +153,9 @@ class _Totals:
         self.counts = RoundCounts(*(by_match.sum(axis=1) + self.counts).tolist())
         return by_match
 
-    def add_scores(self, batch: tuple[Array, Any], by_round: bool) -> Array:
+    def add_scores(self, part: tuple[Batch, Any], by_round: bool) -> Array:
         """Returns the luck-free estimator's columns."""
-        results, scores = batch
+        results, scores = part[0].results, part[1]
         paid, place = _paid(results, by_round), results["places"][..., 0]
         truncated = results["played"] & results["truncated"]
         lost = results["played"] & (place == self.game.seats)
@@ -173,6 +177,7 @@ class _Totals:
             rests_on_cap=self.capped.decide_the_reward,
             trained_on_test_pool=self.met_test_pool,
             mean_reward=reward,
+            seat_rewards=(self.reward.events[1:] @ self.seats_paid / counts.played).tolist(),
             mean_reward_ci95=reward_ci95,
             leads_with_reward=leading(self.game.options) == MEAN_REWARD,
             answers=self.text.answers if self.text else None,
@@ -238,11 +243,11 @@ def evaluate(
     scoring = costs if costs and costs.values else None
     plays = [play(game, line_up.seats, sampling, parts, scoring) for line_up in line_ups]
     for batches in zip(*plays, strict=True):
-        rates.add(np.array(list(map(_Totals.add, totals, (results for results, _ in batches)))))
-        rewards.add(np.array([_paid(results, by_round) for results, _ in batches]))
+        rates.add(np.array(list(map(_Totals.add, totals, (batch for batch, _ in batches)))))
+        rewards.add(np.array([_paid(batch.results, by_round) for batch, _ in batches]))
         if scoring:
             scored = zip(totals, batches, strict=True)
-            expected.add(np.array([total.add_scores(batch, by_round) for total, batch in scored]))
+            expected.add(np.array([total.add_scores(part, by_round) for total, part in scored]))
 
     reference, beyond = _reference(game, shared, sampling.show) if solved else (None, None)
     named = [(entrant.name, total) for entrant, total in zip(entrants, totals, strict=True)]

@@ -137,8 +137,8 @@ def watch(line_up: LineUp, sampling: Sampling, costs: MoveCosts) -> Iterator[Cos
         text.answers = text.unreadable = 0  # or each would count twice
     profile = CostedProfile(costs)
     seats = LineUp(_Watched(agent, profile), opponents).seats
-    for results, _ in play(game, seats, sampling, GROUPS):
-        profile.note_rounds(int(results["played"].sum()))
+    for batch, _ in play(game, seats, sampling, GROUPS):
+        profile.note_rounds(int(batch.results["played"].sum()))
         yield profile
 
 

@@ -57,6 +57,7 @@ class Result:
         expected_gain_share: The gain, by the luck-free figure.
         gain_share_ci95: The 95% interval of `gain_share`.
         expected_gain_share_ci95: The 95% interval of `expected_gain_share`.
+        seat_rewards: The mean reward of each seat, from seat 0 onward.
     """
 
     agent: str
@@ -87,6 +88,7 @@ class Result:
     expected_gain_share: float | None = None
     gain_share_ci95: Interval | None = None
     expected_gain_share_ci95: Interval | None = None
+    seat_rewards: list[float] | None = None
 
     @property
     def decided(self) -> int:
@@ -129,13 +131,23 @@ class Cases(NamedTuple):
 
 @dataclass(frozen=True)
 class Difference:
+    """One agent's figures less another's, on the same deals. Each figure has a `_ci95` beside it.
+
+    Attributes:
+        agent: The first agent's name.
+        other: The other's.
+        difference: Of their last rates. Its interval holds however undecided rounds would end.
+        mean_reward_difference: Of their mean rewards.
+        expected_difference: Of their luck-free last rates, or None beyond the solver.
+        expected_mean_reward_difference: Of their luck-free mean rewards, or None likewise.
+    """
+
     agent: str
     other: str
-    difference: float  # the agent's last rate less the other's
-    difference_ci95: Interval  # it holds however the undecided rounds would have ended
+    difference: float
+    difference_ci95: Interval
     mean_reward_difference: float
     mean_reward_difference_ci95: Interval | None
-    # The same of the luck-free figures, or None where there are none.
     expected_difference: float | None = None
     expected_difference_ci95: Interval | None = None
     expected_mean_reward_difference: float | None = None
