@@ -114,9 +114,8 @@ def _add_free_play(app: FastAPI, roster: Roster, keeper: Keeper | None) -> None:
 
     @app.post("/api/coach")
     async def coach(request: Request) -> Response:
-        return JSONResponse(
-            {"probabilities": await rounds.advice(await read(request, AdviceRequest))}
-        )
+        asked = await read(request, AdviceRequest)
+        return JSONResponse({"probabilities": await rounds.advice(asked)})
 
     @app.post("/api/deal")
     async def deal(request: Request) -> Response:
