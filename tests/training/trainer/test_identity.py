@@ -97,3 +97,19 @@ def test_the_file_that_a_module_loads_is_part_of_it():
         shutil.copy(FIXTURES / f"agent-format-{number}.safetensors", "a")
         assert digest_of([load("loads:agent")]) == sha256("loads.py", "a")
         del sys.modules["loads"]
+
+
+def test_a_modules_guard_that_was_stored_by_its_contents_still_resumes():
+    code = "import oldmaid_agents\nagent = oldmaid_agents.guard('bruno', {})\n"
+    Path("guards.py").write_text(code.format(0.2))
+    train(vs="guards:agent", callback=lambda _: False, **QUICK)
+    released = hashlib.sha256(f"guard 0.2{load('bruno')!r}".encode()).hexdigest()
+    checkpoint.write(checkpoint.read(SAVED)._replace(opponents={"guards:agent": released}), SAVED)
+    Path("guards.py").write_text(code.format(0.25))
+    del sys.modules["guards"]
+    with pytest.raises(InputError, match="the opponent guards:agent has changed"):
+        train(vs="guards:agent", resume=True, **QUICK)
+    Path("guards.py").write_text(code.format(0.2))
+    del sys.modules["guards"]
+    assert train(vs="guards:agent", resume=True, **QUICK).progress.finished
+    del sys.modules["guards"]

@@ -43,6 +43,8 @@ def check_unchanged(before: Mapping[str, str], now: Mapping[str, str]) -> list[s
 
 def changed_part(before: str, now: str) -> str | None:
     """The first part of `before` that differs, of those that both fingerprints have."""
+    if _CODE + before in now.split("+"):  # oldmaid 0.3 knew a module's guard by its contents alone
+        return None
     parts = zip(before.split("+"), now.split("+"), strict=False)
     return next((old for old, new in parts if old != new), None)
 
