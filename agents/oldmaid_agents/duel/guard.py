@@ -69,6 +69,9 @@ class SeatedGuard(Relay):
         self._terms, self._allowance = tuple(terms), self.risk * terms.advanced_rounds
         self._blank = np.asarray(inner.initial_state(1))
 
+    def at_table(self, layout: Layout) -> "SeatedGuard":
+        return SeatedGuard(self.agent, Game.of(layout))
+
     def initial_state(self, count: int) -> Array:
         books = np.zeros(count, BOOKS)
         books["purse"] = self._allowance
@@ -160,5 +163,8 @@ def guard(agent: object, risk: float = USUAL_RISK) -> Agent:
 
 def unguarded(agent: Agent) -> Agent:
     """The agent inside this one's guard, or else this one."""
-    layers = layers_of(agent.given if isinstance(agent, Seated) else agent)
-    return next((layer.agent for layer in layers if isinstance(layer, Guard)), agent)
+    for layer in layers_of(agent.given if isinstance(agent, Seated) else agent):
+        found = layer.agent if isinstance(layer, SeatedGuard) else layer
+        if isinstance(found, Guard):
+            return found.agent
+    return agent

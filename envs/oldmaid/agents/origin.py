@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from oldmaid.agents.protocol import MEMBERS, Agent
 from oldmaid.agents.style import is_scripted
+from oldmaid.layout import Layout
 
 
 class TrainingRecord(NamedTuple):
@@ -52,10 +53,14 @@ def files_of(pools: Iterable[Iterable[Agent]]) -> list[Path]:
 
 
 class Renamed:
-    """Stands for another agent until it sits down, with a name and an origin of its own."""
+    """Stands for another agent, with a name and an origin of its own."""
 
     def __init__(self, agent: Agent, name: str, origin: Origin) -> None:
         self.agent, self.name, self.origin = agent, name, origin
+
+    def at_table(self, layout: Layout) -> Agent:
+        at_table = getattr(self.agent, "at_table", None)
+        return Renamed(at_table(layout), self.name, self.origin) if at_table else self
 
     def probabilities(self, observations: Any, masks: Any) -> Any:
         return self.agent.probabilities(observations, masks)

@@ -1,5 +1,6 @@
 """Seating whatever a user gives as a player. Only this file tells the kinds apart."""
 
+import copy
 import functools
 import os
 from collections.abc import Callable
@@ -61,7 +62,7 @@ def seat_agent(player: object, game: Game) -> Seated:
     given = as_agent(player)
     chosen = _chosen_by(given, game)
     if isinstance(chosen, Seated):
-        seated = chosen
+        seated = copy.copy(chosen)  # a user may hold the original, and seat it again
     elif is_scripted(chosen):
         seated = _SeatedScript(chosen, game.plain_layout)
     else:
@@ -75,7 +76,10 @@ def seat_agent(player: object, game: Game) -> Seated:
 def _chosen_by(agent: Agent, game: Game) -> Agent:
     at_table = getattr(agent, "at_table", None)
     try:
-        return as_agent(at_table(game.layout_with(extras_of(agent)))) if at_table else agent
+        chosen = at_table(game.layout_with(extras_of(agent))) if at_table else agent
+        while type(chosen) is Renamed:  # and not a guard, which changes the play
+            chosen = chosen.agent
+        return as_agent(chosen)
     except InputError:
         raise
     except Exception as error:

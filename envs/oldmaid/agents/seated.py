@@ -76,7 +76,7 @@ class Seated(ABC):
     def name(self) -> str:
         return name_of(self.agent)
 
-    @cached_property
+    @property
     def origin(self) -> Origin:
         return origin_of(self.given)._replace(training=origin_of(self.agent).training)
 
