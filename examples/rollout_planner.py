@@ -1,34 +1,24 @@
-"""A planner that is an ordinary function of the view, and so cannot see a hidden card."""
+"""A search that is an ordinary function of the view, and so cannot see a hidden card."""
 
 import sys
 
-import oldmaid
+import oldmaid_agents
 from oldmaid_training.evaluation import benchmark
 
 GUESSES = 12
 HORIZON = 4  # with more cards, the Old Maid will change hands too often for a plan to tell
-MODEL = oldmaid.Habit(raise_old_maid=0.75, take_raised=0.5)  # how it expects every seat to play
-
-
-def likelihood(guess, view):
-    """A guess is blind to why a card was raised, so it is weighed by whether the model would."""
-    if view.phase == "raise":
-        return 1
-    classes = len(view.layout.classes)
-    if guess.state()[-2 * classes + view.layout.odd_class]:  # the raised card is the Old Maid
-        return MODEL.raise_old_maid
-    return MODEL.raise_plain / (len(view.legal_actions) - 1)
+OPPONENTS = ["bruno"]
 
 
 def lasts_after(guess, action):
     env = guess.clone()
     env.step(action)
-    while (move := env.act(MODEL)) is not None:
+    while (move := env.act("bruno")) is not None:  # it expects every seat to play on as Bruno does
         env.step(move)
     return env.infos["player_0"]["lasts"]
 
 
-def planner(view):
+def rollouts(view):
     """Plays each kind of move out on the same guesses, and makes the one that lost least."""
     moves = view.legal_actions
     if view.phase == "raise" and view.old_maid is not None:
@@ -39,16 +29,14 @@ def planner(view):
         return dict.fromkeys(moves, 1 / len(moves))
     if len(view.hand) > HORIZON:
         return {move: moves.count(move) / len(moves) for move in moves}
-    guess, losses = oldmaid.env_from(view), dict.fromkeys(moves, 0)
-    for seed in range(GUESSES):
-        guess.redeal("player_0", seed)
-        if weight := likelihood(guess, view):
-            for move in losses:
-                losses[move] += weight * lasts_after(guess, move)
-    return min(losses, key=losses.get)
+    belief = oldmaid_agents.belief(view, OPPONENTS)
+    guesses = [belief.sample(seed) for seed in range(GUESSES)]
+    return min(moves, key=lambda move: sum(lasts_after(guess, move) for guess in guesses))
 
+
+rollouts.history = 256  # a belief needs every draw of the round
 
 if __name__ == "__main__":
     rounds = int(sys.argv[1]) if len(sys.argv) > 1 else 2000
-    for agent in (planner, "mochi"):
-        print(benchmark(agent, ["bruno"], rounds=rounds))
+    for agent in (rollouts, "mochi"):
+        print(benchmark(agent, OPPONENTS, rounds=rounds))
