@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from oldmaid_training.cli.models import Models
 
 AGENTS = (
-    "Bots, shipped agents such as generalist, optimal, equilibrium, bayes, agent files, "
+    "Bots, shipped agents such as generalist, optimal, planner, equilibrium, bayes, agent files, "
     "SB3 zips, chat:MODEL or module:attr. a+b plays whichever fits the table."
 )
 PICTURE = "Draw it here, as PNG, SVG or PDF."
