@@ -56,3 +56,23 @@ def test_it_trains_where_the_local_reply_does_not_reach(more):
 def test_bad_input(agent, keywords, cause):
     with pytest.raises(InputError, match=cause):
         exploit(agent, **keywords)
+
+
+def test_a_habit_at_three_seats_lies_between_the_planner_and_the_solver(command):
+    found = exploit("rusty", players=3, eval_rounds=300)
+    assert (found.method, found.exact, found.steps) == ("planner", False, 0)
+    assert found.replies.keys() == {"planner"}
+    solved = json.loads(command("solve", "--vs", "rusty,rusty", "--json").out)
+    assert found.upper_bound == pytest.approx(solved["best_mean_reward"])
+    assert found.best_reply_reward == found.replies["planner"].expected_mean_reward_ci95[0]
+    mochi = json.loads(command("solve", "--agent", "mochi", "--vs", "rusty,rusty", "--json").out)
+    assert mochi["mean_reward"] < found.best_reply_reward < found.upper_bound
+    printed = command("exploit", "rusty", "--players", 3, "--rounds", 300).out
+    assert f"at least {found.exploitability:.4f}" in printed
+    assert f"at most {found.upper_bound * 2 / 3:.4f}" in " ".join(printed.split())
+
+
+@pytest.mark.slow
+def test_where_a_stake_is_paid_too_a_reply_is_trained_beside_the_planner():
+    found = exploit("bruno", players=3, stake=0.5, eval_rounds=100, steps=2000, tables=64)
+    assert (found.replies.keys(), found.upper_bound) == ({"planner", "trained"}, None)

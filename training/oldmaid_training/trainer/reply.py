@@ -1,4 +1,4 @@
-"""The strongest reply to an agent that we can find: exact, local or trained."""
+"""The strongest reply to an agent that we can find: exact, local, the planner, or trained."""
 
 import contextlib
 import math
@@ -9,16 +9,18 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
 
-from oldmaid import Agent, InputError, Layout
+from oldmaid import Agent, Habit, InputError, Layout
 from oldmaid.agents import BOTS
 from oldmaid.agents.lots import Pool, as_pool
 from oldmaid.agents.origin import files_of
+from oldmaid.agents.players import as_agent
 from oldmaid.agents.protocol import refuse_slow
 from oldmaid.agents.seated import Seated
 from oldmaid.agents.steadiness import OwnRandomnessError
 from oldmaid.files import check_output
 from oldmaid.game import Game, check_seat_count
 from oldmaid.settings import normalise_keys
+from oldmaid_agents.belief.planner import Planner
 from oldmaid_agents.formats import agent_file
 from oldmaid_agents.solver import solve
 from oldmaid_agents.solver.shape import BeyondSolverError
@@ -34,7 +36,7 @@ from oldmaid_training.evaluation.suites import MATCH_ROUNDS
 from oldmaid_training.trainer import api, plan
 from oldmaid_training.trainer.ranks import Ranks
 
-LOCAL_ROUNDS = 20_000
+LOCAL_ROUNDS, PLANNER_ROUNDS = 20_000, 5000
 TRAINING = {"seconds": 30, "memory": True, "validations": 0}
 # What trains the strongest reply, with the native trainer and a network of our choosing.
 TUNED = {"round_gamma": 0.0, "gae_lambda": 0.3, "tables": 512, "minibatch": 1024}
@@ -48,14 +50,15 @@ class Exploit:
     """How badly an agent can be beaten, by the strongest reply that was found.
 
     Attributes:
-        method: How that reply was found: `"exact"`, `"local"` or `"trained"`.
+        method: How that reply was found: `"exact"`, `"local"`, `"planner"` or `"trained"`.
         exact: Whether no reply does better. Otherwise the next two figures are lower bounds.
         best_reply_reward: Its mean reward, or the lower end of that figure's 95% interval. It is
             None if that has no limit, and for an exact reply in a game for counters.
         exploitability: That reward times (players - 1) / players, which is half at two seats.
         players: The number of seats. The reply has one, and the agent has all the others.
         match_rounds: The number of rounds in a match.
-        upper_bound: The most that any reply can expect a round, if the agent has a guard.
+        upper_bound: The most that any reply can expect a round, by the agent's guard, or for a
+            habit by the solver.
         unbounded: Whether a reply can win stakes without end.
         reply_mean_reward: The mean reward that the reply got in play, if it is not exact.
         reply_mean_reward_ci95: The two ends of that figure's 95% interval.
@@ -98,8 +101,8 @@ def exploit(
         out: A `.safetensors` file in which to keep the exact reply, or else a trained one.
         **settings: Game options, such as `stake` and `match_rounds`, and `seed`. `eval_rounds` is
             the number of rounds that a reply plays. A key of training, such as `seconds`, has a
-            reply trained beside the local one. An agent that looks back, by a memory or a state,
-            plays matches of 20 rounds unless `match_rounds` is given.
+            reply trained beside the local one or the planner. An agent that looks back, by a memory
+            or a state, plays matches of 20 rounds unless `match_rounds` is given.
 
     Raises:
         InputError: A setting is wrong, or the agent cannot play at this table.
@@ -152,12 +155,23 @@ def strongest_reply(
 
     sampling = Sampling(config.run.eval_rounds, config.table.seed, config.run.threads, show)
     local = sampling if "eval_rounds" in settings else replace(sampling, rounds=LOCAL_ROUNDS)
-    contests: dict[str, Callable[[Game], Benchmark]] = {"local": partial(_play_local, agent, local)}
+    planned = sampling if "eval_rounds" in settings else replace(sampling, rounds=PLANNER_ROUNDS)
+    contests: dict[str, Callable[[Game], Benchmark]] = {
+        "local": partial(_play_local, agent, local),
+        "planner": partial(_play_planner, agent, planned),
+    }
+    upper_bound = agent.risk
     played, steps, curve = {}, 0, Curve()
     if not duel_obstacle(game.layout):
         with contextlib.suppress(OwnRandomnessError):  # a trained reply does not question it
             played["local"] = contests["local"](game)
-    if not played or out or settings.keys() & _ASK_FOR_TRAINING:
+    elif type(agent.script) is Habit:
+        with contextlib.suppress(BeyondSolverError):
+            best = solve.best(game, [Pool.of(agent)] * (game.seats - 1), partial(_solving, show))
+            played["planner"], upper_bound = contests["planner"](game), best.mean_reward
+    # The planner plays only not to come last, so training may find more where more is paid for.
+    is_covered = "local" in played or (played and not game.options.leads_with_reward)
+    if not is_covered or out or settings.keys() & _ASK_FOR_TRAINING:
         reply, steps, curve = _train(agent, game, settings, out, show)
         contests["trained"] = partial(_play, reply, agent, sampling)
         played["trained"] = contests["trained"](game)
@@ -174,9 +188,9 @@ def strongest_reply(
         exploitability=solve.exploitability_from(for_last_place, game.seats),
         players=game.seats,
         match_rounds=game.options.match_rounds,
-        upper_bound=agent.risk,
-        reply_mean_reward=result.mean_reward,
-        reply_mean_reward_ci95=result.mean_reward_ci95,
+        upper_bound=upper_bound,
+        reply_mean_reward=MEAN_REWARD.sharpest(result).of(result),
+        reply_mean_reward_ci95=MEAN_REWARD.sharpest(result).interval(result),
         beyond_solver=beyond,
         replies=replies,
         steps=steps,
@@ -185,8 +199,12 @@ def strongest_reply(
     )
 
 
+def _solving(show: ShowProgress, share: float) -> None:
+    show(share, "solving")
+
+
 def _exact(agent: Agent, game: Game, out: Path | None, show: ShowProgress) -> Exploit:
-    reply = solve.best_reply(game, agent, on_progress=lambda share: show(share, "solving"))
+    reply = solve.best_reply(game, agent, on_progress=partial(_solving, show))
     if out:
         agent_file.write_tabular(reply.agent, out)
     capped = reply.rests_on_cap
@@ -205,6 +223,11 @@ def _play(reply: Agent, agent: Agent, sampling: Sampling, game: Game) -> Benchma
 def _play_local(agent: Agent, sampling: Sampling, game: Game) -> Benchmark:
     reply = local_reply_to(agent, game, sampling)
     return _play(reply, reply.opponent, sampling, game)
+
+
+def _play_planner(agent: Seated, sampling: Sampling, game: Game) -> Benchmark:
+    opponents = [Pool.of(agent.agent)] * (game.seats - 1)
+    return evaluate([Entrant.of(as_agent(Planner()))], game, opponents, sampling)
 
 
 def _train(
@@ -236,6 +259,8 @@ def _least_reward(played: Benchmark) -> float:
     (result,), (cases,), seats = played.results, played.cases, played.game.seats
     if result.last_rate_ci95 is None:
         raise InputError(f"all {result.truncated:,} rounds were truncated: raise max_draws")
+    if result.expected_mean_reward_ci95:
+        return max(0.0, result.expected_mean_reward_ci95[0])
     if played.figure == MEAN_REWARD:
         return max(0.0, (result.mean_reward_ci95 or (0, 0))[0])
     return max(0.0, (1 - seats * cases.as_paid[1]) / (seats - 1))
