@@ -1,6 +1,7 @@
 """`oldmaid sweep`, its plan and its picture."""
 
 import contextlib
+import csv
 import json
 import os
 import select
@@ -332,3 +333,14 @@ def test_a_sweep_chooses_threads_only_where_they_change_no_weight(command, start
 def test_settings_that_differ_only_in_threads_are_told_apart(command):
     command("sweep", *RUSTY, "--grid", "threads=1,2", "--seeds", 1, "--plan")
     assert [one.label for one in Plan(Path("s")).settings()] == ["threads=1", "threads=2"]
+
+
+def test_a_score_that_a_cap_decides_is_marked_and_wins_no_verdict(command, started):
+    caps = *RUSTY, *settings(stake=0.1), "--grid", "max_draws=4,1000", "--seeds", 1
+    said = command("sweep", *caps).out
+    assert "A cap on draws decides a score of max_draws=4." in said
+    found = json.loads(Path("s/summary.json").read_text())
+    assert [setting["rests_on_cap"] for setting in found["settings"]] == [True, False]
+    assert [pairing["verdict"] for pairing in found["comparisons"]] == ["undecided"]
+    rows = csv.DictReader(Path("s/summary.csv").read_text().splitlines())
+    assert [row["rests_on_cap"].lower() for row in rows] == ["true", "false"]

@@ -148,6 +148,8 @@ def _print(found: Summary) -> None:
     for scores in found.settings:
         if scores.trained_on_test_pool:
             terminal.say(f"\n{scores.setting} was trained on test-pool, so that is not held out.")
+        if scores.rests_on_cap:
+            terminal.say(f"\nA cap on draws decides a score of {scores.setting}.")
     if not found.same_table:
         terminal.say("\nThe settings play at different tables, and each is scored at its own.")
 
@@ -163,7 +165,7 @@ def _as_csv(found: Summary) -> bytes:
     headings = ["setting", *keys, "figure", "runs", "iqm", "iqm_low", "iqm_high"]
     headings += [f"beats {other}" for other in others]
     rows: list[list[object]] = [
-        [*headings, "expected_iqm", "expected_iqm_low", "expected_iqm_high"]
+        [*headings, "expected_iqm", "expected_iqm_low", "expected_iqm_high", "rests_on_cap"]
     ]
     luck_free = found.expected.settings if found.expected else []
     for scores, expected in itertools.zip_longest(found.settings, luck_free):
@@ -173,7 +175,8 @@ def _as_csv(found: Summary) -> bytes:
         ]
         figures = found.figure, scores.runs, *_averages(scores)
         beats = [chances.get((scores.setting, other)) for other in others]
-        rows.append([scores.setting, *values, *figures, *beats, *_averages(expected)])
+        ending = *_averages(expected), scores.rests_on_cap
+        rows.append([scores.setting, *values, *figures, *beats, *ending])
     return csv_output.of_rows(rows)
 
 

@@ -24,7 +24,13 @@ from oldmaid_training.config import stand_ins
 from oldmaid_training.config.table import TableConfig, as_stored
 from oldmaid_training.config.training import TrainConfig
 from oldmaid_training.evaluation.core import Sampling, result_of
-from oldmaid_training.evaluation.figures import AGGREGATE, EXPLOITABILITY, Figure, leading
+from oldmaid_training.evaluation.figures import (
+    AGGREGATE,
+    EXPLOITABILITY,
+    MEAN_REWARD,
+    Figure,
+    leading,
+)
 from oldmaid_training.evaluation.intervals import Interval
 from oldmaid_training.evaluation.scorecards import aggregate_of
 from oldmaid_training.sweep import over_seeds
@@ -47,6 +53,7 @@ class SettingSummary:
     unfinished: list[int]
     scored_vs: list[str]  # empty where the figure has opponents of its own
     trained_on_test_pool: bool
+    rests_on_cap: bool  # whether a cap on draws decides any of the scores
 
 
 @dataclass(frozen=True)
@@ -105,13 +112,13 @@ def summarise(
     for number, setting in enumerate(settings):
         share = fresh.part(number, len(settings), setting.label)
         table, scores, expected, met_test_pool = setting.config.table, {}, {}, False
-        opponents = _opponents(plan, table, scoring)
+        opponents, capped = _opponents(plan, table, scoring), {}
         costs = quick_costs(table.game(), opponents)
         for at, (seed, run) in enumerate(setting.runs.items()):
             (part := share.part(at, len(setting.seeds), "")).show(0, "")
             if is_finished(run):
                 agent = oldmaid_agents.load(run, setting.config.network.network)
-                scores[seed], expected[seed] = _scores(
+                scores[seed], expected[seed], capped[seed] = _scores(
                     agent, table.game(), opponents, figure, part, costs
                 )
                 met_test_pool |= origin_of(agent).training.met_test_pool
@@ -123,6 +130,7 @@ def summarise(
             unfinished=sorted(setting.seeds - scores.keys()),
             scored_vs=[pool.name for pool in opponents],
             trained_on_test_pool=met_test_pool,
+            rests_on_cap=any(capped.values()),
         )
         rows.append(row)
         if None not in expected.values():
@@ -165,15 +173,17 @@ def _scores(
     figure: Figure,
     sampling: Sampling,
     costs: MoveCosts | None,
-) -> tuple[float, float | None]:
-    """The agent's score, and its luck-free score if it has one."""
+) -> tuple[float, float | None, bool]:
+    """The agent's score, its luck-free score if it has one, and whether a cap decides them."""
     if figure == AGGREGATE:
-        return aggregate_of(agent, sampling), None
+        aggregate = aggregate_of(agent, sampling)
+        return aggregate, None, aggregate == -math.inf
     if figure == EXPLOITABILITY:
-        return solve.exploitability(game, agent), None
+        reply = solve.best_reply(game, agent)
+        return reply.exploitability, None, reply.rests_on_cap
     result = result_of(agent, game, opponents, sampling, costs)
-    is_luck_free = figure.sharpest(result) != figure
-    return figure.counted_score(result), figure.score(result) if is_luck_free else None
+    luck_free = figure.score(result) if figure.sharpest(result) != figure else None
+    return figure.counted_score(result), luck_free, figure == MEAN_REWARD and result.rests_on_cap
 
 
 def _averaged(scores: dict[int, Any], figure: Figure) -> dict[str, Any]:
@@ -189,7 +199,13 @@ def _averaged(scores: dict[int, Any], figure: Figure) -> dict[str, Any]:
 
 def _pairings(rows: Sequence[SettingSummary], sign: int) -> list[Pairing]:
     ranked = sorted((row for row in rows if row.runs), key=lambda row: -sign * (row.iqm or 0))
-    scored = [(row.setting, [sign * score for score in row.scores.values()]) for row in ranked]
-    pairs = itertools.combinations(scored, 2)
+    pairs = itertools.combinations(ranked, 2)
     wanted = itertools.islice(pairs, len(ranked) - 1 if len(ranked) > _ALL_PAIRS else None)
-    return [Pairing(name, other, *over_seeds.compare(a, b)) for (name, a), (other, b) in wanted]
+    return [_pairing(row, other, sign) for row, other in wanted]
+
+
+def _pairing(row: SettingSummary, other: SettingSummary, sign: int) -> Pairing:
+    ours, theirs = ([sign * score for score in side.scores.values()] for side in (row, other))
+    chance, ends, verdict = over_seeds.compare(ours, theirs)
+    is_capped = row.rests_on_cap or other.rests_on_cap
+    return Pairing(row.setting, other.setting, chance, ends, "undecided" if is_capped else verdict)
