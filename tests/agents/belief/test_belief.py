@@ -146,7 +146,7 @@ def habits_at(view):
     return [Habit(*habit) for habit in HABITS[: view.layout.seats - 1]]
 
 
-@pytest.mark.parametrize("table", slow_but(["fours", "stake", "hidden pairs"], SMALL_TABLES))
+@pytest.mark.parametrize("table", slow_but(["fours", "stake"], SMALL_TABLES))
 def test_it_is_the_literal_simulators_posterior(table):
     doubts = 0
     for view, posterior in itertools.chain(
@@ -163,7 +163,7 @@ def test_it_is_the_literal_simulators_posterior(table):
     assert doubts >= 10
 
 
-@pytest.mark.parametrize("table", slow_but(["stake"], ["stake", "pairs", "hidden", "odd three"]))
+@pytest.mark.parametrize("table", slow_but([], ["stake", "pairs", "hidden", "odd three"]))
 def test_samples_agree_with_the_view_and_follow_the_posterior(table):
     positions = itertools.chain(*(literal_posteriors(table, seed) for seed in range(12)))
     raised = (found for found in positions if found[0].giver and found[0].raised_slot is not None)
