@@ -1,4 +1,4 @@
-"""Seating whatever a user gives as a player. Only this file tells the kinds apart."""
+"""Seating whatever a user gives as a player. No table tells the kinds apart."""
 
 import copy
 import functools
