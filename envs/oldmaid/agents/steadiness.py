@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from oldmaid.agents.seated import Seated
 from oldmaid.errors import AgentError
 
 _ROUNDING = 1e-4  # a network's sums differ a little with the size of its batch
@@ -15,6 +16,11 @@ class OwnRandomnessError(AgentError):
             f"agent {agent} answers one position in different ways, as if it drew its own random "
             "numbers: make it return the probabilities of its moves"
         )
+
+
+def is_worth_asking_twice(agent: Seated) -> bool:
+    """A script draws no random numbers, and a slow agent is never asked twice."""
+    return not agent.script and not agent.concurrency
 
 
 def differ(answer: Any, again: Any) -> bool:

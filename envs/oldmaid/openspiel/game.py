@@ -9,7 +9,7 @@ from open_spiel.python.policy import Policy
 
 from oldmaid.agents.players import seat_agent
 from oldmaid.agents.protocol import Agent
-from oldmaid.agents.steadiness import OwnRandomnessError, differ
+from oldmaid.agents.steadiness import OwnRandomnessError, differ, is_worth_asking_twice
 from oldmaid.engine.round.pay import ANTE, OLD_MAIDS_FINE
 from oldmaid.errors import InputError, check_integer, short_repr, unknown
 from oldmaid.game import Game
@@ -248,9 +248,8 @@ class AgentPolicy(Policy):  # type: ignore[misc]
     ) -> dict[int, float]:
         agent = self._agent
         probs = state.node.probabilities(agent)
-        # OpenSpiel's tools take these at their word. A slow agent is never asked twice.
-        is_checked = not agent.script and not agent.concurrency
-        if is_checked and differ(probs, state.node.probabilities(agent)):
+        # OpenSpiel's tools take these at their word.
+        if is_worth_asking_twice(agent) and differ(probs, state.node.probabilities(agent)):
             raise OwnRandomnessError(agent.name)
         return {action: probs[action] for action in state.node.legal_actions}
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from oldmaid.agents.steadiness import is_worth_asking_twice
 from oldmaid.engine.codes import OVER
 from oldmaid.errors import InputError
 from oldmaid.game import Game
@@ -41,7 +42,7 @@ def episode_replays(table: LoneTable, names: Sequence[str]) -> list[Replay]:
         raise InputError("an episode that was re-dealt has no replays")
     replays = _replays_again(table, names)
     # An agent that draws its own random numbers may reach the same end by other moves.
-    in_doubt = any(a and not a.script and not a.concurrency for a in table.batch.players(0))
+    in_doubt = any(agent and is_worth_asking_twice(agent) for agent in table.batch.players(0))
     if replays is None or (in_doubt and replays != _replays_again(table, names)):
         raise InputError(
             "this episode has no replays, because an opponent did not repeat its moves: "

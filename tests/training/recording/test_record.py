@@ -216,3 +216,18 @@ def test_its_labels_are_the_environments(command):
                 own = row[f"hidden_{name}"]
                 assert np.array_equal(np.stack(own) if name == "habit" else own, label)
             info = env.step(row["action"])[-1]
+
+
+def test_an_agent_that_draws_its_own_random_numbers_has_no_probability(command):
+    Path("tosses.py").write_text(
+        "import numpy as np\n"
+        "generator = np.random.default_rng(0)\n"
+        "class Agent:\n"
+        "    def probabilities(self, observations, masks):\n"
+        "        moves = (masks * generator.random(masks.shape)).argmax(axis=1)\n"
+        "        return np.eye(masks.shape[1])[moves]\n"
+    )
+    rows = recorded(command, "generalist", "--vs", "tosses:Agent", "--rounds", 20)
+    rows = rows[rows.phase != "wait"]
+    assert rows.probability.isna().tolist() == (rows.seat == 1).tolist()
+    assert set(rows.seat) == {0, 1}

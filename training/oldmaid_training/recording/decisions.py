@@ -7,15 +7,17 @@ import numpy as np
 from oldmaid import Style
 from oldmaid.agents.seated import Seated
 from oldmaid.agents.seating import Seating
+from oldmaid.agents.steadiness import differ, is_worth_asking_twice
 from oldmaid.engine.codes import NONE, OVER, WAIT
 from oldmaid.engine.records import DECISION, Array, NamedArrays
 from oldmaid.game import Game
-from oldmaid.tables.asking import ask
+from oldmaid.tables.asking import ask, ask_probs
 from oldmaid.tables.batch import Batch
 from oldmaid_agents.solver.costs import MoveCosts, TrueHands
 
 GROUP_BYTES = 2**24  # of decisions, which are held until they are written
 _TURNS_AT_ONCE = 1024  # over all the tables
+_ASKED_AGAIN = 8  # tables, at each turn
 
 
 def play(
@@ -26,13 +28,16 @@ def play(
     latest, held, size = np.zeros(batch.count, DECISION), [], 0
     latest["table"], latest["step"], latest["action"] = batch.rows, -1, NONE
     batch.start(batch.rows, *deals)
+    is_random = np.zeros(len(seating.agents), bool)
     while len(latest):
         seen, notes = batch.watch(latest, max(1, _TURNS_AT_ONCE // len(latest)))
         going = notes["phase"] != OVER
         asked = going & (notes["action"] == NONE)
         for player in np.unique(notes["player"][asked]).tolist():
             rows = asked & (notes["player"] == player)
-            probs, notes["action"][rows] = ask(batch, seating.agents[player], notes["table"][rows])
+            agent, tables = seating.agents[player], notes["table"][rows]
+            is_random[player] = is_random[player] or _draws_numbers(batch, agent, tables)
+            probs, notes["action"][rows] = ask(batch, agent, tables)
             notes["probability"][rows] = _chances(probs, notes["action"][rows])
         latest = notes[going & (np.diff(notes["table"], append=NONE) != 0)]
         held.append(seen | {"notes": notes})
@@ -41,6 +46,7 @@ def play(
         if size >= GROUP_BYTES or not len(latest):
             made = {key: np.concatenate([part.pop(key) for part in held]) for key in [*held[0]]}
             closed, still_open = close(made)
+            closed["probability"][is_random[closed["player"]]] = np.nan
             _add_scripted_chances(closed, seating.agents)
             held, size = [still_open], 0
             labels = batch.labeller(closed["labels"])
@@ -77,6 +83,12 @@ def close(made: NamedArrays) -> tuple[NamedArrays, NamedArrays]:
     }
     still_open = (following == NONE) & (notes["phase"] != OVER)
     return closed, {key: values[still_open] for key, values in made.items()}
+
+
+def _draws_numbers(batch: Batch, agent: Seated, tables: Array) -> bool:
+    """Whether it draws its own random numbers, so that its answers are not its moves' chances."""
+    answers = (ask_probs(batch, agent, tables[:_ASKED_AGAIN]) for _ in range(2))
+    return is_worth_asking_twice(agent) and differ(*answers)
 
 
 def _add_scripted_chances(closed: NamedArrays, agents: Sequence[Seated]) -> None:
