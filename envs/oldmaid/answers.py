@@ -132,8 +132,10 @@ def read(answer: str, vocabulary: Vocabulary, legal: Sequence[int]) -> int:
     move = _MOVE.fullmatch(sentences[0] if sentences else "")
     if not move or _HEDGE.search(move["rest"] or ""):
         raise InputError("names no move")
-    if move["rest"] and not marked and (move["aside"] or not move["order"]):
-        raise InputError("names no move")  # "Slot 2 (too risky)" may well be a remark
+    # "Slot 2 (too risky)" and "Taking slot 2 to win is too risky" are remarks.
+    is_order = move["order"] and not move["aside"] and not re.match(r"\w+ing ", words)
+    if move["rest"] and not (marked or is_order):
+        raise InputError("names no move")
     if not all(named(move["names"])):
         raise InputError("names a move that is not lawful")
     if _TAKEN_BACK.search(words):
