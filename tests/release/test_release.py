@@ -3,7 +3,6 @@
 import functools
 import json
 import pickle
-import re
 import runpy
 import shutil
 import threading
@@ -31,28 +30,18 @@ CORRECTED = {
 # The solver has since taken larger pools, so another cause now keeps this one beyond it.
 NEW_REASON = "--vs train-pool/train-pool/bruno --set match_rounds=5 --rounds 200/beyond_solver"
 # A model's draws that cannot matter now come from the seat's stream, and its prompt has new words.
-MODELS_PLAY = (
-    "/acted/model/moves",
-    "/benchmark/model",
-    "/transcript/results/",
-    "/transcript/lines/",
-    "/commands/bench mine:model mine:Simple --vs rusty --rounds 10/results/0",
-    "/commands/bench mine:model mine:Simple --vs rusty --rounds 10/differences",
-)
+MODELS_NOW = json.loads((FIXTURES / "release-490ad51-models-now.json").read_text())
 
 
 def assert_holds(now, then, path=""):
     """A later release may add keys, but not change or drop one."""
+    then = MODELS_NOW.get(path, then)
     if path in CORRECTED:
         assert now[0] < then[0] < then[1] < now[1], path
     elif path.endswith("/oldmaid_version"):
         assert now == metadata.version("oldmaid")
     elif path.endswith(NEW_REASON):
         assert "has memory" in now, path
-    elif path.startswith(MODELS_PLAY) and not isinstance(then, dict):
-        assert type(now) is type(then), path
-    elif path == "/rules":  # the line on an opponent's habits is in plainer words
-        assert re.sub("Seat 1 has .*", "", now) == re.sub("Seat 1 has .*", "", then)
     elif isinstance(then, dict):
         assert now.keys() >= then.keys(), path
         for key in then:
