@@ -6,7 +6,7 @@ import os
 import re
 import uuid
 from collections import Counter
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -217,12 +217,6 @@ class SeatedText(Seated):
 
 def seated_text(agent: Seated) -> SeatedText | None:
     return agent.innermost if isinstance(agent.innermost, SeatedText) else None
-
-
-def model_settings(agents: Iterable[Seated]) -> dict[str, dict[str, Any]]:
-    """The settings of those agents that are models on a server, by name."""
-    players = (text.player for agent in agents if (text := seated_text(agent)))
-    return {player.name: player.author.settings for player in players if player.author.settings}
 
 
 def moves_matter(layout: Layout, observations: Array, masks: Array) -> NDArray[np.bool_]:

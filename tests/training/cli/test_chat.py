@@ -58,6 +58,8 @@ def test_profile_and_record_go_on_from_the_same_answers(chat_server, command):
     profile = json.loads(command("profile", CHAT, *TABLE, *KEEPING, "--json").out)
     calls, moves = chat_server.requests, [one for one in transcript() if one["move"]]
     assert (calls, profile["answers"]) == (len(transcript()), len(moves))
+    settings = {"model": MODEL, "base_url": chat_server.url, "system": None, "request": {}}
+    assert profile["models"] == {CHAT: settings}
     command("record", CHAT, *TABLE, *KEEPING, "--out", "d.parquet")
     assert chat_server.requests == calls
     rows = parquet.read_table("d.parquet").to_pylist()

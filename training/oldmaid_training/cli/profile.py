@@ -56,7 +56,8 @@ def run(
             found = ReplayFolder(folder, settings, show)
             seat = SeatZero(found, coached)
             game, parts, rounds, counts = found.game, seat.watch(), len(seat.rounds), seat.counts()
-            name, vs, seed, text = str(folder), found.players[1:], None, None
+            name, vs, seed = str(folder), found.players[1:], None
+            text = chat_models = None
             titles, title = vs, f"Seat 0 of {found}"
             met, sampling = seat.costs_met(), Sampling(PLANNERS_ROUNDS, show=show)
         else:
@@ -70,7 +71,7 @@ def run(
             parts = watch(line_up, sampling := Sampling(rounds, config.seed, None, show), met[0])
             name, vs, seed = entrant.name, [pool.name for pool in pools], config.seed
             titles, title = [*map(pool_title, pools)], f"{name} at {table_title(game, pools)}"
-            text = seated_text(line_up.agent)
+            text, chat_models = seated_text(line_up.agent), line_up.model_settings(game)
         check_output("--csv", csv, ".csv", inputs)
         check_output("--plot", plot, PICTURE_FORMATS, inputs)
         rates, means = rates_and_costs(game, parts, of_one_agent=not folder)
@@ -85,6 +86,7 @@ def run(
             | {"costs_exact": report.exact, "no_costs": report.obstacle}
             | {"planner_costs": [*map(asdict, report.planners)], "participants": people}
             | {"answers": text and text.answers, "unreadable": text and text.unreadable}
+            | {"models": chat_models}
             | counts
         )
     else:

@@ -12,7 +12,7 @@ from oldmaid import Agent, InputError
 from oldmaid.agents import BOTS
 from oldmaid.agents.lots import Pool
 from oldmaid.agents.seating import Seating, seat_pools, seated_in
-from oldmaid.agents.text_agent import model_settings, seated_text
+from oldmaid.agents.text_agent import seated_text
 from oldmaid.engine.records import Array
 from oldmaid.errors import reraise_agent_error
 from oldmaid.game import Game
@@ -120,9 +120,7 @@ class _Totals:
         self.by_round = np.zeros((2, game.options.match_rounds), np.int64)
         self.met_test_pool = line_up.agent.origin.training.met_test_pool
         self.text = seated_text(line_up.agent)
-        self.models = model_settings(
-            agent for pool in line_up.seats for agent in seated_in(pool, game)
-        )
+        self.models = line_up.model_settings(game)
         self.capped = CappedRounds(game, line_up)
         self.seats_paid = np.zeros((2, game.seats), np.int64)  # in the units of `_paid`
         self.draws = self.opening_pairs = 0
@@ -182,7 +180,7 @@ class _Totals:
             leads_with_reward=leading(self.game.options) == MEAN_REWARD,
             answers=self.text.answers if self.text else None,
             unreadable=self.text.unreadable if self.text else None,
-            models=self.models or None,
+            models=self.models,
             **self.luck_free.figures()._asdict(),
         )
         if not counts.decided:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import oldmaid_agents
 from oldmaid import Agent, InputError
@@ -11,7 +11,7 @@ from oldmaid.agents.lots import Pool
 from oldmaid.agents.players import as_agent, seat_agent
 from oldmaid.agents.protocol import name_of
 from oldmaid.agents.seated import Seated
-from oldmaid.agents.seating import seat_pools
+from oldmaid.agents.seating import seat_pools, seated_in
 from oldmaid.agents.text_agent import seated_text
 from oldmaid.errors import reraise_agent_error
 from oldmaid.game import Game
@@ -32,6 +32,12 @@ class LineUp(NamedTuple):
     @property
     def seats(self) -> list[Pool]:
         return [Pool.of(self.agent), *self.opponents]
+
+    def model_settings(self, game: Game) -> dict[str, dict[str, Any]] | None:
+        """By name, the settings of each model on a server that has a seat, if any has."""
+        seated = (agent for pool in self.seats for agent in seated_in(pool, game))
+        players = (text.player for agent in seated if (text := seated_text(agent)))
+        return {p.name: p.author.settings for p in players if p.author.settings} or None
 
 
 class Entrant(NamedTuple):
