@@ -16,7 +16,6 @@ from oldmaid.engine.records import Array
 from oldmaid.game import Game
 from oldmaid.replay.playthrough import Playthrough
 from oldmaid.rules.deal_codes import DealCode
-from oldmaid.tables.lone import was_unreadable
 from oldmaid.tables.openings import Opening
 from oldmaid_web import memory
 from oldmaid_web.lobby import game_of_code
@@ -162,9 +161,9 @@ class Round:
         if not self._is_your_turn:
             raise OutOfTurnError("it is not your turn, so there is no move to advise on")
         await self._sit_down(coach, YOU)
-        probs = await self._ask(coach, YOU, self.playthrough.table.probs)
-        seated = self._agents.pop(YOU)  # or a round that is kept would hold on to a solved table
-        return None if was_unreadable(seated, probs) else list(probs)
+        probs = await self._ask(coach, YOU, self.playthrough.table.advise)
+        del self._agents[YOU]  # or a round that is kept would hold on to a solved table
+        return list(probs) or None
 
     def _allows(self, action: int) -> bool:
         return not self.over and action in self.playthrough.legal_actions(YOU)

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from oldmaid.agents.seated import Seated
-from oldmaid.agents.text_agent import SeatedText
+from oldmaid.agents.text_agent import seated_text
 from oldmaid.engine.codes import NONE
 from oldmaid.engine.records import Array
 from oldmaid.errors import InputError
@@ -18,11 +18,6 @@ from oldmaid.tables.outputs import Observation
 from oldmaid.tables.play import Tables
 from oldmaid.tables.positions import position_of
 from oldmaid.view import View
-
-
-def was_unreadable(agent: Seated, probs: Array) -> bool:
-    """A model names one move, so its probabilities are spread only if it named none."""
-    return isinstance(agent, SeatedText) and bool(np.max(probs) < 1)
 
 
 class LoneTable(Tables):
@@ -91,7 +86,22 @@ class LoneTable(Tables):
         if agent.script:
             return self.choose(agent), False
         probs, actions = self._ask(agent)
-        return int(actions[0]), was_unreadable(agent, probs[0])
+        return int(actions[0]), self._was_unreadable(agent, probs[0])
+
+    def advise(self, agent: Seated) -> list[float]:
+        """`probs`, or an empty list if a model's answer was unreadable."""
+        probs = self.probs(agent)
+        return [] if self._was_unreadable(agent, probs) else probs
+
+    def _was_unreadable(self, agent: Seated, probs: Array | list[float]) -> bool:
+        """A model names one move, so its probabilities are spread only if it named none.
+
+        A guard spreads them too. The model inside then repeats its answer, which costs no call.
+        """
+        text = seated_text(agent)
+        if text is None or np.max(probs) == 1:
+            return False
+        return text is agent or bool(ask(self.batch, text, self.rows)[0].max() < 1)
 
     def probs(self, agent: Seated) -> list[float]:
         probs = self._ask(agent)[0][0]
