@@ -163,16 +163,19 @@ class _Server:
         body = text = self._kept(response.text)
         with contextlib.suppress(ValueError):
             body = json.loads(text)
-        status = response.status_code
+        status, cause = response.status_code, _message_in(body)
+        # A 403 in the same words may be about the account, and so about every prompt.
+        if status == 400 and _FILTERED.search(text):
+            return Reply("", _REFUSED)
         if status < 300:
             with contextlib.suppress(LookupError, TypeError, AttributeError):  # it has no choice
-                return _reply(body)
-        if status in (400, 403) and _FILTERED.search(text):
-            return Reply("", _REFUSED)
-        if status < 300:  # a gateway gives its provider's status in the body
+                if isinstance(outcome := _reply(body), Reply):
+                    return outcome
+                cause = outcome
+            # A gateway gives its provider's status in the body.
             status = 429 if re.search(r'"code":\s*"?429\b', text) else None
         asked = re.fullmatch(r"\d+(\.\d+)?", response.headers.get("Retry-After", ""))
-        return _Failure(status, _message_in(body), float(asked[0]) if asked else 0)
+        return _Failure(status, cause, float(asked[0]) if asked else 0)
 
     def _described(self, failure: _Failure) -> str:
         server = f"the server at {self._client.base_url.netloc.decode()}"
@@ -196,15 +199,16 @@ class _Server:
         return text if re.fullmatch(r"[A-Za-z-]{0,12}|\d{0,12}", self._key) else self._hidden(text)
 
 
-def _reply(completion: Any) -> Reply | _Failure:
+def _reply(completion: Any) -> Reply | str:
+    """The model's answer, or why this is none."""
     choice = completion["choices"][0]
     ending = choice.get("finish_reason")
     if error := completion.get("error") or choice.get("error"):
-        return _Failure(None, _message_in(error))
+        return _message_in(error)
     if ending not in _ENDINGS:
-        return _Failure(None, f"its finish_reason was {ending}")
+        return f"its finish_reason was {ending}"
     if not (_ENDINGS[ending] or choice.get("message")):
-        return _Failure(None, "its choice had no message")
+        return "its choice had no message"
     message = choice.get("message") or {}
     content, refusal = message.get("content"), message.get("refusal")
     text = _text_in(content, "text")

@@ -9,6 +9,11 @@ import pytest
 import oldmaid_agents
 from chat_server import KEY, MODEL, ChatServer, answer_to, choice
 from oldmaid import AgentError, InputError
+from oldmaid.agents.players import seat_agent
+from oldmaid.game import Game
+from oldmaid.replay.playthrough import Playthrough
+from oldmaid.rules.options import Options
+from oldmaid.tables.openings import Opening, parse_hands
 from oldmaid_agents.loading import importing_nothing
 from oldmaid_training.evaluation import benchmark
 
@@ -89,6 +94,7 @@ def test_a_run_with_every_failure_ends_with_the_figures_of_a_clean_run(chat_serv
         (429, "busy", {"Retry-After": "1"}),
         (429, "busy", {"Retry-After": "61"}),
         (200, {"error": {"code": 429}}),
+        (200, {"choices": [choice(MOVE, "error") | {"error": {"code": 429}}]}),
     ],
 )
 def test_a_rate_limit_of_a_minute_is_waited_out(chat_server, waits, limit):
@@ -107,6 +113,7 @@ def test_a_rate_limit_of_a_minute_is_waited_out(chat_server, waits, limit):
         ((422, {"detail": [{"msg": "bad top_k"}]}), 1, "bad top_k"),
         ((400, {"error": {"message": "No", "metadata": {"raw": "bad top_k"}}}), 1, "bad top_k"),
         ((402, "Pay\n up"), 1, "status 402 (Pay up)"),
+        ((403, "Account blocked under our content policy"), 1, "status 403 (Account blocked"),
         ((429, "Tomorrow", {"Retry-After": "86400"}), 1, "status 429 (Tomorrow)"),
         ((200, {"error": {"message": f"no credit on {KEY}"}}), 8, "(no credit on [key])"),
         ((200, {"choices": [choice(MOVE, "abort")]}), 8, "(its finish_reason was abort)"),
@@ -285,3 +292,17 @@ def test_a_transcript_is_of_one_server_one_request_and_one_served_model(chat_ser
         assert Path("t.jsonl").read_bytes() == stored
     vouched = model_file("renamed.toml", **moved, same_as=[chat_server.url, "small-v1"])
     assert played(vouched, 6) == whole
+
+
+@pytest.mark.parametrize("options", [{}, {"history": 0}])
+@pytest.mark.parametrize("readable", [True, False])
+def test_a_guarded_models_random_move_is_marked_at_no_further_call(chat_server, readable, options):
+    chat_server.answer = lambda prompt: choice({"content": "Joker" if readable else "Hard to say."})
+    game = Game(Options(**options), 2)
+    agent = seat_agent(oldmaid_agents.load(f"guard({CHAT}, 0.01)"), game)
+    shown = Playthrough(game, ["first", "second"])
+    shown.deal(Opening(0, 0, parse_hands([["2C"], ["2D", "Joker"]], game)))
+    assert 0 < max(shown.table.probs(agent)) < 1  # the guard mixes, whatever the model says
+    assert bool(shown.table.advise(agent)) == readable
+    next(shown.play([agent, agent], lambda seat: None))
+    assert (shown.moved_at_random, chat_server.requests) == (not readable, 1 if readable else 2)
