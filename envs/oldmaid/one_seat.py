@@ -134,7 +134,7 @@ class LearnerEnv:
     @property
     def opponents(self) -> Sequence[Opponent]:
         """The pool of each seat from 1 onward. Assigning to this calls `set_opponents`."""
-        return [pool for pool in self._tables.seating.seats if pool]
+        return tuple(pool for pool in self._tables.seating.seats if pool)
 
     @opponents.setter
     def opponents(self, opponents: Sequence[Opponent]) -> None:

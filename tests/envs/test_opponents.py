@@ -1,6 +1,7 @@
 """Opponents by name and by weight, and changing them while tables play."""
 
 import copy
+import shutil
 
 import gymnasium
 import numpy as np
@@ -108,6 +109,34 @@ def test_an_opponent_that_stays_keeps_its_label_and_one_that_leaves_has_none():
     after = envs.step(seen["action_mask"].argmax(axis=1))[-1]["labels"]["member"][:, 0]
     assert np.array_equal(after, np.where(info["labels"]["member"][:, 0] == 0, 1, -1))
     assert ["an earlier opponent" in text for text in envs.render()] == (after == -1).tolist()
+
+
+def lowest_action(view):
+    return view.legal_actions[0]
+
+
+@pytest.mark.parametrize("stays", ["generalist", "Habit(0.2)", STORED, lowest_action])
+def test_an_opponent_that_is_named_again_is_the_one_that_sits_there(stays):
+    envs = vector(4, opponents=[stays], labels=True, match_rounds=9)
+    envs.reset(seed=0)
+    envs.set_opponents([["bruno", stays]])
+    labels = envs.step(envs.action_masks().argmax(axis=1))[-1]["labels"]
+    assert labels["member"][:, 0].tolist() == [1] * 4
+
+
+def test_a_file_that_was_replaced_is_a_new_opponent(tmp_path):
+    latest = shutil.copy(STORED, tmp_path / "latest.safetensors")
+    envs = vector(4, opponents=[latest], labels=True, match_rounds=9)
+    envs.reset(seed=0)
+    shutil.copy(STORED.with_stem("bluffer"), latest)
+    envs.set_opponents([latest])
+    labels = envs.step(envs.action_masks().argmax(axis=1))[-1]["labels"]
+    assert labels["member"][:, 0].tolist() == [-1] * 4
+
+
+def test_one_seat_cannot_be_assigned_to_no_effect():
+    with pytest.raises(TypeError):
+        vector(2).opponents[0] = "mochi"
 
 
 def test_one_table_changes_at_its_next_reset():

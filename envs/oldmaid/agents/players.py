@@ -3,7 +3,7 @@
 import copy
 import functools
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from importlib import metadata
 from typing import Any, cast
 
@@ -11,7 +11,7 @@ import numpy as np
 
 from oldmaid.agents.habit import BOTS, Habit
 from oldmaid.agents.network import Compilable, CompiledNetwork
-from oldmaid.agents.origin import Renamed
+from oldmaid.agents.origin import Renamed, origin_of
 from oldmaid.agents.protocol import Agent, StatefulAgent, extras_of, is_simple, name_of
 from oldmaid.agents.seated import Answer, Question, Seated
 from oldmaid.agents.simple_view import as_choices, simple_masks, spread_choices
@@ -52,6 +52,15 @@ def as_agent(player: object) -> Agent:
         "a player is a name, a path, a Habit, a function of the view, or an object with a "
         f"probabilities method or with initial_state and step, not {short_repr(player)}"
     )
+
+
+def identity_of(agent: Agent) -> Hashable:
+    """What two agents share if they are one player, given twice. A name or a function makes a new
+    agent each time. A module's source does not say which agent it holds now."""
+    if isinstance(agent, ViewAgent):
+        return id(agent.function)
+    origin = origin_of(agent)
+    return id(agent) if origin.contents is None or origin.is_code else (name_of(agent), origin)
 
 
 def seat_agent(player: object, game: Game) -> Seated:

@@ -6,6 +6,7 @@ from typing import TypeVar
 import numpy as np
 
 from oldmaid.agents.lots import Pool, replace_members
+from oldmaid.agents.players import identity_of
 from oldmaid.agents.seating import Seating
 from oldmaid.engine.records import Array
 from oldmaid.tables.batch import Batch
@@ -17,8 +18,8 @@ def with_opponents(old: AnyBatch, opponents: Sequence[Pool]) -> AnyBatch:
     """A batch whose tables stand as these do, and fill seats 1 onward from other pools."""
     sitting = old.in_play()["seats.player"]
     playing = dict.fromkeys(filter(None, (old.seating.candidates[n] for n in np.unique(sitting))))
-    seated = {id(agent.given): agent for agent in playing}
-    pools = replace_members(opponents, lambda agent: seated.get(id(agent), agent))
+    seated = {identity_of(agent.given): agent for agent in playing}
+    pools = replace_members(opponents, lambda agent: seated.get(identity_of(agent), agent))
     seating = Seating(old.game, [None, *pools], reserves=list(playing), earlier=old.seating)
     new = type(old)(old.game, seating, old.count, False, old.threads)
     new.redealt = old.redealt
