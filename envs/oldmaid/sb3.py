@@ -19,7 +19,7 @@ from oldmaid.tables.outputs import Observation
 
 __all__ = ["SelfPlayVecEnv", "SimpleVecEnv", "VecEnv"]
 
-_ATTRIBUTES = ("render_mode", "layout", "observation_space", "action_space", "metadata")
+_ATTRIBUTES = "render_mode", "layout", "observation_space", "action_space", "metadata", "opponents"
 
 
 class VecEnv(LearnerEnv, vec_env.VecEnv):
@@ -139,7 +139,11 @@ class VecEnv(LearnerEnv, vec_env.VecEnv):
         raise AttributeError(f"the tables have no attribute {attr_name!r}")
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        raise AttributeError(f"cannot set {attr_name!r}: the tables' options are fixed when made")
+        if attr_name != "opponents":
+            raise AttributeError(
+                f"cannot set {attr_name!r}: the tables' options are fixed when made"
+            )
+        self.env_method("set_opponents", value, indices=indices)
 
     def env_is_wrapped(
         self,

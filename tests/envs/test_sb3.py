@@ -156,3 +156,9 @@ def test_opponents_change_through_a_wrapper_from_each_tables_next_match():
         for row in np.flatnonzero(dones):
             met[row].append(infos[row]["labels"]["habit"][0, 0])
     assert [habits[:2] for habits in met] == [[0.75, 0]] * 4
+
+
+def test_opponents_are_an_attribute_of_every_table():
+    envs = VecMonitor(VecEnv(2, opponents=["bruno"]))
+    envs.set_attr("opponents", ["rusty"])
+    assert [pool.name for (pool,) in envs.get_attr("opponents")] == ["rusty"] * 2
