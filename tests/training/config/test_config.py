@@ -1,5 +1,8 @@
+import tomllib
+from fractions import Fraction
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from helpers import FIXTURES, ROOT
@@ -7,6 +10,7 @@ from oldmaid import Habit
 from oldmaid.agents import BOTS
 from oldmaid_training.config.sources import gather
 from oldmaid_training.config.training import TrainConfig
+from oldmaid_training.trainer.plan import changes
 
 AGENT = FIXTURES / "agent-format-1.safetensors"
 
@@ -170,3 +174,22 @@ def test_a_pool_can_be_a_table_of_weights_and_is_stored_as_one():
     for again in config, TrainConfig(**config.as_keywords()):
         (pool,) = again.table.opponents_in_training()
         assert (pool.members[1], pool.chances) == (Habit(0.123456789), [0.75, 0.125, 0.125])
+
+
+@pytest.mark.parametrize("weight", [np.float32(0.3), Fraction(1, 3)])
+def test_stored_weights_draw_the_same_lots(weight):
+    config = TrainConfig(vs=[{"bruno": weight, "rusty": 1}])
+    stored = TrainConfig(vs=tomllib.loads(config.as_toml())["vs"])
+    (given,), (read,) = config.table.opponents(), stored.table.opponents()
+    assert given.lots == read.lots
+
+
+@pytest.mark.parametrize("key", ["vs", "mix"])
+def test_the_order_of_weights_is_a_change_and_that_of_a_habits_keys_is_none(key):
+    def both_orders(table):
+        for vs in [table], [dict(reversed(table.items()))]:
+            yield TrainConfig(vs=vs) if key == "vs" else TrainConfig(mix=[{"vs": vs}])
+
+    (change,) = changes(*both_orders({"bruno": 1, "rusty": 2}))
+    assert change.startswith(f"{key} was")
+    assert not changes(*both_orders({"raise_old_maid": 0.5, "raise_plain": 0.25}))

@@ -4,6 +4,7 @@ import dataclasses
 import itertools
 import os
 from collections.abc import Hashable, Iterator, Mapping, Sequence
+from fractions import Fraction
 from typing import Annotated, Any
 
 import numpy as np
@@ -120,7 +121,9 @@ def _members(entry: object) -> Iterator[str | Agent | Weighted]:
         if scripted.is_table(entry):
             yield scripted.from_table(entry)
         else:
-            for player, weight in weighted_entries(entry):
+            # The weights are those that are stored, so that a resumed run draws the same lots.
+            weights = {player: as_stored(weight) for player, weight in entry.items()}
+            for player, weight in weighted_entries(weights):
                 if len(members := list(_members(player))) > 1:
                     raise InputError(f"a weight is for one agent, not for {short_repr(player)}")
                 yield Weighted(members[0], weight)
@@ -146,7 +149,16 @@ def as_stored(value: Any) -> Any:
         return os.fspath(value)
     if isinstance(value, np.generic):
         return value.item()
+    if isinstance(value, Fraction):
+        return float(value)
     return f"{OBJECT}{name_of(as_agent(value))}>" if is_player(value) else value
+
+
+def with_ordered_pools(vs: Any) -> Any:
+    """A stored `vs`, to be compared. The order of a table of weights decides who is drawn."""
+    if isinstance(vs, Mapping) and not scripted.is_table(vs):
+        return list(vs.items())
+    return list(map(with_ordered_pools, vs)) if is_list(vs) else vs
 
 
 def _as_key(key: Any) -> str:

@@ -17,6 +17,7 @@ from oldmaid_agents.formats.agent_file import class_name
 from oldmaid_agents.loading import AGENT_FILE
 from oldmaid_agents.networks.agent import NeuralAgent
 from oldmaid_training.config.sources import gather, layered
+from oldmaid_training.config.table import with_ordered_pools
 from oldmaid_training.config.training import TrainConfig
 from oldmaid_training.trainer import checkpoint, run_folder
 from oldmaid_training.trainer.checkpoint import Checkpoint
@@ -146,6 +147,9 @@ def new_run(settings: dict[str, Any]) -> Checkpoint:
 
 def changes(before: TrainConfig, now: TrainConfig) -> list[str]:
     old, new = before.as_keywords(), now.as_keywords()
+    for table in old, new, *old.get("mix", ()), *new.get("mix", ()):
+        if "vs" in table:
+            table["vs"] = with_ordered_pools(table["vs"])
     if class_name(old.get("network", "")) == class_name(new.get("network", "")):
         old["network"] = new["network"] = None
     return [
