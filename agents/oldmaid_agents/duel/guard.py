@@ -143,7 +143,7 @@ def guard(agent: object, risk: float = USUAL_RISK) -> Agent:
     The guard uses only what its seat sees.
 
     Args:
-        agent: An agent of either kind, a function of the view, or a bot's name. One that is
+        agent: An agent of either kind, a function of the view, or a name or path. One that is
             guarded already, such as `sharp`, gets this guard in place of its own.
         risk: The allowance, in reward a round. At 0 it risks only what it has been given.
 

@@ -230,7 +230,7 @@ class AgentPolicy(Policy):  # type: ignore[misc]
 
     Args:
         game: What `load_game` returns.
-        agent: A bot's name, a `Habit` or an `Agent`.
+        agent: A `Habit`, an `Agent`, or a name or path that the commands take.
 
     Raises:
         InputError: `game` is another game, or the agent cannot play it.
