@@ -1,6 +1,7 @@
 """The suites, and the pools at the command line."""
 
 import csv
+import gc
 import hashlib
 import json
 import re
@@ -101,22 +102,30 @@ def test_every_member_is_described_and_its_name_reads_back(command, refused):
 
 
 @pytest.mark.parametrize("threads", [1, 2])
-def test_ctrl_c_stops_habits_that_stall(command, threads):
+@pytest.mark.parametrize("fan", ["shuffled", "sorted"])  # only the first has luck-free scores
+def test_ctrl_c_stops_habits_that_stall(command, fan, threads):
     def interrupt_during_play():
         start = time.process_time()  # which, unlike the clock, stands still on a busy machine
         while time.process_time() < start + 0.3:
             if ended.wait(0.01):
                 return
+        pressed.append(time.process_time())
         signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
 
     stalling = "Habit(1,0,1)", "--vs", "Habit(1,0,1)", "--rounds", 500, "--threads", threads
+    stalling += "--set", f"fan={fan}"
     command("bench", *stalling, "--set", "max_draws=9")  # so that nothing is left to compile
-    ended = threading.Event()
+    ended, pressed = threading.Event(), []
+    # Python drops an interrupt that lands in a collector's callback, as Hypothesis and JAX have.
+    gc.disable()
     threading.Thread(target=interrupt_during_play).start()
     try:
-        command("bench", *stalling, "--set", f"max_draws={10**9}", status=130)
+        # These draws take about a minute, so a benchmark that is deaf fails and does not hang.
+        command("bench", *stalling, "--set", f"max_draws={4 * 10**6}", status=130)
     finally:
         ended.set()
+        gc.enable()
+    assert time.process_time() < pressed[0] + 3
 
 
 def test_version_1_is_the_first_suite(command, with_tables):
