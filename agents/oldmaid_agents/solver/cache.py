@@ -2,63 +2,56 @@
 
 import contextlib
 import hashlib
-import json
+import io
 import os
-import zipfile
-from collections.abc import Callable
+import zlib
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
 import platformdirs
+from numpy.typing import ArrayLike
 
 from oldmaid.engine.records import Array
-from oldmaid.files import replacing, write_atomic
+from oldmaid.files import write_atomic
 
-ByFirstSeat = tuple[list[float], list[float]]  # last rates and mean draws
-MAX_TABLE_BYTES = 2**29  # of all the tables together. The oldest go first
-_TABLE = ".values.npz"
+MAX_BYTES = 2**29  # of all the answers together. The oldest go first
+_SUFFIX, _SEAL_BYTES = ".solved", 4
 
 
-def load_or_solve(question: object, seats: int, answer: Callable[[], ByFirstSeat]) -> ByFirstSeat:
+def load_or_solve(question: object, answer: Callable[[], Sequence[ArrayLike]]) -> list[Array]:
     """The stored answer to this question, from this very solver; or else a new one."""
-    path = _path_for(question, ".json")
+    path = _path_for(question)
     # The cache only saves time, so one that cannot be read or written is passed over.
-    with contextlib.suppress(OSError, ValueError, TypeError):
-        last, draws = ([float(value) for value in part] for part in json.loads(path.read_bytes()))
-        if len(last) == len(draws) == seats:
-            return last, draws
-    solved = answer()
+    with contextlib.suppress(OSError):
+        with path.open("rb") as file:
+            seal, archive = file.read(_SEAL_BYTES), file.read()
+        if archive and seal == _seal_of(archive):
+            return list(np.load(io.BytesIO(archive)).values())
+    arrays = [np.asarray(part) for part in answer()]
+    np.savez(buffer := io.BytesIO(), *arrays)
     with contextlib.suppress(OSError):
         path.parent.mkdir(parents=True, exist_ok=True)
-        write_atomic(path, json.dumps(solved).encode())
-    return solved
-
-
-def load_or_tabulate(question: object, answer: Callable[[], list[Array]]) -> list[Array]:
-    """`load_or_solve` for an answer that is a table of values."""
-    path = _path_for(question, _TABLE)
-    damage = OSError, ValueError, EOFError, zipfile.BadZipFile  # a zip file has checksums
-    with contextlib.suppress(*damage), path.open("rb") as file:
-        return list(np.load(file).values())
-    arrays = answer()
-    with contextlib.suppress(OSError):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with replacing(path) as file:
-            np.savez(file, *arrays)
-        _drop_oldest_tables(path.parent)
+        write_atomic(path, _seal_of(archive := buffer.getvalue()) + archive)
+        _drop_oldest(path.parent)
     return arrays
 
 
-def _drop_oldest_tables(folder: Path) -> None:
+def _seal_of(archive: bytes) -> bytes:
+    """A zip file's own checksums miss damage to its index, or to the shape of an array."""
+    return zlib.crc32(archive).to_bytes(_SEAL_BYTES, "big")
+
+
+def _drop_oldest(folder: Path) -> None:
     size = 0
-    for path in sorted(folder.glob(f"*{_TABLE}"), key=os.path.getmtime, reverse=True):
+    for path in sorted(folder.glob(f"*{_SUFFIX}"), key=os.path.getmtime, reverse=True):
         size += path.stat().st_size
-        if size > MAX_TABLE_BYTES:
+        if size > MAX_BYTES:
             path.unlink()
 
 
-def _path_for(question: object, suffix: str) -> Path:
+def _path_for(question: object) -> Path:
     solver = b"".join(file.read_bytes() for file in sorted(Path(__file__).parent.glob("*.py")))
     name = hashlib.sha256(solver + repr(question).encode()).hexdigest()
     folder = os.environ.get("OLDMAID_CACHE") or platformdirs.user_cache_dir("oldmaid")
-    return Path(folder, name + suffix)
+    return Path(folder, name + _SUFFIX)

@@ -8,6 +8,7 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from oldmaid import Agent, Habit
 from oldmaid.agents.lots import Pool
@@ -136,7 +137,7 @@ def best_and_mochis(
     habits = as_habits(game, [None, *opponents]) or []
     for replying, values in (raising, best), (False, mochi):  # so that they are not solved again
         answer = partial(values.at_the_deal, graph)
-        cache.load_or_solve(_question(shape, replying, 0, habits), shape.seats, answer)
+        cache.load_or_solve(_question(shape, replying, 0, habits), answer)
     return graph, policy, (best, mochi)
 
 
@@ -226,7 +227,7 @@ def _over_line_ups(
             on_progress((done + share) / len(drawings))
 
         answers.append(_by_first_seat(game, shape, [agent, *drawn], report, stake))
-    by_first_seat = np.average(answers, axis=0, weights=shares)
+    by_first_seat = np.average(np.array(answers), axis=0, weights=shares)
     last_rate, mean_draws = np.average(by_first_seat, axis=1, weights=firsts(game))
     return float(last_rate), float(mean_draws)
 
@@ -247,11 +248,11 @@ def _by_first_seat(
     players: Sequence[Seated | None],
     on_progress: OnProgress,
     stake: float,
-) -> cache.ByFirstSeat:
-    """The figures for each first seat. None in seat 0 is the best reply."""
+) -> Sequence[ArrayLike]:
+    """The last rates and mean draws, by first seat. None in seat 0 is the best reply."""
     replying = players[0] is None and game.options.raising
 
-    def answer() -> cache.ByFirstSeat:
+    def answer() -> Sequence[ArrayLike]:
         graph, policy = _graph_and_policy(game, shape, players, on_progress)
         if not (replying and stake):
             return _converge(graph, policy, replying, stake, on_progress).at_the_deal(graph)
@@ -261,7 +262,7 @@ def _by_first_seat(
 
     if game.seats == 2 or (habits := as_habits(game, players)) is None:
         return answer()  # two seats are solved in less time than a file takes
-    return cache.load_or_solve(_question(shape, replying, stake, habits), shape.seats, answer)
+    return cache.load_or_solve(_question(shape, replying, stake, habits), answer)
 
 
 def _question(shape: Shape, replying: bool, stake: float, habits: Sequence[Habit]) -> object:

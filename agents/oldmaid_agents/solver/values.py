@@ -76,12 +76,6 @@ def position_of(numbering: Numbering, key: int) -> int:
     return position
 
 
-@compiled
-def seen_from(viewer: int, holders: int, seats: int) -> int:
-    """These holders, counted on from the viewer."""
-    return (holders | holders << seats) >> viewer & ~(-1 << seats)
-
-
 def move_values(
     game: Game,
     opponents: Sequence[Agent],
@@ -103,7 +97,7 @@ def move_values(
         question = shape, stake, game.options.raising, *map(astuple, habits)
         arrays = _kept(question)
         if not arrays:  # two seats are solved in less time than a file takes
-            arrays[:] = answer() if game.seats == 2 else cache.load_or_tabulate(question, answer)
+            arrays[:] = answer() if game.seats == 2 else cache.load_or_solve(question, answer)
     told_apart = arrays[0].shape[1] > _columns_of(shape)
     return MoveValues(_numbering(game, told_apart), *arrays)
 

@@ -1,5 +1,7 @@
 """The values of moves, by the true hands."""
 
+import os
+
 import numpy as np
 import pytest
 
@@ -58,10 +60,6 @@ def test_the_last_pair_against_rusty_is_won_by_reading_him(seats, others):
     assert edges[TAKE, MOCHI] < 0 == edges[TAKE, BEST]  # the best play can hand the joker back
 
 
-def test_holders_are_counted_on_from_the_viewer():
-    assert [values.seen_from(viewer, 0b0011, 4) for viewer in range(4)] == [3, 9, 12, 6]
-
-
 def test_values_are_kept_on_disk_within_a_limit_and_damage_costs_only_time(monkeypatch, tmp_path):
     def edges(first=BRUNO):
         values._kept.cache_clear()
@@ -72,12 +70,16 @@ def test_values_are_kept_on_disk_within_a_limit_and_damage_costs_only_time(monke
     with monkeypatch.context() as patch:
         patch.setattr(positions, "graph_of", None)
         assert np.array_equal(edges(), expected)
-    (stored,) = tmp_path.glob("*.npz")
+    stored = max(tmp_path.iterdir(), key=os.path.getsize)
     whole = stored.read_bytes()
-    for damage in (b"", b"text", whole[:-30], whole[:900] + b"\xff" * 8 + whole[908:]):
+    overwritten, narrowed = (
+        whole[:900] + b"\xff" * 8 + whole[908:],
+        whole.replace(b"<f8", b"<f2", 1),
+    )
+    for damage in (b"", bytes(4), b"text", whole[:-30], overwritten, narrowed):
         stored.write_bytes(damage)
         assert np.array_equal(edges(), expected)
-    monkeypatch.setattr(cache, "MAX_TABLE_BYTES", 2.5 * len(whole))
+    monkeypatch.setattr(cache, "MAX_BYTES", 2.5 * len(whole))
     for take in (0.1, 0.2, 0.3):
         edges(Habit(take_raised=take))
-    assert len(list(tmp_path.glob("*.npz"))) == 2
+    assert 2 * len(whole) <= sum(map(os.path.getsize, tmp_path.iterdir())) <= cache.MAX_BYTES
