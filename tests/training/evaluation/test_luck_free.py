@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from rich.console import Console
 
 import oldmaid_agents
 from helpers import FIXTURES, Uniform, within_sampling_error
@@ -23,6 +24,7 @@ from oldmaid_agents.solver.costs import MoveCosts
 from oldmaid_training.evaluation import benchmark, core
 from oldmaid_training.evaluation.core import Sampling, result_of
 from oldmaid_training.evaluation.entrants import Entrant
+from oldmaid_training.reports import terminal
 
 BRUNO, RUSTY, MOCHI = BOTS.values()
 SMALL = {"ranks": ["A", "2", "3", "4", "5"], "joker": True}
@@ -270,3 +272,11 @@ def test_a_sweep_prints_them_and_keeps_its_counts(command):
     assert f"{luck_free:.4f}" in shown
     row = next(csv.DictReader(Path("s/summary.csv").read_text("utf-8-sig").splitlines()))
     assert (float(row["iqm"]), float(row["expected_iqm"])) == (plain, luck_free)
+
+
+def test_no_figure_is_broken_across_lines_in_a_terminal_of_80_columns(command, monkeypatch):
+    flags = "bench", "Habit(1,0,0.5)", "--vs", "rusty", "--rounds", 10_000
+    (row,) = [line for line in command(*flags).out.splitlines() if "10,000" in line]
+    monkeypatch.setattr(terminal, "console", lambda stderr=False: Console(stderr=stderr, width=80))
+    assert len(row) > 80
+    assert row.split() in [line.split() for line in command(*flags).out.splitlines()]

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import sys
+import textwrap
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
@@ -36,6 +37,21 @@ def print_json(value: object) -> None:
 
 def print_table(headings: Sequence[str], rows: Sequence[Sequence[str]], words: int = 1) -> None:
     """The first `words` columns hold text, and the others numbers."""
+    out, table = console(), _table(headings, rows, words)
+    if out.measure(table, options=out.options.update_width(UNWRAPPED)).maximum > out.width:
+        # Headings give way first. Rich would break the widest columns, which hold intervals.
+        table = _table([*map(_folded, zip(headings, *rows, strict=True))], rows, words)
+    out.print(table)
+
+
+def _folded(column: Sequence[str]) -> str:
+    """A column's heading, in lines no wider than its cells or its longest word."""
+    heading, *cells = column
+    width = max(map(len, [*cells, *heading.split(), " "]))
+    return textwrap.fill(heading, width, break_on_hyphens=False)
+
+
+def _table(headings: Sequence[str], rows: Sequence[Sequence[str]], words: int) -> Table:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for column, heading in enumerate(headings):
         table.add_column(
@@ -43,7 +59,7 @@ def print_table(headings: Sequence[str], rows: Sequence[Sequence[str]], words: i
         )
     for row in rows:
         table.add_row(*map(printable, row))
-    console().print(table)
+    return table
 
 
 @contextlib.contextmanager

@@ -24,7 +24,7 @@ UNDECIDED = (
     "A round is undecided if it was truncated with seat 0 still in. Last rates leave those out, "
     "intervals hold however they would have ended, and a gain counts them as lost."
 )
-LUCK_FREE = "An expected figure is luck-free: it is worked out from the moves, and has no bias."
+LUCK_FREE = "An expected figure is luck-free: it is worked out from the moves, with no bias."
 SEEING_ALL = (
     "These costs are beside a seat that sees every hand and knows whom it faces, so even the best "
     "honest play has some."
@@ -89,6 +89,8 @@ def _rates(benchmark: Benchmark) -> TextTable:
         "truncated": lambda result: f"{result.truncated:,}",
         "draws": lambda result: number(result.mean_draws, ".2f"),
     }
+    if not any(result.truncated for result in benchmark.results):
+        del columns["truncated"]
     return TextTable(
         [*columns], [[cell(r) for cell in columns.values()] for r in benchmark.results]
     )
