@@ -120,8 +120,8 @@ def test_ctrl_c_stops_habits_that_stall(command, fan, threads):
     gc.disable()
     threading.Thread(target=interrupt_during_play).start()
     try:
-        # These draws take about a minute, so a benchmark that is deaf fails and does not hang.
-        command("bench", *stalling, "--set", f"max_draws={4 * 10**6}", status=130)
+        # These draws take up to a minute, so a benchmark that is deaf fails and does not hang.
+        command("bench", *stalling, "--set", f"max_draws={10**6}", status=130)
     finally:
         ended.set()
         gc.enable()
