@@ -67,6 +67,15 @@ def test_stalling_does_not_make_an_agent_the_best(command, monkeypatch):
     assert weights("run/best.safetensors") != weights("run")
 
 
+@pytest.mark.parametrize(("max_draws", "capped"), [(6, True), (5000, False)])
+def test_a_validation_says_that_a_cap_decides_its_reward(command, max_draws, capped):
+    flags = "--set", "validations=1", "--set", "stake=0.1", "--set", f"max_draws={max_draws}"
+    said = command("train", *QUICK, *flags, "--vs", "bruno", "--steps", 1024, "--out", "run").out
+    heading, row = (line.split(",") for line in Path("run/validation.csv").read_text().splitlines())
+    assert (heading[-1], row[-1]) == ("rests_on_cap", str(int(capped)))
+    assert ("A cap on draws decides the figures of 1" in said) == capped
+
+
 def test_a_config_in_the_runs_own_folder_is_never_replaced(command, refused, stopped):
     Path("exp").mkdir()
     (mine := Path("exp/config.toml")).write_text(MINE)

@@ -33,6 +33,12 @@ def conclude(training: "Run", folder: Path, title: str) -> None:
                 benchmark = evaluate(entrants, validator.game, validator.opponents, sampling)
             terminal.print_benchmark(benchmark)
             levels = _levels(benchmark)
+        capped = sum(bool(row.rests_on_cap) for row in progress.validations)
+        if capped and (validator.in_league or leading(validator.game.options) != LAST_RATE):
+            terminal.say(
+                f"\nA cap on draws decides the figures of {capped} of the validations, so another "
+                f"max_draws may choose another {run_folder.BEST_FILE}."
+            )
         if validator.in_league and not training.stopping:
             terminal.say(f"\n{_exploitability(training, folder)}")
     finally:

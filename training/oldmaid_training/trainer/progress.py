@@ -159,6 +159,7 @@ class ValidationRow(NamedTuple):
     expected_mean_reward: float | None = None
     expected_mean_reward_low: float | None = None
     expected_mean_reward_high: float | None = None
+    rests_on_cap: int | None = None  # 1 if a cap on draws decides its reward or exploitability
 
 
 class Progress(BaseModel):

@@ -46,7 +46,9 @@ class Validator:
         result = result_of(agent, self.game, self.opponents, self._sampling, self._costs)
         if result.last_rate is None or result.last_rate_ci95 is None:  # all are undecided
             return 0
-        began, exploitability = time.perf_counter(), self._exploitability(agent)
+        began, reply = time.perf_counter(), self._best_reply(agent)
+        exploitability = reply.exploitability if reply else None
+        capped = result.rests_on_cap or (reply is not None and reply.rests_on_cap)
         figures = result.rounds, result.last_rate, *result.last_rate_ci95
         cases = result.truncated, result.undecided, result.best_case, result.worst_case
         rewards = _with_ends(MEAN_REWARD, result)
@@ -54,16 +56,9 @@ class Validator:
             *_with_ends(LAST_RATE.expected, result),
             *_with_ends(MEAN_REWARD.expected, result),
         )
+        spent = progress.seconds, progress.steps
         row = ValidationRow._make(
-            [
-                progress.seconds,
-                progress.steps,
-                *figures,
-                *cases,
-                *rewards,
-                exploitability,
-                *expected,
-            ]
+            [*spent, *figures, *cases, *rewards, exploitability, *expected, int(capped)]
         )
         progress.validations.append(row)
         solved = self.in_league and exploitability is not None
@@ -73,12 +68,12 @@ class Validator:
             self.best = agent.network
         return time.perf_counter() - began
 
-    def _exploitability(self, agent: NeuralAgent) -> float | None:
+    def _best_reply(self, agent: NeuralAgent) -> solve.BestReply | None:
         """A long solve is made only in self-play, where the best agent is chosen by it."""
         quick = agent.is_symmetric or len(agent.layout.classes) <= QUICK_CLASSES
         if quick or self.in_league:
             with contextlib.suppress(BeyondSolverError):
-                return solve.exploitability(self.game, agent)
+                return solve.best_reply(self.game, agent)
         return None
 
 
