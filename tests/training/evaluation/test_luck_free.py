@@ -2,6 +2,7 @@
 
 import csv
 import dataclasses
+import itertools
 import json
 import shutil
 from pathlib import Path
@@ -24,6 +25,7 @@ from oldmaid_agents.solver.costs import MoveCosts
 from oldmaid_training.evaluation import benchmark, core
 from oldmaid_training.evaluation.core import Sampling, result_of
 from oldmaid_training.evaluation.entrants import Entrant
+from oldmaid_training.evaluation.luck_free import LuckFree, Outcomes
 from oldmaid_training.reports import terminal
 
 BRUNO, RUSTY, MOCHI = BOTS.values()
@@ -174,6 +176,17 @@ def test_the_engine_scores_an_agent_as_python_does_and_no_count_changes(agent, m
     monkeypatch.setattr(core, "ROUNDS_AT_ONCE", 1)
     in_parts = result_of(seated, game, opponents, Sampling(600, threads=2), costs)
     assert dataclasses.asdict(in_parts) == scored
+
+
+def test_first_seats_that_take_turns_bring_no_bias():
+    """The mean is over every way that six rounds can end, where it matters much who starts."""
+    chances, mean = np.tile([0.9, 0.2], 3), 0
+    for lost in map(np.array, itertools.product([0, 1], repeat=6)):
+        scores = chances.mean() + np.outer(lost - chances, [2, 0.5])
+        outcomes = Outcomes(np.ones(6), np.zeros(6), lost, 1 - 2 * lost, scores)
+        _, _, lasts, _ = LuckFree(table(["bruno"])[0], None, 0, 0).columns(outcomes)
+        mean += lasts.mean() * np.where(lost, chances, 1 - chances).prod()
+    assert mean == pytest.approx(chances.mean())
 
 
 def test_an_agent_is_asked_about_no_further_position():

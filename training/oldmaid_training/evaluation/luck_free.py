@@ -39,11 +39,12 @@ class Expected(NamedTuple):
 class _Blend:
     """Mixes two unbiased estimates of each outcome, with the weight that has had least variance.
 
-    An outcome's weight comes only from the outcomes before it, so the mix is unbiased too.
+    The two agree only on average over the first seats, which take turns. So a weight holds for a
+    whole turn of the seats, and comes only from earlier turns. Then the mix is unbiased too.
     """
 
-    def __init__(self, doubt: float) -> None:
-        self._doubt, self._sums = doubt, np.zeros((5, 1))
+    def __init__(self, doubt: float, seats: int) -> None:
+        self._doubt, self._seats, self._sums = doubt, seats, np.zeros((5, 1))
         self.weight = 0.0  # of the second estimate, most lately
 
     def __call__(self, first: Array, second: Array) -> Array:
@@ -54,6 +55,8 @@ class _Blend:
         mean_gaps = gaps / np.maximum(count, 1)
         covariance, variance = products - firsts * mean_gaps, squares - gaps * mean_gaps
         weights = (covariance / (variance + self._doubt)).clip(0, 1)
+        turn_began = np.arange(len(gap)) - count.astype(int) % self._seats
+        weights = np.where(turn_began < 0, self.weight, weights[turn_began.clip(0)])
         self._sums, self.weight = sums[:, -1:].copy(), float(weights[-1])
         return np.asarray(first - weights * gap)
 
@@ -62,8 +65,9 @@ class _Estimate:
     """Estimates a value from the best play's scores, Mochi's, and the plain count. The first suit
     good players and the second poor ones. The count helps where rounds are long or cut short."""
 
-    def __init__(self) -> None:
-        self._of_plays, self._with_counts = _Blend(_DOUBT_OF_MOCHIS), _Blend(_DOUBT_OF_COUNTS)
+    def __init__(self, seats: int) -> None:
+        self._of_plays = _Blend(_DOUBT_OF_MOCHIS, seats)
+        self._with_counts = _Blend(_DOUBT_OF_COUNTS, seats)
 
     def __call__(self, scores: Array, counted: Array) -> Array:
         return self._with_counts(self._of_plays(*scores.T), counted)
@@ -83,7 +87,7 @@ class LuckFree:
         self._last_rate = Rate(agent, _LASTS, _PLAYED - _UNDECIDED, kinds)
         # How much less a round pays the last seat than the others.
         self._loss = 2 * seats if game.options.reward == "counters" else seats / (seats - 1)
-        self._lasts, self._staked = _Estimate(), _Estimate()
+        self._lasts, self._staked = _Estimate(seats), _Estimate(seats)
 
     def columns(self, outcomes: Outcomes) -> Array:
         """What the estimator counts of these outcomes, which must come in the order of play."""
