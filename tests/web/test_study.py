@@ -5,6 +5,7 @@ import json
 import random
 import re
 import shutil
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -24,6 +25,11 @@ def agent(view):
     return random.choice(view.legal_actions)
 def broken(view):
     raise KeyError
+"""
+COUNTED = """views = []
+def agent(view):
+    views.append(view)
+    return view.legal_actions[0]
 """
 
 
@@ -183,6 +189,20 @@ def test_a_round_goes_on_after_a_restart_though_the_agent_would_now_move_otherwi
     assert person.news == told
 
 
+def test_no_field_of_a_request_makes_an_opponent_choose_again(start):
+    Path("counted.py").write_text(COUNTED)
+    person = Participant(start(STUDY.replace("rusty", "counted:agent")), "P1")
+    person.go_on(0)
+    for stake in (0.2, 0.3):
+        person.post("round", person.so_far | {"stake": stake, "raising": False})
+    before, turn = dict(person.so_far), person.news["turn"]
+    again = before | {"turn": 0, "action": turn["actions"][0]}
+    news, asked = person.post("move", again), len(sys.modules["counted"].views)
+    for stake in (0.2, 0.3):
+        assert person.post("move", again | {"stake": stake, "raising": False}) == news
+    assert len(sys.modules["counted"].views) == asked > 0
+
+
 def test_an_agents_failure_does_not_give_the_deal_away(start, capsys):
     Path("faulty.py").write_text(FICKLE)
     person = Participant(start(STUDY.replace("rusty", "faulty:broken")), "P1")
@@ -224,10 +244,13 @@ def test_a_link_whose_label_was_not_filled_in_is_refused(start, label):
         ('"rusty"', '"rusty/bruno"', "one agent for each seat"),
         ('"rusty"', '"rusty,bluffer"', "bluffer"),
         ("stake = 0.1", "stake = 0.2", "holds a study with another stake"),
+        ("stake = 0.1", "stake = 0.1\nfirst = 1", "holds a study with another first"),
+        ("stake = 0.1", "stake = 0.1\norder = 'give-first'", "holds a study with another order"),
     ],
 )
-def test_a_mistake_in_the_file_is_one_line(start, refused, old, new, cause):
+def test_a_mistake_in_the_file_is_one_line(start, refused, monkeypatch, old, new, cause):
     start()
+    monkeypatch.setattr("oldmaid_web.server.server_for", lambda *_: pytest.fail("it was served"))
     Path("other.toml").write_text(STUDY.replace(old, new))
     refused(cause, "serve", "--record", "rounds", "--study", "other.toml", "--port", 0)
 

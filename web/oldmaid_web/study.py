@@ -24,6 +24,7 @@ from oldmaid.game import Game
 from oldmaid.limits import MAX_MATCH_ROUNDS, MAX_SEED
 from oldmaid.replay.file import label
 from oldmaid.rules.deal_codes import DealCode
+from oldmaid.rules.options import Options
 from oldmaid.settings import Settings
 from oldmaid_web.keeping import Keeper, as_played
 from oldmaid_web.messages import Move, NextRound, RoundSoFar
@@ -125,6 +126,8 @@ class Study:
     def _request(self, latest: LatestRound, asked: RoundSoFar | None = None) -> RoundSoFar:
         """The page's request, for the table that the study fixes."""
         table = latest.model_dump(include={"participant", "deal", "memory"})
+        # A position goes by these too, so another stake would have an agent choose afresh.
+        table |= self.game.options.model_dump(include={"stake", "raising"})
         asked = asked or RoundSoFar(deal="", players=())
         return asked.model_copy(update=table | {"players": self._players})
 
@@ -167,10 +170,9 @@ class Study:
         self._folder.mkdir(exist_ok=True)
         if not (path := self._folder / "table.json").exists():
             write_atomic(path, text.encode())
-        stored = json.loads(path.read_bytes())
-        if changed := [
-            key for key, value in json.loads(text).items() if stored.get(key, value) != value
-        ]:
+        stored, wanted = json.loads(path.read_bytes()), json.loads(text)
+        stored = Options().as_keywords() | stored  # an option may be newer than the folder
+        if changed := [key for key in wanted | stored if stored.get(key) != wanted.get(key)]:
             raise InputError(
                 f"{self.keeper.folder} holds a study with another {changed[0]}: "
                 "give --record a new folder"
