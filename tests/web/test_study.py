@@ -191,15 +191,15 @@ def test_a_round_goes_on_after_a_restart_though_the_agent_would_now_move_otherwi
 
 def test_no_field_of_a_request_makes_an_opponent_choose_again(start):
     Path("counted.py").write_text(COUNTED)
-    person = Participant(start(STUDY.replace("rusty", "counted:agent")), "P1")
+    person = Participant(start(STUDY.replace("rusty", "counted:agent") + "seed = 1"), "P1")
     person.go_on(0)
-    for stake in (0.2, 0.3):
-        person.post("round", person.so_far | {"stake": stake, "raising": False})
-    before, turn = dict(person.so_far), person.news["turn"]
-    again = before | {"turn": 0, "action": turn["actions"][0]}
+    again = person.so_far | {"turn": 0, "action": person.news["turn"]["actions"][0]}
+    others = [{"stake": 0.2}, {"raising": False}]
+    for other in others:  # each would leave a round in the cache that knows of no later move
+        person.post("round", person.so_far | other)
     news, asked = person.post("move", again), len(sys.modules["counted"].views)
-    for stake in (0.2, 0.3):
-        assert person.post("move", again | {"stake": stake, "raising": False}) == news
+    for other in others:
+        assert person.post("move", again | other) == news
     assert len(sys.modules["counted"].views) == asked > 0
 
 
@@ -228,6 +228,25 @@ def test_the_file_fixes_the_table_with_a_configs_keys(start):
     assert replays[0].options.items() >= {"order": "give-first", "reward": "places"}.items()
 
 
+def test_a_pool_seats_one_member_for_each_match_by_its_weight(start, monkeypatch):
+    names = itertools.count()
+    monkeypatch.setattr("secrets.token_hex", lambda size=8: f"{next(names):016x}")
+    text = STUDY.replace('"rusty"', '"rusty*4/Habit(0.5, 0.25)"')
+    server = start(text)
+    everyone = [Participant(server, f"P{number}") for number in range(30)]
+    for person in everyone:
+        person.go_on(0)
+    met = [person.news["table"]["names"][1] for person in everyone]
+    habit = "Habit(0.5, 0.25, None)"
+    assert set(met) == {"rusty", habit}
+    assert met.count("rusty") >= 20
+    server = start(text)
+    for name in ("rusty", habit):
+        (person := everyone[met.index(name)]).server = server
+        person.finish()
+    assert [replay.players[1] for replay in kept()] == ["rusty", "rusty", habit, habit]
+
+
 @pytest.mark.parametrize("label", ["", " ", "{{%PROLIFIC_PID%}}", "${workerId}"])
 def test_a_link_whose_label_was_not_filled_in_is_refused(start, label):
     refusal = Participant(start(), label).post("standing", {"finished": 0}, 400)
@@ -241,7 +260,9 @@ def test_a_link_whose_label_was_not_filled_in_is_refused(start, label):
         ("rounds = 2", "rounds = 0", "rounds should be greater"),
         ("rounds", "round", "rounds"),
         ('"C0DE"', '" "', "completion should have at least 1"),
-        ('"rusty"', '"rusty/bruno"', "one agent for each seat"),
+        ('"rusty"', '"rusty/bruno"', "holds a study with another vs"),
+        ('"rusty"', '"train-pool"', "at most 64 agents"),
+        ('"rusty"', '"rusty,rusty*999/bluffer"', "bluffer"),
         ('"rusty"', '"rusty,bluffer"', "bluffer"),
         ("stake = 0.1", "stake = 0.2", "holds a study with another stake"),
         ("stake = 0.1", "stake = 0.1\nfirst = 1", "holds a study with another first"),

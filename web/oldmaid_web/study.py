@@ -7,9 +7,10 @@ in a file, which is written before the page is told what a move led to.
 import asyncio
 import hashlib
 import json
+import random
 import secrets
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Literal
 from weakref import WeakValueDictionary
@@ -63,24 +64,26 @@ class LatestRound(Settings):
 
 
 class Study:
-    """The participants' rounds. With a `seed`, all of them are dealt the same ones."""
+    """The participants' rounds. With a `seed`, all of them are dealt the same ones.
+
+    `pools` has, for each seat after theirs, the weight of each name that can fill it.
+    """
 
     def __init__(
         self,
         brief: Brief,
         game: Game,
-        opponents: Sequence[str],
+        pools: Sequence[Mapping[str, int]],
         seed: int | None,
         roster: Roster,
         keeper: Keeper,
     ) -> None:
         self.brief, self.game, self.seed, self.keeper = brief, game, seed, keeper
-        self._players = None, *(roster.find(name).name for name in opponents)
+        self._pools = [dict(sorted(pool.items())) for pool in pools]
         self._rounds = Rounds(roster, game.one_round())
         self._folder = keeper.folder / FOLDER
         self._locks = WeakValueDictionary[Path, asyncio.Lock]()
-        trial = self._request(self._round_after(None, ""))
-        asyncio.run(self._rounds.from_the_deal(trial))  # which refuses an agent that does not fit
+        asyncio.run(self._refuse_misfits())
         self._claim_folder()
 
     async def standing(self, asked: NextRound) -> Json:
@@ -129,7 +132,19 @@ class Study:
         # A position goes by these too, so another stake would have an agent choose afresh.
         table |= self.game.options.model_dump(include={"stake", "raising"})
         asked = asked or RoundSoFar(deal="", players=())
-        return asked.model_copy(update=table | {"players": self._players})
+        return asked.model_copy(update=table | {"players": (None, *self._opponents(latest.match))})
+
+    def _opponents(self, match: str) -> list[str]:
+        """A match's random name draws them, so they stay through its rounds and a restart."""
+        lots = random.Random(match)
+        return [lots.choices([*pool], [*pool.values()])[0] for pool in self._pools]
+
+    async def _refuse_misfits(self) -> None:
+        """Every member of a pool must fit the table, and not just those of one trial."""
+        for pool in self._pools:
+            for name in pool:
+                await self._rounds.roster.find(name).sit(self.game.one_round())
+        await self._rounds.from_the_deal(self._request(self._round_after(None, "")))
 
     def _round_after(self, earlier: LatestRound | None, participant: str) -> LatestRound:
         number, options = earlier.round + 1 if earlier else 1, self.game.options
@@ -160,12 +175,7 @@ class Study:
 
     def _claim_folder(self) -> None:
         """Rounds of two studies must not be mixed, though a study's words may be changed."""
-        table = {
-            "format": 1,
-            "rounds": self.brief.rounds,
-            "vs": self._players[1:],
-            "seed": self.seed,
-        }
+        table = {"format": 1, "rounds": self.brief.rounds, "vs": self._pools, "seed": self.seed}
         text = json.dumps(table | self.game.options.as_keywords())
         self._folder.mkdir(exist_ok=True)
         if not (path := self._folder / "table.json").exists():

@@ -2,7 +2,8 @@
 
 import contextlib
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -10,6 +11,7 @@ from typing import NamedTuple
 from oldmaid import InputError
 from oldmaid.agents.lots import Pool
 from oldmaid.agents.origin import files_of
+from oldmaid.agents.protocol import name_of
 from oldmaid.agents.seated import Seated
 from oldmaid.game import Game
 from oldmaid.rules.options import Options
@@ -19,7 +21,7 @@ from oldmaid_agents.loading import AGENT_FILE, split_guard
 from oldmaid_training.cli.models import Models
 from oldmaid_training.config.sources import gather, table_settings
 from oldmaid_training.config.table import TableConfig, split_keys
-from oldmaid_training.evaluation.entrants import Entrant, load_entrants
+from oldmaid_training.evaluation.entrants import MAX_ENTRANTS, Entrant, load_entrants
 from oldmaid_training.reports.terminal import say
 from oldmaid_training.trainer.run_folder import CONFIG_FILE, SNAPSHOTS
 from oldmaid_web import server
@@ -31,7 +33,7 @@ from oldmaid_web.study import Brief, Study
 class StudyFile(NamedTuple):
     brief: Brief
     game: Game
-    opponents: list[Entrant]
+    pools: list[Pool]
     seed: int | None
 
 
@@ -53,7 +55,7 @@ def run(
             raise InputError(f"--allow-host takes a name such as lab.example.org, not {host!r}")
     with server.listen(port) as listener:
         file = read_study(study_path) if study_path else None
-        named = file.opponents if file else load_entrants(list(dict.fromkeys(agents)))
+        named = _members(file.pools) if file else load_entrants(list(dict.fromkeys(agents)))
         guests = {
             entrant.name: entrant for entrant in named if normalise(entrant.name) not in HOUSE
         }
@@ -64,7 +66,7 @@ def run(
         keeper, study = Keeper(folder) if folder else None, None
         if file and keeper:
             on_page = {name: guest.name for name, guest in zip(guests, roster.guests, strict=True)}
-            vs = [on_page.get(entrant.name, entrant.name) for entrant in named]
+            vs = [_weights(pool, on_page) for pool in file.pools]
             study = Study(file.brief, file.game, vs, file.seed, roster, keeper)
         server.warm_up(roster)
         for entrant, guest in zip(entrants, roster.guests, strict=True):
@@ -86,19 +88,24 @@ def read_study(path: Path) -> StudyFile:
         of_study, of_table = split_keys(settings, Brief.known_keys(), TableConfig.KEYS)
         brief = Brief(**of_study)
         config = TableConfig(**{"match_rounds": brief.rounds} | of_table)
-        opponents = [*map(_opponent, config.vs, config.opponents())]
-        return StudyFile(brief, config.game(), opponents, of_table.get("seed"))
+        return StudyFile(brief, config.game(), config.opponents(), of_table.get("seed"))
     except InputError as error:
         raise InputError(f"cannot use the study {path}: {error}") from None
 
 
-def _opponent(entry: object, pool: Pool) -> Entrant:
-    agent, *others = pool.members
-    if others:
-        raise InputError(
-            "vs takes one agent for each seat: for a pool, run a study for each member"
-        )
-    return Entrant(entry.strip(), (agent,)) if isinstance(entry, str) else Entrant.of(agent)
+def _members(pools: Sequence[Pool]) -> list[Entrant]:
+    members = {name_of(agent): Entrant.of(agent) for pool in pools for agent in pool}
+    if len(members) > MAX_ENTRANTS:
+        raise InputError(f"a study's vs holds at most {MAX_ENTRANTS} agents, not {len(members)}")
+    return list(members.values())
+
+
+def _weights(pool: Pool, on_page: Mapping[str, str]) -> Counter[str]:
+    """Each member's weight, by its name on the page."""
+    weights = Counter[str]()
+    for name, weight in zip(map(name_of, pool), pool.weights, strict=True):
+        weights[on_page.get(name, name)] += weight
+    return weights
 
 
 def labels(sources: Sequence[str]) -> list[str]:
