@@ -193,7 +193,8 @@ def test_no_field_of_a_request_makes_an_opponent_choose_again(start):
     Path("counted.py").write_text(COUNTED)
     person = Participant(start(STUDY.replace("rusty", "counted:agent") + "seed = 1"), "P1")
     person.go_on(0)
-    again = person.so_far | {"turn": 0, "action": person.news["turn"]["actions"][0]}
+    person.move()  # a draw, so that the opponent answers the next move
+    again = person.so_far | {"turn": 1, "action": person.news["turn"]["actions"][0]}
     others = [{"stake": 0.2}, {"raising": False}]
     for other in others:  # each would leave a round in the cache that knows of no later move
         person.post("round", person.so_far | other)
