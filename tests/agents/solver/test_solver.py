@@ -110,7 +110,7 @@ def test_simulation_agrees_for_random_habits(seats, options):
         Habit(*rng.dirichlet([1, 1, 1])[:2].tolist(), rng.uniform(0, 0.9)) for _ in range(seats)
     ]
     game, _ = table(["mochi"] * (seats - 1), **options)
-    opponents = [(habit,) for habit in habits[1:]]
+    opponents = list(map(as_pool, habits[1:]))
     solved, played = solve.solve(game, habits[0], opponents), simulated(habits[0], game, opponents)
     assert positions.graph_of(shape_of(game)).chances.sum(axis=1) == pytest.approx(1, abs=1e-12)
     assert within_sampling_error(played.last_rate, solved.last_rate, played.rounds)

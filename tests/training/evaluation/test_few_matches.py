@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from oldmaid.agents import BOTS
+from oldmaid.agents.lots import as_pool
 from oldmaid.game import Game
 from oldmaid.rules.options import Options
 from oldmaid_training.evaluation.core import Sampling, evaluate
@@ -36,7 +37,7 @@ def simulated(pool, matches, rounds, seed):
 @pytest.mark.slow
 @pytest.mark.parametrize("matches", [2, 3, 5, 10])
 def test_the_exact_rate_and_difference_are_held(matches):
-    game, pool = Game(Options(match_rounds=200), 2), [tuple(BOTS.values())]
+    game, pool = Game(Options(match_rounds=200), 2), [as_pool(list(BOTS))]
     runs = [
         evaluate(BOT_ENTRANTS[:2], game, pool, Sampling(200 * matches, seed), solved=False)
         for seed in range(400)
