@@ -17,7 +17,7 @@ from oldmaid.engine.codes import (
 )
 from oldmaid.engine.machine import rng, simd
 from oldmaid.engine.machine.bits import lowest_bit
-from oldmaid.engine.machine.compiler import compiled, kernel
+from oldmaid.engine.machine.compiler import compiled, kernel, unsigned
 from oldmaid.engine.networks import sums
 from oldmaid.engine.playing import habits, matches, styles, turns
 from oldmaid.engine.records import Array, BatchData, Table
@@ -270,26 +270,34 @@ def step_every_seat(
     first: int,
     stop: int,
 ) -> bool:
-    """Play one decision at each of these tables, where the caller has every seat. Then pay every
-    seat, and show the table to the one that is to act. Says if anyone forfeited."""
-    batch, forfeited = BatchData(*arrays), False
-    game, (actors, rewards, terminated, truncated, illegal) = batch.games[0], outputs
+    """Play one decision at each of these tables, where the caller has every seat, and show the
+    table to the seat that is then to act. `outputs` come as zeros. Says if anyone forfeited."""
+    batch, forfeited, actors = BatchData(*arrays), False, outputs[0]
     for start in range(first, stop, _BLOCK):
         end = min(start + _BLOCK, stop)
-        for row in range(start, end):
-            illegal[row] = forfeit = turns.play(batch, None, row, chosen[row], 1)[0]
-            forfeited |= forfeit
-        for row in range(start, end):
-            table = batch.tables[row]
-            # The rewards come as zeros. As in `_collect`, a new match pays after its first move.
-            if table.round | table.stakes and table.acted:
-                for number in range(game.seats):
-                    rewards[row, number] = pay.collect(game, batch.seats[row, number])
-            terminated[row] = (table.phase == OVER) & (not table.truncated)
-            truncated[row] = (table.phase == OVER) & table.truncated
-            actors[row] = actor = moves.seat_to_act(table)
-            observe.write(batch, row, actor, extras, out[row], masks[row])
+        for number in range(start, end):
+            row = unsigned(number)
+            forfeit, table = turns.play(batch, None, row, chosen[row], 1)[0], batch.tables[row]
+            if forfeit | (table.round | table.stakes != 0):
+                _collect_seats(batch, row, forfeit, outputs)
+                forfeited |= forfeit
+            actors[row] = moves.seat_to_act(table)
+        for number in range(start, end):
+            row = unsigned(number)
+            observe.write(batch, row, actors[row], extras, out[row], masks[row])
     return forfeited
+
+
+@compiled
+def _collect_seats(batch: BatchData, row: int, forfeit: bool, outputs: Arrays) -> None:
+    game, table = batch.games[0], batch.tables[row]
+    _, rewards, terminated, truncated, illegal = outputs
+    if table.acted:  # as in `_collect`, a new match pays after its first move
+        for seat in range(game.seats):
+            rewards[row, seat] = pay.collect(game, batch.seats[row, seat])
+    terminated[row] = table.phase == OVER and not table.truncated
+    truncated[row] = table.phase == OVER and table.truncated
+    illegal[row] = forfeit
 
 
 @compiled
