@@ -282,6 +282,20 @@ def test_a_study_needs_a_folder_and_takes_no_other_agents(refused):
     refused("name no others", "serve", "sharp", "--record", "rounds", "--study", "study.toml")
 
 
+def test_a_studys_folder_takes_no_other_rounds_and_names_a_damaged_file(
+    start, refused, monkeypatch
+):
+    person = Participant(start(), "P1")
+    person.go_on(0)
+    for path in Path("rounds/.study").glob("*.json"):
+        path.write_text("[")
+    assert "is damaged" in str(person.post("standing", {"finished": None}, 400))
+    monkeypatch.setattr("oldmaid_web.server.server_for", lambda *_: pytest.fail("it was served"))
+    serve = "serve", "--record", "rounds", "--port", 0
+    refused("holds a study: give its --study", *serve)
+    refused("table.json is damaged", *serve, "--study", "study.toml")
+
+
 def test_a_stored_study_goes_on(start):
     shutil.copytree(FIXTURES / "study-format-1", "rounds/.study")
     person = Participant(start(Path("rounds/.study/study.toml").read_text()), "P1")

@@ -180,8 +180,11 @@ class Study:
         self._folder.mkdir(exist_ok=True)
         if not (path := self._folder / "table.json").exists():
             write_atomic(path, text.encode())
-        stored, wanted = json.loads(path.read_bytes()), json.loads(text)
-        stored = Options().as_keywords() | stored  # an option may be newer than the folder
+        try:  # an option may be newer than the folder
+            stored = Options().as_keywords() | json.loads(path.read_bytes())
+        except (ValueError, TypeError):
+            raise InputError(f"{path} is damaged, so its study cannot go on") from None
+        wanted = json.loads(text)
         if changed := [key for key in wanted | stored if stored.get(key) != wanted.get(key)]:
             raise InputError(
                 f"{self.keeper.folder} holds a study with another {changed[0]}: "
@@ -200,7 +203,11 @@ class Study:
         with self.keeper.using_folder():
             self._folder.stat()  # or everyone would seem new while the folder is away
             path = self._path(participant)
-            return LatestRound.model_validate_json(path.read_bytes()) if path.exists() else None
+            stored = path.read_bytes() if path.exists() else None
+        try:
+            return None if stored is None else LatestRound.model_validate_json(stored)
+        except ValueError:
+            raise InputError(f"this participant's progress, {path.name}, is damaged") from None
 
     def _save(self, latest: LatestRound) -> None:
         with self.keeper.using_folder():

@@ -27,7 +27,7 @@ from oldmaid_training.trainer.run_folder import CONFIG_FILE, SNAPSHOTS
 from oldmaid_web import server
 from oldmaid_web.keeping import Keeper
 from oldmaid_web.roster import HOUSE, Roster
-from oldmaid_web.study import Brief, Study
+from oldmaid_web.study import FOLDER, Brief, Study
 
 
 class StudyFile(NamedTuple):
@@ -49,6 +49,8 @@ def run(
         raise InputError("a study keeps its rounds, so --study needs --record DIR")
     if study_path and agents:
         raise InputError("a study's file names its opponents, as vs, so name no others")
+    if folder and not study_path and (folder / FOLDER).is_dir():
+        raise InputError(f"{folder} holds a study: give its --study, or another --record")
     hosts = [host.strip().lower() for host in hosts]
     for host in hosts:
         if not re.fullmatch(r"[a-z0-9.-]+", host):
