@@ -197,7 +197,7 @@ def test_a_models_unreadable_answer_is_not_shown_as_its_move_or_its_advice(
     expect(tab.page.locator("#notice")).to_contain_text("mumbler has no advice")
     expect(tab.page.locator(".advice")).to_have_count(0)
     tab.page.get_by_label("Coach").select_option("")
-    tab.rush()
+    tab.finish(raising=True)  # a model is asked about a draw only if a card is raised
     told = tab.page.get_by_role("log").text_content()
     assert "mumbler drew at random" in told
     assert "You drew at random" not in told
@@ -215,7 +215,9 @@ def test_ctrl_c_stops_the_server_while_a_model_hangs(new_tab, lullaby, asleep):
     with subprocess.Popen(command, **where, **pipes) as server:
         try:
             port = next(filter(None, (re.search(r":(\d+)/", line) for line in server.stdout)))[1]
-            tab = new_tab(int(port)).open("J200000013", ["bruno"])
+            tab = new_tab(int(port)).open(
+                "J210000013", ["bruno"]
+            )  # in which the person gives first
             tab.page.get_by_label("Coach").select_option("mumbler")
             expect(tab.page.get_by_text("Thinking…", exact=True)).to_be_visible()
             server.send_signal(signal.SIGINT)
