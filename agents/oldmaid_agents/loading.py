@@ -14,12 +14,11 @@ from typing import Any, cast
 
 from oldmaid import Agent, InputError, Layout
 from oldmaid.agents import BOTS, pools
-from oldmaid.agents.lots import Weighted
+from oldmaid.agents.lots import Weighted, counted_entries
 from oldmaid.agents.origin import Origin, Renamed, origin_of
 from oldmaid.agents.players import as_agent, is_player
 from oldmaid.agents.style import is_scripted
 from oldmaid.errors import short_repr, unknown
-from oldmaid.limits import MAX_POOL
 from oldmaid.settings import normalise
 from oldmaid_agents import chat, shipped
 from oldmaid_agents.belief import planner
@@ -186,9 +185,7 @@ def load_pool(
 
     `also` holds more agents that can be named.
     """
-    members = list(itertools.islice(members, MAX_POOL + 1))
-    if len(members) > MAX_POOL:
-        raise InputError(f"a pool holds 1 to {MAX_POOL:,} players, and this one names more")
+    members = counted_entries(members)
 
     @functools.cache
     def named(source: str) -> Agent | str:

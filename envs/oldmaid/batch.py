@@ -7,7 +7,7 @@ import numpy as np
 
 from oldmaid.agents.seating import DEFAULT_SEATS
 from oldmaid.agents.simple_view import simple_masks
-from oldmaid.engine.codes import NONE
+from oldmaid.engine.codes import CHOICES, NONE
 from oldmaid.engine.records import Array, NamedArrays
 from oldmaid.errors import check_flag, check_integer
 from oldmaid.game import Game
@@ -52,7 +52,7 @@ class OldMaidBatch:
     def __init__(self, tables: Tables, labels: bool, simple: bool) -> None:
         self._tables, self._gives_labels, self._is_simple = tables, labels, simple
         self.num_envs, self.layout = tables.count, tables.game.layout
-        self.num_actions = simple_masks(0).shape[1] if simple else self.layout.actions
+        self.num_actions = CHOICES if simple else self.layout.actions
         tables.forfeit_mark = "step.illegal"
 
     def reset(

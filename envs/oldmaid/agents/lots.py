@@ -131,13 +131,19 @@ def as_pool(opponent: object) -> Pool:
     as `train-pool*6/bruno` is."""
     if isinstance(opponent, Pool):
         return opponent
-    entries = list(itertools.islice(_entries_of(opponent), MAX_POOL + 1))
-    if not 1 <= len(entries) <= MAX_POOL:
-        found = "more" if entries else "none"
-        raise InputError(f"a pool holds 1 to {MAX_POOL:,} players, and this one names {found}")
+    entries = counted_entries(_entries_of(opponent))
     if not all(map(_needs_no_loading, entries)):
         entries = loader().load_pool(entries)
     return Pool(Weighted(_found(player), weight) for player, weight in map(Weighted.of, entries))
+
+
+def counted_entries(given: Iterable[Any]) -> list[Any]:
+    """A pool's entries as a list. No more of them is read than it takes to refuse too many."""
+    entries = list(itertools.islice(given, MAX_POOL + 1))
+    if not 1 <= len(entries) <= MAX_POOL:
+        found = "more" if entries else "none"
+        raise InputError(f"a pool holds 1 to {MAX_POOL:,} players, and this one names {found}")
+    return entries
 
 
 def weighted_entries(weights: Mapping[Any, Any]) -> Iterator[Weighted]:

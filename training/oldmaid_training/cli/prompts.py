@@ -1,6 +1,5 @@
 """`oldmaid record --prompts`."""
 
-import importlib.util
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -11,6 +10,7 @@ from oldmaid.agents.text_agent import seated_text
 from oldmaid.files import check_output
 from oldmaid_training.cli.models import Models
 from oldmaid_training.cli.own_table import seats_or_advice
+from oldmaid_training.cli.record import require_pyarrow
 from oldmaid_training.config.table import TableConfig
 from oldmaid_training.evaluation.core import Sampling
 from oldmaid_training.evaluation.entrants import as_entrant
@@ -29,8 +29,7 @@ def run(
 ) -> None:
     if source is None or rounds is None or (folder, deal) != (None, None):
         raise InputError("--prompts takes an agent and --rounds N, and no --replays or --deal")
-    if not importlib.util.find_spec("pyarrow"):
-        raise InputError("recording needs one more package: pip install pyarrow")
+    require_pyarrow()
     from oldmaid_training.recording import prompts
 
     config = TableConfig(**settings)

@@ -23,6 +23,11 @@ from oldmaid_training.recording.replays import ReplayFolder
 from oldmaid_training.reports import terminal
 
 
+def require_pyarrow() -> None:
+    if not importlib.util.find_spec("pyarrow"):
+        raise InputError("recording needs one more package: pip install pyarrow")
+
+
 def run(
     source: str | None,
     folder: Path | None,
@@ -37,8 +42,7 @@ def run(
         raise InputError("name an agent, or give --replays DIR with no agent, --rounds or --deal")
     if not folder and (rounds is None) == (deal is None):
         raise InputError("give --rounds N, or --deal CODE for one match")
-    if not importlib.util.find_spec("pyarrow"):
-        raise InputError("recording needs one more package: pip install pyarrow")
+    require_pyarrow()
     from oldmaid_training.recording import dataset
 
     if folder:
