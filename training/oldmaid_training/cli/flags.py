@@ -13,10 +13,7 @@ from typer import Argument, Option
 if TYPE_CHECKING:
     from oldmaid_training.cli.models import Models
 
-AGENTS = (
-    "Bots, shipped agents such as generalist, optimal, planner, equilibrium, bayes, agent files, "
-    "SB3 zips, chat:MODEL or module:attr. a+b plays whichever fits the table."
-)
+AGENTS = "A name such as bruno or generalist, a run, a file, chat:MODEL or module:attr."
 PICTURE = "Draw it here, as PNG, SVG or PDF."
 
 Agents = Annotated[list[str], Argument(metavar="AGENT...", help=AGENTS)]
@@ -27,8 +24,7 @@ Vs = Annotated[
     str | None,
     Option(
         metavar="AGENTS",
-        help="Who fills seats 1 onward, separated by commas; a/b/c fills one seat from a pool. "
-        "[default: bruno,rusty,mochi]",
+        help="Seats 1 onward, where a/b is a pool. [default: bruno,rusty,mochi]",
     ),
 ]
 RuleSet = Annotated[str | None, Option(metavar="NAME", help="The rule set. [default: joker]")]
@@ -40,9 +36,7 @@ Seed = Annotated[int | None, Option(metavar="N", help="Fixes the deals. [default
 First = Annotated[
     int | None, Option(metavar="SEAT", help="The seat that starts. [default: spread evenly]")
 ]
-Config = Annotated[
-    Path | None, Option(metavar="FILE", help="Take the game and opponents from a TOML config.")
-]
+Config = Annotated[Path | None, Option(metavar="FILE", help="Take the table from a config.")]
 Steps = Annotated[int | None, Option(metavar="N", help="Train for this many steps.")]
 Csv = Annotated[Path | None, Option(metavar="FILE.csv", help="Write the results as CSV.")]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
@@ -63,7 +57,7 @@ Networks = Annotated[
     list[str] | None,
     Option(
         metavar="MODULE:CLASS",
-        help="A torch module of your own, to train or to open its agent files. Can be repeated.",
+        help="A torch module of your own. Can be repeated.",
         callback=_use_networks,
     ),
 ]
