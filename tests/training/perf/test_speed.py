@@ -36,7 +36,7 @@ def test_speed_measures_everything_and_names_any_missing_peer(command, monkeypat
     monkeypatch.setitem(training, "peak_megabytes_by_updates", {})
     printed = command("speed").out
     assert "Not installed: Pgx" in printed
-    assert "planner at the headline table: 400 rounds a second" in printed
+    assert "planner at the default table: 400 rounds a second" in printed
     assert "MaskablePPO, defaults has not reached 0.112" in printed
 
 

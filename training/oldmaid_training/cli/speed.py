@@ -40,7 +40,7 @@ def _print(figures: dict[str, Any]) -> None:
         terminal.say(f'Not installed: {missing}. In the checkout, pip install ".[peers]"')
     planner = figures["planner"]
     terminal.say(
-        f"planner at the headline table: {planner['rounds_per_second']:,.0f} rounds a second. "
+        f"planner at the default table: {planner['rounds_per_second']:,.0f} rounds a second. "
         f"At a lone table a decision takes {1000 * planner['median_decision_seconds']:.2f} ms, "
         f"and the slowest took {1000 * planner['slowest_decision_seconds']:.1f} ms"
     )
@@ -48,7 +48,7 @@ def _print(figures: dict[str, Any]) -> None:
 
 
 def _print_training(figures: dict[str, Any]) -> None:
-    terminal.say("\nTraining at the headline table, with two threads.\n")
+    terminal.say("\nTraining at the default table, with two threads.\n")
     _print_speeds("trainer", figures)
     for name, finish in figures["to_target"].items():
         outcome = "reaches" if finish["reached"] else "has not reached"

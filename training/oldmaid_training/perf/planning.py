@@ -1,4 +1,4 @@
-"""How fast the planner plays the headline table, once that has been solved."""
+"""How fast the planner plays the default table, once that has been solved."""
 
 import statistics
 from time import perf_counter

@@ -1,4 +1,4 @@
-"""The trainers that `oldmaid speed` compares, all at the headline table."""
+"""The trainers that `oldmaid speed` compares, all at the default table."""
 
 import contextlib
 from collections.abc import Callable, Iterator
