@@ -70,7 +70,7 @@ ifeq ($(STATE),)
 	    echo "$(VENV) does not work, so it is made again"; rm -rf $(VENV); fi
 	$(PYTHON) -m venv $(VENV)
 endif
-	@echo "Installing oldmaid and its dependencies into $(VENV). For PyTorch's size, see README.md"
+	@echo "Installing oldmaid and its dependencies into $(VENV). For PyTorch's size, see docs/install.md"
 	@$(INSTALL) .
 	@touch $@
 

@@ -27,10 +27,13 @@ plugins:
             members_order: source
 nav:
   - index.md
-  - tutorial.md
+  - Getting started:
+      - install.md
+      - tutorial.md
+      - rules.md
+      - shipped.md
   - How-to:
       - how-to/train.md
-      - how-to/measure.md
       - how-to/sweep.md
       - how-to/record.md
       - how-to/models.md
@@ -39,21 +42,23 @@ nav:
       - libraries.md
       - table.md
       - replays.md
-  - Topics:
-      - rules.md
-      - strangers.md
-      - bluffing.md
-      - duel.md
-      - safety.md
+  - Measuring:
+      - how-to/measure.md
+      - benchmark.md
+      - solver.md
+      - exploitability.md
+      - suites.md
+  - Research problems:
       - planner.md
-      - shipped.md
-      - speed.md
+      - strangers.md
+      - safety.md
+      - bluffing.md
   - Reference:
       - glossary.md
       - environment.md
       - training.md
-      - benchmark.md
       - formats.md
       - commands.md
       - api.md
+      - speed.md
       - architecture.md

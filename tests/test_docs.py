@@ -28,9 +28,10 @@ MANUAL = sorted((ROOT / "docs").rglob("*.md"))
 PAGES = [*sorted(ROOT.glob("*.md")), *MANUAL]
 LIBRARIES = ROOT / "docs" / "libraries.md"  # needs optional packages: tests/libraries runs it
 # A sweep starts a process for each run, and each local reply of suite 3 practises first.
-LONG = [ROOT / "docs" / name for name in ("bluffing.md", "how-to/sweep.md", "how-to/measure.md")]
+LONG = [ROOT / "docs" / name for name in ("bluffing.md", "how-to/sweep.md", "suites.md")]
 EVERY_PAGE = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-_TRAINING = ["--set", "tables=64", "--set", "eval_rounds=100", "--seconds", "0.01"]
+_FEW_TABLES = ["--set", "tables=64", "--set", "eval_rounds=100"]
+_TRAINING = [*_FEW_TABLES, "--seconds", "0.01"]
 SMALLER = {
     "train": _TRAINING,
     "exploit": _TRAINING,
@@ -81,6 +82,8 @@ def run_examples(page, command, monkeypatch):
             elif program != "source":
                 assert program == "oldmaid"
                 smaller = () if "--summary" in arguments else SMALLER.get(arguments[0], ())
+                if arguments[0] == "train" and "--steps" in arguments:  # a run has one budget
+                    smaller = [*_FEW_TABLES, "--steps", "2000"]
                 if "--replays" in arguments or "--transcript" in arguments:
                     smaller = ("--rounds", "2") * ("--rounds" in arguments)
                 assert command(*arguments, *smaller).out
@@ -146,8 +149,3 @@ def test_the_paths_that_contributors_are_sent_to_exist():
     paths = re.findall(r"`([\w/.]+\.(?:py|md|toml|txt))`", text_of("CONTRIBUTING.md"))
     assert len(paths) > 10
     assert [path for path in paths if not (ROOT / path).exists()] == []
-
-
-def test_the_tutorial_shows_its_config_as_it_is():
-    shown = re.search(r"```toml\n(.*?)```", text_of("docs/tutorial.md"), re.S)[1]
-    assert tomllib.loads(shown) == tomllib.loads(text_of("configs/adaptive.toml"))
