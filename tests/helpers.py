@@ -40,6 +40,13 @@ def random_legal(masks, generator):
     return (generator.random(masks.shape) + masks).argmax(axis=-1)
 
 
+def even_habits(count, seed):
+    rng = generator(seed)
+    return [
+        oldmaid.Habit(*rng.dirichlet([1, 1, 1])[:2].tolist(), rng.random()) for _ in range(count)
+    ]
+
+
 def same(one, other):
     return data_equivalence(one, other, exact=True)
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import oldmaid
-from helpers import generator, slow_but
+from helpers import even_habits, slow_but
 from oldmaid import Habit, Style
 from oldmaid.agents import BOTS
 from oldmaid.agents.lots import as_pool
@@ -23,11 +23,6 @@ from oldmaid_training.evaluation import benchmark
 from oldmaid_training.evaluation.core import Sampling, local_reply_to, result_of
 
 SMALL = {"pictures": [[name] * 2 for name in "ABCD"] + [["Peter"]]}
-
-
-def even_habits(count, seed):
-    rng = generator(seed)
-    return [Habit(*rng.dirichlet([1, 1, 1])[:2].tolist(), rng.random()) for _ in range(count)]
 
 
 def played(agent, rounds, seed=0, **options):
