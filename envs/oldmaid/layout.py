@@ -17,15 +17,16 @@ from oldmaid.rules.pack import canonical_name
 
 
 class Extras(NamedTuple):
-    """The optional parts of an observation, in the order in which they are appended."""
+    """The optional parts of an observation."""
 
     memory: bool = False
     dossiers: bool = False
     history: int = 0
+    tracking: bool = False
 
     @classmethod
     def every_part(cls) -> "Extras":
-        return cls(memory=True, dossiers=True, history=MAX_HISTORY)
+        return cls(memory=True, dossiers=True, history=MAX_HISTORY, tracking=True)
 
     @classmethod
     def covering(cls, several: Iterable["Extras"]) -> "Extras":
@@ -52,6 +53,7 @@ class Layout:
         dossiers: Whether observations hold the dossiers.
         history: The number of past draws that observations hold.
         options: The options of the game that it came from, if it came from one.
+        tracking: Whether observations hold the chance that each other seat has each class.
 
     Examples:
         >>> layout = oldmaid.env(players=2).layout
@@ -69,15 +71,15 @@ class Layout:
     history: int = 0
     # The game's, where the layout is that of a table and not of a file.
     options: Options | None = field(default=None, compare=False, repr=False)
+    tracking: bool = False
 
     @cached_property
     def extras(self) -> Extras:
         return Extras._make(getattr(self, part) for part in Extras._fields)
 
     @cached_property
-    def for_engine(self) -> tuple[int, int, int, int] | None:
-        extras = int(self.memory), int(self.dossiers), int(self.history)
-        return (*extras, self.size) if any(extras) else None
+    def for_engine(self) -> tuple[int, ...] | None:
+        return (*map(int, self.extras), self.size) if any(self.extras) else None
 
     @cached_property
     def actions(self) -> int:
@@ -198,6 +200,8 @@ class Layout:
             highs |= remembered
         if self.dossiers:
             highs["dossiers"] = [1] * DOSSIER_SIZE * (seats - 1)
+        if self.tracking:
+            highs["tracking"] = [1] * len(sizes) * (seats - 1)
         if self.history:
             event = dict.fromkeys(EVENT_FIELDS, 1) | {"giver": seats - 1, "drawer": seats - 1}
             event |= {"fan_size": self.slots, "card": len(sizes), "raised_card": len(sizes)}

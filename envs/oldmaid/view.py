@@ -118,6 +118,8 @@ class View:
         events: The latest draws, with the newest last, if it has asked for a `history`.
         dossiers: The sums by seat, direction, selection and name, if it has asked for `dossiers`.
         standing: How the match stands. Only a `TextAgent` is told, in a match of a set length.
+        tracking: By other seat and pairing class, the chance that the seat holds a card of that
+            class, if it has asked for `tracking`. A class that the seat cannot hold is left out.
 
     Examples:
         >>> table = oldmaid.env(players=2)
@@ -142,6 +144,7 @@ class View:
     events: tuple[Event, ...] = ()
     dossiers: Dossiers | None = None
     standing: Standing | None = None
+    tracking: dict[int, dict[str, float]] | None = None
 
     def raise_action(self, name: str | None) -> int:
         """The action that raises a card of the pairing class `name`, or nothing for None."""
@@ -162,7 +165,10 @@ class View:
         for seat, (size, place) in enumerate(zip(self.hand_sizes, self.places, strict=True)):
             if seat and (size or place):
                 state = f"has {_count(size, 'card')}" if size else f"is out, in place {place}"
-                lines.append(f"Seat {seat} {state}.{_recalled((self.memory or {}).get(seat))}")
+                recalled = _recalled((self.memory or {}).get(seat))
+                if chances := (self.tracking or {}).get(seat):
+                    recalled += f" Its chance of holding each card is: {_listed(chances)}."
+                lines.append(f"Seat {seat} {state}.{recalled}")
         pairs = ", ".join(f"{name} ({count})" for name, count in self.discards.items())
         return "\n".join([*lines, f"Pairs discarded: {pairs or 'none'}.", *self._turn()])
 
@@ -250,9 +256,13 @@ def _recalled(seen: Remembered | None) -> str:
             f"another card {_count(takes.chances - takes.hits, 'time')}."
         )
     if seen.passed:
-        passed = ", ".join(f"{name} ({chance:.0%})" for name, chance in seen.passed.items())
+        passed = _listed(seen.passed)
         text += f" Of the cards that you gave away, its chance of holding each is: {passed}."
     return text
+
+
+def _listed(chances: dict[str, float]) -> str:
+    return ", ".join(f"{name} ({chance:.0%})" for name, chance in chances.items())
 
 
 def decode(
@@ -284,22 +294,30 @@ def decode(
         events=_events(layout, part.get("history", [])),
         dossiers=_dossiers(observation[layout.parts["dossiers"]]) if layout.dossiers else None,
         standing=standing,
+        tracking=_chances(layout, observation, "tracking") if layout.tracking else None,
     )
+
+
+def _chances(layout: Layout, observation: Array, part: str) -> dict[int, dict[str, float]]:
+    """A part that has a chance for each other seat and class, without those that are 0."""
+    by_seat = observation[layout.parts[part]].reshape(layout.seats - 1, -1).tolist()
+    return {
+        seat: {name: chance for name, chance in zip(layout.classes, row, strict=True) if chance}
+        for seat, row in enumerate(by_seat, 1)
+    }
 
 
 def _memory(layout: Layout, observation: Array) -> dict[int, Remembered]:
+    passed = _chances(layout, observation, "passed")
     by_seat = (
         observation[layout.parts[name]].reshape(layout.seats - 1, -1).tolist()
-        for name in ("passed", "latest_offer", "tallies")
+        for name in ("latest_offer", "tallies")
     )
     return {
         seat: Remembered(
-            {name: chance for name, chance in zip(layout.classes, passed, strict=True) if chance},
-            bool(raised),
-            bool(taken),
-            *map(_tally, tallies[0::2], tallies[1::2]),
+            passed[seat], bool(raised), bool(taken), *map(_tally, tallies[0::2], tallies[1::2])
         )
-        for seat, (passed, (raised, taken), tallies) in enumerate(zip(*by_seat, strict=True), 1)
+        for seat, ((raised, taken), tallies) in enumerate(zip(*by_seat, strict=True), 1)
     }
 
 

@@ -55,6 +55,7 @@ class Header(Settings):
     met_test_pool: bool = False
     # Since format 3, which also has a user's network's probes beside its weights.
     stake: Annotated[float, Field(ge=0, le=1)] | None = None  # that a staked network was made for
+    tracking: bool = False
 
 
 def write(network: "Network", path: Path, training: TrainingRecord | None = None) -> None:

@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from oldmaid import Layout
 from oldmaid.agents.network import CompiledNetwork
+from oldmaid.engine.codes import FIRST_RAISE
 from oldmaid_agents.networks.base import Network, NetworkOutputs
 from oldmaid_agents.networks.spec import NetworkSpec
 
@@ -50,20 +51,27 @@ class Perceptron(Network):
     def encode(self, observations: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
         seen = observations.float().contiguous().numpy(force=True)
         assert (seen.shape[1], masks.shape[1]) == (self.layout.size, self.layout.actions)
-        features = np.empty((len(seen), self.spec.widths()[0]), np.float32)
+        features = np.empty((len(seen), self.spec.feature_count()), np.float32)
         choices = np.empty(masks.shape, np.int64)
         self._encoder.evaluate(seen, features, choices, features[:0])
         return torch.from_numpy(features).to(self.device), torch.from_numpy(choices).to(self.device)
 
     def step(self, features: Tensor, state: Tensor | None = None) -> NetworkOutputs:
-        hidden = features
-        for layer in self.trunk:
-            hidden = layer(hidden).relu_()
+        summed, traits = features.tensor_split([self.spec.widths()[0]], dim=1)
+        hidden, *later = self.trunk
+        hidden = hidden(summed)
+        for layer in later:
+            hidden = layer(hidden.relu_())
+        extras, hidden = {"last_layer": hidden}, hidden.relu()
         if self.spec.architecture == "mlp":
-            return self._with_shared_logits(features, self.head(hidden))
+            return self._with_shared_logits(features, self.head(hidden))._replace(extras=extras)
         outputs = torch.addmm(self.head.bias[:, None], self.head.weight, hidden.T)
         logits, values = outputs.split([self.head.out_features - 1, 1])
-        return NetworkOutputs(logits, values[0])
+        if count := self.spec.trait_count():
+            others, scores = logits.split([FIRST_RAISE, count])
+            raises = scores.T[:, None] @ traits.unflatten(1, (-1, count)).mT
+            logits = torch.cat([others, raises[:, 0].T])
+        return NetworkOutputs(logits, values[0], None, extras)
 
     def _with_shared_logits(self, features: Tensor, outputs: Tensor) -> NetworkOutputs:
         """The plain network has a logit for each action, and three that are added to whichever

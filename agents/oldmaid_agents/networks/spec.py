@@ -71,9 +71,8 @@ class NetworkSpec:
     stored_stake: float | None = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
-        if self.architecture in GENERAL and self.layout.extras != Extras(
-            memory=True, dossiers=True
-        ):
+        needed = Extras(memory=True, dossiers=True, tracking=self.layout.tracking)
+        if self.architecture in GENERAL and self.layout.extras != needed:
             raise InputError(
                 f"the {self.architecture} network needs memory and dossiers, and takes no history"
             )
@@ -149,13 +148,17 @@ class NetworkSpec:
             "size": layout.size,
             "unsummed": self.unsummed(),
             "kinds": self.kind_count(),
+            "traits": self.trait_count(),
             "features": self.widths()[0],
             "choices": self.choices(),
         }
         for name, number in numbers.items():
             record[name] = number
-        for name in layout.parts.keys() - {"history"}:
-            record["offsets"][name] = layout.parts[name].start
+        # A part that is not there is empty, and starts where the next one does.
+        start = layout.size
+        for name in reversed(NETWORK["offsets"].names or ()):
+            start = layout.parts[name].start if name in layout.parts else start
+            record["offsets"][name] = start
         record["class_sizes"][0, : len(kinds)] = layout.class_sizes
         record["first_kind"][0, : len(kinds)] = [span[0] for span in kinds]
         record["last_kind"][0, : len(kinds)] = [span[-1] for span in kinds]
@@ -166,16 +169,31 @@ class NetworkSpec:
         layout = self.layout
         if self.architecture == "custom":
             return [layout.size + self.choices(), self.choices() + 1]
-        if self.architecture in GENERAL:
-            features = general_features.COUNT + self.reads_stake
-            return [features, *self.hidden_sizes, self.choices() + 1]
         if self.architecture == "mlp":
             return [layout.size, *self.hidden_sizes, self.choices() + SHARED_LOGITS + 1]
-        parts, kinds = layout.parts, self.kind_count()
-        features = parts["phase"].stop + 1 + parts["places"].stop - parts["hand_sizes"].start
-        features += SMALL_HANDS * layout.seats + 2 * kinds
-        features += 2 * kinds * (layout.seats - 1) * layout.memory + layout.size - self.unsummed()
-        return [features, *self.hidden_sizes, self.choices() + 1]
+        if self.architecture in GENERAL:
+            features = general_features.COUNT + self.reads_stake
+            features += general_features.TRACKED if layout.tracking else 0
+        else:
+            parts, kinds, others = layout.parts, self.kind_count(), layout.seats - 1
+            features = parts["phase"].stop + 1 + parts["places"].stop - parts["hand_sizes"].start
+            features += SMALL_HANDS * layout.seats + 2 * kinds + layout.size - self.unsummed()
+            features += 2 * kinds * others if layout.memory else 0
+            features += (2 * kinds - len(layout.classes)) * others if layout.tracking else 0
+        scores = FIRST_RAISE + self.trait_count() if layout.tracking else self.choices()
+        return [features, *self.hidden_sizes, scores + 1]
+
+    def trait_count(self) -> int:
+        """How many traits a card has, by which a network with tracking chooses what to raise."""
+        if self.sees_slots or not self.layout.tracking:
+            return 0
+        if self.architecture in GENERAL:
+            return general_features.TRAITS
+        return self.kind_count() + self.layout.seats - 1
+
+    def feature_count(self) -> int:
+        """What the first layer reads, and then each class's traits."""
+        return self.widths()[0] + len(self.layout.classes) * self.trait_count()
 
     def unsummed(self) -> int:
         """Where the end of the observation starts that the symmetric network reads as it is."""
@@ -198,6 +216,8 @@ class NetworkSpec:
             return CHOICES
         if self.sees_slots:
             return self.layout.actions
+        if self.layout.tracking:
+            return FIRST_RAISE + len(self.layout.classes)
         if self.architecture in GENERAL:
             return FIRST_RAISE + GENERAL_KINDS * _WHEREABOUTS
         return FIRST_RAISE + self.kind_count() * (_WHEREABOUTS if self.layout.memory else 1)

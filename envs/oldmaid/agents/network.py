@@ -28,7 +28,8 @@ class CompiledNetwork(NamedTuple):
         wide = [np.zeros((len(p), -(-p.shape[1] // BLOCK) * BLOCK), np.float32) for p in parts]
         for part, padded in zip(parts, wide, strict=True):
             padded[:, : part.shape[1]] = part
-        return cls(record, _joined(wide), max(len(scale), int(record["features"][0]), *widths))
+        features = int((record["features"] + record["classes"] * record["traits"])[0])
+        return cls(record, _joined(wide), max(len(scale), features, *widths))
 
     @classmethod
     def joined(cls, networks: Sequence["CompiledNetwork | None"]) -> "CompiledNetwork | None":

@@ -22,7 +22,7 @@ class Agent(Protocol):
     An agent keeps no state and draws no random numbers. It may also have these members:
 
     - `name`, which is shown in results and messages.
-    - `memory`, `dossiers` and `history`, which ask for those parts of the observation.
+    - `memory`, `dossiers`, `tracking` and `history`, which ask for those parts of the observation.
     - `simple = True`, with which its actions and masks are the simple view's five.
     - `at_table(layout)`, which is called as it sits down. It returns the agent that is to play
       there, or raises `InputError` if there is none.

@@ -112,6 +112,7 @@ class Seating:
             )
         self.extras = Extras.covering(self._wanted)
         self.remembering = [seat for seat, extras in enumerate(self._wanted) if extras.memory]
+        self.tracking = [seat for seat, extras in enumerate(self._wanted) if extras.tracking]
         self.keeping_dossiers: list[int] = [
             seat
             for seat, members in enumerate(self.at_seats)

@@ -61,7 +61,7 @@ class TextAgent:
         transcript: A `.jsonl` file that keeps each answer as it comes, and from which the agent
             goes on if it is there already. Going on needs a `name`.
         prompt: Text in which `{rules}` and `{view}` are filled in, or a function from a `View` to
-            the prompt. A function may set `memory`, `dossiers` and `history`, as an agent does.
+            the prompt. A function may ask for parts of the observation, as an agent does.
         name: The model's name in results and in the transcript. The default is that of `ask`,
             which does not tell one model from another.
 

@@ -60,7 +60,7 @@ def start(
             matches.lay_out(game, table, seats, hands[index])
         else:
             chance.deal(game, table, seats)
-        moves.open_round(game, table, seats)
+        matches.open_round(batch, batch.counts, row)
 
 
 @kernel

@@ -39,11 +39,12 @@ MAX_LAYERS = 17
 NETWORK = np.dtype(
     [
         *((name, np.int64) for name in ("architecture", "seats", "classes", "slots", "size")),
-        *((name, np.int64) for name in ("memory", "dossiers", "history", "unsummed", "kinds")),
+        *((name, np.int64) for name in ("memory", "dossiers", "history", "tracking")),
+        *((name, np.int64) for name in ("unsummed", "kinds", "traits")),
         *((name, np.int64) for name in ("features", "choices", "layers", "weights_at")),
         ("stake", np.float32),  # as a feature
         ("widths", np.int64, (MAX_LAYERS,)),  # of each layer's outputs
-        ("offsets", [(part, np.int64) for part in (*_PARTS, "dossiers")]),
+        ("offsets", [(part, np.int64) for part in (*_PARTS, "dossiers", "tracking", "history")]),
         *((name, np.int64, (MAX_CLASSES,)) for name in ("class_sizes", "first_kind", "last_kind")),
     ],
     align=True,
@@ -75,6 +76,8 @@ GAME = np.dtype(
         ("memory_of", np.int8, _PER_SEAT),  # which of a table's memories is this seat's, or NONE
         ("remembering", np.uint8, _PER_SEAT),  # and whose each memory is
         ("dossiers_of", np.int8, _PER_SEAT),  # likewise
+        ("count_of", np.int8, _PER_SEAT),  # likewise, for a count of the cards
+        ("tracking", np.uint8, _PER_SEAT),
         ("keeps_records", np.bool_),  # a history, dossiers or a stake
         ("offsets", OFFSETS),
         ("odd_class_bit", np.int64),  # these two are 0 when the odd class is secret
@@ -83,6 +86,7 @@ GAME = np.dtype(
         ("class_bit", np.int64, (MAX_FACES,)),  # these two are by card, to save look-ups
         ("mates", np.int64, (MAX_FACES,)),
         ("class_cards", np.int64, (MAX_CLASSES,)),
+        ("class_sizes", np.int64, (MAX_CLASSES,)),
         ("first_copies", np.int64),  # the pack
         ("second_copies", np.int64),
     ],
@@ -225,7 +229,7 @@ DECISION = np.dtype(
 class BatchData(NamedTuple):
     """Every array behind a batch of tables.
 
-    Where there are no styles, stakes or anything to remember, `notes` and the three after it are
+    Where there are no styles, stakes or anything to remember, `notes` and the four after it are
     None. Functions take `notes` as an argument and test it, so the code for those is not compiled.
     """
 
@@ -237,4 +241,5 @@ class BatchData(NamedTuple):
     whereabouts: Array  # chances by row, remembering seat, card and holder
     events: Array  # by row: a ring of the match's latest draws, with every face
     dossiers: Array  # sums, by row, keeping seat and other seat, and direction and cell
+    counts: Array  # chances by row, tracking seat, holder and class
     results: Array  # RESULT, by row and round; no rounds wide unless results are kept

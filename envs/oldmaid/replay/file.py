@@ -14,6 +14,7 @@ from pydantic import AfterValidator, AwareDatetime, Field, model_validator
 from oldmaid.errors import InputError, check_integer, printable
 from oldmaid.files import read_text, write_atomic
 from oldmaid.game import Game
+from oldmaid.layout import Extras
 from oldmaid.limits import MAX_REPLAY_BYTES, MAX_REPLAY_MOVES, MAX_SEED
 from oldmaid.replay.narrator import Narrator
 from oldmaid.replay.playthrough import Playthrough
@@ -25,7 +26,7 @@ FORMAT = 1
 NEWEST_FORMAT = 3  # written only for a round that needs it, so that earlier releases open the rest
 PERSON = "you"  # the name of a seat that no agent fills
 # The other options do not change how a round is played.
-_LEFT_OUT = ("first", "match_rounds", "memory", "dossiers", "history", "illegal")
+_LEFT_OUT = ("first", "match_rounds", "illegal", *Extras._fields)
 _USUAL = ("stake", 0), ("raising", True)  # left out too, so that earlier releases open the file
 
 

@@ -23,6 +23,7 @@ class GameOptions(Switches, total=False):
     match_rounds: int
     memory: bool
     dossiers: bool
+    tracking: bool
     history: int
     max_draws: int
     illegal: str
@@ -39,6 +40,7 @@ class Options(Settings):
     match_rounds: Annotated[int, Field(ge=1, le=MAX_MATCH_ROUNDS)] = 1
     memory: bool = False
     dossiers: bool = False
+    tracking: bool = False
     history: Annotated[int, Field(ge=0, le=MAX_HISTORY)] = 0
     max_draws: Annotated[int, Field(ge=1, le=MAX_DRAWS)] = 5000
     illegal: Annotated[Literal["forfeit", "error"], Normalised] = "forfeit"

@@ -56,8 +56,9 @@ class Batch(Storage):
     def _set_arrays(self) -> None:
         """Kernels that need no more take the lean arrays, which saves compiling them twice."""
         data = self._data
-        self._lean = (*data[:4], None, None, None, None, data.results)
-        notes = data.notes.size or data.games["keeps_records"][0] or data.players["trigger"].any()
+        self._lean = (*data[:4], None, None, None, None, None, data.results)
+        kept = data.notes.size or data.counts.size or data.games["keeps_records"][0]
+        notes = kept or data.players["trigger"].any()
         self._arrays = tuple(data) if notes or self._networks else self._lean
 
     def reload_networks(self) -> None:

@@ -33,6 +33,7 @@ def game_record(game: Game, seating: Seating) -> Array:
     record["first_copies"] = bits.sum()
     record["second_copies"] = bits.sum(where=np.array(pack.face_copies) == 2)
     np.bitwise_or.at(record["class_cards"], classes, bits)
+    record["class_sizes"][: len(pack.classes)] = game.layout.class_sizes
     record["class_of"][: len(classes)] = classes
     record["class_bit"][: len(classes)] = bits[classes]
     record["mates"] = record["class_cards"][record["class_of"]]
@@ -53,6 +54,9 @@ def _write_seating(record: GameData, seating: Seating) -> None:
     record["remembering"][: len(seating.remembering)] = seating.remembering
     record["dossiers_of"] = NONE
     record["dossiers_of"][seating.keeping_dossiers] = range(len(seating.keeping_dossiers))
+    record["count_of"] = NONE
+    record["count_of"][seating.tracking] = range(len(seating.tracking))
+    record["tracking"][: len(seating.tracking)] = seating.tracking
     record["keeps_records"] = bool(seating.extras.history or seating.keeping_dossiers)
     for seat, pool in enumerate(seating.seats):
         size = 1 if pool is None else len(pool.lots)

@@ -71,6 +71,7 @@ class LoneBatch(Batch):
         self.tallies = position.tallies
         data.events[0, : len(position.events), : position.events.shape[1]] = position.events
         data.dossiers[0, : self.game.seats] = position.dossiers
+        data.counts[0, 0, :, : position.count.shape[1]] = position.count
 
     def place_cards(self, position: Position) -> None:
         """Lay the table out as in this position, and leave what its seats remember."""
@@ -80,7 +81,8 @@ class LoneBatch(Batch):
             self._data.seats[name][0] = values
 
     def redeal(self, seat: int, seed: int) -> None:
-        redeal.redeal(tuple(self._data), seat, np.uint64(seed), np.empty(redeal.SCRATCH, np.int64))
+        tracked, scratch = self.game.layout.tracking, np.zeros(redeal.SCRATCH, np.int64)
+        redeal.redeal(tuple(self._data), seat, np.uint64(seed), tracked, scratch)
         self.redealt = True
 
     def next_opening(self) -> Opening:

@@ -11,7 +11,7 @@ import numpy as np
 from oldmaid.engine import codes
 from oldmaid.engine.codes import NONE
 from oldmaid.engine.records import TALLIES, Array
-from oldmaid.engine.seeing import dossiers
+from oldmaid.engine.seeing import dossiers, tracking
 from oldmaid.errors import InputError
 from oldmaid.game import Game
 from oldmaid.limits import MAX_CLASSES, MAX_SEATS
@@ -36,6 +36,7 @@ class Position(NamedTuple):
     tallies: Array
     events: Array
     dossiers: Array
+    count: Array
 
 
 class Guess(NamedTuple):
@@ -97,7 +98,8 @@ def position_of(
         "weddings": 0,
         "swept": False,
     }
-    return Position(table, seats, whereabouts, *_notes(view), event_rows(view), _dossiers(view))
+    remembered = whereabouts, *_notes(view), event_rows(view), _dossiers(view)
+    return Position(table, seats, *remembered, _count(view, game, unseen))
 
 
 def _word(bits: Iterable[int]) -> np.int64:
@@ -171,6 +173,17 @@ def _passed(view: View) -> dict[str, Array]:
             passed[event.raised_card] = np.eye(seats)[event.giver]
     live = np.array(view.hand_sizes) > 0
     return {name: chances * live for name, chances in passed.items() if (chances * live).any()}
+
+
+def _count(view: View, game: Game, unseen: Sequence[int]) -> Array:
+    """The view's tracking, as the engine keeps it. What it does not tell is left in doubt."""
+    names = game.pack.classes
+    cards = np.bincount(np.take(game.pack.face_classes, unseen), minlength=len(names))
+    shares = np.outer([*view.hand_sizes[1:], view.layout.odd_class is None], cards) / len(unseen)
+    chances = shares.clip(max=1 - tracking.FAINTEST)
+    if view.tracking:
+        chances[:-1] = [[held.get(name, 0) for name in names] for held in view.tracking.values()]
+    return np.vstack([cards, chances])
 
 
 def _notes(view: View) -> tuple[Array, Array]:

@@ -45,6 +45,9 @@ def _copy_tables(old: Batch, new: Batch) -> None:
         elif name.startswith(("notes.", "whereabouts")):
             after[name][:, remembering] = array
 
+    tracking = np.searchsorted(new.seating.tracking, old.seating.tracking)
+    after["counts"][:, tracking] = before["counts"]
+
     keeping = np.searchsorted(new.seating.keeping_dossiers, old.seating.keeping_dossiers)
     pairs = (seats * keeping[:, None] + np.arange(seats)).ravel()
     after["dossiers"][:, pairs, :, : before["dossiers"].shape[3]] = before["dossiers"]

@@ -1,6 +1,7 @@
 """A batch's arrays, and what can be read from them without a kernel."""
 
 import contextlib
+import math
 from collections.abc import Iterator
 from functools import lru_cache
 
@@ -9,6 +10,7 @@ import numpy as np
 from oldmaid.agents.seated import Seated
 from oldmaid.agents.seating import Seating
 from oldmaid.engine.codes import DRAW, EVENT_BYTES
+from oldmaid.engine.machine.simd import LANES
 from oldmaid.engine.records import NOTES, RESULT, SEAT, TABLE, Array, BatchData
 from oldmaid.engine.seeing import dossiers
 from oldmaid.game import Game
@@ -25,6 +27,7 @@ class Storage:
         self.states = AgentStates(seating, count)
         remembering, pairs = len(seating.remembering), len(seating.keeping_dossiers) * game.seats
         cells = dossiers.ALL_CELLS if seating.extras.dossiers else dossiers.SPAN_CELLS
+        classes = math.ceil(len(game.pack.classes) / LANES) * LANES
         self._data = BatchData(
             game_record(game, seating),
             seating.players,
@@ -34,13 +37,15 @@ class Storage:
             np.zeros((count, remembering, len(game.pack.faces), game.seats), np.float32),
             np.zeros((count, seating.extras.history, EVENT_BYTES), np.uint8),
             np.zeros((count, pairs, 2, cells, dossiers.SUMS), np.float32),
+            np.zeros((count, len(seating.tracking), game.seats + 1, classes), np.float32),
             np.zeros((count, game.options.match_rounds * keep_results), RESULT),
         )
 
     def in_play(self) -> dict[str, Array]:
         """Views of everything that play changes, by the names under which checkpoints keep it."""
         data = self._data
-        whole = {name: getattr(data, name) for name in ("whereabouts", "events", "dossiers")}
+        unnamed = "whereabouts", "events", "dossiers", "counts"
+        whole = {name: getattr(data, name) for name in unnamed}
         return (
             whole
             | self.states.in_play()

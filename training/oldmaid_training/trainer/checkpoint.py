@@ -20,7 +20,7 @@ FORMAT = 4
 _RENAMED = {"open.log_odds": "open.log_probs"}
 # And these are new since. They are empty or zero in any run that format 1 could describe.
 _ADDED = {"events", "dossiers", "tables.latest_event", "tables.asked"}
-_ADDED |= {"tables.shown", "tables.stakes", "seats.stakes"}
+_ADDED |= {"tables.shown", "tables.stakes", "seats.stakes", "counts"}
 _HEADER = "oldmaid-checkpoint"
 
 

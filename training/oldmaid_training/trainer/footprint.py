@@ -35,7 +35,7 @@ def _largest_arrays(config: TrainConfig) -> int:
     """The bytes in a run's largest arrays alone, so that a run that could fit is not refused."""
     ppo, hidden = config.ppo, config.network.hidden_sizes
     rollout = sum(kind.tables for _, kind in config.tables()) * ppo.rollout_steps
-    needed = _FLOAT * rollout * config.network_spec().widths()[0]
+    needed = _FLOAT * rollout * config.network_spec().feature_count()
     needed += 2 * rollout * _state_bytes(config)  # in the order of play, and in that of learning
     if config.run.device == "cpu":  # each layer's outputs, and the gradient of the widest
         learning = min(ppo.minibatch, rollout) * (sum(hidden) + max(hidden))

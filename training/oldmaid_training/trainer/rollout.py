@@ -69,7 +69,7 @@ class Rollouts:
         batch.seed(batch.rows, table_seeds(seed, config.tables))
         batch.start(batch.rows, *batch.draw_deals(batch.rows))
         batch.advance(batch.rows, np.full(config.tables, NONE), self.movers)
-        self.buffer = RolloutBuffer.blank(1, fitted.spec.widths()[0], fitted.spec.choices())
+        self.buffer = RolloutBuffer.blank(1, fitted.spec.feature_count(), fitted.spec.choices())
         self.latest = np.full((config.tables, game.seats), NONE)
         # Further columns of the buffer, which no kernel reads.
         self.history: NamedArrays = {}

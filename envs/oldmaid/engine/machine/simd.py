@@ -19,14 +19,14 @@ LANES = 8
 SLACK = LANES
 
 
-def _vector_at(context: Any, builder: Any, kind: Any, array: Any, index: Any) -> tuple[Any, Any]:
+def vector_at(context: Any, builder: Any, kind: Any, array: Any, index: Any) -> tuple[Any, Any]:
     data = context.make_array(kind)(context, builder, array).data
     vector = ir.VectorType(context.get_data_type(kind.dtype), LANES)
     return builder.bitcast(builder.gep(data, [index]), vector.as_pointer()), vector
 
 
 def _store(context: Any, builder: Any, signature: Any, args: Any, values: Any) -> Any:
-    pointer, vector = _vector_at(context, builder, signature.args[0], args[0], args[1])
+    pointer, vector = vector_at(context, builder, signature.args[0], args[0], args[1])
     widen = builder.uitofp if isinstance(vector.element, ir.FloatType) else builder.zext
     builder.store(values if values.type == vector else widen(values, vector), pointer, align=1)
     return context.get_dummy_value()
@@ -35,7 +35,7 @@ def _store(context: Any, builder: Any, signature: Any, args: Any, values: Any) -
 @instruction
 def _store_run(typing: Any, out: Any, at: Any, source: Any, start: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        pointer, vector = _vector_at(context, builder, signature.args[2], args[2], args[3])
+        pointer, vector = vector_at(context, builder, signature.args[2], args[2], args[3])
         return _store(context, builder, signature, args, builder.load(pointer, align=1, typ=vector))
 
     return types.none(out, types.int64, source, types.int64), emit
@@ -78,9 +78,9 @@ def write_scaled(typing: Any, out: Any, at: Any, source: Any, scale: Any) -> Any
     """`out[at + i]` gets `source[i] * scale`, for one group."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        pointer, vector = _vector_at(context, builder, source, args[2], args[1].type(0))
+        pointer, vector = vector_at(context, builder, source, args[2], args[1].type(0))
         values = builder.load(pointer, align=1, typ=vector)
-        scaled = builder.fmul(values, _spread(builder, args[3], vector))
+        scaled = builder.fmul(values, spread(builder, args[3], vector))
         return _store(context, builder, signature, args, scaled)
 
     return types.none(out, types.int64, source, types.float32), emit
@@ -141,7 +141,7 @@ def _weighted_sum(blocks: int) -> Callable[..., int]:
             builder.store(builder.and_(bits, builder.sub(bits, word.type(1))), left)
             index = builder.add(first, builder.cttz(bits, cgutils.true_bit))
             row = load(2, builder.add(start, builder.mul(index, width)), vector)
-            value = _spread(builder, load(5, index, vector.element), vector)
+            value = spread(builder, load(5, index, vector.element), vector)
             product = builder.fmul(value, row, flags=["contract"])
             added = builder.fadd(builder.load(total, typ=vector), product, flags=["contract"])
             builder.store(added, total)
@@ -166,7 +166,7 @@ def _weighted_sum(blocks: int) -> Callable[..., int]:
     return add_weighted
 
 
-def _spread(builder: Any, value: Any, vector: Any) -> Any:
+def spread(builder: Any, value: Any, vector: Any) -> Any:
     first = builder.insert_element(vector(None), value, ir.IntType(32)(0))
     return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), vector.count)(None))
 
@@ -178,10 +178,10 @@ def live_bits(typing: Any, values: Any, start: Any, floor: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         vector = ir.VectorType(ir.FloatType(), 64)
         pointer = builder.bitcast(
-            _vector_at(context, builder, values, *args[:2])[0], vector.as_pointer()
+            vector_at(context, builder, values, *args[:2])[0], vector.as_pointer()
         )
         loaded = builder.load(pointer, align=4, typ=vector)
-        over = builder.fcmp_unordered(">=", loaded, _spread(builder, args[2], vector))
+        over = builder.fcmp_unordered(">=", loaded, spread(builder, args[2], vector))
         live = builder.and_(over, builder.fcmp_unordered("!=", loaded, vector(None)))
         return builder.bitcast(live, ir.IntType(64))
 

@@ -5,6 +5,10 @@ when they have the same size, the same number of pairs out, and neither sweeps t
 Maid's class is the one of odd size.) It sees only sums by kind, and gives each kind one logit. It
 sees whether a card is raised but not in which slot, and has one logit for the raised slot and one
 for the others. The plain network sees every number, scaled.
+
+With tracking, no two cards are alike, so each class is a choice. The features then end with the
+*traits* of each class in the hand: its kind, and the chance that each other seat has its mate. No
+layer reads those. The network gives a score to each trait, and a raise's logit is their sum.
 """
 
 import math
@@ -27,7 +31,7 @@ def write(network: NetworkData, scale: Array, seen: Array, out: Array, choices: 
         for action in range(network.choices):
             choices[action] = action
         return
-    simd.write_zeros(out, 0, network.features)
+    simd.write_zeros(out, 0, network.features + network.classes * network.traits)
     choices[codes.PASS], raised = 0, 0
     for slot in range(network.slots):
         flag = seen[unsigned(network.offsets.raised_slot + slot)] > 0
@@ -37,6 +41,9 @@ def write(network: NetworkData, scale: Array, seen: Array, out: Array, choices: 
         general_features.write(network, seen, raised, out, choices)
     else:
         _symmetric(network, scale, seen, raised, out, choices)
+    if network.traits:
+        for number in range(network.classes):
+            choices[1 + number] = FIRST_RAISE + number
 
 
 @compiled
@@ -54,6 +61,7 @@ def _symmetric(
             out[unsigned(small + step * seats + seat)] = seen[unsigned(at.hand_sizes + seat)] > step
 
     by_kind, others = small + SMALL_HANDS * seats, (seats - 1) * network.memory
+    tracked, trackers = by_kind + 2 * (1 + others) * kinds, (seats - 1) * network.tracking
     for number in range(classes):
         held, pairs = seen[unsigned(at.hand + number)], seen[unsigned(at.discards + number)]
         gone = np.int64(pairs) if 0 < pairs < 128 else 0  # so that no input can go out of bounds
@@ -73,10 +81,18 @@ def _symmetric(
         # A class is also set apart if the drawer, or another seat, probably has a card of it.
         known = (anywhere > EVEN_CHANCE) + (with_drawer > EVEN_CHANCE)
         choices[1 + number] = FIRST_RAISE + kind + kinds * known
+        traits, is_held = network.features + number * network.traits, np.float32(held > 0)
+        for other in range(trackers):
+            chance = seen[unsigned(at.tracking + other * classes + number)]
+            out[unsigned(tracked + other * kinds + kind)] += chance
+            out[unsigned(tracked + (trackers + other) * kinds + kind)] += chance * is_held
+            out[unsigned(traits + kind)] = is_held
+            out[unsigned(traits + kinds + other)] = chance * is_held
     for kind in range(kinds):
         mine, unseen = unsigned(by_kind + kind), unsigned(by_kind + kinds + kind)
         out[mine], out[unseen] = math.sqrt(out[mine]), math.sqrt(out[unseen]) / 2
-    _scaled(seen, scale, network.unsummed, network.size, out, by_kind + 2 * (1 + others) * kinds)
+    rest = _scaled(seen, scale, network.unsummed, at.tracking, out, tracked + 2 * trackers * kinds)
+    _scaled(seen, scale, at.history, network.size, out, rest)
 
 
 @compiled

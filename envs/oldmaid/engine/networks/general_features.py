@@ -4,7 +4,8 @@ It sees classes only as sums by *kind*: whether a class is the Old Maid's, and h
 are left. It sees the other seats only as sums by *role*: the next seat with cards, the one after
 that, the previous one, the rest, and its partner in this draw. Of the partner it also reads the
 dossier. So no weight belongs to a class, a slot or a seat. The staked network is this one, with
-its table's stake as one more feature.
+its table's stake as one more feature. With tracking, each role has a few more features at the end,
+and a card's traits are its kind and the chance that each role has its mate.
 """
 
 import math
@@ -20,9 +21,11 @@ _SELECTIONS, _WHOLE_MATCH = len(codes.DOSSIER_SELECTIONS), codes.SPANS.index("ma
 _SIZE, _SEAT, _CELLS = 5, 18, 2 * _SELECTIONS  # features of a size, of a seat, and of an estimate
 _OWN_HAND = 4 + 2 * _SIZE
 _UNSEEN, _ROLES = _OWN_HAND + GENERAL_KINDS, _OWN_HAND + 2 * GENERAL_KINDS
-_NEXT, _AFTER_NEXT, _PREVIOUS, _REST, _PARTNER = range(5)
-_ESTIMATES = _ROLES + 5 * _SEAT
+_NEXT, _AFTER_NEXT, _PREVIOUS, _REST, _PARTNER, _ROLE_COUNT = range(6)
+_ESTIMATES = _ROLES + _ROLE_COUNT * _SEAT
 COUNT = _ESTIMATES + 6 * _CELLS
+_TRACKED_SEAT = 3
+TRACKED, TRAITS = _ROLE_COUNT * _TRACKED_SEAT, GENERAL_KINDS + _ROLE_COUNT
 
 
 @compiled_apart
@@ -30,7 +33,7 @@ def write(network: NetworkData, seen: Array, raised: int, out: Array, choices: A
     """Write the features, and each raise's choice. `out` must be zeros."""
     at, sizes = network.offsets, network.class_sizes[: network.classes]
     out[0], out[1], out[2] = seen[codes.RAISE], seen[codes.DRAW], raised
-    _classes(at, sizes, seen, out, choices)
+    _classes(network, sizes, seen, out, choices)
     live, rank, partner = 0, 0, 0
     for other in range(network.seats - 1):
         live += seen[at.hand_sizes + 1 + other] > 0
@@ -41,9 +44,9 @@ def write(network: NetworkData, seen: Array, raised: int, out: Array, choices: A
             rank += 1
             role = _NEXT if rank == 1 else _PREVIOUS if rank == live else _AFTER_NEXT
             role = _REST if 2 < rank < live else role
-            _add_seat(at, sizes, seen, other, out, role, 1 / (live - 3) if role == _REST else 1.0)
+            _add_seat(network, seen, other, out, role, 1 / (live - 3) if role == _REST else 1.0)
         if seen[at.giver + 1 + other] + seen[at.drawer + 1 + other] > 0:
-            _add_seat(at, sizes, seen, other, out, _PARTNER, 1.0)
+            _add_seat(network, seen, other, out, _PARTNER, 1.0)
             partner = other
     _estimates(at, seen, partner, out)
     if network.architecture == codes.STAKED:
@@ -51,7 +54,8 @@ def write(network: NetworkData, seen: Array, raised: int, out: Array, choices: A
 
 
 @compiled
-def _classes(at: Any, sizes: Array, seen: Array, out: Array, choices: Array) -> None:
+def _classes(network: NetworkData, sizes: Array, seen: Array, out: Array, choices: Array) -> None:
+    at = network.offsets
     for number in range(len(sizes)):
         left, held = sizes[number] - 2 * seen[at.discards + number], seen[at.hand + number]
         odd = sizes[number] % 2
@@ -59,6 +63,8 @@ def _classes(at: Any, sizes: Array, seen: Array, out: Array, choices: Array) -> 
         out[3] += odd
         out[_OWN_HAND + kind] += held
         out[_UNSEEN + kind] += max(left - held, 0)
+        if network.tracking:
+            out[network.features + number * TRAITS + kind] = held > 0
         anywhere = with_drawer = 0.0
         for other in range(at.giver - at.hand_sizes - 1):
             chance = seen[at.passed + other * len(sizes) + number]
@@ -82,9 +88,12 @@ def _add_size(out: Array, start: int, size: float, share: float) -> None:
 
 @compiled_apart
 def _add_seat(
-    at: Any, sizes: Array, seen: Array, other: int, features: Array, role: int, share: float
+    network: NetworkData, seen: Array, other: int, features: Array, role: int, share: float
 ) -> None:
     """What another seat holds, and what it has been seen to do."""
+    at, sizes = network.offsets, network.class_sizes[: network.classes]
+    if network.tracking:
+        _add_tracked(network, seen, other, features, role, share)
     out, old_maid, mates = features[_ROLES + role * _SEAT :], 0.0, 0.0
     _add_size(out, 0, seen[at.hand_sizes + 1 + other], share)
     for number in range(len(sizes)):
@@ -104,6 +113,23 @@ def _add_seat(
         )
     for index in range(6):
         out[10 + index] += share * seen[at.tallies + 6 * other + index]
+
+
+@compiled
+def _add_tracked(
+    network: NetworkData, seen: Array, other: int, features: Array, role: int, share: float
+) -> None:
+    """Add a seat's chance of having the Old Maid, and how many of this hand's mates it has."""
+    at, old_maid, mates = network.offsets, 0.0, 0.0
+    for number in range(network.classes):
+        chance = seen[at.tracking + other * network.classes + number]
+        mate = chance * (seen[at.hand + number] > 0)
+        old_maid, mates = old_maid + chance * (network.class_sizes[number] & 1), mates + mate
+        features[network.features + number * TRAITS + GENERAL_KINDS + role] += share * mate
+    out = features[network.features - TRACKED + role * _TRACKED_SEAT :]
+    out[0] += share * old_maid
+    out[1] += share * mates / 2
+    out[2] += share * mates / max(seen[at.hand_sizes + 1 + other], 1)
 
 
 @compiled

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from oldmaid.engine import codes
-from oldmaid.engine.codes import DRAW, NONE
+from oldmaid.engine.codes import DRAW, FIRST_RAISE, NONE
 from oldmaid.engine.machine import rng, simd
 from oldmaid.engine.machine.compiler import compiled, kernel, unsigned
 from oldmaid.engine.machine.simd import BLOCK
@@ -82,7 +82,7 @@ def choose(batch: BatchData, row: int, network: NetworkData, weights: Array, wor
     if table.phase == DRAW and (blind or fan == 1):
         return actions.draw_action(game, rng.fraction_of(bits, fan))
 
-    extras = network.memory, network.dossiers, network.history, network.size
+    extras = network.memory, network.dossiers, network.history, network.tracking, network.size
     observe.write(batch, row, seat, extras, work.seen, work.mask)
     layers = weights[network.weights_at :]
     legal = work.legal[: _write_probs(network, layers, work, work.seen, work.mask, work.probs)]
@@ -145,11 +145,25 @@ def _forward(network: NetworkData, weights: Array, work: Scratch) -> None:
         inputs, count, floor = out, network.widths[layer], np.float32(0)  # which is the ReLU
     if network.architecture == codes.MLP:
         _share_logits(network, work.features, work.outputs)
+    elif network.traits:
+        _score_cards(network, work.features, work.hidden, work.outputs)
 
 
 @compiled
 def _padded(width: int) -> int:
     return (width + BLOCK - 1) & -BLOCK
+
+
+@compiled
+def _score_cards(network: NetworkData, found: Array, scores: Array, outputs: Array) -> None:
+    """The outputs have a score for each trait. A raise's logit weighs them by its card's traits."""
+    simd.write_run(scores, 0, outputs, FIRST_RAISE, network.traits + 1)
+    for number in range(network.classes):
+        logit, traits = np.float32(0), network.features + number * network.traits
+        for trait in range(network.traits):
+            logit += scores[unsigned(trait)] * found[unsigned(traits + trait)]
+        outputs[FIRST_RAISE + number] = logit
+    outputs[network.choices] = scores[network.traits]
 
 
 @compiled

@@ -4,11 +4,11 @@ import numpy as np
 
 from oldmaid.engine.codes import HABIT, NONE, OVER, SCORING, WAIT
 from oldmaid.engine.machine import rng
-from oldmaid.engine.machine.bits import bit_count, lowest_bit
+from oldmaid.engine.machine.bits import lowest_bit
 from oldmaid.engine.machine.compiler import compiled, compiled_apart
 from oldmaid.engine.records import Array, BatchData, GameData, HabitData, Seat, Seats, Table
 from oldmaid.engine.round import chance, moves, pay
-from oldmaid.engine.seeing import dossiers, history, memory
+from oldmaid.engine.seeing import dossiers, history, memory, tracking
 
 
 @compiled
@@ -97,8 +97,7 @@ def lay_out(game: GameData, table: Table, seats: Seats, held: Array) -> None:
         if held[game.seats, card]:
             table.aside = card
     for pairing_class in range(game.classes):
-        cards = game.class_cards[pairing_class]
-        out = bit_count(game.first_copies & cards) + bit_count(game.second_copies & cards)
+        cards, out = game.class_cards[pairing_class], game.class_sizes[pairing_class]
         for holder in seats:
             out -= moves.count(holder, cards)
         table.pairs_out[pairing_class] = out >> 1
@@ -109,7 +108,17 @@ def deal_round(batch: BatchData, row: int, deal_seed: int, first: int) -> None:
     game, table, seats = batch.games[0], batch.tables[row], batch.seats[row]
     clear_table(batch, row, deal_seed, first)
     chance.deal(game, table, seats)
+    open_round(batch, batch.counts, row)
+
+
+@compiled
+def open_round(batch: BatchData, counts: Array | None, row: int) -> None:
+    """Go from dealt hands to the first offer, and let the seats count the cards."""
+    game, table, seats = batch.games[0], batch.tables[row], batch.seats[row]
     moves.open_round(game, table, seats)
+    if counts is not None:
+        for index in range(counts.shape[1]):
+            tracking.begin(game, table, seats, np.int64(game.tracking[index]), counts[row, index])
 
 
 @compiled_apart

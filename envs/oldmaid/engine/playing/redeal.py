@@ -1,8 +1,8 @@
 """Drawing afresh all that one seat cannot know. The result depends on nothing else.
 
 The unseen cards are shuffled into the places that they fill, and then swapped about by Metropolis
-steps. Those undo every clash (a pair left in a hand, or a passed card where it cannot have gone),
-and draw each passed card towards where the seat's memory thinks it is.
+steps. Those undo every clash (a pair left in a hand, a passed card where it cannot have gone, or a
+hand against a certainty of tracking), and draw each passed card towards where memory thinks it is.
 """
 
 from typing import Any, NamedTuple
@@ -10,34 +10,41 @@ from typing import Any, NamedTuple
 from oldmaid.engine.codes import DRAW, NONE
 from oldmaid.engine.machine import rng
 from oldmaid.engine.machine.bits import bit_count, lowest_bit
-from oldmaid.engine.machine.compiler import compiled, kernel
+from oldmaid.engine.machine.compiler import compiled, compiled_apart, kernel
 from oldmaid.engine.playing import matches
 from oldmaid.engine.records import Array, BatchData, GameData, Seat, Seats, Table
 from oldmaid.engine.round import chance, moves
-from oldmaid.engine.seeing import dossiers, history, memory
+from oldmaid.engine.seeing import dossiers, history, memory, tracking
 from oldmaid.limits import MAX_CARDS, MAX_CLASSES, MAX_SEATS
 
-# Room for each unseen card, its holder, and each holder's count of each class.
-SCRATCH = 2 * MAX_CARDS + (MAX_SEATS + 1) * MAX_CLASSES
+# Room for each unseen card, its holder, and two numbers for each holder and class.
+_HOLDINGS = (MAX_SEATS + 1) * MAX_CLASSES
+SCRATCH = 2 * MAX_CARDS + 2 * _HOLDINGS
 
 _SWAPS_PER_CARD = 40
 _CLASH = 1e-6  # what a clash multiplies a deal's weight by
 _FAINTEST = 1e-3  # the least that any possible place weighs, so that a clash is always worse
-_PATIENCE = 10**6  # swaps after which memory is set aside, so that the walk is sure to end
+_PATIENCE = 10**6  # swaps after which all that is remembered is set aside, so the walk must end
 
 
 class Unseen(NamedTuple):
     cards: Array
     holders: Array  # the number of seats stands for the card set aside
     held: Array  # by holder and class
+    known: Array  # likewise: 1 if the holder is sure to have a card of it, -1 if sure to lack one
 
 
 @kernel
-def redeal(arrays: tuple[Any, ...], seat: int, seed: rng.Word, scratch: Array) -> None:
+def redeal(
+    arrays: tuple[Any, ...], seat: int, seed: rng.Word, tracked: bool, scratch: Array
+) -> None:
+    """`scratch` must be zeros. With `tracked`, the deal agrees with the seat's certainties."""
     batch = BatchData(*arrays)
     game, table, seats, key = batch.games[0], batch.tables[0], batch.seats[0], rng.mix(seed)
     if table.phase <= DRAW or table.truncated:  # a decided round lies open
         unseen = _gather(game, table, seats, seat, scratch)
+        if tracked:
+            _note_certainties(game, batch.counts[0, game.count_of[seat]], seat, unseen.known)
         _shuffle(unseen.cards, key)
         _settle(batch, seat, unseen, key)
         _hand_out(game, table, seats, unseen)
@@ -55,6 +62,8 @@ def redeal(arrays: tuple[Any, ...], seat: int, seed: rng.Word, scratch: Array) -
         if number != seat and game.dossiers_of[number] != NONE:
             first = dossiers.index_of(game, number, 0)
             dossiers.forget(batch.dossiers[0, first : first + game.seats])
+        if number != seat and game.count_of[number] != NONE:
+            tracking.begin(game, table, seats, number, batch.counts[0, game.count_of[number]])
     history.keep_only_what_was_seen(batch.events[0], seat)
     table.asked &= 1 << seat  # the other seats' agents begin afresh
 
@@ -79,7 +88,16 @@ def _gather(game: GameData, table: Table, seats: Seats, seat: int, scratch: Arra
                 place += 1
     if table.aside != NONE:
         holders[place] = game.seats
-    return Unseen(cards[:count], holders[:count], scratch[2 * MAX_CARDS :])
+    held = scratch[2 * MAX_CARDS : -_HOLDINGS]
+    return Unseen(cards[:count], holders[:count], held, scratch[-_HOLDINGS:])
+
+
+@compiled
+def _note_certainties(game: GameData, count: Array, seat: int, known: Array) -> None:
+    for steps in range(1, game.seats):
+        at = moves.seat_at(game, seat, steps) * MAX_CLASSES
+        for number in range(game.classes):
+            known[at + number] = int(count[steps, number] == 1) - int(count[steps, number] == 0)
 
 
 @compiled
@@ -91,26 +109,22 @@ def _shuffle(cards: Array, key: rng.Word) -> None:
 
 @compiled
 def _settle(batch: BatchData, seat: int, unseen: Unseen, key: rng.Word) -> None:
-    game, table, (cards, holders, held) = batch.games[0], batch.tables[0], unseen
-    passed = batch.seats[0, seat].passed
-    for index in range(len(held)):
-        held[index] = 0
+    cards, holders, passed = unseen.cards, unseen.holders, batch.seats[0, seat].passed
     # Of two copies of a passed card, one is followed: it is marked by adding MAX_CARDS.
-    clashes = 0
     for index in range(len(cards)):
         card = cards[index]
-        clashes += _put(game, table, held, holders[index], card, 1)
         cards[index] += MAX_CARDS * (passed >> card & 1)
         passed &= ~(1 << card)
-        clashes += _weight(batch, seat, cards[index], holders[index]) == _CLASH
 
-    swaps = 0
+    swaps, clashes = 0, _count_clashes(batch, seat, unseen)
     while clashes or swaps < _SWAPS_PER_CARD * len(cards):
         swaps += 1
         if swaps == _PATIENCE:
             for index in range(len(cards)):
-                clashes -= _weight(batch, seat, cards[index], holders[index]) == _CLASH
                 cards[index] %= MAX_CARDS
+            for index in range(len(unseen.known)):
+                unseen.known[index] = 0
+            clashes = _count_clashes(batch, seat, unseen)
         bits = rng.word(key, rng.REDEAL, 2 * swaps)
         first, second = rng.high_below(bits, len(cards)), rng.low_below(bits, len(cards))
         if holders[first] == holders[second]:
@@ -122,17 +136,30 @@ def _settle(batch: BatchData, seat: int, unseen: Unseen, key: rng.Word) -> None:
             _swap(batch, seat, unseen, first, second)
 
 
+@compiled_apart
+def _count_clashes(batch: BatchData, seat: int, unseen: Unseen) -> int:
+    game, table, clashes = batch.games[0], batch.tables[0], 0
+    for index in range(len(unseen.held)):
+        unseen.held[index] = 0
+        clashes += unseen.known[index] > 0
+    for index in range(len(unseen.cards)):
+        card, holder = unseen.cards[index], unseen.holders[index]
+        clashes += _put(game, table, unseen, holder, card, 1)
+        clashes += _weight(batch, seat, card, holder) == _CLASH
+    return clashes
+
+
 @compiled
 def _swap(
     batch: BatchData, seat: int, unseen: Unseen, first: int, second: int
 ) -> tuple[float, int]:
     """Swap two cards. Returns the factor on the deal's weight, and the clashes that it adds."""
-    game, table, (cards, holders, held) = batch.games[0], batch.tables[0], unseen
+    game, table, cards, holders = batch.games[0], batch.tables[0], unseen.cards, unseen.holders
     ratio, pairs, strays = 1.0, 0, 0
     for here, there in ((first, second), (second, first)):
         card, source, target = cards[here], holders[here], holders[there]
-        pairs += _put(game, table, held, source, card, -1)
-        pairs += _put(game, table, held, target, card, 1)
+        pairs += _put(game, table, unseen, source, card, -1)
+        pairs += _put(game, table, unseen, target, card, 1)
         before, after = _weight(batch, seat, card, source), _weight(batch, seat, card, target)
         ratio *= after / before
         strays += int(after == _CLASH) - int(before == _CLASH)
@@ -143,12 +170,14 @@ def _swap(
 
 
 @compiled
-def _put(game: GameData, table: Table, held: Array, holder: int, card: int, step: int) -> int:
+def _put(game: GameData, table: Table, unseen: Unseen, holder: int, card: int, step: int) -> int:
     """Count a card into a hand, or out of it. Returns the change in clashes."""
     at = holder * MAX_CLASSES + game.class_of[card % MAX_CARDS]
-    before = held[at]
-    held[at] += step
-    return step if table.discarding and min(before, held[at]) > 0 else 0
+    before = unseen.held[at]
+    unseen.held[at] += step
+    if min(before, unseen.held[at]) == 0:
+        return int(-step * unseen.known[at])
+    return step if table.discarding else 0
 
 
 @compiled

@@ -1,11 +1,13 @@
 """Playing a table up to the next decision that Python has to make."""
 
+import numpy as np
+
 from oldmaid.engine.codes import DRAW, NONE, OVER, PASS, RAISE, SCORING, WAIT
 from oldmaid.engine.machine.compiler import compiled
 from oldmaid.engine.playing import habits, matches
 from oldmaid.engine.records import Array, BatchData, GameData, Seats, Table
 from oldmaid.engine.round import actions, chance, moves, pay
-from oldmaid.engine.seeing import dossiers, history, memory
+from oldmaid.engine.seeing import dossiers, history, memory, tracking
 
 
 @compiled
@@ -89,8 +91,12 @@ def take_card(batch: BatchData, notes: Array | None, row: int, card: int, slot: 
     if notes is not None:
         if game.keeps_records:
             _record(batch, row, card, slot)
-        if notes.shape[1]:
-            memory.watched_draw(game, table, seats, notes, batch.whereabouts, row, card, slot)
+        if notes.shape[1] or batch.counts.shape[1]:
+            draw = memory.watched_draw(game, table, seats, card, slot)
+            memory.remember(batch, row, draw)
+            for index in range(batch.counts.shape[1]):
+                count = batch.counts[row, index]
+                tracking.follow(game, table, seats, np.int64(game.tracking[index]), count, draw)
             return
     moves.draw(game, table, seats, card)
 

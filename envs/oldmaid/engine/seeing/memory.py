@@ -10,7 +10,7 @@ import numpy as np
 from oldmaid.engine.codes import NONE, SHOWN_OLD_MAID
 from oldmaid.engine.machine.bits import bit_count, lowest_bit
 from oldmaid.engine.machine.compiler import compiled
-from oldmaid.engine.records import TALLIES, Array, GameData, Notes, Seat, Seats, Table
+from oldmaid.engine.records import TALLIES, Array, BatchData, GameData, Notes, Seat, Seats, Table
 from oldmaid.engine.round import moves
 
 RAISES, TAKES, HONEST = range(TALLIES)
@@ -50,17 +50,8 @@ def clear_tally(notes: Notes, tally: int) -> None:
 
 
 @compiled
-def watched_draw(
-    game: GameData,
-    table: Table,
-    seats: Seats,
-    notes: Array,
-    whereabouts: Array,
-    row: int,
-    card: int,
-    slot: int,
-) -> None:
-    """Make a draw, and let each remembering seat note what it saw."""
+def watched_draw(game: GameData, table: Table, seats: Seats, card: int, slot: int) -> SeenDraw:
+    """Make a draw, and say what there was to see of it."""
     raised = table.raised_slot != NONE
     before: tuple[Any, Any, int, bool, bool, int, int] = (
         np.int64(table.giver),
@@ -73,13 +64,19 @@ def watched_draw(
     )
     discarding, placed = table.discarding, table.placed
     discarded = moves.draw(game, table, seats, card)
-    draw = SeenDraw(
+    return SeenDraw(
         *before, discarding, discarded, discarding & (discarded != 0), table.placed > placed
     )
-    for index in range(notes.shape[1]):
-        seat, notebook = game.remembering[index], notes[row, index]
+
+
+@compiled
+def remember(batch: BatchData, row: int, draw: SeenDraw) -> None:
+    """Let each remembering seat note what it saw."""
+    game, table, seats = batch.games[0], batch.tables[row], batch.seats[row]
+    for index in range(batch.notes.shape[1]):
+        seat, notebook = game.remembering[index], batch.notes[row, index]
         _note(game, notebook[draw.giver], notebook[draw.drawer], seat, draw)
-        _follow_cards(game, table, seats[seat], whereabouts[row, index], seat, draw)
+        _follow_cards(game, table, seats[seat], batch.whereabouts[row, index], seat, draw)
 
 
 @compiled

@@ -7,11 +7,11 @@ from oldmaid.engine.machine.bits import lowest_bit
 from oldmaid.engine.machine.compiler import compiled, unsigned
 from oldmaid.engine.records import TALLIES, Array, BatchData, GameData, Seat, Seats, Table
 from oldmaid.engine.round import actions, moves
-from oldmaid.engine.seeing import dossiers, history
+from oldmaid.engine.seeing import dossiers, history, tracking
 
-# Whether an observation has memory and dossiers, its number of events, and its size. It is None
-# for the plain one, so that the code for the rest is not compiled.
-ExtraParts = tuple[int, int, int, int] | None
+# An observation's `Extras`, and its size. It is None for the plain one, so that the code for the
+# rest is not compiled.
+ExtraParts = tuple[int, ...] | None
 
 
 @compiled
@@ -22,15 +22,18 @@ def write(
     write_mask(game, table, seat_data, seat, mask)
     write_table(game, table, seat_data, seat, out)
     if extras is not None:
-        with_memory, with_dossiers, events, size = extras
+        with_memory, with_dossiers, events, with_tracking, size = extras
         events_at = size - events * codes.EVENT_SIZE
+        tracking_at = events_at - with_tracking * (game.seats - 1) * game.classes
         if with_memory:
             index = game.memory_of[seat]
             notes, whereabouts = batch.notes[row, index], batch.whereabouts[row, index]
             write_memory(game, seat_data.passed, notes, whereabouts, seat, out)
         if with_dossiers:
-            dossiers_at = events_at - (game.seats - 1) * codes.DOSSIER_SIZE
+            dossiers_at = tracking_at - (game.seats - 1) * codes.DOSSIER_SIZE
             dossiers.write(game, table, batch.dossiers[row], seat, out, dossiers_at)
+        if with_tracking:
+            tracking.write(game, batch.counts[row, game.count_of[seat]], out, tracking_at)
         if events:
             history.write(game, table, batch.events[row], seat, out, events_at, events)
 
