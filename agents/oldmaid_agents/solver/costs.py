@@ -94,6 +94,16 @@ class MoveCosts:
             return False
         return self.values is not None
 
+    def require(self, purpose: str) -> None:
+        """Refuse unless there are costs, and they count all that the game pays."""
+        options, needs = self.game.options, f"{purpose} needs the cost of each move"
+        if options.reward == "counters" or (self.game.seats > 2 and options.leads_with_reward):
+            raise InputError(
+                f"{needs}, and costs leave out counters, and above two seats places and a stake"
+            )
+        if not self.known:
+            raise InputError(f"{needs}, but {self.obstacle}")
+
     @property
     def exact(self) -> bool:
         """Whether a seat can tell all that the costs rest on, so that its best play has none."""

@@ -331,7 +331,7 @@ def exploit(
 
     _point_out_vs(game)
     stored = GameFlags(config=game.config).settings()
-    table = {key: value for key, value in stored.items() if key not in ("memory", "dossiers")}
+    table = {key: stored[key] for key in stored if key not in ("memory", "dossiers", "tracking")}
     typed = game.typed(seed=seed, seconds=seconds, steps=steps, eval_rounds=rounds)
     run(agent, table | typed, players, out, as_json)
 

@@ -11,7 +11,7 @@ from oldmaid.errors import short_repr
 from oldmaid.files import read_text
 from oldmaid.limits import MAX_CONFIG_BYTES
 from oldmaid.settings import check_format, normalise_keys
-from oldmaid_training.config.training import BUDGETS, FORMAT, TRAINING_KEYS
+from oldmaid_training.config.training import BUDGETS, FORMAT, TRAINING_KEYS, UNTRACKED
 
 
 def gather(path: Path | None, assignments: Sequence[str] | None, **flags: Any) -> dict[str, Any]:
@@ -46,7 +46,7 @@ def _read_file(path: Path) -> dict[str, Any]:
     except (ValueError, RecursionError) as error:
         raise InputError(f"cannot use the config {path}: {error}") from None
     del settings["format"]
-    return settings
+    return UNTRACKED | settings if stored.get("format") == 1 else settings
 
 
 def _read_assignments(assignments: Sequence[str]) -> dict[str, Any]:

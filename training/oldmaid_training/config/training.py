@@ -20,7 +20,9 @@ from oldmaid_agents.loading import users_module
 from oldmaid_agents.networks.spec import GENERAL, Architecture, HiddenSizes, NetworkSpec
 from oldmaid_training.config.table import Opponents, TableConfig, as_stored, split_keys
 
-FORMAT = 1
+FORMAT = 2
+# What a stored config from before tracking means by its silence.
+UNTRACKED = {"tracking": False}
 BUDGETS = ("seconds", "steps")
 DEFAULT_SECONDS = {"native": 15, "sb3": 60}
 # Where SB3 does best with other values than the native trainer's.
@@ -46,6 +48,7 @@ class TrainOptions(GameOptions, total=False):
     architecture: str
     hidden_sizes: Sequence[int]
     algorithm: str
+    teacher: str | None
     tables: int
     rollout_steps: int
     minibatch: int
@@ -57,6 +60,7 @@ class TrainOptions(GameOptions, total=False):
     clip_range: float
     entropy_bonus: float
     value_weight: float
+    habit_weight: float
     max_grad_norm: float
     momentum: float
     magnet: float
@@ -82,6 +86,7 @@ class NetworkConfig(Settings):
 
 class PPOConfig(Settings):
     algorithm: Annotated[Literal["native", "sb3"], Normalised] = "native"
+    teacher: Annotated[Literal["solver"] | None, Normalised] = None
     tables: Annotated[int, Field(ge=1, le=MAX_TABLES)] = 4096
     rollout_steps: Annotated[int, Field(ge=1)] = 16
     minibatch: Annotated[int, Field(ge=2)] = 8192
@@ -93,6 +98,7 @@ class PPOConfig(Settings):
     clip_range: Positive = 0.2
     entropy_bonus: Weight = 0.003
     value_weight: Weight = 0.5
+    habit_weight: Weight = 0.0
     max_grad_norm: Positive = 0.5
     momentum: Annotated[float, Field(ge=0, lt=1)] = 0.9
     magnet: Weight = 0.0
@@ -111,8 +117,9 @@ class PPOConfig(Settings):
             raise InputError(f"minibatch {self.minibatch} leaves a single step of {rollout:,} over")
         if self.algorithm == "sb3" and self.round_gamma != 1:
             raise InputError("round_gamma needs the native algorithm; with sb3, lower gamma")
-        if self.algorithm == "sb3" and self.magnet:
-            raise InputError("magnet needs the native algorithm")
+        for key in ("magnet", "teacher", "habit_weight"):
+            if self.algorithm == "sb3" and getattr(self, key):
+                raise InputError(f"{key} needs the native algorithm")
         return self
 
 
@@ -174,6 +181,12 @@ class TrainConfig:
         self.network, self.mix = NetworkConfig(**network), _checked_mix(mix.get("mix") or ())
         if len(self.tables()) > 1 and algorithm == "sb3":
             raise InputError("a mix of tables needs the native algorithm")
+        if self.ppo.habit_weight and (self.network.network or self.network.hidden_sizes[-1] < 4):
+            raise InputError("habit_weight needs a built-in network whose last layer has 4 or more")
+        # At two seats, the other seat holds every card that this one cannot see.
+        above_two_seats = any(len(kind.vs) > 1 for kind, _ in self.tables())
+        if above_two_seats and not self.network.network:
+            self.table = TableConfig(**{"tracking": True} | table)
 
     @property
     def uses_torchs_threads(self) -> bool:

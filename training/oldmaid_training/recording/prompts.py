@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from oldmaid import InputError, wording
+from oldmaid import wording
 from oldmaid.agents.seated import Answer, Question, Relay, Seated
 from oldmaid.agents.text_agent import SeatedText, moves_matter, prompt_for
 from oldmaid.engine.codes import NONE
@@ -73,15 +73,8 @@ class _Prompted(Relay):
 
 def write(path: Path, game: Game, line_up: LineUp, model: SeatedText, sampling: Sampling) -> int:
     """Play with the line-up's agent, and write `model`'s prompts. Returns the number of rows."""
-    options = game.options
-    if options.reward == "counters" or (game.seats > 2 and options.leads_with_reward):
-        raise InputError(
-            "--prompts needs the cost of each move, and costs leave out counters, and above two "
-            "seats places and a stake"
-        )
     costs = MoveCosts(game, line_up.opponents, lambda share: sampling.show(share, "solving"))
-    if not costs.known:
-        raise InputError(f"--prompts needs the cost of each move, but {costs.obstacle}")
+    costs.require("--prompts")
     agent = _Prompted(line_up.agent, model, costs)
 
     def tables() -> Iterator[Any]:

@@ -17,7 +17,7 @@ from oldmaid_agents.formats import agent_file
 from oldmaid_agents.formats.tensor_file import checksum
 from oldmaid_agents.loading import AGENT_FILE
 from oldmaid_training.config.sources import gather
-from oldmaid_training.config.training import TrainConfig
+from oldmaid_training.config.training import UNTRACKED, TrainConfig
 from oldmaid_training.trainer import checkpoint, fingerprints
 from oldmaid_training.trainer.plan import FREE_ON_RESUME, changes
 from oldmaid_training.trainer.run_folder import CHECKPOINT_FILE, CONFIG_FILE
@@ -124,7 +124,8 @@ class Plan:
             stored = _StoredPlan(**check_format(json.loads(text), FORMAT))
             for name, keywords in stored.configs.items():
                 seeds = set(stored.seeds.get(name, ()))
-                self._settings[name] = Setting({}, self.out / name, TrainConfig(**keywords), seeds)
+                config = TrainConfig(**UNTRACKED | keywords)
+                self._settings[name] = Setting({}, self.out / name, config, seeds)
         except (ValueError, RecursionError) as error:
             raise InputError(f"cannot use the plan {path}: {error}") from None
         self.agents = stored.agents

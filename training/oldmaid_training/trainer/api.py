@@ -34,6 +34,7 @@ from oldmaid_training.trainer.conclusion import conclude
 from oldmaid_training.trainer.plan import RunRequest
 from oldmaid_training.trainer.progress import Progress
 from oldmaid_training.trainer.ranks import Ranks, join_ranks
+from oldmaid_training.trainer.teacher import Teacher
 
 if TYPE_CHECKING:
     from oldmaid_training.trainer.run import Run
@@ -212,6 +213,8 @@ def checked_opponents(config: TrainConfig, ranks: Ranks) -> list[Pool]:
     refuse_slow(itertools.chain(*opponents, *pools), "training would ask it millions of times")
     if config.ppo.algorithm == "sb3" and (stand_ins.any_among(opponents) or ranks.count > 1):
         raise InputError("self, past and several processes need the native algorithm, not sb3")
+    for table, _ in config.tables() if config.ppo.teacher else ():
+        Teacher(table.game(), table.opponents_in_training())  # refuses a table that has no costs
     return opponents
 
 

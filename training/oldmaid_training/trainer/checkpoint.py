@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from oldmaid import InputError
 from oldmaid.engine.records import NamedArrays
 from oldmaid_agents.formats import tensor_file
-from oldmaid_training.config.training import TrainConfig
+from oldmaid_training.config.training import UNTRACKED, TrainConfig
 from oldmaid_training.trainer.progress import Progress
 
 FORMAT = 4
@@ -56,7 +56,8 @@ def read(path: Path) -> Checkpoint:
                 array = array.astype(np.uint32)
             groups.setdefault(group, {})[_RENAMED.get(name, name)] = array
         try:
-            config, progress = TrainConfig(**header["config"]), Progress(**header["progress"])
+            config = TrainConfig(**UNTRACKED | header["config"])
+            progress = Progress(**header["progress"])
             return Checkpoint(config, progress, groups, dict(header.get("opponents", {})))
         except (KeyError, TypeError, ValidationError):
             raise InputError("it is damaged: its header is not complete") from None

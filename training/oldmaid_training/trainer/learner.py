@@ -16,12 +16,12 @@ from oldmaid_agents.networks.base import Network
 from oldmaid_agents.networks.shared_state import seeded
 from oldmaid_training import seeds
 from oldmaid_training.config.stand_ins import SELF
-from oldmaid_training.config.training import PPOConfig
 from oldmaid_training.trainer.checkpoint import Checkpoint, restore_in_play
 from oldmaid_training.trainer.league import League
 from oldmaid_training.trainer.ppo import NativePPO
 from oldmaid_training.trainer.ranks import Ranks
 from oldmaid_training.trainer.rollout import Rollouts
+from oldmaid_training.trainer.teacher import Teacher
 
 if TYPE_CHECKING:
     from oldmaid_training.trainer.sb3 import StableBaselinesPPO
@@ -94,9 +94,11 @@ class Learner:
                 return StableBaselinesPPO(network, self.optimizer, *kinds[0], seed)
 
         # A little play, so that compiling is not charged to the budget and bad agents fail now.
-        for game, _, pools in kinds:
-            small = game.changed(match_rounds=1), PPOConfig(tables=2, rollout_steps=8)
-            Rollouts(network, *small, pools, 0).play(np.random.default_rng(0), 1)
+        teachers = [Teacher(game, pools) if ppo.teacher else None for game, ppo, pools in kinds]
+        for (game, ppo, pools), teacher in zip(kinds, teachers, strict=True):
+            small = ppo.model_copy(update={"tables": 2, "rollout_steps": 8})
+            trial = Rollouts(network, game.changed(match_rounds=1), small, pools, 0, 1, (), teacher)
+            trial.play(np.random.default_rng(0), 1)
 
         # Threads take a batch each. Users' agents and networks need not be safe to share.
         players = (agent for pools in seats for pool in pools for agent in pool)
@@ -106,12 +108,13 @@ class Learner:
             progress.batches = max(1, ppo.tables // _TABLES_IN_A_BATCH)
         sizes = [some.stop - some.start for some in slices(ppo.tables, progress.batches)]
         kinds[:1] = [(game, ppo.model_copy(update={"tables": size}), pools) for size in sizes]
+        teachers[:1] = teachers[:1] * len(sizes)
 
         threads, tables = self.ranks.threads(config.run.threads), []
         each = max(1, threads // len(kinds)) if apart else threads
-        for game, ppo, pools in kinds:
+        for (game, ppo, pools), teacher in zip(kinds, teachers, strict=True):
             reserves = self.league.reserves if self.league.plays_in(pools) else []
-            tables.append(Rollouts(network, game, ppo, pools, seed, each, reserves))
+            tables.append(Rollouts(network, game, ppo, pools, seed, each, reserves, teacher))
             self.league.tables += tables[-1:] if reserves else []
             seed += ppo.tables
         return NativePPO(network, self.optimizer, tables, len(sizes), self.ranks, threads, apart)

@@ -88,9 +88,10 @@ def _inputs(request: RunRequest, config: TrainConfig) -> list[Path]:
 
 
 def _settled(config: TrainConfig) -> dict[str, Any]:
-    """What the agent that it starts from has settled."""
+    """What was settled as the run began, by the defaults then or the agent that it starts from."""
     known = config.as_keywords()
-    return {key: known[key] for key in _FROM_THE_AGENT if config.network.start_from}
+    keys = _FROM_THE_AGENT if config.network.start_from else ["tracking"]
+    return {key: known[key] for key in keys}
 
 
 def _resumed(request: RunRequest, folder: Path) -> Checkpoint:

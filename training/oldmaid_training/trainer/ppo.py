@@ -2,6 +2,8 @@
 
 Self-play goes round in circles where the best play is a mix. A *magnet* damps that: a copy of the
 network that follows it slowly, and towards whose policy it is pulled (Sokota et al., 2023).
+
+With a teacher, every move's cost is known. So the policy's loss is simply its expected cost.
 """
 
 import copy
@@ -16,7 +18,7 @@ from torch import Tensor, nn
 
 from oldmaid.engine.records import NamedArrays
 from oldmaid.threads import share_out
-from oldmaid_agents.networks.base import Network
+from oldmaid_agents.networks.base import MASKED_LOGIT, Network
 from oldmaid_agents.networks.custom import CustomNetwork, Minibatch
 from oldmaid_training.config.training import PPOConfig
 from oldmaid_training.trainer.progress import Losses, RolloutCounts, loss_columns, mean_losses
@@ -25,6 +27,7 @@ from oldmaid_training.trainer.rollout import Experience, Rollouts
 from oldmaid_training.trainer.through_time import replay
 
 _PART = 4096  # steps
+_USUAL_COST = 0.02  # in reward. Costs are scaled by this, as advantages are by their spread
 
 
 class NativePPO:
@@ -61,7 +64,7 @@ class NativePPO:
         spread, mean = torch.std_mean(advantages, correction=0)
         for experience in rollouts:
             experience.advantages.sub_(mean).div_(spread + 1e-8)
-        parts = _split(rollouts, count)
+        parts = _split(_equally_wide(rollouts), count)
         played = reduce(RolloutCounts.plus, counts[: self.logged])
         played = played._replace(steps=sum(batch.steps for batch in counts))
 
@@ -106,6 +109,27 @@ class NativePPO:
         }
 
 
+def _equally_wide(rollouts: Sequence[Experience]) -> Sequence[Experience]:
+    """With tracking, each class is a choice. So smaller packs get classes that nobody holds."""
+    features = max(made.features.shape[1] for made in rollouts)
+    choices = max(made.log_counts.shape[1] for made in rollouts)
+
+    def padded(column: Tensor, width: int, value: float = 0) -> Tensor:
+        spare = width - column.shape[1]
+        return nn.functional.pad(column, (0, spare), value=value) if spare else column
+
+    for made in rollouts:
+        if "costs" in made.labels:
+            made.labels["costs"] = padded(made.labels["costs"], choices)
+    return [
+        made._replace(
+            features=padded(made.features, features),
+            log_counts=padded(made.log_counts, choices, MASKED_LOGIT),
+        )
+        for made in rollouts
+    ]
+
+
 def _split(rollouts: Sequence[Experience], count: int) -> list[Experience]:
     """Parts, each with its share of every kind of table."""
 
@@ -130,11 +154,14 @@ def loss_of(
     log_probs = weights.log_softmax(dim=0)
 
     chosen = log_probs.gather(0, made.choices[None])[0]
-    ratios = (chosen - made.log_probs).exp()
-    clipped = ratios.clamp(1 - config.clip_range, 1 + config.clip_range)
-    policy_loss = -torch.minimum(ratios * made.advantages, clipped * made.advantages).mean()
-    value_loss = torch.nn.functional.mse_loss(values, made.returns)
     probs = weights.softmax(dim=0)
+    if config.teacher:
+        policy_loss = (probs * made.labels["costs"].T).sum(dim=0).mean() / _USUAL_COST
+    else:
+        ratios = (chosen - made.log_probs).exp()
+        clipped = ratios.clamp(1 - config.clip_range, 1 + config.clip_range)
+        policy_loss = -torch.minimum(ratios * made.advantages, clipped * made.advantages).mean()
+    value_loss = torch.nn.functional.mse_loss(values, made.returns)
     entropy = (probs * (log_counts - log_probs)).sum(dim=0).mean()
     figures = {"policy_loss": policy_loss, "value_loss": value_loss, "entropy": entropy}
     terms = {
@@ -143,6 +170,9 @@ def loss_of(
         "entropy": -config.entropy_bonus * entropy,
     }
 
+    if config.habit_weight:
+        figures["habit_loss"] = _habit_loss(extras["last_layer"], made.labels["partners_habit"])
+        terms["habit"] = config.habit_weight * figures["habit_loss"]
     if isinstance(network, CustomNetwork) and network.has_losses:
         # Copies, because it may write on them, and a later epoch needs them as they were.
         played = map(torch.clone, (made.log_probs, made.advantages, made.returns))
@@ -159,3 +189,12 @@ def loss_of(
         earlier = (replay(magnet, made).logits + log_counts).log_softmax(dim=0)
         loss = loss + config.magnet * (probs * (log_probs - earlier)).sum(dim=0).mean()
     return loss, figures
+
+
+def _habit_loss(last_layer: Tensor, habits: Tensor) -> Tensor:
+    """The last layer's first units learn to give the partner's habit, so it needs no more weights.
+
+    A chance is negative where the partner has none, and is then left out.
+    """
+    errors = last_layer[:, : habits.shape[1]] - habits
+    return (errors.square() * (habits >= 0)).mean()

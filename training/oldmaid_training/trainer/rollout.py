@@ -24,6 +24,7 @@ from oldmaid_training.config.training import PPOConfig
 from oldmaid_training.trainer import buffer
 from oldmaid_training.trainer.buffer import OPEN, RolloutBuffer
 from oldmaid_training.trainer.progress import RolloutCounts, RolloutTally
+from oldmaid_training.trainer.teacher import Teacher, average_by_choice, by_simple_choice
 
 _LEAST_DECISIONS = 256  # for each thread
 
@@ -38,7 +39,7 @@ class Experience(NamedTuple):
     advantages: Tensor
     returns: Tensor
     history: dict[str, Tensor]  # for a network with a state: see `through_time`
-    labels: dict[str, Tensor]  # for a network with losses of its own
+    labels: dict[str, Tensor]  # what the learner cannot know, for the losses that read it
 
 
 class Rollouts:
@@ -53,6 +54,7 @@ class Rollouts:
         seed: int,
         threads: int = 1,
         reserves: Sequence[Agent] = (),
+        teacher: Teacher | None = None,
     ) -> None:
         if (fitted := network.at(game.layout)) is None:
             raise InputError(
@@ -60,6 +62,7 @@ class Rollouts:
                 'a mix of those needs architecture = "general", and no network of your own'
             )
         self.network, self.config, self.device = fitted, config, network.device
+        self.teacher = teacher
         learner = StandIn(SELF.name, game.layout.extras)
         pools = replace_members(opponents, lambda agent: learner if agent is SELF else agent)
         seating = Seating(game, [None, *pools], reserves=reserves)
@@ -78,8 +81,9 @@ class Rollouts:
             state = self._initial_state(1)
             self.states = np.zeros((*self.latest.shape, *state.shape[1:]), state.dtype)
             self.history = {"state": state, "opens_match": np.zeros(1, np.bool_)}
-        if fitted.has_losses:
-            self.labels = batch.labels(0, batch.rows[:1])
+        self.labels |= self._labels_at(batch.rows[:1])
+        if teacher:
+            self.labels["costs"] = np.zeros_like(self.buffer.counts)
         self._make_room(config.tables * config.rollout_steps)
 
     def _make_room(self, decisions: int) -> None:
@@ -161,9 +165,11 @@ class Rollouts:
     def decide(self, rows: Array, start: int, generator: np.random.Generator) -> Array:
         seen, masks = self.batch.observe(NONE, rows, self.network.layout).values()
         new, arrays = slice(start, start + len(rows)), tuple(self.buffer)
+        costs = self.teacher.by_action(self.batch, rows) if self.teacher else None
         if simple := self.network.spec.is_simple:
+            costs = None if costs is None else by_simple_choice(self.batch.game, costs, seen, masks)
             masks = simple_masks(len(rows))
-        for name, label in self.batch.labels(NONE, rows).items() if self.labels else ():
+        for name, label in self._labels_at(rows).items():
             self.labels[name][new] = label
         features, values = self.buffer.features[new], self.buffer.values[new]
         choices, actions = np.empty(masks.shape, np.int64), np.empty(len(rows), np.int64)
@@ -181,11 +187,23 @@ class Rollouts:
 
         threads = self.batch.threads
         share_out(sample, slices(len(rows), threads, _LEAST_DECISIONS), threads)
+        if costs is not None:
+            average_by_choice(costs, choices, self.buffer.counts[new], self.labels["costs"][new])
         if simple:
             everywhere = np.zeros_like(self.batch.rows)
             everywhere[rows] = actions
             return self.batch.from_simple(everywhere)[rows]
         return actions
+
+    def _labels_at(self, rows: Array) -> NamedArrays:
+        if self.network.has_losses:
+            return self.batch.labels(NONE, rows)
+        if not self.config.habit_weight:
+            return {}
+        giver, drawer, actor = (self.batch.tables[r][rows] for r in ("giver", "drawer", "actor"))
+        partner = (np.where(giver == actor, drawer, giver) - actor) % self.batch.game.seats
+        habits = self.batch.labels(NONE, rows)["habit"]
+        return {"partners_habit": habits[np.arange(len(rows)), partner - 1]}
 
     @torch.no_grad()
     def _evaluate_in_torch(self, seen: Array, masks: Array, rows: Array, new: slice) -> list[Array]:
