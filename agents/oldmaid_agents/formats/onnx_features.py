@@ -37,6 +37,7 @@ class _Features:
     def __init__(self, spec: NetworkSpec) -> None:
         self.spec, self.layout = spec, spec.layout
         self.scale = torch.from_numpy(self.layout.high).rsqrt()
+        self.each_class = torch.arange(len(self.layout.classes)) + codes.FIRST_RAISE  # as a choice
 
     def __call__(self, observations: Tensor) -> tuple[Tensor, Tensor]:
         choices = torch.arange(self.layout.actions).expand(observations.shape[0], -1)
@@ -75,17 +76,25 @@ class _Symmetric(_Features):
             by_kind(hand).sqrt_(),
             by_kind(self.class_sizes.sub(discards, alpha=2) - hand).sqrt_() / 2,
         ]
-        raises = kinds + codes.FIRST_RAISE
+        raises, held = kinds + codes.FIRST_RAISE, hand.clamp(max=1)
         if layout.memory:
             passed = observations[:, parts["passed"]].split(len(layout.classes), dim=1)
-            held = hand.clamp(max=1)
             features += [by_kind(chances) for chances in passed]
             features += [by_kind(chances * held) for chances in passed]
             drawer = observations[:, parts["drawer"]][:, 1:].split(1, dim=1)
             with_drawer = reduce(torch.add, map(torch.mul, passed, drawer))
             raises = raises + self.kinds * _whereabouts(reduce(torch.add, passed), with_drawer)
-        if (rest := self.spec.unsummed()) < layout.size:
-            features.append(observations[:, rest : layout.size] * self.scale[rest:])
+        if layout.tracking:
+            tracked = observations[:, parts["tracking"]].split(len(layout.classes), dim=1)
+            features += [by_kind(chances) for chances in tracked]
+            features += [by_kind(chances * held) for chances in tracked]
+        for name, where in parts.items():
+            if where.start >= self.spec.unsummed() and name != "tracking":
+                features.append(observations[:, where] * self.scale[where])
+        if layout.tracking:
+            traits = [*((kinds == kind).float() for kind in range(self.kinds)), *tracked]
+            features.append((torch.stack(traits, dim=2) * held[..., None]).flatten(1))
+            raises = blank.long() + self.each_class
         choices = torch.cat([blank.long(), raises, raised.long() + codes.UNRAISED], dim=1)
         return torch.cat(features, dim=1), choices
 
@@ -102,7 +111,7 @@ class _General(_Features):
         # Rows are the last axis here.
         parts, others = self.layout.parts, self.layout.seats - 1
         columns = observations[:, : parts["dossiers"].start].T.contiguous()
-        part = {name: columns[where] for name, where in parts.items() if name != "dossiers"}
+        part = {name: columns[where] for name, where in parts.items() if where.stop <= len(columns)}
         hand, sizes, raised = part["hand"], part["hand_sizes"], part["raised_slot"]
         partner, blank = (part["giver"] + part["drawer"])[1:], torch.zeros_like(hand[:1])
         passed = part["passed"].unflatten(0, (others, -1))
@@ -118,7 +127,11 @@ class _General(_Features):
             return blank.expand(codes.GENERAL_KINDS, -1).scatter_add(0, kinds, amounts)
 
         live, theirs = sizes[1:].clamp(max=1), (sizes[1:] * partner).sum(dim=0)
-        seats = self._seats(part, partner, passed, dossiers)
+        seats, roles = self._seats(part, partner, passed, dossiers), [*_roles(live), partner]
+
+        def by_role(of_seats: Tensor) -> list[Tensor]:
+            return [(role[:, None] * of_seats).sum(dim=0) for role in roles]
+
         features = [
             part["phase"][:2],
             raised.sum(dim=0, keepdim=True),
@@ -126,13 +139,24 @@ class _General(_Features):
             *(self._size(size) for size in (sizes[:1], live.sum(dim=0, keepdim=True))),
             by_kind(hand).sqrt_(),
             by_kind((left - hand).clamp_(min=0)).sqrt_() / 2,
-            *((role[:, None] * seats).sum(dim=0) for role in (*_roles(live), partner)),
+            *by_role(seats),
             *_estimates(dossier, torch.stack([theirs, sizes[0]])),
             *(blank + stake for stake in self.stakes),
         ]
         with_drawer = (part["drawer"][1:, None] * passed).sum(dim=0)
         known = _whereabouts(passed.sum(dim=0), with_drawer)
         raises = kinds.add(known, alpha=codes.GENERAL_KINDS) + codes.FIRST_RAISE
+        if self.layout.tracking:
+            tracked = observations[:, parts["tracking"]].T.unflatten(0, (others, -1))
+            held = hand.clamp(max=1)
+            old_maid, mates = ((tracked * among).sum(dim=1) for among in (self.odd, held))
+            features += by_role(torch.stack([old_maid, mates / 2, mates / sizes[1:].clamp(1)], 1))
+            traits = [
+                *((kinds == k).float() for k in range(codes.GENERAL_KINDS)),
+                *by_role(tracked),
+            ]
+            features.append((torch.stack(traits, dim=1) * held[:, None]).flatten(0, 1))
+            raises = blank.long() + self.each_class[:, None]
         choices = torch.cat([blank.long(), raises, raised.long() + codes.UNRAISED])
         return torch.cat(features).T, choices.T
 

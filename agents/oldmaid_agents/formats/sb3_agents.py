@@ -56,26 +56,18 @@ class SB3Agent:
                 f"agent {self.name} was made for {self.size} numbers and {self.actions} actions, "
                 f"not for {layout}"
             )
-        if len(fitting) > 1:
-            raise InputError(
-                f"agent {self.name} does not record whether it had memory or a longer history: "
-                "wrap its policy in an agent that says so"
-            )
         return dataclasses.replace(self, extras=fitting[0].extras)
 
     def _layouts_like(self, layout: Layout) -> list[Layout]:
-        """This table's layouts of the model's size. One with a history must have its bounds too."""
+        """This table's layouts of the model's size. One with more than memory needs its bounds."""
         found = []
         for values in itertools.product((False, True), repeat=len(_FLAGS)):
             flagged = Extras(**dict(zip(_FLAGS, values, strict=True)))
             events, spare = divmod(self.size - layout.with_extras(flagged).size, EVENT_SIZE)
             if not spare and 0 <= events <= MAX_HISTORY:
                 found.append(layout.with_extras(flagged._replace(history=events)))
-
-        def has_bounds(fit: Layout) -> bool:
-            return self.bounds in (fit.high.tolist(), [*fit.high[:3], *fit.high[-3:]])
-
-        return [*filter(has_bounds, found)] or [fit for fit in found if not any(fit.extras[1:])]
+        bounded = [fit for fit in found if fit.high.tolist() == self.bounds]
+        return bounded or [fit for fit in found if not any(fit.extras[1:])]
 
     def unmasked(self, seen: NDArray[np.float32]) -> NDArray[np.float32]:
         return self.probabilities(seen, np.ones((len(seen), self.actions), np.int8))

@@ -1,10 +1,11 @@
 """A Stable-Baselines3 model's zip file as an agent.
 
-SB3's own `load` unpickles, which runs the file's code. This reads only the JSON text and the
+SB3's own `load` unpickles, which runs the file's code. This reads only data and the
 weights, and so has to recognise the architecture by name.
 """
 
 import ast
+import base64
 import io
 import itertools
 import json
@@ -20,6 +21,7 @@ from oldmaid import Agent, InputError
 from oldmaid.agents.origin import Origin
 from oldmaid.errors import short_repr
 from oldmaid.limits import MAX_AGENT_BYTES
+from oldmaid_agents.formats import inert_pickle
 from oldmaid_agents.formats.sb3_agents import RecurrentSB3Agent, SB3Agent
 from oldmaid_agents.formats.sb3_normalizer import statistics_of
 
@@ -160,10 +162,10 @@ def _lstm(weights: dict[str, torch.Tensor]) -> nn.LSTM | None:
 
 
 def _upper_bounds(space: dict[str, Any]) -> list[float]:
-    """The observation's bounds as NumPy printed them: of many, only the first and last three."""
-    found = re.search(r"'observation'[:,] Box\([^[]*\[([^]]*)", str(space.get("spaces")))
-    text = found[1] if found else str(space.get("high"))
-    return [float(number) for number in re.findall(r"\d+\.", text)]
+    """The observation's bounds, from its pickled space."""
+    fields = inert_pickle.parse(base64.b64decode(space[":serialized:"])).state
+    box = fields["spaces"]["observation"].state if "spaces" in fields else fields
+    return [*inert_pickle.numbers(box["high"]).tolist()]
 
 
 def _check_keywords(keywords: dict[str, Any]) -> None:

@@ -30,7 +30,7 @@ _UNSET = {
     "late_discard": False,
 }
 _PARAMETERS = _UNSET | {"players": 2, "rules": "joker", "max_draws": 5000, "memory": False}
-_PARAMETERS |= {"stake": 0.0, "raising": True}
+_PARAMETERS |= {"stake": 0.0, "raising": True, "tracking": False}
 _MAX_DRAWS = 2**29  # so that a game's length fits OpenSpiel's 32 bits
 _USUAL_RECALL, _MAX_RECALL = 32, 5000
 
@@ -66,6 +66,7 @@ class Parameters(Switches, total=False):
     raising: bool
     first: int | None
     memory: bool
+    tracking: bool
     max_draws: int
     recall: int
 
@@ -75,7 +76,7 @@ def load_game(**parameters: Unpack[Parameters]) -> "OldMaidGame":
 
     Args:
         **parameters: `players`, `pairs`, `recall`, `rules`, `reward`, `stake`, `raising`, `first`,
-            `memory`, `max_draws` and the switches.
+            `memory`, `tracking`, `max_draws` and the switches.
 
     Raises:
         InputError: A parameter is unknown, of the wrong type or out of range.

@@ -26,8 +26,9 @@ def run(source: str, out: Path, settings: dict[str, Any]) -> None:
     check_output("export", out, ".onnx", files_of([(loaded,)]))
     agent = _network_for(loaded, settings)
     gap = onnx_file.write(agent, out, _samples(agent.layout))
-    memory = "with" if agent.layout.memory else "without"
-    terminal.say(f"Wrote {out}: {agent.name}, for {agent.layout}, {memory} memory.")
+    parts = [part for part, size in agent.layout.extras._asdict().items() if size]
+    seeing = f"with {' and '.join(parts)}" if parts else "without memory"
+    terminal.say(f"Wrote {out}: {agent.name}, for {agent.layout}, {seeing}.")
     if (stake := agent.network.spec.stake) is not None:
         terminal.say(f"It plays for a stake of {stake:g}. For another, add --set stake=STAKE.")
     terminal.say(f"On {SAMPLES:,} observations, onnxruntime and torch differ by at most {gap:.1g}.")

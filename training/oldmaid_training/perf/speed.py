@@ -24,7 +24,7 @@ SHORT_RUN = 20  # updates, at the default `--seconds`
 
 VECTOR, LARGE_VECTOR, AEC = "vector", "vector, 40,960 tables", "AEC"
 MEMORY, PGX, PETTINGZOO = "vector, memory", "Pgx leduc_holdem", "PettingZoo leduc_holdem_v4"
-HISTORY, POOL = "vector, history of 8", "vector, train-pool"
+HISTORY, POOL, TRACKING = "vector, history of 8", "vector, train-pool", "vector, tracking"
 FEW_TABLES, THREADED_TABLES = 64, 16_384
 SMALL_VECTOR = "vector, 64 tables"
 NETWORKS = {
@@ -43,7 +43,7 @@ OTHER_RULES = {f"vector, {name}": name for name in RULE_SETS if name != "joker"}
 RATIOS = [
     *((EVERY_SEAT, PGX), (IN_SCAN, PGX_IN_SCAN), (THREADED_SEATS[2], THREADED_SEATS[1])),
     *((VECTOR, PGX), (VECTOR, PETTINGZOO), (AEC, PETTINGZOO)),
-    *((name, VECTOR) for name in (LARGE_VECTOR, MEMORY, HISTORY, POOL, *OTHER_RULES)),
+    *((name, VECTOR) for name in (LARGE_VECTOR, MEMORY, TRACKING, HISTORY, POOL, *OTHER_RULES)),
     *((label, bots) for label, (*_, bots) in NETWORKS.items()),
     (THREADED[2], THREADED[1]),
 ]
@@ -172,6 +172,7 @@ def _warmed_up(show: Callable[[float, str], None]) -> tuple[dict[str, Workload],
         PETTINGZOO: workloads.pettingzoo_leduc(),
         VECTOR: workloads.vector(TABLES),
         MEMORY: workloads.vector(TABLES, memory=True),
+        TRACKING: workloads.vector(TABLES, tracking=True),
         PGX: workloads.pgx_leduc(TABLES),
         EVERY_SEAT: workloads.every_seat(TABLES),
         IN_SCAN: workloads.every_seat_in_scan(TABLES),

@@ -21,7 +21,10 @@ from oldmaid.rendering import fonts
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
 _DASHES = ("-", (0, (5, 1.5)), (0, (1, 1)))
 MAX_CURVES = len(COLOURS) * len(_DASHES)
-_LEVELS = (("#000000", "--"), ("#777777", ":"), ("#777777", "-."), ("#aaaaaa", (0, (8, 3))))
+_LEVELS = (
+    *(("#000000", "--"), ("#777777", ":"), ("#777777", "-.")),
+    *(("#aaaaaa", (0, (8, 3))), ("#000000", (0, (1, 1)))),
+)
 # Text stays text, in fonts that publishers accept, and equal pictures are equal files.
 _FOR_PAPERS: Any = {"pdf.fonttype": 42, "svg.hashsalt": "oldmaid"}
 _UNDATED: dict[str, Any] = {".svg": {"Date": None}, ".pdf": {"CreationDate": None}}

@@ -15,7 +15,7 @@ from oldmaid.limits import MAX_SEED, MAX_SWEEP_RUNS
 from oldmaid.settings import normalise_keys
 from oldmaid_training.config.sources import gather, layered
 from oldmaid_training.config.training import BUDGETS, TrainConfig
-from oldmaid_training.sweep.folder import Setting, label_of
+from oldmaid_training.sweep.folder import Plan, Setting, label_of
 from oldmaid_training.trainer import api, footprint, plan, run_folder
 from oldmaid_training.trainer.ranks import Ranks
 
@@ -53,21 +53,30 @@ def plan_sweep(request: Request) -> list[Setting]:
     settings, base = dict[str, Setting](), gather(config, assignments)
     first = check_integer("seed", base.get("seed", 0), 0, MAX_SEED - seeds)
     # The summary scores each agent, so a run need not.
-    unscored = [] if "eval_rounds" in base | axes else ["eval_rounds=0"]
+    implied = [] if "eval_rounds" in base | axes else ["eval_rounds=0"]
+    if "tracking" not in base | axes and _began_without_tracking(out):
+        implied.append("tracking=false")
     for texts in itertools.product(*axes.values()):
         varied = [f"{key}={text}" for key, text in zip(axes, texts, strict=True)]
         values = gather(None, varied)
         try:
-            checked = _checked(layered(base, gather(None, unscored), values))
+            checked = _checked(layered(base, gather(None, implied), values))
         except InputError as refusal:
             raise InputError(f"with {label_of(values)}: {refusal}" if varied else refusal) from None
-        flags = [word for text in (*assignments, *unscored, *varied) for word in ("--set", text)]
+        flags = [word for text in (*assignments, *implied, *varied) for word in ("--set", text)]
         flags += [f"--network={name}" for name in networks]
         folder, numbers = out / _folder_name(values), {*range(first, first + seeds)}
         setting = Setting(values, folder, checked, numbers, flags)
         if (twin := settings.setdefault(_meaning(checked), setting)) is not setting:
             raise InputError(f"--grid has a value twice: {twin.label} is {setting.label}")
     return [*settings.values()]
+
+
+def _began_without_tracking(out: Path) -> bool:
+    """Whether a sweep above two seats is in this folder with none. It then goes on as it began."""
+    tables = [setting.config.table for setting in Plan(out).settings()]
+    untracked = not any(table.options.tracking for table in tables)
+    return untracked and any(len(table.vs) > 1 for table in tables)
 
 
 def _axes(grid: Sequence[str]) -> dict[str, list[str]]:

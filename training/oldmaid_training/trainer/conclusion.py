@@ -1,13 +1,20 @@
 """How a run ends: its comparison with the bots, its exploitability, and its picture."""
 
+from collections.abc import Sequence
+from dataclasses import astuple, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
+from oldmaid import Agent, InputError, __version__
+from oldmaid.agents.lots import Pool
 from oldmaid.files import write_atomic
+from oldmaid.layout import Extras
+from oldmaid_agents.belief.inference import habits_in
+from oldmaid_agents.belief.planner import Planner
 from oldmaid_agents.loading import AGENT_FILE
-from oldmaid_agents.solver import solve, stalling
+from oldmaid_agents.solver import cache, solve, stalling
 from oldmaid_agents.solver.shape import BeyondSolverError
-from oldmaid_training.evaluation.core import Sampling, evaluate
+from oldmaid_training.evaluation.core import Sampling, evaluate, result_of
 from oldmaid_training.evaluation.entrants import BOT_ENTRANTS, Entrant
 from oldmaid_training.evaluation.figures import EXPLOITABILITY, LAST_RATE, leading
 from oldmaid_training.evaluation.results import Benchmark, pool_title
@@ -16,6 +23,9 @@ from oldmaid_training.trainer import run_folder
 
 if TYPE_CHECKING:
     from oldmaid_training.trainer.run import Run
+
+# A luck-free round of the planner's is worth about so many plain ones, and takes far longer.
+_PLANNERS_WORTH, _PLANNERS_ROUNDS = 100, 2000
 
 
 def conclude(training: "Run", folder: Path, title: str) -> None:
@@ -33,6 +43,10 @@ def conclude(training: "Run", folder: Path, title: str) -> None:
                 benchmark = evaluate(entrants, validator.game, validator.opponents, sampling)
             terminal.print_benchmark(benchmark)
             levels = _levels(benchmark)
+            with terminal.busy("Planner") as show:
+                levels |= _planners_level(
+                    benchmark, validator.opponents, replace(sampling, show=show)
+                )
         capped = sum(bool(row.rests_on_cap) for row in progress.validations)
         if capped and (validator.in_league or leading(validator.game.options) != LAST_RATE):
             terminal.say(
@@ -75,6 +89,36 @@ def _levels(benchmark: Benchmark) -> dict[str, float]:
         if (level := benchmark.sharpest.of(bot)) is not None:
             levels[bot.agent + cases * (figure == LAST_RATE and bot.undecided > 0)] = level
     return levels
+
+
+def _planners_level(
+    benchmark: Benchmark, opponents: Sequence[Pool], sampling: Sampling
+) -> dict[str, float]:
+    """The planner's last rate, where the solver gives only a floor and the planner can play."""
+    game, known = benchmark.game.changed(**Extras()._asdict()), benchmark.reference
+    rounds = min(sampling.rounds // _PLANNERS_WORTH, _PLANNERS_ROUNDS)
+    if known is None or known.exact or benchmark.figure != LAST_RATE or rounds < _PLANNERS_WORTH:
+        return {}
+
+    def play() -> list[list[float]]:
+        result = result_of(planner, game, opponents, replace(sampling, rounds=rounds, seed=0))
+        figure = LAST_RATE.sharpest(result)
+        return [[figure.of(result) or 0, *(figure.interval(result) or (0, 1))]]
+
+    try:
+        habits = habits_in(opponents, "the planner")
+        planner = cast(Agent, Planner(habits))
+        question = (
+            "planner",
+            __version__,
+            game.options.as_keywords(),
+            [*map(astuple, habits)],
+            rounds,
+        )
+        ((rate, low, high),) = cache.load_or_solve(question, play)
+    except InputError:
+        return {}
+    return {f"planner ({low:.3f} to {high:.3f})": float(rate)}
 
 
 def _picture(training: "Run", levels: dict[str, float], title: str) -> bytes:
