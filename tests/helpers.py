@@ -10,6 +10,7 @@ from gymnasium.utils.env_checker import data_equivalence
 from hypothesis import strategies as st
 
 import oldmaid
+import oldmaid_agents
 import simulator
 from oldmaid.agents.players import seat_agent
 from oldmaid.agents.seated import Relay
@@ -45,6 +46,22 @@ def even_habits(count, seed):
     return [
         oldmaid.Habit(*rng.dirichlet([1, 1, 1])[:2].tolist(), rng.random()) for _ in range(count)
     ]
+
+
+def tracking_beside_belief(seats, rounds):
+    """Seat 0's tracking and its exact belief, at each of its offers at a table of Mochis."""
+    env, counted, exact = oldmaid.env(players=seats, tracking=True, history=256), [], []
+    for seed in range(rounds):
+        env.reset(seed=seed)
+        while not any(env.last()[2:4]):
+            if (
+                env.agent_selection == "player_0"
+                and (view := env.view("player_0")).phase == "raise"
+            ):
+                counted.append(env.last()[0]["observation"][env.layout.parts["tracking"]])
+                exact.append(oldmaid_agents.belief(view, ["mochi"] * (seats - 1)).holds[1:].ravel())
+            env.step(env.act("mochi"))
+    return np.array(counted), np.array(exact)
 
 
 def same(one, other):
@@ -122,6 +139,7 @@ def games(draw, rules=None):
         "rules": rules if isinstance(rules, str) else oldmaid.Rules(**rules),
         "players": draw(st.sampled_from(SEAT_COUNTS)),
         "memory": draw(st.booleans()),
+        "tracking": draw(st.booleans()),
         **draw(st.sampled_from([{}, {}, {"history": 3}, {"history": 40, "dossiers": True}])),
         "reward": draw(
             st.sampled_from(["last", "places", *["counters"] * 2 * ("sweep" in literal)])

@@ -3,6 +3,7 @@
 The rules follow docs/rules.md, and the random streams docs/architecture.md.
 """
 
+import math
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from fractions import Fraction
@@ -502,3 +503,126 @@ class Witness:
                 for value in (sum(seen) / max(len(seen), 1), len(seen) / (len(seen) + 8))
             ],
         }
+
+
+class CardCount:
+    """One seat's tracking. It is given only that seat's plain observation, and what it saw drawn.
+
+    Holders are counted on from the seat, and the last of them is the card that is set aside.
+    """
+
+    FAINTEST = 1e-4
+
+    def __init__(self, seat, game):
+        self.seat, self.seats, self.classes = seat, game.seats, game.classes
+        self.class_of, self.odd_class = game.class_of, game.odd_class
+        self.pack = Counter(game.class_of[card] for card in game.pack)
+        self.look(game)
+        self.chances = {
+            (holder, name): self.if_just_dealt(holder, self.unseen[name])
+            for holder in self.sizes
+            for name in self.classes
+        }
+        self.fit()
+
+    def look(self, game):
+        seen = game.seen_by(self.seat, 0)
+        self.sizes = dict(enumerate([*seen["hand_sizes"][1:], int(self.odd_class is None)], 1))
+        self.unseen = {
+            name: self.pack[name] - held - 2 * pairs
+            for name, held, pairs in zip(self.classes, seen["hand"], seen["discards"], strict=True)
+        }
+        self.discarding = game.discarding
+
+    def in_doubt(self, chance):
+        return min(max(chance, self.FAINTEST), 1 - self.FAINTEST)
+
+    def if_just_dealt(self, holder, cards):
+        places = sum(self.sizes.values())
+        if cards > places:
+            return 1
+        none = math.comb(places - self.sizes[holder], cards) / math.comb(places, cards)
+        return 1 - max(none, self.FAINTEST) if none else 1
+
+    def watch(self, event, game):
+        """`event` is as a `Witness` keeps it, with no card that the seat did not see."""
+        giver, drawer = ((event[role] - self.seat) % self.seats for role in ("giver", "drawer"))
+        chances, expected = self.chances, self.unseen
+        self.look(game)
+        if event["card"]:
+            name = self.class_of[event["card"]]
+            expected[name] += (giver == 0) - (drawer == 0)
+            if giver:
+                left = 0 if event["discarding"] else expected[name]
+                chances[giver, name] = self.if_just_dealt(giver, left)
+            if drawer:
+                chances[drawer, name] = int(not event["paired"])
+        else:
+            self.move_unseen_card(giver, drawer, event)
+        if event["shown"] == "old-maid" and giver:
+            chances[giver, self.odd_class] = 1
+        if self.discarding and not event["discarding"]:
+            for holder, name in chances:
+                if chances[holder, name] and self.unseen[name] != expected[name]:
+                    chances[holder, name] = self.if_just_dealt(holder, self.unseen[name])
+        self.fit()
+
+    def move_unseen_card(self, giver, drawer, event):
+        chances = self.chances
+        odds = {name: min(chances[giver, name], 1 - chances[drawer, name]) for name in self.classes}
+        for name in self.classes:
+            if event["discarding"]:
+                lost = gained = odds[name] / sum(odds.values())
+            else:
+                lost, gained = 1 / event["slots"], chances[giver, name] / event["slots"]
+            for holder, outcome, likelihood in ((giver, 0, lost), (drawer, 1, gained)):
+                before = chances[holder, name]
+                if likelihood == 1:
+                    chances[holder, name] = outcome
+                elif likelihood and before != outcome:
+                    chances[holder, name] = self.in_doubt(before + likelihood * (outcome - before))
+
+    def fit(self):
+        for name in self.classes:
+            self.fit_class(name)
+        for holder, size in self.sizes.items():
+            if self.discarding or not size:
+                self.fit_hand(holder, size)
+        for name in self.classes:
+            self.fit_class(name)
+
+    def fit_class(self, name):
+        column = {holder: self.chances[holder, name] for holder in self.sizes}
+        unplaced = self.unseen[name] - [*column.values()].count(1)
+        doubts = {holder: chance for holder, chance in column.items() if 0 < chance < 1}
+        held, lacked = sum(doubts.values()), len(doubts) - sum(doubts.values())
+        for holder, chance in column.items():
+            if not self.unseen[name] or (holder in doubts and unplaced <= 0):
+                chance = 0
+            elif holder in doubts and self.discarding:
+                if unplaced >= len(doubts):
+                    chance = 1
+                elif unplaced < lacked:
+                    chance = self.in_doubt(chance * unplaced / held)
+                else:
+                    chance = self.in_doubt(1 - (1 - chance) * (len(doubts) - unplaced) / lacked)
+            self.chances[holder, name] = chance
+
+    def fit_hand(self, holder, size):
+        hand = [self.chances[holder, name] for name in self.classes]
+        if not size:
+            fitted = [0] * len(hand)
+        elif hand.count(1) >= size:
+            fitted = [int(chance == 1) for chance in hand]
+        elif len(hand) - hand.count(0) <= size:
+            fitted = [int(chance > 0) for chance in hand]
+        else:
+            step = (size - sum(hand)) / sum(chance * (1 - chance) for chance in hand)
+            step = min(max(step, -0.9), 0.9)
+            fitted = [chance + step * chance * (1 - chance) for chance in hand]
+        self.chances |= {(holder, name): p for name, p in zip(self.classes, fitted, strict=True)}
+
+    def part(self):
+        return [
+            self.chances[other, name] for other in range(1, self.seats) for name in self.classes
+        ]

@@ -151,10 +151,8 @@ class _General(_Features):
             held = hand.clamp(max=1)
             old_maid, mates = ((tracked * among).sum(dim=1) for among in (self.odd, held))
             features += by_role(torch.stack([old_maid, mates / 2, mates / sizes[1:].clamp(1)], 1))
-            traits = [
-                *((kinds == k).float() for k in range(codes.GENERAL_KINDS)),
-                *by_role(tracked),
-            ]
+            traits = [(kinds == kind).float() for kind in range(codes.GENERAL_KINDS)]
+            traits += by_role(tracked)
             features.append((torch.stack(traits, dim=1) * held[:, None]).flatten(0, 1))
             raises = blank.long() + self.each_class[:, None]
         choices = torch.cat([blank.long(), raises, raised.long() + codes.UNRAISED])

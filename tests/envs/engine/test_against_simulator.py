@@ -16,7 +16,14 @@ from oldmaid.rules.deal_codes import DealCode
 HABITS = [*simulator.BOTS.values(), (0.25, 0.5, 0.125), (0.5, 0.5, 1.0), (0.25, 0.25, 0.5, 0.5)]
 
 
-def assert_same_table(env, literal, witnesses, observers):
+def assert_same_count(engines, literal):
+    """Certainties are exact. The rest drift, because the engine rounds each step to 32 bits."""
+    assert np.array_equal(engines == 0, literal == 0)
+    assert np.array_equal(engines == 1, literal == 1)
+    assert np.abs(engines - literal).max() < 1e-3
+
+
+def assert_same_table(env, literal, witnesses, counts, observers):
     scene = scene_of(env._table, 0, None, env.possible_agents)
     assert [list(seat.cards) for seat in scene.seats] == literal.hands
     assert sorted(scene.discards) == sorted(card for _, *pair in literal.pairs for card in pair)
@@ -26,6 +33,9 @@ def assert_same_table(env, literal, witnesses, observers):
         parts |= witnesses[seat].parts() if env.layout.memory else {}
         if env.layout.dossiers:
             parts["dossiers"] = witnesses[seat].dossiers(list(map(len, literal.hands)))
+        if env.layout.tracking:
+            parts["tracking"] = seen["observation"][env.layout.parts["tracking"]]
+            assert_same_count(parts["tracking"], np.array(counts[seat].part()))
         if env.layout.history:
             parts["history"] = witnesses[seat].history(env.layout.history)
         assert list(parts) == list(env.layout.parts)
@@ -57,10 +67,13 @@ def play_side_by_side(options, rules, seed, match_rounds=1, max_draws=5000):
             literal = literal.next_round()
             for witness in witnesses:
                 witness.new_round()
+        trackers = range(seats) if env.layout.tracking else ()
+        counts = [simulator.CardCount(seat, literal) for seat in trackers]
         while not literal.over:
             assert env.agent_selection == f"player_{literal.actor}"
             assert DealCode.parse(env.deal_code())[2:] == (literal.first, literal.seed)
-            assert_same_table(env, literal, witnesses, {literal.actor, chooser.randrange(seats)})
+            observers = {literal.actor, chooser.randrange(seats)}
+            assert_same_table(env, literal, witnesses, counts, observers)
             if habit := habits[literal.actor]:
                 action = literal.habit_action(habit)
                 assert env.act(oldmaid.Habit(*habit)) == action
@@ -75,6 +88,8 @@ def play_side_by_side(options, rules, seed, match_rounds=1, max_draws=5000):
             if literal.phase != "draw":
                 for witness in witnesses:
                     witness.watch(literal.events[-1])
+                for count in counts:
+                    count.watch(witnesses[count.seat].events[-1], literal)
         due += np.add(literal.rewards(scheme), literal.stakes)
         if literal.truncated:
             break
@@ -84,7 +99,7 @@ def play_side_by_side(options, rules, seed, match_rounds=1, max_draws=5000):
         env.step(0)
         paid += list(env.rewards.values())
     assert waited == [f"player_{seat}" for seat in range(seats) if seat not in acted]
-    assert_same_table(env, literal, witnesses, range(seats))
+    assert_same_table(env, literal, witnesses, counts, range(seats))
     assert paid == pytest.approx(due)
     assert [info["place"] for info in env.infos.values()] == literal.places()
     assert set(env.truncations.values()) == {literal.truncated}
@@ -95,7 +110,7 @@ def play_side_by_side(options, rules, seed, match_rounds=1, max_draws=5000):
 @pytest.mark.parametrize("seats", slow_but((2, 3, 5), SEAT_COUNTS))
 def test_every_rule_set_at_every_seat_count(name, seats):
     for seed, memory in enumerate([False, True]):
-        options = {"rules": name, "players": seats, "memory": memory}
+        options = {"rules": name, "players": seats, "memory": memory, "tracking": memory}
         play_side_by_side(options, simulator.RULE_SETS[name], seed + 10 * seats, max_draws=300)
 
 
@@ -104,6 +119,7 @@ def test_every_rule_set_at_every_seat_count(name, seats):
 @pytest.mark.parametrize("bluffing", [{"stake": 0.25}, {"raising": False}])
 def test_a_stake_and_no_raising(name, seats, bluffing):
     options = {"rules": name, "players": seats, "memory": True, "history": 3} | bluffing
+    options["tracking"] = True
     for seed, max_draws in enumerate([300, 5]):
         play_side_by_side(options, simulator.RULE_SETS[name] | bluffing, seed, 2, max_draws)
 

@@ -87,6 +87,7 @@ def redealt(env, observer, rng):
         seats[number]["twice"] = word(card for card in pile if pile.count(card) == 2)
         seats[number]["classes"] = word(class_of[card] for card in pile)
         seats[number]["passed"], batch.notes[0, number], batch.whereabouts[0, number] = 0, 0, 0
+        batch.counts[0, number] = rng.random()
         batch.dossiers[0, number * len(seats) : (number + 1) * len(seats)] = 0
         if number == table["giver"] and table["raised_slot"] >= 0:
             table["raised_card"] = rng.choice(pile)
@@ -127,7 +128,7 @@ def check_no_leak(options, seed):
 @EVERY_TABLE
 @pytest.mark.parametrize("memory", slow_but([True], [False, True]))
 def test_redealing_the_unknown_changes_nothing_that_a_seat_is_told(rules, memory):
-    extras = {"memory": memory, "dossiers": memory, "history": 9 * memory}
+    extras = {"memory": memory, "dossiers": memory, "tracking": memory, "history": 9 * memory}
     options = [{"rules": rules, "players": seats, **extras} for seats in SEAT_COUNTS]
     assert sum(check_no_leak(one, seed) for seed, one in enumerate(options)) > 10
 

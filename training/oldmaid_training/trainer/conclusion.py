@@ -1,7 +1,7 @@
 """How a run ends: its comparison with the bots, its exploitability, and its picture."""
 
 from collections.abc import Sequence
-from dataclasses import astuple, replace
+from dataclasses import astuple
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from oldmaid_training.trainer.run import Run
 
 # A luck-free round of the planner's is worth about so many plain ones, and takes far longer.
-_PLANNERS_WORTH, _PLANNERS_ROUNDS = 100, 2000
+_PLANNERS_WORTH, _PLANNERS_LEAST_ROUNDS, _PLANNERS_MOST_ROUNDS = 100, 100, 2000
 
 
 def conclude(training: "Run", folder: Path, title: str) -> None:
@@ -42,11 +42,7 @@ def conclude(training: "Run", folder: Path, title: str) -> None:
                 )
                 benchmark = evaluate(entrants, validator.game, validator.opponents, sampling)
             terminal.print_benchmark(benchmark)
-            levels = _levels(benchmark)
-            with terminal.busy("Planner") as show:
-                levels |= _planners_level(
-                    benchmark, validator.opponents, replace(sampling, show=show)
-                )
+            levels = _levels(benchmark) | _planners_level(benchmark, validator.opponents, sampling)
         capped = sum(bool(row.rests_on_cap) for row in progress.validations)
         if capped and (validator.in_league or leading(validator.game.options) != LAST_RATE):
             terminal.say(
@@ -96,29 +92,25 @@ def _planners_level(
 ) -> dict[str, float]:
     """The planner's last rate, where the solver gives only a floor and the planner can play."""
     game, known = benchmark.game.changed(**Extras()._asdict()), benchmark.reference
-    rounds = min(sampling.rounds // _PLANNERS_WORTH, _PLANNERS_ROUNDS)
-    if known is None or known.exact or benchmark.figure != LAST_RATE or rounds < _PLANNERS_WORTH:
+    rounds = min(sampling.rounds // _PLANNERS_WORTH, _PLANNERS_MOST_ROUNDS)
+    if not known or known.exact or benchmark.figure != LAST_RATE or rounds < _PLANNERS_LEAST_ROUNDS:
+        return {}
+    try:
+        habits = habits_in(opponents, "the planner")
+    except InputError:
         return {}
 
     def play() -> list[list[float]]:
-        result = result_of(planner, game, opponents, replace(sampling, rounds=rounds, seed=0))
-        figure = LAST_RATE.sharpest(result)
-        return [[figure.of(result) or 0, *(figure.interval(result) or (0, 1))]]
+        with terminal.busy("Planner") as show:
+            deals = Sampling(rounds, 0, sampling.threads, show)
+            result = result_of(cast(Agent, Planner(habits)), game, opponents, deals)
+        rate, interval = result.expected_last_rate, result.expected_last_rate_ci95
+        return [] if rate is None or interval is None else [[rate, *interval]]
 
-    try:
-        habits = habits_in(opponents, "the planner")
-        planner = cast(Agent, Planner(habits))
-        question = (
-            "planner",
-            __version__,
-            game.options.as_keywords(),
-            [*map(astuple, habits)],
-            rounds,
-        )
-        ((rate, low, high),) = cache.load_or_solve(question, play)
-    except InputError:
-        return {}
-    return {f"planner ({low:.3f} to {high:.3f})": float(rate)}
+    # Every run at this table draws the same line, so it is kept beside the solver's answers.
+    question = __version__, game.options.as_keywords(), [*map(astuple, habits)], rounds
+    found = cache.load_or_solve(question, play)
+    return {f"planner ({low:.3f} to {high:.3f})": float(rate) for rate, low, high in found}
 
 
 def _picture(training: "Run", levels: dict[str, float], title: str) -> bytes:
