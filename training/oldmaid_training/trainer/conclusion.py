@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import astuple
+from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
-from oldmaid import Agent, InputError, __version__
+from oldmaid import Agent, InputError
 from oldmaid.agents.lots import Pool
 from oldmaid.files import write_atomic
 from oldmaid.layout import Extras
@@ -108,7 +109,7 @@ def _planners_level(
         return [] if rate is None or interval is None else [[rate, *interval]]
 
     # Every run at this table draws the same line, so it is kept beside the solver's answers.
-    question = __version__, game.options.as_keywords(), [*map(astuple, habits)], rounds
+    question = version("oldmaid"), game.options.as_keywords(), [*map(astuple, habits)], rounds
     found = cache.load_or_solve(question, play)
     return {f"planner ({low:.3f} to {high:.3f})": float(rate) for rate, low, high in found}
 
