@@ -31,7 +31,7 @@ def positions(tables=32, steps=9, **options):
 def relabelled(layout, classes, slots):
     """Where each entry of an observation, and each action, comes from."""
     entries, count = np.arange(layout.size), len(classes)
-    for name in {"old_maid", "hand", "discards", "passed"} & layout.parts.keys():
+    for name in {"old_maid", "hand", "discards", "passed", "tracking"} & layout.parts.keys():
         part = layout.parts[name]
         entries[part] = entries[part].reshape(-1, count)[:, classes].ravel()
     entries[layout.parts["raised_slot"]] = entries[layout.parts["raised_slot"]][slots]
@@ -76,6 +76,14 @@ def test_the_odd_class_and_the_one_that_sweeps_are_set_apart():
 def test_a_sorted_fan_gets_the_plain_network():
     chosen = [TrainConfig(**one).network.architecture for one in ({}, {"fan": "sorted"})]
     assert chosen == ["symmetric", "mlp"]
+
+
+def test_the_third_format_still_gives_the_same_probabilities_with_tracking():
+    _, seen, masks = positions(200, tracking=True)
+    agent = oldmaid_agents.load(FIXTURES / "agent-format-3-tracking.safetensors")
+    probs = agent.probabilities(seen, masks)
+    assert (probs * np.arange(probs.shape[1])).sum() == pytest.approx(1723.3516, abs=1e-2)
+    assert (probs**2).sum() == pytest.approx(134.5479, abs=1e-2)
 
 
 def test_the_first_format_still_gives_the_same_probabilities():

@@ -88,7 +88,15 @@ def test_a_stored_sweep_needs_no_pictures_and_counts_what_is_missing(command, st
         assert "epochs=1: 1 of 2 runs" in command("plot", "s", "--figure", "entropy").out
     finished = shown(command, "sweep", *RELEASED, "--seeds", 2)
     assert ([one["runs"] for one in finished["settings"]], started.call_count) == ([2, 2], 2)
-    assert Path("s/plan.json").read_text() == (FIXTURES / "plan-format-1.json").read_text()
+    assert Path("s/plan.json").read_text() == (FIXTURES / "plan-format-2.json").read_text()
+
+
+def test_a_sweep_from_before_tracking_goes_on_without_it(command, started):
+    shutil.copytree(FIXTURES / "run-490ad51", "s/default/seed-0")
+    began = settings(tables=4, rollout_steps=8, hidden_sizes=[2], validations=0)
+    sweep = "sweep", "--out", "s", "--steps", 128, *began, "--rounds", 10, "--seeds", 2
+    assert [setting["runs"] for setting in shown(command, *sweep)["settings"]] == [2]
+    assert "tracking = false" in Path("s/default/seed-1/config.toml").read_text()
 
 
 def test_runs_of_other_settings_are_never_pooled(command, refused, stored):

@@ -22,7 +22,7 @@ from oldmaid_training.trainer import checkpoint, fingerprints
 from oldmaid_training.trainer.plan import FREE_ON_RESUME, changes
 from oldmaid_training.trainer.run_folder import CHECKPOINT_FILE, CONFIG_FILE
 
-FORMAT, PLAN_FILE = 1, "plan.json"
+FORMAT, PLAN_FILE = 2, "plan.json"
 _RUN_OR_LOG = re.compile(r"seed-(\d+)(?:\.log)?")
 
 
