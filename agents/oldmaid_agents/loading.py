@@ -72,8 +72,8 @@ def load(
         InputError: There is no such agent, or its file is damaged or too large.
 
     Examples:
-        >>> oldmaid_agents.load("generalist").name
-        'generalist'
+        >>> oldmaid_agents.load("veteran").name
+        'veteran'
     """
     if network is not None:
         with using_networks(network):
@@ -130,7 +130,7 @@ def _from_file(path: Path, agent: Any) -> Agent:
 
 
 def split_guard(text: str) -> tuple[str, float] | None:
-    """The agent's name and the risk in `guard(generalist, 0.1)`."""
+    """The agent's name and the risk in `guard(veteran, 0.1)`."""
     if not (parts := _GUARD.fullmatch(text)):
         return None
     if _GUARD.fullmatch(parts[1]):

@@ -22,6 +22,7 @@ FOLDER = Path(__file__).parent / "trained"
 
 # Each file is made by the config of the same name. An agent's first table is its own.
 FILES = {
+    "veteran": {("joker", 2): "veteran"},
     "generalist": {("joker", 2): "generalist"},
     "sharp": {("joker", 2): "sharp"},
     "champion": {
@@ -38,9 +39,10 @@ FILES = {
     "rusty-beater": {("joker", 2): "rusty"},
 }
 NAMES = tuple(FILES)
-_ANY_TABLE = "generalist", "sharp"  # as far as their networks go
-_EXTRAS = {"champion": Extras(True), "reader": Extras(True)}
-_EXTRAS |= dict.fromkeys(_ANY_TABLE, Extras(True, True))
+_ANY_TABLE = "veteran", "generalist", "sharp"  # as far as their networks go
+_EXTRAS = dict.fromkeys(("champion", "reader"), Extras(memory=True))
+_EXTRAS |= dict.fromkeys(("generalist", "sharp"), Extras(memory=True, dossiers=True))
+_EXTRAS["veteran"] = Extras(memory=True, dossiers=True, tracking=True)
 _RISKS = {"sharp": 0.1}
 
 

@@ -83,7 +83,7 @@ def test_a_participant_inherits_nothing_from_the_one_before(recorded):
     page.locator("#open-tells").click()
     expect(page.locator("#tells dd")).to_have_text(["0"] * 4)
     tab.open(participant="first")
-    expect(page.get_by_label("Seat 1")).to_have_value("generalist")
+    expect(page.get_by_label("Seat 1")).to_have_value("veteran")
     expect(page.locator("#streak")).to_have_text("1")
 
 

@@ -109,9 +109,9 @@ def test_the_lobby_seats_the_agents_named_on_the_command_line(new_tab, port_with
     expect(page.locator("#places li").nth(1)).to_contain_text("Learns your habits")
 
 
-def test_the_generalist_is_put_first_and_sharp_at_two_seats(tab):
+def test_the_veteran_is_put_first_and_sharp_at_two_seats(tab):
     page = tab.open().page
-    for seat, name in enumerate(["you", "generalist", "bruno", "rusty"]):
+    for seat, name in enumerate(["you", "veteran", "bruno", "rusty"]):
         expect(page.get_by_label(f"Seat {seat}")).to_have_value(name)
     expect(page.locator("#seat-1 option:enabled").first).to_have_text("Generalist")
     page.get_by_role("radio", name="2", exact=True).check(force=True)

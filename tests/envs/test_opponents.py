@@ -66,6 +66,7 @@ SWITCHING = Style("read", BOTS["bruno"], BOTS["rusty"], span="few")
     ("before", "after"),
     [
         (["bruno", "train-pool"], [Reader(memory=True, history=9), "generalist"]),
+        (["bruno", "veteran"], ["veteran", "mochi"]),
         ([SWITCHING, Reader(memory=True, history=3)], [Reader(memory=True, history=7), "champion"]),
         ([Reader(history=5), [Reader(dossiers=True), "generalist"]], ["mochi", SWITCHING]),
     ],

@@ -9,7 +9,7 @@ import pytest
 import torch
 
 import oldmaid_agents
-from helpers import generator, random_legal, vector
+from helpers import FIXTURES, generator, random_legal, vector
 from oldmaid_agents import shipped
 from oldmaid_agents.formats import onnx_file
 from oldmaid_training import train
@@ -31,6 +31,12 @@ PLAIN = Path(__file__).parents[1] / "fixtures" / "agent-format-1.safetensors"
             "generalist",
             ["--vs", "mochi,mochi"],
             {"players": 3, "dossiers": True, "match_rounds": 5},
+        ),
+        (FIXTURES / "agent-format-3-tracking.safetensors", [], {"players": 4, "tracking": True}),
+        (
+            "veteran",
+            ["--vs", "mochi,mochi,mochi,mochi"],
+            {"players": 5, "dossiers": True, "tracking": True, "match_rounds": 5},
         ),
         (
             str(shipped.FOLDER / "sharp.safetensors"),

@@ -29,7 +29,7 @@ from oldmaid_agents.loading import EQUILIBRIUM
 from oldmaid_web.workers import Workers
 
 # They head the list, and take the seats that nobody has chosen for, where they fit.
-USUAL = ("sharp", "generalist", *BOTS)
+USUAL = ("sharp", "veteran", *BOTS)
 HOUSE: dict[str, Agent] = {
     **{name: BOTS.get(name) or shipped.agent(name) for name in (*USUAL, *shipped.NAMES)},
     EQUILIBRIUM: Equilibrium(EQUILIBRIUM),
@@ -38,7 +38,8 @@ _ABOUT = {
     "bruno": "Honest. Often raises the Old Maid itself.",
     "rusty": "Sly. Raises a safe card, and shuns yours.",
     "mochi": "Casual. Never raises, and draws at random.",
-    "generalist": "Trained to read anyone, at any table.",
+    "veteran": "Counts the cards and reads anyone, at any table.",
+    "generalist": "Reads anyone, but does not count the cards.",
     "sharp": "Reads you and bluffs, and cannot be exploited.",
     "champion": "Trained against Bruno, Rusty and Mochi.",
     "reader": "Trained to work out whom it faces.",
@@ -47,7 +48,8 @@ _ABOUT = {
     "poker-face": "Trained to give nothing away.",
     "rusty-beater": "Trained to beat Rusty.",
 }
-_TRAINED_FOR = dict.fromkeys(shipped.NAMES, 0.0) | {"bluffer": 0.1, "sharp": None}  # the stake
+_TRAINED_FOR = dict.fromkeys(shipped.NAMES, 0.0)  # the stake
+_TRAINED_FOR |= {"bluffer": 0.1, "sharp": None, "veteran": None}
 _NEVER_RAISING = {  # where nobody knows the Old Maid
     "bruno": "Never raises here. Takes half of your raised cards.",
     "rusty": "Never raises here. Shuns your raised cards.",

@@ -45,7 +45,7 @@ def warm_up(roster: Roster) -> None:
     if torch := sys.modules.get("torch"):  # which a user's agent may have loaded
         torch.set_num_threads(1)  # for one row at a time, more threads only wait for each other
     code = lobby.fresh_deal(game_of("joker", DEFAULT_SEATS), first=0)
-    asked = RoundSoFar(deal=str(code), players=("generalist", *default_opponents(DEFAULT_SEATS)))
+    asked = RoundSoFar(deal=str(code), players=("veteran", *default_opponents(DEFAULT_SEATS)))
     asyncio.run(Rounds(roster).take(asked))
     gc.freeze()  # or every table would pause whenever the collector went through the libraries
 

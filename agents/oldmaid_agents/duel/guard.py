@@ -151,8 +151,8 @@ def guard(agent: object, risk: float = USUAL_RISK) -> Agent:
         InputError: `risk` is out of range. Or, as it sits down, the table allows no such promise.
 
     Examples:
-        >>> oldmaid_agents.guard(oldmaid_agents.load("generalist"), risk=0.05).name
-        'guard(generalist, 0.05)'
+        >>> oldmaid_agents.guard(oldmaid_agents.load("veteran"), risk=0.05).name
+        'guard(veteran, 0.05)'
     """
     is_number = isinstance(risk, numbers.Real) and not isinstance(risk, bool)
     if not is_number or not 0 <= risk <= MAX_RISK:

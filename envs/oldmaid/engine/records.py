@@ -77,7 +77,7 @@ GAME = np.dtype(
         ("remembering", np.uint8, _PER_SEAT),  # and whose each memory is
         ("dossiers_of", np.int8, _PER_SEAT),  # likewise
         ("count_of", np.int8, _PER_SEAT),  # likewise, for a count of the cards
-        ("tracking", np.uint8, _PER_SEAT),
+        ("tracking", np.int64, _PER_SEAT),
         ("keeps_records", np.bool_),  # a history, dossiers or a stake
         ("offsets", OFFSETS),
         ("odd_class_bit", np.int64),  # these two are 0 when the odd class is secret

@@ -71,7 +71,7 @@ class LoneBatch(Batch):
         self.tallies = position.tallies
         data.events[0, : len(position.events), : position.events.shape[1]] = position.events
         data.dossiers[0, : self.game.seats] = position.dossiers
-        data.counts[0, 0, :, : position.count.shape[1]] = position.count
+        data.counts[0, 0, :, : position.tracking.shape[1]] = position.tracking
 
     def place_cards(self, position: Position) -> None:
         """Lay the table out as in this position, and leave what its seats remember."""

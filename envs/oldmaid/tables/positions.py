@@ -36,7 +36,7 @@ class Position(NamedTuple):
     tallies: Array
     events: Array
     dossiers: Array
-    count: Array
+    tracking: Array
 
 
 class Guess(NamedTuple):

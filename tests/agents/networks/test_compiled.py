@@ -67,7 +67,7 @@ def test_the_compiled_sums_are_torchs(game, architecture, hidden):
     assert probs == pytest.approx(log_probs.exp().numpy(), abs=1e-4)
 
 
-@pytest.mark.parametrize("name", ["champion", "generalist", "mlp"])
+@pytest.mark.parametrize("name", ["champion", "generalist", "veteran", "mlp"])
 def test_the_engine_makes_the_moves_that_python_would_ask_for(name, monkeypatch):
     game = Game(Options(history=2), 4)
     own = NeuralAgent(lively(NetworkSpec(game.layout, "mlp", (16,))), name)

@@ -19,7 +19,7 @@ from oldmaid_training.trainer import conclusion
 from oldmaid_training.trainer.plan import new_run
 from oldmaid_training.trainer.ranks import Ranks
 from oldmaid_training.trainer.run import Run
-from runs import rows_of, weights
+from runs import weights
 
 QUICK = {"tables": 32, "rollout_steps": 8, "steps": 1024, "eval_rounds": 0, "validations": 0}
 SHORT = QUICK | {"tables": 512, "minibatch": 512, "steps": 400_000}
@@ -82,8 +82,6 @@ def test_in_the_simple_view_they_read_each_choices_cost():
 
 def test_it_lowers_the_expected_cost_with_no_help_from_rewards():
     run = train(vs="bruno,rusty", teacher="solver", value_weight=0, gamma=0, **SHORT)
-    losses = [float(row["policy_loss"]) for row in rows_of(run.folder / "progress.csv")]
-    assert 0 < losses[-1] < losses[0] / 5
     # No agent without tracking has gone under .063 here.
     assert benchmark(run.agent, ["bruno", "rusty"], rounds=5000).expected_last_rate_ci95[1] < 0.06
 

@@ -13,7 +13,7 @@ from typer import Argument, Option
 if TYPE_CHECKING:
     from oldmaid_training.cli.models import Models
 
-AGENTS = "A name such as bruno or generalist, a run, a file, chat:MODEL or module:attr."
+AGENTS = "A name such as bruno or veteran, a run, a file, chat:MODEL or module:attr."
 PICTURE = "Draw it here, as PNG, SVG or PDF."
 
 Agents = Annotated[list[str], Argument(metavar="AGENT...", help=AGENTS)]

@@ -33,7 +33,7 @@ NETWORKS = {
         tables,
         VECTOR if tables == TABLES else SMALL_VECTOR,
     )
-    for name in ("champion", "generalist")
+    for name in ("champion", "veteran")
     for tables in (TABLES, FEW_TABLES)
 }
 THREADED = {threads: f"vector, 16,384 tables, threads={threads}" for threads in (2, 1)}

@@ -14,6 +14,7 @@ from oldmaid_agents.belief.inference import habits_in
 from oldmaid_agents.belief.planner import Planner
 from oldmaid_agents.loading import AGENT_FILE
 from oldmaid_agents.solver import cache, solve, stalling
+from oldmaid_agents.solver.costs import MoveCosts
 from oldmaid_agents.solver.shape import BeyondSolverError
 from oldmaid_training.evaluation.core import Sampling, evaluate, result_of
 from oldmaid_training.evaluation.entrants import BOT_ENTRANTS, Entrant
@@ -104,7 +105,8 @@ def _planners_level(
     def play() -> list[list[float]]:
         with terminal.busy("Planner") as show:
             deals = Sampling(rounds, 0, sampling.threads, show)
-            result = result_of(cast(Agent, Planner(habits)), game, opponents, deals)
+            planner, costs = cast(Agent, Planner(habits)), MoveCosts(game, opponents)
+            result = result_of(planner, game, opponents, deals, costs)
         rate, interval = result.expected_last_rate, result.expected_last_rate_ci95
         return [] if rate is None or interval is None else [[rate, *interval]]
 

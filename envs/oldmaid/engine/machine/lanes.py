@@ -25,8 +25,8 @@ class _LanesType(types.Type):
     pass
 
 
-_GROUP = _LanesType("Lanes")  # type: ignore[no-untyped-call]
-register_model(_LanesType)(partial(models.PrimitiveModel, be_type=_VECTOR))  # type: ignore[no-untyped-call]
+_GROUP = _LanesType("Lanes")
+register_model(_LanesType)(partial(models.PrimitiveModel, be_type=_VECTOR))
 
 
 def _as_groups(context: Any, builder: Any, kinds: Any, args: Any) -> list[Any]:
@@ -47,7 +47,7 @@ def _define(function: Any, emit: Callable[..., Any]) -> None:
     def lowered(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return emit(builder, *_as_groups(context, builder, signature.args, args))
 
-    type_callable(function)(lambda _: typer)  # type: ignore[no-untyped-call]
+    type_callable(function)(lambda _: typer)
     for kinds in ((_GROUP, _GROUP), (_GROUP, types.Number), (types.Number, _GROUP)):
         lower_builtin(function, *kinds)(lowered)
 

@@ -118,7 +118,7 @@ def open_round(batch: BatchData, counts: Array | None, row: int) -> None:
     moves.open_round(game, table, seats)
     if counts is not None:
         for index in range(counts.shape[1]):
-            tracking.begin(game, table, seats, np.int64(game.tracking[index]), counts[row, index])
+            tracking.begin(game, table, seats, game.tracking[index], counts[row, index])
 
 
 @compiled_apart

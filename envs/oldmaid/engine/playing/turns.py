@@ -1,7 +1,5 @@
 """Playing a table up to the next decision that Python has to make."""
 
-import numpy as np
-
 from oldmaid.engine.codes import DRAW, NONE, OVER, PASS, RAISE, SCORING, WAIT
 from oldmaid.engine.machine.compiler import compiled
 from oldmaid.engine.playing import habits, matches
@@ -95,8 +93,8 @@ def take_card(batch: BatchData, notes: Array | None, row: int, card: int, slot: 
             draw = memory.watched_draw(game, table, seats, card, slot)
             memory.remember(batch, row, draw)
             for index in range(batch.counts.shape[1]):
-                count = batch.counts[row, index]
-                tracking.follow(game, table, seats, np.int64(game.tracking[index]), count, draw)
+                seat, count = game.tracking[index], batch.counts[row, index]
+                tracking.follow(game, table, seats, seat, count, draw)
             return
     moves.draw(game, table, seats, card)
 

@@ -181,7 +181,7 @@ def _fit_hand(game: GameData, hand: Array, size: int) -> None:
     for at in range(0, game.classes, LANES):
         chances = lanes.load(hand, at)
         if lanes.total(certain) >= size:
-            fitted = where(chances < 1, 0, min(size, 1))
+            fitted: Lanes = where(chances < 1, 0, min(size, 1))
         elif lanes.total(possible) <= size:
             fitted = chances > 0
         else:
