@@ -113,7 +113,7 @@ def test_the_veteran_is_put_first_and_sharp_at_two_seats(tab):
     page = tab.open().page
     for seat, name in enumerate(["you", "veteran", "bruno", "rusty"]):
         expect(page.get_by_label(f"Seat {seat}")).to_have_value(name)
-    expect(page.locator("#seat-1 option:enabled").first).to_have_text("Generalist")
+    expect(page.locator("#seat-1 option:enabled").first).to_have_text("Veteran")
     page.get_by_role("radio", name="2", exact=True).check(force=True)
     expect(page.get_by_label("Seat 1")).to_have_value("sharp")
 

@@ -78,7 +78,7 @@ def test_a_choice_is_the_move_that_a_simple_agent_makes_and_is_always_legal(game
         oldmaid.env(**options),
         generator(),
     )
-    extras = {key: options[key] for key in ("memory", "history", "dossiers") if key in options}
+    extras = full.layout.extras._asdict()
     seen, _ = ours.reset(seed=3)
     full.reset(seed=3)
     while ours.agents:

@@ -85,8 +85,8 @@ def test_the_lobby_knows_the_stakes_in_the_shipped_agents_configs(server):
     stakes = {
         one["name"]: one["stake"] for one in server.client.get("/api/lobby").json()["players"]
     }
-    assert stakes["sharp"] is None  # it has met several
-    for name in shipped.FILES.keys() - {"sharp"}:
+    assert stakes["sharp"] is stakes["veteran"] is None  # they have met several
+    for name in shipped.FILES.keys() - {"sharp", "veteran"}:
         for file in shipped.FILES[name].values():
             config = tomllib.loads((FIXTURES.parents[1] / f"configs/{file}.toml").read_text())
             assert stakes[name] == config.get("stake", 0)

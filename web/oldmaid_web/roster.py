@@ -48,7 +48,7 @@ _ABOUT = {
     "poker-face": "Trained to give nothing away.",
     "rusty-beater": "Trained to beat Rusty.",
 }
-_TRAINED_FOR = dict.fromkeys(shipped.NAMES, 0.0)  # the stake
+_TRAINED_FOR: dict[str, float | None] = dict.fromkeys(shipped.NAMES, 0.0)  # the stake
 _TRAINED_FOR |= {"bluffer": 0.1, "sharp": None, "veteran": None}
 _NEVER_RAISING = {  # where nobody knows the Old Maid
     "bruno": "Never raises here. Takes half of your raised cards.",

@@ -58,7 +58,7 @@ def test_a_config_as_people_save_it_reads_the_same(tmp_path):
         ("seconds = 1\nsteps = 1", "in seconds or in steps, not both"),
         ("clip_range = 1e300", "clip_range should be less than or equal to"),
         ("players = 3", "vs lists seats 1 onward"),
-        ("format = 2", "it has format 2"),
+        ("format = 3", "it has format 3"),
         ("vs = [3]", "vs holds agents' names, habits and pools, not 3"),
         ("vs = [{raises = 1}]", "unknown habit key 'raises'"),
         ("hidden_sizes = [100000, 100000]", "over the limit of 256 MB"),

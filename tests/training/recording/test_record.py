@@ -129,6 +129,7 @@ def test_each_format_is_still_written_within_the_latest(command, version):
     rows = recorded(command, "bruno", "--vs", "rusty", "--deal", "J201739204")
     pd.testing.assert_frame_equal(rows[stored.columns], stored)
     header = rows.attrs["oldmaid"]
+    assert header["layout"].pop("tracking") is header["options"].pop("tracking") is False
     hidden = [name for name in header["hidden_columns"] if name in stored]  # labels came later
     assert header | {"format": version, "hidden_columns": hidden} == stored.attrs["oldmaid"]
 

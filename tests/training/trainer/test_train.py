@@ -83,7 +83,7 @@ def test_a_run_leaves_its_files_and_prints_the_bots_beside_the_agent(command, pi
     rows = list(csv.DictReader(Path("runs/train/progress.csv").read_text().splitlines()))
     assert int(rows[-1]["steps"]) == 65_536
     assert 0.4 < float(rows[0]["last_rate"]) < 0.6
-    unset = {"first", "seconds", "start_from", "network", "mix", "threads"}
+    unset = {"first", "seconds", "start_from", "network", "mix", "threads", "teacher"}
     stored = tomllib.loads(Path("runs/train/config.toml").read_text())
     assert stored.keys() == {"format", *Options.model_fields, "vs", "seed", *TRAINING_KEYS} - unset
     with Image.open("runs/train/learning-curve.png") as picture:
@@ -158,7 +158,7 @@ def test_every_config_seats_its_opponents_and_is_stored_whole(path):
     config = plan.new_run(gather(path, None)).config
     api.checked_opponents(config, Ranks())
     stored = tomllib.loads(config.as_toml())
-    assert (stored.pop("format"), TrainConfig(**stored)) == (1, config)
+    assert (stored.pop("format"), TrainConfig(**stored)) == (2, config)
 
 
 @pytest.mark.slow
