@@ -238,4 +238,5 @@ def env_with_cards(view: View, seed: int, guess: Guess) -> OldMaidAEC:
     # The same seed chooses the same suits, so the cards agree with what the seat remembers.
     position = position_of(view, env._table.game, np.random.default_rng(seed), guess)
     env._table.batch.place_cards(position)
+    env._table.batch.recount_others()
     return env

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import oldmaid
+import oldmaid_agents
 import simulator
 from helpers import (
     generator,
@@ -32,6 +33,14 @@ def draw(env, slot, raising=None):
 
 def count(env):
     return env.view("player_0").tracking
+
+
+def assert_no_count_is_wrong(env):
+    views = [env.view(seat) for seat in env.possible_agents]
+    for seat, view in enumerate(views):
+        for steps, chances in view.tracking.items():
+            certain = {name for name, chance in chances.items() if chance == 1}
+            assert certain <= set(views[(seat + steps) % len(views)].hand) <= chances.keys()
 
 
 HANDS = [["2C", "3C", "4C"], ["2D", "5C", "6C"], ["3D", "5D", "7C"], ["4D", "6D", "7D", "Joker"]]
@@ -114,9 +123,20 @@ def test_a_guess_at_the_hidden_cards_keeps_the_count_and_its_certainties(options
         redealt.redeal("player_0", seed)
         for guess in (redealt, oldmaid.env_from(view, seed)):
             assert count(guess) == view.tracking
-            for seat, chances in view.tracking.items():
-                certain = {name for name, chance in chances.items() if chance == 1}
-                assert certain <= set(guess.view(f"player_{seat}").hand) <= chances.keys()
+            assert_no_count_is_wrong(guess)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_in_a_sample_of_a_belief_every_seat_counts_from_its_own_hand(seed):
+    env = oldmaid.env(players=3, tracking=True, history=256)
+    env.reset(seed=seed)
+    for _ in range(8):
+        env.step(env.act("mochi"))
+    guess = oldmaid_agents.belief(env.view("player_0"), ["mochi"] * 2).sample(seed)
+    assert count(guess) == count(env)
+    while (action := guess.act("mochi")) is not None:
+        assert_no_count_is_wrong(guess)
+        guess.step(action)
 
 
 def test_after_a_redeal_no_other_seats_count_tells_of_the_true_hands():
