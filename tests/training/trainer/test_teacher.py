@@ -2,6 +2,7 @@
 
 import shutil
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -180,12 +181,31 @@ def test_a_run_from_before_tracking_resumes_as_it_was(config):
         assert weights("run")[name] == pytest.approx(array, abs=1e-5)
 
 
+@pytest.fixture
+def drawn(monkeypatch):
+    """The levels that the curve is given."""
+    found = {}
+    monkeypatch.setattr(conclusion, "_picture", lambda _, levels, __: found.update(levels) or b"")
+    return found
+
+
 @pytest.mark.parametrize(
-    ("vs", "lines"), [("bruno,rusty", 1), ("bruno", 0), ("bruno/rusty,rusty", 0)]
+    ("table", "lines"),
+    [
+        ({"vs": "bruno,rusty"}, 1),
+        ({"vs": "bruno,rusty", "match_rounds": 1000}, 1),
+        ({"vs": "bruno"}, 0),
+        ({"vs": "bruno/rusty,rusty"}, 0),
+    ],
 )
-def test_the_curve_has_the_planners_line_where_there_is_only_a_floor(vs, lines, monkeypatch):
-    drawn = {}
-    monkeypatch.setattr(conclusion, "_picture", lambda _, levels, __: drawn.update(levels) or b"")
-    train(vs=vs, **QUICK | {"eval_rounds": 50_000})
+def test_the_curve_has_the_planners_line_where_there_is_only_a_floor(table, lines, drawn):
+    train(**table, **QUICK | {"eval_rounds": 50_000})
     planners = [level for name, level in drawn.items() if name.startswith("planner")]
     assert planners == pytest.approx([0.0543] * lines, abs=0.002)
+
+
+def test_the_curve_keeps_its_other_lines_if_the_planner_is_interrupted(drawn, monkeypatch):
+    monkeypatch.setattr(conclusion, "_planners_level", Mock(side_effect=KeyboardInterrupt))
+    with pytest.raises(KeyboardInterrupt):
+        train(vs="bruno,rusty", **QUICK | {"eval_rounds": 100})
+    assert drawn.keys() == {"floor", "bruno", "rusty", "mochi"}

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from oldmaid_training.trainer.run import Run
 
 # A luck-free round of the planner's is worth about so many plain ones, and takes far longer.
-_PLANNERS_WORTH, _PLANNERS_LEAST_ROUNDS, _PLANNERS_MOST_ROUNDS = 100, 100, 2000
+_PLANNERS_WORTH, _PLANNERS_LEAST_MATCHES, _PLANNERS_MOST_ROUNDS = 100, 100, 2000
 
 
 def conclude(training: "Run", folder: Path, title: str) -> None:
@@ -44,7 +44,8 @@ def conclude(training: "Run", folder: Path, title: str) -> None:
                 )
                 benchmark = evaluate(entrants, validator.game, validator.opponents, sampling)
             terminal.print_benchmark(benchmark)
-            levels = _levels(benchmark) | _planners_level(benchmark, validator.opponents, sampling)
+            levels = _levels(benchmark)  # which are drawn even if the planner is interrupted
+            levels |= _planners_level(benchmark, validator.opponents, sampling)
         capped = sum(bool(row.rests_on_cap) for row in progress.validations)
         if capped and (validator.in_league or leading(validator.game.options) != LAST_RATE):
             terminal.say(
@@ -94,8 +95,12 @@ def _planners_level(
 ) -> dict[str, float]:
     """The planner's last rate, where the solver gives only a floor and the planner can play."""
     game, known = benchmark.game.changed(**Extras()._asdict()), benchmark.reference
+    if not known or known.exact or benchmark.figure != LAST_RATE:
+        return {}
+    if game.options.first is None:  # then among habits, a match is only so many rounds
+        game = game.changed(match_rounds=1)
     rounds = min(sampling.rounds // _PLANNERS_WORTH, _PLANNERS_MOST_ROUNDS)
-    if not known or known.exact or benchmark.figure != LAST_RATE or rounds < _PLANNERS_LEAST_ROUNDS:
+    if rounds < _PLANNERS_LEAST_MATCHES * game.options.match_rounds:
         return {}
     try:
         habits = habits_in(opponents, "the planner")
