@@ -99,6 +99,12 @@ def test_a_sweep_from_before_tracking_goes_on_without_it(command, started):
     assert "tracking = false" in Path("s/default/seed-1/config.toml").read_text()
 
 
+def test_so_does_one_that_is_above_two_seats_only_in_its_mix(command, started):
+    sweep = "sweep", *RUSTY, "--set", "mix=[{players=3}]", "--seeds"
+    shown(command, *sweep, 1, "--set", "tracking=false")
+    assert [setting["runs"] for setting in shown(command, *sweep, 2)["settings"]] == [2]
+
+
 def test_runs_of_other_settings_are_never_pooled(command, refused, stored):
     more = "sweep", *RELEASED, "--seeds", 3, "--steps", 2048
     for how in (), ("--dry-run",), ("--plan",), ("--summary",):

@@ -183,10 +183,13 @@ class TrainConfig:
             raise InputError("a mix of tables needs the native algorithm")
         if self.ppo.habit_weight and (self.network.network or self.network.hidden_sizes[-1] < 4):
             raise InputError("habit_weight needs a built-in network whose last layer has 4 or more")
-        # At two seats, the other seat holds every card that this one cannot see.
-        above_two_seats = any(len(kind.vs) > 1 for kind, _ in self.tables())
-        if above_two_seats and not self.network.network:
+        if self.tracks_by_default:
             self.table = TableConfig(**{"tracking": True} | table)
+
+    @property
+    def tracks_by_default(self) -> bool:
+        """At two seats it does not, as the other seat holds every card that this one cannot see."""
+        return not self.network.network and any(len(kind.vs) > 1 for kind, _ in self.tables())
 
     @property
     def uses_torchs_threads(self) -> bool:

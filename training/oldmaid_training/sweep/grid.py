@@ -73,10 +73,10 @@ def plan_sweep(request: Request) -> list[Setting]:
 
 
 def _began_without_tracking(out: Path) -> bool:
-    """Whether a sweep above two seats is in this folder with none. It then goes on as it began."""
-    tables = [setting.config.table for setting in Plan(out).settings()]
-    untracked = not any(table.options.tracking for table in tables)
-    return untracked and any(len(table.vs) > 1 for table in tables)
+    """Whether this folder's sweep lacks tracking that a new one would have."""
+    configs = [setting.config for setting in Plan(out).settings()]
+    untracked = not any(config.table.options.tracking for config in configs)
+    return untracked and any(config.tracks_by_default for config in configs)
 
 
 def _axes(grid: Sequence[str]) -> dict[str, list[str]]:
