@@ -169,6 +169,13 @@ def test_a_stored_config_keeps_its_meaning():
     assert (stored.table.options.tracking, stored.ppo.teacher) == (True, "solver")
 
 
+def test_a_config_that_is_kept_in_the_run_must_say_that_tracking_is_off():
+    Path("run").mkdir()
+    Path("run/config.toml").write_text(tomli_w.dumps(QUICK))
+    with pytest.raises(InputError, match="tracking was True and is now False: put that in the"):
+        train("run/config.toml", out="run", tracking=False)
+
+
 @pytest.mark.parametrize("config", [None, "mine.toml"])
 def test_a_run_from_before_tracking_resumes_as_it_was(config):
     shutil.copytree(FIXTURES / "run-490ad51", "run")

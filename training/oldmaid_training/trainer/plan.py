@@ -58,11 +58,13 @@ def starting_point(request: RunRequest) -> Checkpoint:
     # These come before any advice to overwrite.
     if folder.exists() and not start.progress.updates:
         run_folder.check_inputs_safe(folder, _inputs(request, start.config), keep_config)
-    if keep_config and not request.resume and (changed := _not_in_config(folder, start.config)):
-        raise InputError(
-            f"{request.config_file} is kept as the config of the run in {folder}, but "
-            f"{'; '.join(changed)}: put that in the file, or choose another --out"
-        )
+    if keep_config and not request.resume:
+        listed = new_run(gather(request.config_file, None))
+        if changed := changes(listed.config, start.config):
+            raise InputError(
+                f"{request.config_file} is kept as the config of the run in {folder}, but "
+                f"{'; '.join(changed)}: put that in the file, or choose another --out"
+            )
     run_folder.check_free(folder, request.overwrite or request.resume, keep_config)
     return start
 
@@ -70,14 +72,10 @@ def starting_point(request: RunRequest) -> Checkpoint:
 def config_stands(folder: Path, config: TrainConfig) -> bool:
     """Whether the folder's config, which a person may have written, already describes this run."""
     try:
-        return not _not_in_config(folder, config)
+        listed = gather(folder / run_folder.CONFIG_FILE, None)
+        return not changes(TrainConfig(**_settled(config) | listed), config)
     except InputError:
         return False
-
-
-def _not_in_config(folder: Path, config: TrainConfig) -> list[str]:
-    listed = gather(folder / run_folder.CONFIG_FILE, None)
-    return changes(TrainConfig(**_settled(config) | listed), config)
 
 
 def _inputs(request: RunRequest, config: TrainConfig) -> list[Path]:
