@@ -24,6 +24,10 @@ class Extras(NamedTuple):
     history: int = 0
     tracking: bool = False
 
+    def in_words(self) -> str:
+        parts = [part for part, size in self._asdict().items() if size]
+        return " and ".join(parts) or "no optional part"
+
     @classmethod
     def every_part(cls) -> "Extras":
         return cls(memory=True, dossiers=True, history=MAX_HISTORY, tracking=True)
@@ -144,7 +148,8 @@ class Layout:
         if not fits or actions != self.actions:
             raise InputError(
                 f"agent {agent} was made for {self}, with {self.size} numbers "
-                f"and {self.actions} actions a row, not {size} and {actions}"
+                f"and {self.actions} actions a row, not {size} and {actions}. "
+                f"Its observation has {self.extras.in_words()}"
             )
 
     def observation_space(self) -> Any:

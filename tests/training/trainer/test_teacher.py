@@ -154,6 +154,11 @@ def test_a_new_run_of_a_built_in_network_tracks_above_two_seats(settings, tracki
     assert new_run(settings).config.network_spec().layout.tracking is tracking
 
 
+def test_such_an_agent_says_what_a_plain_observation_lacks():
+    with pytest.raises(InputError, match=r"not 75 and 29\. Its observation has tracking$"):
+        train(**QUICK).agent.probabilities(np.zeros((1, 75)), np.ones((1, 29)))
+
+
 def test_a_users_network_tracks_only_if_it_asks():
     with using_networks(Listening):
         config = new_run({"network": users_module(Listening).name}).config

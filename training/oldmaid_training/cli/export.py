@@ -26,9 +26,8 @@ def run(source: str, out: Path, settings: dict[str, Any]) -> None:
     check_output("export", out, ".onnx", files_of([(loaded,)]))
     agent = _network_for(loaded, settings)
     gap = onnx_file.write(agent, out, _samples(agent.layout))
-    parts = [part for part, size in agent.layout.extras._asdict().items() if size]
-    seeing = f"with {' and '.join(parts)}" if parts else "without memory"
-    terminal.say(f"Wrote {out}: {agent.name}, for {agent.layout}, {seeing}.")
+    layout = agent.layout
+    terminal.say(f"Wrote {out}: {agent.name}, for {layout}, with {layout.extras.in_words()}.")
     if (stake := agent.network.spec.stake) is not None:
         terminal.say(f"It plays for a stake of {stake:g}. For another, add --set stake=STAKE.")
     terminal.say(f"On {SAMPLES:,} observations, onnxruntime and torch differ by at most {gap:.1g}.")
