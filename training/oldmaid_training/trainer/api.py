@@ -213,8 +213,11 @@ def checked_opponents(config: TrainConfig, ranks: Ranks) -> list[Pool]:
     refuse_slow(itertools.chain(*opponents, *pools), "training would ask it millions of times")
     if config.ppo.algorithm == "sb3" and (stand_ins.any_among(opponents) or ranks.count > 1):
         raise InputError("self, past and several processes need the native algorithm, not sb3")
-    for table, _ in config.tables() if config.ppo.teacher else ():
-        Teacher(table.game(), table.opponents_in_training())  # refuses a table that has no costs
+    if config.ppo.teacher:
+        with terminal.busy("Teacher") as show:
+            for table, _ in config.tables():  # it refuses a table that has no costs
+                seats = table.opponents_in_training()
+                Teacher(table.game(), seats, lambda share: show(share, "solving"))
     return opponents
 
 

@@ -13,16 +13,19 @@ from oldmaid.engine.records import Array
 from oldmaid.game import Game
 from oldmaid.tables.batch import Batch
 from oldmaid_agents.solver.costs import MoveCosts, TrueHands
+from oldmaid_agents.solver.solve import OnProgress, quietly
 from oldmaid_training.config import stand_ins
 
 
 class Teacher:
     """The costs at one kind of table. A table that has none is refused."""
 
-    def __init__(self, game: Game, opponents: Sequence[Pool]) -> None:
+    def __init__(
+        self, game: Game, opponents: Sequence[Pool], on_progress: OnProgress = quietly
+    ) -> None:
         if stand_ins.any_among(opponents):
             raise InputError("the teacher needs opponents that stay the same, unlike self and past")
-        self._costs = MoveCosts(game, opponents)
+        self._costs = MoveCosts(game, opponents, on_progress)
         self._costs.require("the teacher")
 
     def by_action(self, batch: Batch, rows: Array) -> Array:
