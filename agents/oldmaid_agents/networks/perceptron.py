@@ -58,8 +58,8 @@ class Perceptron(Network):
 
     def step(self, features: Tensor, state: Tensor | None = None) -> NetworkOutputs:
         summed, traits = features.tensor_split([self.spec.widths()[0]], dim=1)
-        hidden, *later = self.trunk
-        hidden = hidden(summed)
+        first, *later = self.trunk
+        hidden = first(summed)
         for layer in later:
             hidden = layer(hidden.relu_())
         extras, hidden = {"last_layer": hidden}, hidden.relu()

@@ -76,12 +76,11 @@ class Rollouts:
         self.latest = np.full((config.tables, game.seats), NONE)
         # Further columns of the buffer, which no kernel reads.
         self.history: NamedArrays = {}
-        self.labels: NamedArrays = {}
+        self.labels = self._labels_at(batch.rows[:1])
         if fitted.has_state:
             state = self._initial_state(1)
             self.states = np.zeros((*self.latest.shape, *state.shape[1:]), state.dtype)
             self.history = {"state": state, "opens_match": np.zeros(1, np.bool_)}
-        self.labels |= self._labels_at(batch.rows[:1])
         if teacher:
             self.labels["costs"] = np.zeros_like(self.buffer.counts)
         self._make_room(config.tables * config.rollout_steps)
