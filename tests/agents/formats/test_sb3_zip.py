@@ -262,3 +262,13 @@ def test_a_recurrent_model_carries_its_state_and_finds_its_layout(policy, envs, 
         assert ((probs > 0) <= seen["action_mask"]).all()
         assert probs.sum(axis=1) == pytest.approx(1, abs=1e-5)
         seen = tables.step(probs.argmax(axis=1))[0]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"tracking": True}, {"memory": True, "tracking": True, "history": 2}, {"history": 200}],
+)
+def test_a_model_finds_its_parts_among_all_that_have_its_size(options):
+    envs = VecEnv(2, ["bruno", "rusty", "mochi"], **options)
+    MaskablePPO("MultiInputPolicy", envs, policy_kwargs={"net_arch": []}).save("model.zip")
+    assert extras_of(load("model.zip").at_table(oldmaid.env().layout)) == envs.layout.extras
