@@ -10,11 +10,10 @@ from oldmaid.agents.habit import Habit
 from oldmaid.agents.style import Style, as_player
 from oldmaid.engine import kernels
 from oldmaid.engine.codes import NONE
-from oldmaid.engine.machine.compiler import Shortcuts, kernel
+from oldmaid.engine.machine.compiler import Shortcuts
 from oldmaid.engine.machine.simd import SLACK
 from oldmaid.engine.playing import redeal
 from oldmaid.engine.records import PLAYER, Array, BatchData
-from oldmaid.engine.seeing import tracking
 from oldmaid.engine.seeing.memory import HALF_WEIGHT
 from oldmaid.layout import Layout
 from oldmaid.tables.batch import Batch
@@ -82,8 +81,8 @@ class LoneBatch(Batch):
             self._data.seats[name][0] = values
 
     def recount_others(self) -> None:
-        """Let every seat but seat 0 count the cards afresh, from the hand that it has now."""
-        _recount_others(tuple(self._data))
+        """Begin the counts of seats 1 onward again, once their hands have been replaced."""
+        redeal.recount(tuple(self._data), 0)
 
     def redeal(self, seat: int, seed: int) -> None:
         tracked, scratch = self.game.layout.tracking, np.zeros(redeal.SCRATCH, np.int64)
@@ -113,15 +112,6 @@ class LoneBatch(Batch):
         notes["hits"], notes["chances"] = hits, chances
         notes["tallies"][..., 0::2] = hits / np.maximum(chances, 1)
         notes["tallies"][..., 1::2] = chances / (chances + HALF_WEIGHT)
-
-
-@kernel
-def _recount_others(arrays: kernels.Arrays) -> None:
-    batch = BatchData(*arrays)
-    game, table, seats = batch.games[0], batch.tables[0], batch.seats[0]
-    for seat in range(1, game.seats):
-        if game.count_of[seat] != NONE:
-            tracking.begin(game, table, seats, seat, batch.counts[0, game.count_of[seat]])
 
 
 def _copied(records: Array) -> Array:

@@ -27,6 +27,8 @@ BUDGETS = ("seconds", "steps")
 DEFAULT_SECONDS = {"native": 15, "sb3": 60}
 # Where SB3 does best with other values than the native trainer's.
 SB3_DEFAULTS = {"tables": 2048, "minibatch": 4096, "hidden_sizes": (64, 64), "threads": 2}
+# At the usual rate, a symmetric network is slow to find what tracking is worth.
+TRACKING_DEFAULTS: dict[str, Any] = {"learning_rate": 0.008}
 MAX_ROLLOUT = 2**24
 
 _LARGEST = 1e30  # torch works in float32
@@ -185,6 +187,8 @@ class TrainConfig:
             raise InputError("habit_weight needs a built-in network whose last layer has 4 or more")
         if self.tracks_by_default:
             self.table = TableConfig(**{"tracking": True} | table)
+        if self.table.options.tracking and self.network.architecture == "symmetric":
+            self.ppo = PPOConfig(**TRACKING_DEFAULTS | ppo)
 
     @property
     def tracks_by_default(self) -> bool:

@@ -27,7 +27,7 @@ from oldmaid_training.trainer.rollout import Experience, Rollouts
 from oldmaid_training.trainer.through_time import replay
 
 _PART = 4096  # steps
-_USUAL_COST = 0.02  # in reward. Costs are scaled by this, as advantages are by their spread
+_USUAL_COST = 0.005  # in reward. Costs are scaled by this, as advantages are by their spread
 
 
 class NativePPO:

@@ -62,10 +62,23 @@ def redeal(
         if number != seat and game.dossiers_of[number] != NONE:
             first = dossiers.index_of(game, number, 0)
             dossiers.forget(batch.dossiers[0, first : first + game.seats])
-        if number != seat and game.count_of[number] != NONE:
-            tracking.begin(game, table, seats, number, batch.counts[0, game.count_of[number]])
+    _recount_others(batch, seat)
     history.keep_only_what_was_seen(batch.events[0], seat)
     table.asked &= 1 << seat  # the other seats' agents begin afresh
+
+
+@kernel
+def recount(arrays: tuple[Any, ...], seat: int) -> None:
+    _recount_others(BatchData(*arrays), seat)
+
+
+@compiled
+def _recount_others(batch: BatchData, seat: int) -> None:
+    """Let every other seat count the cards afresh, from the hand that it has now."""
+    game, table, seats = batch.games[0], batch.tables[0], batch.seats[0]
+    for index in range(batch.counts.shape[1]):
+        if game.tracking[index] != seat:
+            tracking.begin(game, table, seats, game.tracking[index], batch.counts[0, index])
 
 
 @compiled
