@@ -150,6 +150,7 @@ def mean_of_short_runs(config):
 README, TUTORIAL, SOLVER = "README.md", "docs/tutorial.md", "docs/solver.md"
 SHIPPED, PLANNER, BLUFFING = "docs/shipped.md", "docs/planner.md", "docs/bluffing.md"
 DEFAULT, ANY_BOT = "bruno,rusty,mochi", "bruno/rusty/mochi"
+GUARDED = "guard(veteran, 0.1)"
 BOTS = "Mochi", "Bruno", "Rusty"
 LINE_UPS = *BOTS, "Bruno, Rusty", "Bruno, Rusty, Mochi"
 
@@ -165,8 +166,8 @@ HEADLINES = {
     Quote(README, "short-run-reaches) | {}"): partial(mean_of_short_runs, "headline"),
     Quote(README, "where the cards may be | {}"): PLANNERS_RATE,
     Quote(README, "who sees every hand | {}"): FLOOR,
-    Quote(README, "[{} a round]"): partial(reward_in_matches, "sharp", "test-pool", 0),
-    Quote(README, "can expect over {} a round"): partial(promise, "sharp"),
+    Quote(README, "[{} a round]"): partial(reward_in_matches, GUARDED, "test-pool", 0),
+    Quote(README, "can expect over {} a round"): partial(promise, GUARDED),
     Quote(README, "wins {} a round from play at random"): REPLY_TO_MOCHI,
     Quote(TUTORIAL, " planner {}"): PLANNERS_RATE,
     Quote(TUTORIAL, "seeing every hand: {}"): FLOOR,
@@ -219,16 +220,21 @@ AGENTS = {
         luck_free, "planner", "bruno,rusty", rounds=3000
     ),
     **{
-        Cell(SHIPPED, row, "`generalist`"): partial(last_rate_in_matches, "generalist", vs)
-        for row, vs in [("One even habit", "even"), ("Three even habits", "even,even,even")]
+        Cell(SHIPPED, row, f"`{agent}`"): partial(last_rate_in_matches, agent, vs)
+        for row, vs in [
+            ("One of `test-pool`", "test-pool"),
+            ("Three even habits", "even,even,even"),
+        ]
+        for agent in ("veteran", "generalist")
     },
+    Quote(SHIPPED, "`veteran` scores {},"): partial(score, "veteran", 2),
     Quote(SHIPPED, "`generalist` scores {}"): partial(score, "generalist", 2),
-    Quote(SHIPPED, "comes last in only {}"): partial(local_replys_last_rate, "generalist"),
+    Quote(SHIPPED, "comes last in only {}"): partial(local_replys_last_rate, "veteran"),
     **{
         Cell(SHIPPED, f"`{agent}` | {stake}", "`test-pool`"): partial(
             reward_in_matches, agent, "test-pool", stake
         )
-        for agent in ("sharp", "bayes")
+        for agent in (GUARDED, "sharp", "bayes")
         for stake in (0, 0.1)
     },
     Cell(SHIPPED, "`bayes` | 0", "An even habit"): partial(reward_in_matches, "bayes", "even", 0),

@@ -101,12 +101,13 @@ def test_poker_face_cannot_be_read(command):
     assert json.loads(command("exploit", "poker face", "--json").out)["exploitability"] < 0.02
 
 
-def test_generalist_reads_bots_and_has_never_met_the_test_pool(command):
-    training = oldmaid_agents.load("generalist").origin.training
-    assert training.steps >= gather(CONFIGS / "generalist.toml", None)["steps"]
+@pytest.mark.parametrize("name", ["generalist", "veteran"])
+def test_an_agent_for_any_table_reads_bots_and_has_never_met_the_test_pool(name, command):
+    training = oldmaid_agents.load(name).origin.training
+    assert training.steps >= gather(CONFIGS / f"{name}.toml", None)["steps"]
     assert not training.met_test_pool
     matches = "--vs", "bruno/rusty/mochi", "--set", "match_rounds=20"
-    assert last_rate(command, "generalist", *matches) < 0.222
+    assert last_rate(command, name, *matches) < 0.222
 
 
 @pytest.mark.parametrize("seats", [2, 4])
