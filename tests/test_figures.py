@@ -229,6 +229,11 @@ AGENTS = {
     },
     Quote(SHIPPED, "`veteran` scores {},"): partial(score, "veteran", 2),
     Quote(SHIPPED, "`generalist` scores {}"): partial(score, "generalist", 2),
+    Quote(SHIPPED, "guarded `veteran` scores {}"): partial(score, GUARDED, 3),
+    Quote(SHIPPED, "`sharp` scores {}"): partial(score, "sharp", 3),
+    Quote(SHIPPED, "last rate is {} in matches"): partial(
+        luck_free, "veteran", DEFAULT, match_rounds=20
+    ),
     Quote(SHIPPED, "comes last in only {}"): partial(local_replys_last_rate, "veteran"),
     **{
         Cell(SHIPPED, f"`{agent}` | {stake}", "`test-pool`"): partial(

@@ -40,7 +40,7 @@ _ABOUT = {
     "mochi": "Casual. Never raises, and draws at random.",
     "veteran": "Counts the cards and reads anyone, at any table.",
     "generalist": "Reads anyone, but does not count the cards.",
-    "sharp": "Reads you and bluffs, and cannot be exploited.",
+    "sharp": "Reads you and bluffs, and is hard to exploit.",
     "champion": "Trained against Bruno, Rusty and Mochi.",
     "reader": "Trained to work out whom it faces.",
     "bluffer": "Trained against itself, for a stake.",
