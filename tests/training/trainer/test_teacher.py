@@ -1,5 +1,6 @@
 """Learning from the solver's costs, tracking by default, and the loss on a partner's habit."""
 
+import re
 import shutil
 from pathlib import Path
 from unittest.mock import Mock
@@ -217,7 +218,17 @@ def test_the_curve_has_the_planners_line_where_there_is_only_a_floor(table, line
 
 
 def test_the_curve_keeps_its_other_lines_if_the_planner_is_interrupted(drawn, monkeypatch):
-    monkeypatch.setattr(conclusion, "_planners_level", Mock(side_effect=KeyboardInterrupt))
+    monkeypatch.setattr(conclusion, "planners_line", Mock(side_effect=KeyboardInterrupt))
     with pytest.raises(KeyboardInterrupt):
         train(vs="bruno,rusty", **QUICK | {"eval_rounds": 100})
     assert drawn.keys() == {"floor", "bruno", "rusty", "mochi"}
+
+
+@pytest.mark.usefixtures("pictures")
+def test_plot_draws_the_planner_beside_the_floor(command):
+    train(vs="bruno,rusty", out="run", **QUICK)
+    command("plot", "run", "--out", "a.svg")
+    picture = Path("a.svg").read_text()
+    assert "floor: 0.051" in picture
+    (rate,) = re.findall(r"planner \(.*\): ([\d.]+)", picture)
+    assert float(rate) == pytest.approx(0.0543, abs=0.001)

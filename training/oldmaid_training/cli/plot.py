@@ -15,9 +15,10 @@ from oldmaid_training.config import stand_ins
 from oldmaid_training.config.sources import table_settings
 from oldmaid_training.config.table import TableConfig
 from oldmaid_training.evaluation.core import ShowProgress
-from oldmaid_training.evaluation.figures import FIGURES, Figure, leading
+from oldmaid_training.evaluation.figures import FIGURES, LAST_RATE, Figure, leading
 from oldmaid_training.evaluation.results import pool_title, table_title
 from oldmaid_training.reports import curve, learning, terminal
+from oldmaid_training.reports.planner_line import planners_line
 from oldmaid_training.sweep import over_seeds
 from oldmaid_training.sweep.folder import Plan, check_same_agents, saved_in
 from oldmaid_training.trainer import fingerprints, run_folder
@@ -142,4 +143,7 @@ def _solvers_line(
         reraise_agent_error(refusal)
         return {}, f" It has no solver's line: {refusal}."
     level = figure.of(best)
-    return {} if level is None else {"best" if best.exact else figure.bound: level}, ""
+    levels = {} if level is None else {"best" if best.exact else figure.bound: level}
+    if figure == LAST_RATE and LAST_RATE.bound in levels:
+        levels |= planners_line(table.game(), opponents)
+    return levels, ""

@@ -46,7 +46,7 @@ def draw(
         axes.margins(0.08)
         axes.spines[["top", "right"]].set_visible(False)
         axes.grid(alpha=0.25)
-    panels[0].set_ylabel("gained from test-pool (higher is better)")
+    panels[0].set_ylabel("gained from test-pool\n(higher is better)")
     return curve.finish(figure, legend, key, suffix)
 
 

@@ -1,33 +1,22 @@
 """How a run ends: its comparison with the bots, its exploitability, and its picture."""
 
-from collections.abc import Sequence
-from dataclasses import astuple
-from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
-from oldmaid import Agent, InputError
-from oldmaid.agents.lots import Pool
 from oldmaid.files import write_atomic
-from oldmaid.layout import Extras
-from oldmaid_agents.belief.inference import habits_in
-from oldmaid_agents.belief.planner import Planner
 from oldmaid_agents.loading import AGENT_FILE
-from oldmaid_agents.solver import cache, solve, stalling
-from oldmaid_agents.solver.costs import MoveCosts
+from oldmaid_agents.solver import solve, stalling
 from oldmaid_agents.solver.shape import BeyondSolverError
-from oldmaid_training.evaluation.core import Sampling, evaluate, result_of
+from oldmaid_training.evaluation.core import Sampling, evaluate
 from oldmaid_training.evaluation.entrants import BOT_ENTRANTS, Entrant
 from oldmaid_training.evaluation.figures import EXPLOITABILITY, LAST_RATE, leading
 from oldmaid_training.evaluation.results import Benchmark, pool_title
 from oldmaid_training.reports import terminal, text_tables
+from oldmaid_training.reports.planner_line import planners_line
 from oldmaid_training.trainer import run_folder
 
 if TYPE_CHECKING:
     from oldmaid_training.trainer.run import Run
-
-# A luck-free round of the planner's is worth about so many plain ones, and takes far longer.
-_PLANNERS_WORTH, _PLANNERS_LEAST_MATCHES, _PLANNERS_MOST_ROUNDS = 100, 100, 2000
 
 
 def conclude(training: "Run", folder: Path, title: str) -> None:
@@ -45,7 +34,8 @@ def conclude(training: "Run", folder: Path, title: str) -> None:
                 benchmark = evaluate(entrants, validator.game, validator.opponents, sampling)
             terminal.print_benchmark(benchmark)
             levels = _levels(benchmark)  # which are drawn even if the planner is interrupted
-            levels |= _planners_level(benchmark, validator.opponents, sampling)
+            if benchmark.figure == LAST_RATE and LAST_RATE.bound in levels:
+                levels |= planners_line(validator.game, validator.opponents, sampling.rounds)
         capped = sum(bool(row.rests_on_cap) for row in progress.validations)
         if capped and (validator.in_league or leading(validator.game.options) != LAST_RATE):
             terminal.say(
@@ -88,37 +78,6 @@ def _levels(benchmark: Benchmark) -> dict[str, float]:
         if (level := benchmark.sharpest.of(bot)) is not None:
             levels[bot.agent + cases * (figure == LAST_RATE and bot.undecided > 0)] = level
     return levels
-
-
-def _planners_level(
-    benchmark: Benchmark, opponents: Sequence[Pool], sampling: Sampling
-) -> dict[str, float]:
-    """The planner's last rate, where the solver gives only a floor and the planner can play."""
-    game, known = benchmark.game.changed(**Extras()._asdict()), benchmark.reference
-    if not known or known.exact or benchmark.figure != LAST_RATE:
-        return {}
-    if game.options.first is None:  # then among habits, a match is only so many rounds
-        game = game.changed(match_rounds=1)
-    rounds = min(sampling.rounds // _PLANNERS_WORTH, _PLANNERS_MOST_ROUNDS)
-    if rounds < _PLANNERS_LEAST_MATCHES * game.options.match_rounds:
-        return {}
-    try:
-        habits = habits_in(opponents, "the planner")
-    except InputError:
-        return {}
-
-    def play() -> list[list[float]]:
-        with terminal.busy("Planner") as show:
-            deals = Sampling(rounds, 0, sampling.threads, show)
-            planner, costs = cast(Agent, Planner(habits)), MoveCosts(game, opponents)
-            result = result_of(planner, game, opponents, deals, costs)
-        rate, interval = result.expected_last_rate, result.expected_last_rate_ci95
-        return [] if rate is None or interval is None else [[rate, *interval]]
-
-    # Every run at this table draws the same line, so it is kept beside the solver's answers.
-    question = version("oldmaid"), game.options.as_keywords(), [*map(astuple, habits)], rounds
-    found = cache.load_or_solve(question, play)
-    return {f"planner ({low:.3f} to {high:.3f})": float(rate) for rate, low, high in found}
 
 
 def _picture(training: "Run", levels: dict[str, float], title: str) -> bytes:
