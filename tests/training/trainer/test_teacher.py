@@ -178,7 +178,7 @@ def test_a_stored_config_keeps_its_meaning():
 def test_a_config_that_is_kept_in_the_run_must_say_that_tracking_is_off():
     Path("run").mkdir()
     Path("run/config.toml").write_text(tomli_w.dumps(QUICK))
-    with pytest.raises(InputError, match="tracking was True and is now False;.* put that in"):
+    with pytest.raises(InputError, match=r"tracking was True and is now False;.* put that in"):
         train("run/config.toml", out="run", tracking=False)
 
 
