@@ -73,6 +73,8 @@ def command(capsys, tmp_path, monkeypatch, _one_parser):
     from oldmaid_training.cli import main
 
     monkeypatch.chdir(tmp_path)
+    # Uvicorn closes every log handler as it starts, and TensorBoard's would close pytest's stream.
+    monkeypatch.setattr("logging.shutdown", lambda *_: None)
 
     def run(*arguments, status=0):
         with pytest.raises(SystemExit) as stopped:
